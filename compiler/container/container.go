@@ -1,0 +1,145 @@
+// Package container finds the PTX in whatever a CUDA build produced: fatbins, object files,
+// shared libraries, archives, C sources and PTX text itself. It is the first stage of the compiler.
+//
+// Inputs are recognised by content, never by name.
+package container
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ptxgo/ptxgo/internal/text"
+)
+
+// Limits on one input.
+const (
+	MaxInputSize    = 1 << 30   // bytes of the input itself
+	MaxDecompressed = 256 << 20 // bytes of PTX that are decompressed from it, in all
+)
+
+// A Module is one translation unit.
+type Module struct {
+	// Unit tells the modules of one input apart. It is the name of an archive member or of a C array,
+	// or else a number that counts from 1. It is empty when the input has one module and is no archive.
+	Unit string
+	// Targets holds the module's PTX for each architecture, newest first. It is never empty.
+	Targets []Target
+}
+
+// A Target is the PTX of a module for one architecture.
+type Target struct {
+	// Name says where the text came from, for positions in messages: the input's name for plain PTX,
+	// and otherwise a name such as "libk.a(scan.o, sm_80)".
+	Name string
+	// Arch is 80 for sm_80, or 0 if no fatbin says.
+	Arch int
+
+	unpack func() ([]byte, error)
+}
+
+// Text returns the PTX, decompressing it if need be.
+func (t Target) Text() ([]byte, error) {
+	data, err := t.unpack()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	return bytes.TrimRight(text.Decode(data), "\x00"), nil
+}
+
+// Extract returns the modules in data, which messages call name. It is an error if there are none.
+//
+// A C header may only declare an array that the .c file of the same name defines.
+// Extract reads that file with readFile, unless readFile is nil.
+func Extract(name string, data []byte, readFile func(name string) ([]byte, error)) ([]Module, error) {
+	x := &extractor{room: MaxDecompressed}
+	found, err := x.binary("", data)
+	if !found {
+		data = text.Decode(data)
+		if !isC(data) {
+			return []Module{{Targets: []Target{{Name: name, unpack: plain(data)}}}}, nil
+		}
+		err = x.cFile(name, data, readFile)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(x.modules) == 0 {
+		return nil, fmt.Errorf("%s: no PTX: %s", name, x.whyEmpty())
+	}
+	x.label(name, isArchive(data))
+	return x.modules, nil
+}
+
+// An extractor collects what one input holds.
+type extractor struct {
+	modules     []Module
+	machineCode []int    // the architectures of the cubins
+	declared    []string // C arrays without a definition
+	room        uint64   // bytes that may still be decompressed
+}
+
+// binary extracts from data if it is in one of the binary formats.
+func (x *extractor) binary(unit string, data []byte) (recognised bool, err error) {
+	switch {
+	case isFatbin(data):
+		return true, x.fatbins(unit, data)
+	case bytes.HasPrefix(data, []byte(elf.ELFMAG)):
+		return true, x.elf(unit, data)
+	case isArchive(data) && unit == "":
+		return true, x.archive(data)
+	}
+	return false, nil
+}
+
+func plain(data []byte) func() ([]byte, error) {
+	return func() ([]byte, error) { return data, nil }
+}
+
+// label gives the modules distinct units, and the targets their names.
+func (x *extractor) label(name string, keepUnits bool) {
+	total, seen := map[string]int{}, map[string]int{}
+	for _, m := range x.modules {
+		total[m.Unit]++
+	}
+	for i := range x.modules {
+		m := &x.modules[i]
+		if seen[m.Unit]++; total[m.Unit] > 1 {
+			m.Unit = strings.TrimSpace(fmt.Sprint(m.Unit, " ", seen[m.Unit]))
+		} else if len(x.modules) == 1 && !keepUnits {
+			m.Unit = ""
+		}
+		slices.SortStableFunc(m.Targets, func(a, b Target) int { return cmp.Compare(b.Arch, a.Arch) })
+		for j := range m.Targets {
+			where := "PTX"
+			if arch := m.Targets[j].Arch; arch != 0 {
+				where = archName(arch)
+			}
+			if m.Unit != "" {
+				where = m.Unit + ", " + where
+			}
+			m.Targets[j].Name = fmt.Sprintf("%s(%s)", name, where)
+		}
+	}
+}
+
+func archName(arch int) string { return fmt.Sprint("sm_", arch) }
+
+func (x *extractor) whyEmpty() string {
+	switch {
+	case len(x.machineCode) > 0:
+		slices.Sort(x.machineCode)
+		var names []string
+		for _, arch := range slices.Compact(x.machineCode) {
+			names = append(names, archName(arch))
+		}
+		return fmt.Sprintf("it holds only machine code, for %s; embed PTX with nvcc -gencode arch=compute_%d,code=compute_%[2]d",
+			strings.Join(names, ", "), slices.Max(x.machineCode))
+	case len(x.declared) > 0:
+		return fmt.Sprintf("it only declares %s; give the C file that defines the array", strings.Join(x.declared, ", "))
+	}
+	return "it holds no CUDA device code; make PTX with nvcc -ptx"
+}

@@ -1,0 +1,136 @@
+package container
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const cases = "../../testdata/cases/containers"
+
+// samples maps each file to the names of its targets, without the folder.
+var samples = map[string][]string{
+	"c_array_of_fatbin/kernels_fatbin.h":       {"kernels_fatbin.h(sm_75)"},
+	"c_array_of_ptx/kernels_ptx.c":             {"kernels_ptx.c(PTX)"},
+	"fatbin_c_quads/kernels.fatbin.c":          {"kernels.fatbin.c(sm_75)"},
+	"fatbin_lz4/kernels.fatbin":                {"kernels.fatbin(sm_75)"},
+	"fatbin_many_targets/kernels.fatbin":       {"kernels.fatbin(sm_90)", "kernels.fatbin(sm_80)", "kernels.fatbin(sm_75)"},
+	"fatbin_named_entries/kernels.fatbin":      {"kernels.fatbin(sm_75)"},
+	"fatbin_plain/kernels.fatbin":              {"kernels.fatbin(sm_75)"},
+	"fatbin_zstd/kernels.fatbin":               {"kernels.fatbin(sm_75)"},
+	"header_and_definition/scramble_ptxdump.h": {"scramble_ptxdump.h(PTX)"},
+	"host_object/kernels.o":                    {"kernels.o(sm_75)"},
+	"ptx_bom_and_nul/kernels.ptx":              {"kernels.ptx"},
+	"shared_library/libkernels.so":             {"libkernels.so(1, sm_75)", "libkernels.so(2, sm_75)"},
+	"static_library/libkernels.a":              {"libkernels.a(scramble.o, sm_75)", "libkernels.a(stir.o, sm_75)"},
+}
+
+func readSample(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(cases, name))
+	if os.IsNotExist(err) {
+		t.Skip("the cases are only in a checkout")
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// texts returns the name and the text of every target in an input.
+func texts(name string, data []byte) (names, ptx []string, err error) {
+	modules, err := Extract(name, data, os.ReadFile)
+	for _, m := range modules {
+		for _, target := range m.Targets {
+			text, err := target.Text()
+			if err != nil {
+				return nil, nil, err
+			}
+			names, ptx = append(names, filepath.Base(target.Name)), append(ptx, string(text))
+		}
+	}
+	return names, ptx, err
+}
+
+func TestBuildProducts(t *testing.T) {
+	for file, want := range samples {
+		t.Run(file, func(t *testing.T) {
+			names, ptx, err := texts(filepath.Join(cases, file), readSample(t, file))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(want, names); diff != "" {
+				t.Errorf("targets (-want +got):\n%s", diff)
+			}
+			for _, text := range ptx {
+				if !isPTX([]byte(text)) || !strings.Contains(text, "ret;") || strings.Contains(text, "\x00") {
+					t.Errorf("not a whole module:\n%s", text)
+				}
+			}
+		})
+	}
+}
+
+func TestCSources(t *testing.T) {
+	const ptx = ".version 8.0"
+	for _, src := range []string{
+		`static const char *ptx = ".version" /* split */ " 8.0";`,
+		`const short a[6] = {0x762e, 0x7265, 0x6973, 0x6e6f, 0x3820, 0x302e};`,
+		`#include <stdint.h>` + "\r\n" + `const int other[] = {1, -2}; uint32_t a[] = {0x7265762eU, 0x6e6f6973U, 0x302e3820U, 0};`,
+	} {
+		if _, got, err := texts("a.c", []byte(src)); err != nil || !cmp.Equal(got, []string{ptx}) {
+			t.Errorf("%s: got %q, %v; want %q", src, got, err, ptx)
+		}
+	}
+}
+
+func fatbin(entries ...entryHeader) []byte {
+	var body []byte
+	for _, e := range entries {
+		e.HeaderSize = uint32(binary.Size(e))
+		body, _ = binary.Append(body, binary.LittleEndian, e)
+	}
+	return append(binary.LittleEndian.AppendUint64([]byte(fatbinMagic+"\x01\x00\x10\x00"), uint64(len(body))), body...)
+}
+
+func TestRefusals(t *testing.T) {
+	for want, data := range map[string][]byte{
+		"only machine code, for sm_52, sm_90; embed PTX with nvcc -gencode arch=compute_90,code=compute_90": fatbin(
+			entryHeader{Kind: kindCubin, Arch: 90}, entryHeader{Kind: kindCubin, Arch: 52}, entryHeader{Kind: kindCubin, Arch: 90}),
+		"passes the limit of 256 MiB":    fatbin(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: 1 << 40}),
+		"the fatbin is cut short":        fatbin(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}),
+		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
+		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
+		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
+		"line 2: the file ends inside":   []byte("char a[] = {1,\n2"),
+		"no CUDA device code":            []byte("#include <stdio.h>\nint main() { return 0; }"),
+	} {
+		if _, _, err := texts("input.h", data); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzExtract(f *testing.F) {
+	for file := range samples {
+		f.Add(readSample(f, file))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		before := bytes.Clone(data)
+		names, _, err := texts("input", data)
+		if err == nil && len(names) == 0 {
+			t.Error("neither a module nor an error")
+		}
+		if err != nil && !strings.HasPrefix(err.Error(), "input") {
+			t.Errorf("the error does not name the input: %v", err)
+		}
+		if !bytes.Equal(data, before) {
+			t.Error("the input was changed")
+		}
+	})
+}

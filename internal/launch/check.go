@@ -1,0 +1,130 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// check reports the first fault that shows without the module.
+func (f *File) check() error {
+	if f.PTX == "" {
+		return errors.New(`"ptx" must name the file that holds the kernels`)
+	}
+	room := int64(min(MaxMemory, math.MaxInt))
+	for _, name := range f.BufferNames() {
+		if err := f.checkBuffer(f.Buffers[name], room); err != nil {
+			return fmt.Errorf("buffer %q: %w", name, err)
+		}
+		room -= int64(f.Buffers[name].Size())
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Textures)) {
+		if err := f.checkTexture(f.Textures[name]); err != nil {
+			return fmt.Errorf("texture %q: %w", name, err)
+		}
+	}
+	for i, l := range f.Launches {
+		if err := f.checkLaunch(l); err != nil {
+			return fmt.Errorf("launch %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (f *File) checkBuffer(b Buffer, room int64) error {
+	switch {
+	case b.DType.NumPy() == "":
+		return fmt.Errorf("dtype %q is not one of %v", b.DType, slices.Sorted(maps.Keys(numPyTypes)))
+	case b.Count < 0:
+		return fmt.Errorf("count %d is negative", b.Count)
+	case int64(b.Count) > room/int64(b.DType.Size()):
+		return fmt.Errorf("count %d takes the buffers past the limit of %d GiB in all", b.Count, MaxMemory>>30)
+	}
+	return f.checkPointers(b.Pointers, b.Size())
+}
+
+func (f *File) checkPointers(pointers []Pointer, size int) error {
+	const narrowestAddress = 4
+	for _, p := range pointers {
+		if p.At < 0 || p.At > size-narrowestAddress {
+			return fmt.Errorf("a pointer at byte %d does not fit in %d bytes", p.At, size)
+		}
+		if err := f.checkBufferName(p.Buffer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *File) checkBufferName(name string) error {
+	if _, ok := f.Buffers[name]; !ok {
+		return fmt.Errorf("there is no buffer %q", name)
+	}
+	return nil
+}
+
+func (f *File) checkTexture(t Texture) error {
+	return errors.Join(
+		f.checkBufferName(t.Buffer),
+		checkShape("dims", t.Dims),
+		checkChoice("channels", t.Channels, 1, 2, 4),
+		checkChoice("filter", t.Filter, "point", "linear"),
+		checkChoice("address", t.Address, "wrap", "clamp", "mirror", "border"),
+		checkChoice("read", t.Read, "element", "normalized"),
+	)
+}
+
+// checkChoice accepts one of choices, or the zero value of a key that was left out.
+func checkChoice[T comparable](key string, value T, choices ...T) error {
+	var omitted T
+	if value != omitted && !slices.Contains(choices, value) {
+		return fmt.Errorf("%s %#v is not one of %v", key, value, choices)
+	}
+	return nil
+}
+
+func checkShape(key string, shape []int) error {
+	if len(shape) > 3 || slices.ContainsFunc(shape, func(n int) bool { return n < 0 || n > math.MaxInt32 }) {
+		return fmt.Errorf("%s %v must be up to three sizes, each from 0 to 2^31-1", key, shape)
+	}
+	return nil
+}
+
+func (f *File) checkLaunch(l Launch) error {
+	if l.Kernel == "" || len(l.Grid) == 0 {
+		return errors.New(`"kernel" and "grid" must be given`)
+	}
+	for i, a := range l.Args {
+		if err := f.checkArg(a); err != nil {
+			return fmt.Errorf("argument %d: %w", i+1, err)
+		}
+	}
+	return errors.Join(checkShape("grid", l.Grid), checkShape("block", l.Block), checkShape("cluster", l.Cluster))
+}
+
+func (f *File) checkArg(a Arg) error {
+	kinds := len(a.values())
+	for _, name := range []string{a.Buffer, a.Texture} {
+		if name != "" {
+			kinds++
+		}
+	}
+	_, textureExists := f.Textures[a.Texture]
+	switch {
+	case kinds != 1:
+		return errors.New(`it must have exactly one of a scalar type such as "s32", "buffer", "texture" and "bytes"`)
+	case a.Offset != 0 && a.Buffer == "":
+		return errors.New(`"offset" needs "buffer"`)
+	case a.Pointers != nil && a.Bytes == nil:
+		return errors.New(`"pointers" needs "bytes"`)
+	case a.F32 != nil && math.IsInf(float64(float32(*a.F32)), 0) && !math.IsInf(float64(*a.F32), 0):
+		return fmt.Errorf("%g is too large for f32", *a.F32)
+	case a.Texture != "" && !textureExists:
+		return fmt.Errorf("there is no texture %q", a.Texture)
+	case a.Buffer != "":
+		return f.checkBufferName(a.Buffer)
+	}
+	return f.checkPointers(a.Pointers, len(a.Bytes))
+}

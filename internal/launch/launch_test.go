@@ -1,0 +1,83 @@
+package launch
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const sample = `{
+  "ptx": "saxpy.ptx",
+  "buffers": {"x": {"dtype": "f32", "count": 4, "pointers": [{"at": 8, "buffer": "x"}]}},
+  "textures": {"t": {"buffer": "x", "filter": "linear"}},
+  "launches": [{"kernel": "k", "grid": [4], "block": [2, 2], "args": [
+    {"s16": -2}, {"u64": 18446744073709551615}, {"f32": 2.5}, {"f64": "-inf"},
+    {"bytes": "01 ff"}, {"buffer": "x", "offset": 4}, {"texture": "t"}]}]
+}`
+
+func TestArguments(t *testing.T) {
+	want := []string{"feff", "ffffffffffffffff", "00002040", "000000000000f0ff", "01ff", "", ""}
+	for name, data := range map[string]string{
+		"plain":        sample,
+		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"UTF-16":       "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00",
+	} {
+		f, err := Parse("launch.json", []byte(data))
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		var got []string
+		for _, a := range f.Launches[0].Args {
+			got = append(got, fmt.Sprintf("%x", a.Value()))
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for _, test := range []struct{ old, new, want string }{
+		{`"saxpy.ptx",`, `"saxpy.ptx"`, "launch.json:3: invalid character"},
+		{`"ptx": "saxpy.ptx",`, ``, `"ptx" must name`},
+		{`"count": 4`, `"count": 4, "count": 5`, `launch.json:3: the key "count" appears twice`},
+		{`"count": 4`, `"size": 4`, `unknown field "size"`},
+		{`"count": 4`, `"count": -1`, "negative"},
+		{`"f32", "count": 4`, `"f64", "count": 2147483647`, "past the limit of 8 GiB"},
+		{`"f32", "count"`, `"float", "count"`, `dtype "float" is not one of`},
+		{`"at": 8`, `"at": 13`, "a pointer at byte 13 does not fit"},
+		{`"linear"`, `"cubic"`, `filter "cubic" is not one of`},
+		{`[4]`, `[1, 1, 1, 1]`, "grid [1 1 1 1] must be up to three sizes"},
+		{`"s16": -2`, `"u16": -2`, `launch.json:6: "launches.args.u16" cannot be the number -2`},
+		{`"s16": -2`, `"s16": -2, "s32": 1`, "launch 1: argument 1: it must have exactly one of"},
+		{`2.5`, `1e39`, "too large for f32"},
+		{`"x", "offset"`, `"y", "offset"`, `argument 6: there is no buffer "y"`},
+		{`"texture": "t"`, `"texture": "u"`, `there is no texture "u"`},
+	} {
+		_, err := Parse("launch.json", []byte(strings.Replace(sample, test.old, test.new, 1)))
+		if !strings.Contains(fmt.Sprint(err), test.want) {
+			t.Errorf("with %s: got error %v, want %q", test.new, err, test.want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(sample))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := Parse("launch.json", data)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "launch.json:") {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		total := int64(0)
+		for _, b := range file.Buffers {
+			if total += int64(b.Size()); b.Size() < 0 || total > MaxMemory {
+				t.Fatalf("accepted %+v, past the limit", b)
+			}
+		}
+	})
+}
