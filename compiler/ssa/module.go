@@ -1,0 +1,69 @@
+package ssa
+
+import "github.com/ptxgo/ptxgo/compiler/diag"
+
+// Module is one PTX module. Planning works on copies, so Funcs and each Kernel.Func stay as lowering made them.
+type Module struct {
+	File        string // the name of the source, for messages
+	Version     string // as in .version
+	Target      string // the sm_ of .target
+	AddressBits int    // 32 or 64
+
+	Kernels   []*Kernel
+	Funcs     []*Func // device functions
+	Vars      []*Var
+	ConstSize int // bytes of constant memory
+
+	// SourceLines maps a PTX line to the "file:line" that .loc gives for it.
+	SourceLines map[int]string
+
+	// Planned holds the device functions that the plans of the kernels call.
+	Planned []*Func
+}
+
+// Var is a module variable in global or constant memory.
+type Var struct {
+	Name        string
+	Space       Space
+	Size, Align int
+	Offset      int    // its address, for one in constant memory
+	Init        []byte // its first bytes; the rest are zero
+	Relocs      []Reloc
+	Pos         diag.Pos
+}
+
+// Reloc stores part of a variable's address in another's first contents, when the module is loaded.
+type Reloc struct {
+	At, Size int // the bytes that it fills
+	Var      int // an index into Module.Vars
+	Addend   int64
+	Generic  bool // it wants the generic address of a constant
+	Shift    int  // low bits of the address to drop
+}
+
+// Kernel is an entry point.
+type Kernel struct {
+	Name      string
+	Func      *Func
+	Params    []Param
+	ParamSize int
+	Pos       diag.Pos
+
+	SharedSize      int    // static bytes; dynamic shared memory starts here
+	DynamicShared   bool   // it refers to dynamic shared memory
+	Registers       int    // declared, for reports
+	RequiredBlock   [3]int // .reqntid, or zeros
+	MaxThreads      int    // the product of .maxntid, or 0
+	RequiredCluster [3]int // .reqnctapercluster, or zeros
+
+	Plans
+}
+
+// Param is a kernel parameter.
+type Param struct {
+	Name                string
+	Offset, Size, Align int
+	Type                string // its PTX type without the dot, such as "u64"; of an element, for an array
+	Array               bool
+	Pointer             bool // it is marked .ptr
+}

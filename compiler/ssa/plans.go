@@ -1,0 +1,67 @@
+package ssa
+
+import "github.com/ptxgo/ptxgo/compiler/diag"
+
+// Plan is a way to run a block. A higher one is faster, and right for fewer kernels.
+type Plan uint8
+
+// The plans.
+const (
+	Threads Plan = iota + 1 // a coroutine for each thread, in Go
+	Loops                   // loops over threads between barriers, in Go
+	Lanes                   // the same with threads in vector lanes, in assembly
+)
+
+func (p Plan) String() string { return [...]string{"", "threads", "loops", "lanes"}[p] }
+
+// Plans is what planning adds to a kernel.
+type Plans struct {
+	Go    *GoPlan
+	Lanes []*LanesPlan // versions, the preferred first; none if Obstacle says why
+
+	// Obstacle is what keeps the kernel off the lanes plan, and ObstaclePos its place.
+	Obstacle    string
+	ObstaclePos diag.Pos
+
+	LocalSize int  // bytes of local memory that the kernel's own function uses, after inlining
+	UsesStack bool // a call or an alloca needs local memory beyond that
+	Windows   int  // how many windows the OpLocates of the kernel and its callees use
+}
+
+// Best returns the fastest plan that the kernel has.
+func (p *Plans) Best() Plan {
+	if len(p.Lanes) > 0 {
+		return Lanes
+	}
+	return p.Go.Plan
+}
+
+// GoPlan is the portable version of a kernel.
+type GoPlan struct {
+	Plan  Plan  // Threads or Loops
+	Func  *Func // a thread function for Threads, and a block function for Loops
+	Frame int   // bytes, a multiple of 64
+
+	Synchronises bool // a thread may wait for another
+	Spins        bool // a thread may wait for another block
+}
+
+// LanesPlan is a version of a kernel for the vector unit.
+type LanesPlan struct {
+	Func  *Func // the lanes function; it ends in Return
+	Frame int   // bytes, a multiple of 64; shared memory follows them
+
+	WholeWarps bool // it is right only if the block is one row, or its rows are whole warps
+	MinWidth   int  // a later version is faster if the block has several rows that are narrower than this
+
+	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
+	Setup, Begin *Func
+
+	CallOuts []CallOut
+}
+
+// CallOut is work that a lanes function leaves to Go. Operands and results pass through the frame.
+type CallOut struct {
+	Func *Func    // a block function, which sites may share; nil if the budget has merely run out
+	Pos  diag.Pos // stands in for the zero positions in Func
+}

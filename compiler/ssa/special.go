@@ -1,0 +1,72 @@
+package ssa
+
+// Special is a fact about the running thread that does not change while it lives.
+// Lowering derives the other special registers of PTX from these, or uses an intrinsic.
+// The x, y and z of a triple are consecutive.
+type Special int64
+
+// The specials are I32 unless said otherwise.
+const (
+	TidX Special = iota
+	TidY
+	TidZ
+	ThreadIndex // the thread's linear index in its block; its warp is this over 32
+	LaneID      // ThreadIndex modulo 32
+
+	CtaidX
+	CtaidY
+	CtaidZ
+
+	NtidX
+	NtidY
+	NtidZ
+	NctaidX
+	NctaidY
+	NctaidZ
+	DynamicShared // the shared address at which dynamic shared memory starts
+	SharedSize    // static and dynamic together
+
+	SharedWindow // the I64 base of each windowed space, in the order of the spaces
+	LocalWindow
+	ConstantWindow
+	ParameterWindow
+
+	// The setup of a lanes plan hands these to the assembly.
+
+	HostLocal     // the I64 host address of the local memory of thread 0
+	HostConstant  // the I64 host address of constant memory
+	HostParameter // the I64 host address of the parameter bytes
+	LocalStride   // the bytes from one thread's local memory to the next's
+)
+
+// Limits of a launch, which the runtime enforces and analysis relies on.
+const (
+	WarpSize        = 32
+	MaxBlockThreads = 1024
+	MaxBlockDepth   = 64
+	MaxGridWidth    = 1<<31 - 1
+	MaxGridHeight   = 1<<16 - 1 // and depth
+)
+
+// Type returns the type of s.
+func (s Special) Type() Type {
+	if s >= SharedWindow && s <= HostParameter {
+		return I64
+	}
+	return I32
+}
+
+// PerThread reports whether s differs among the threads of a block.
+func (s Special) PerThread() bool { return s <= LaneID }
+
+// PerLaunch reports whether s is the same in every block of a launch that one worker runs.
+func (s Special) PerLaunch() bool { return s >= NtidX }
+
+func (s Special) String() string {
+	return [...]string{
+		"tid.x", "tid.y", "tid.z", "thread", "laneid", "ctaid.x", "ctaid.y", "ctaid.z",
+		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z", "dynamic_shared", "shared_size",
+		"shared_window", "local_window", "const_window", "param_window",
+		"host_local", "host_const", "host_param", "local_stride",
+	}[s]
+}
