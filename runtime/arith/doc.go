@@ -1,0 +1,6 @@
+// Package arith holds the arithmetic that Go has no operator for. Generated code calls it, and so
+// does the compiler when it folds constants. It is not for other programs.
+//
+// Every function gives the same bits on every GOARCH, apart from the sign and payload of a NaN.
+// Integers are unsigned, and a function with S in its name reads them as signed.
+package arith
