@@ -116,7 +116,12 @@ const (
 	OpMatch        // of the members a, those whose I32 or I64 b equals this lane's
 	OpReduce       // over the members a, the I32 b combined by the Op in Int: Add, And, Or, Xor, or a Min or Max
 
-	// Planning adds the rest. These are printed as Go:
+	// Planning adds the rest. These two occur only in the phases that split makes.
+
+	OpKeep  // hands a, which is the same in every thread, to the next phase as the block's variable Int
+	OpTally // adds 1 to the block's variable Int if the Pred a is true
+
+	// These are printed as Go.
 
 	OpConverge   // waits for the lanes that can still reach site Int, so that a warp runs in lockstep
 	OpPoll       // notices cancellation, cheaply, on a loop's back edge

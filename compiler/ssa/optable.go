@@ -123,6 +123,8 @@ var opTable = [opCount]opInfo{
 	OpMatch:        {"match", 2, effect | SyncsWarp},
 	OpReduce:       {"reduce", 2, effect | SyncsWarp},
 
+	OpKeep:       {"keep", 1, Stays},
+	OpTally:      {"tally", 1, Stays},
 	OpConverge:   {"converge", 0, effect | SyncsWarp},
 	OpPoll:       {"poll", 0, Stays},
 	OpYield:      {"yield", 0, effect | SyncsBlock},

@@ -51,8 +51,7 @@ type LanesPlan struct {
 	Func  *Func // the lanes function; it ends in Return
 	Frame int   // bytes, a multiple of 64; shared memory follows them
 
-	WholeWarps bool // it is right only if the block is one row, or its rows are whole warps
-	MinWidth   int  // a later version is faster if the block has several rows that are narrower than this
+	Multiple int // it is right only if the width of the block is a multiple of this
 
 	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
 	Setup, Begin *Func

@@ -45,6 +45,7 @@ type Intrinsic struct {
 	Results []Type
 	Syncs   Trait // SyncsWarp, SyncsBlock or neither
 	Ordered bool  // its result tells of other threads' progress, so a loop that tests it may spin
+	Private bool  // it keeps state in the thread after it returns, as alloca does
 }
 
 func (i *Intrinsic) String() string { return i.Method }
