@@ -14,7 +14,7 @@ import (
 type Meaning struct {
 	Form     Form
 	Name     string // of the operator or function
-	Package  string // the import path of the function, unless it is built in
+	Package  string // the import path of the function
 	Signed   bool   // the operands, other than a shift count, are first converted to signed integers
 	Directed bool   // the function takes the Rounding too, as an arith.Direction
 

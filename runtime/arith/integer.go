@@ -83,6 +83,30 @@ func RemU64(a, b uint64) uint64 {
 	return a % b
 }
 
+// MinS32 returns the lesser of a and b.
+func MinS32(a, b uint32) uint32 { return uint32(min(int32(a), int32(b))) }
+
+// MinU32 returns the lesser of a and b.
+func MinU32(a, b uint32) uint32 { return min(a, b) }
+
+// MinS64 returns the lesser of a and b.
+func MinS64(a, b uint64) uint64 { return uint64(min(int64(a), int64(b))) }
+
+// MinU64 returns the lesser of a and b.
+func MinU64(a, b uint64) uint64 { return min(a, b) }
+
+// MaxS32 returns the greater of a and b.
+func MaxS32(a, b uint32) uint32 { return uint32(max(int32(a), int32(b))) }
+
+// MaxU32 returns the greater of a and b.
+func MaxU32(a, b uint32) uint32 { return max(a, b) }
+
+// MaxS64 returns the greater of a and b.
+func MaxS64(a, b uint64) uint64 { return uint64(max(int64(a), int64(b))) }
+
+// MaxU64 returns the greater of a and b.
+func MaxU64(a, b uint64) uint64 { return max(a, b) }
+
 // PopCount32 returns the number of bits set in a.
 func PopCount32(a uint32) uint32 { return uint32(bits.OnesCount32(a)) }
 
