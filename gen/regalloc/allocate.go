@@ -1,0 +1,151 @@
+package regalloc
+
+import "slices"
+
+// Allocate sets the Reg of every operand, replaces the phis with moves, and puts the blocks in the order
+// in which to emit them. It may add blocks on edges. It returns the size of the spill area.
+func Allocate(f *Func) (spill int) {
+	a := newAllocator(f)
+	a.estimateFrequencies()
+	a.findLiveness()
+	a.buildWebs()
+	next := slices.Repeat([]distance{never}, len(f.values))
+	for _, b := range slices.Backward(f.Blocks) {
+		a.markNextUses(b, next)
+		a.passHeirsBack(b)
+	}
+	// A rehearsal shows what each loop still has in registers when it repeats, which is what it should start with.
+	if slices.ContainsFunc(f.Blocks, (*Block).IsHeader) {
+		a.walk()
+	}
+	a.walk()
+	for _, b := range f.Blocks {
+		b.Instrs = a.blocks[b.ID].code
+	}
+	edges := a.resolveEdges()
+	a.placeStores(edges)
+	a.layOut()
+	return a.assignSlots()
+}
+
+type allocator struct {
+	*Func
+	blocks []blockInfo  // by ID
+	facts  []valueFacts // by ID
+	stores []store
+	spares map[*Class][2]*Value
+
+	// The state of the walk.
+	block    *Block
+	now      distance // the index of the current instruction
+	regs     registers
+	next     [maxRegs]distance // when each register's value is next used
+	locked   RegSet            // what the current instruction needs
+	reserved RegSet            // what the current loop started with, and will want back
+	code     []*Instr
+}
+
+type blockInfo struct {
+	frequency       float64
+	liveIn, liveOut liveSet
+	entry, exit     *registers // nil until it has been walked
+	walked          bool       // in the current walk
+	code            []*Instr
+}
+
+type valueFacts struct {
+	block *Block // where it is defined; nil if it floats
+	instr *Instr // nil for a phi
+	heir  *Value // a phi that it flows into
+}
+
+// registers says what each register holds. A live computed value that is in none is in its slot.
+type registers struct {
+	values [maxRegs]*Value
+	used   RegSet
+	clean  RegSet // those whose value is in its slot too, or floats
+}
+
+func (s *registers) find(v *Value) Reg {
+	for _, r := range v.Class.Regs {
+		if s.values[r] == v {
+			return r
+		}
+	}
+	return Memory
+}
+
+func (s *registers) put(r Reg, v *Value, clean bool) {
+	s.drop(r)
+	s.values[r] = v
+	s.used |= SetOf(r)
+	if clean {
+		s.clean |= SetOf(r)
+	}
+}
+
+func (s *registers) drop(r Reg) {
+	s.values[r] = nil
+	s.used &^= SetOf(r)
+	s.clean &^= SetOf(r)
+}
+
+// inMemory reports whether the live value v can be had without a register.
+func (s *registers) inMemory(v *Value) bool {
+	r := s.find(v)
+	return r == Memory || s.clean.Has(r)
+}
+
+func newAllocator(f *Func) *allocator {
+	a := &allocator{Func: f, blocks: make([]blockInfo, len(f.Blocks)), spares: map[*Class][2]*Value{}}
+	for _, class := range f.Classes {
+		a.spares[class] = [2]*Value{f.NewValue(class, class.Size, Computed), f.NewValue(class, class.Size, Computed)}
+	}
+	a.facts = make([]valueFacts, len(f.values))
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis {
+			a.facts[phi.Def.ID].block = b
+		}
+		for _, in := range b.Instrs {
+			if def := in.Def.Value; def != nil {
+				a.facts[def.ID] = valueFacts{block: b, instr: in}
+			}
+		}
+	}
+	return a
+}
+
+// walk allocates the hot blocks, and then the cold ones.
+func (a *allocator) walk() {
+	a.stores = nil
+	for i := range a.blocks {
+		a.blocks[i].walked = false
+	}
+	for _, v := range a.values {
+		v.web.reg = Memory
+	}
+	for _, cold := range []bool{false, true} {
+		for _, b := range a.Blocks {
+			if b.Cold == cold {
+				a.walkBlock(b)
+			}
+		}
+	}
+}
+
+func (a *allocator) walkBlock(b *Block) {
+	info := &a.blocks[b.ID]
+	a.block, a.now, a.locked, a.code = b, 0, 0, info.code[:0]
+	a.enter(b)
+	entry := a.regs
+	info.entry, a.reserved = &entry, 0
+	if b.Loop != nil {
+		a.reserved = a.blocks[b.Loop.Header.ID].entry.used
+	}
+	for i, in := range b.Instrs {
+		a.now = distance(i)
+		a.assign(in)
+	}
+	exit := a.regs
+	info.exit, info.code, info.walked = &exit, a.code, true
+}

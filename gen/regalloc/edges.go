@@ -1,0 +1,181 @@
+package regalloc
+
+import "slices"
+
+// resolveEdges adds the moves that turn the registers at the end of each block into those that its
+// successors start with. It returns the blocks that it has put on edges to hold them.
+func (a *allocator) resolveEdges() (edges []*Block) {
+	blocks := a.Blocks
+	for _, b := range blocks {
+		for i, pred := range b.Preds {
+			moves := a.edgeMoves(pred, b, i)
+			switch {
+			case len(moves) == 0:
+			case len(pred.Succs) == 1:
+				pred.Instrs = append(pred.Instrs, moves...)
+			default:
+				edge := a.NewBlock()
+				edge.Instrs, edge.Cold, edge.Preds, edge.Succs = moves, pred.Cold || b.Cold, []*Block{pred}, []*Block{b}
+				edges = append(edges, edge)
+			}
+		}
+		b.Phis = nil
+	}
+	for _, edge := range edges {
+		pred, succ := edge.Preds[0], edge.Succs[0]
+		pred.Succs[slices.Index(pred.Succs, succ)] = edge
+		succ.Preds[slices.Index(succ.Preds, pred)] = edge
+	}
+	a.Blocks = blocks
+	return edges
+}
+
+func (a *allocator) edgeMoves(pred, b *Block, edge int) []*Instr {
+	exit, entry, live := a.blocks[pred.ID].exit, a.blocks[b.ID].entry, a.blocks[b.ID].liveIn
+	s := shuffle{spares: a.spares}
+	deliver := func(to, from *Value) {
+		source := Operand{Value: from, Reg: exit.find(from)}
+		if r := entry.find(to); r != Memory {
+			s.add(Operand{Value: to, Reg: r}, source)
+		}
+		if to.Kind == Computed && entry.inMemory(to) && (to.web != from.web || !exit.inMemory(from)) {
+			s.add(Operand{Value: to, Reg: Memory}, source)
+		}
+	}
+	for _, phi := range b.Phis {
+		if arg := phi.Args[edge]; arg != nil {
+			deliver(phi.Def, arg)
+		}
+	}
+	for r := range entry.used.all {
+		if v := entry.values[r]; a.facts[v.ID].block != b {
+			deliver(v, v)
+		}
+	}
+	for r := range (exit.used &^ exit.clean).all {
+		if v := exit.values[r]; a.facts[v.ID].block != b && entry.find(v) == Memory && live.distanceTo(v) != never {
+			deliver(v, v)
+		}
+	}
+	moves := s.sequence()
+	for _, move := range moves {
+		if move.Def.Reg == Memory && move.Def.Value.web == move.Uses[0].Value.web && a.facts[move.Uses[0].Value.ID].block != nil {
+			a.stores = append(a.stores, store{move, a.edgeFrequency(pred, b)})
+		}
+	}
+	return moves
+}
+
+// place identifies a register, a slot or the origin of a floating value.
+type place struct {
+	reg Reg
+	web *web
+}
+
+func (o Operand) place() place {
+	if o.Reg != Memory {
+		return place{reg: o.Reg}
+	}
+	return place{Memory, o.Value.web}
+}
+
+type transfer struct{ to, from Operand }
+
+// shuffle turns transfers that happen all at once into moves that happen in turn.
+type shuffle struct {
+	spares  map[*Class][2]*Value // slots to break a cycle with, and to borrow a register with
+	pending []transfer
+	readers map[place]int // how many pending transfers read each place
+	settled RegSet        // the registers that hold what they should
+	moves   []*Instr
+}
+
+func (s *shuffle) add(to, from Operand) {
+	if to.place() == from.place() {
+		s.settled |= SetOf(to.Reg)
+		return
+	}
+	if s.readers == nil {
+		s.readers = map[place]int{}
+	}
+	s.pending = append(s.pending, transfer{to, from})
+	s.readers[from.place()]++
+}
+
+func (s *shuffle) sequence() []*Instr {
+	// Slots go first, while the registers that are yet to be filled can carry values between them.
+	slices.SortStableFunc(s.pending, func(x, y transfer) int { return int(min(x.to.Reg, 0) - min(y.to.Reg, 0)) })
+	for len(s.pending) > 0 {
+		before := len(s.pending)
+		s.pending = slices.DeleteFunc(s.pending, s.try)
+		if len(s.pending) == before {
+			s.breakCycle()
+		}
+	}
+	return s.moves
+}
+
+// try makes a transfer unless that would overwrite what another has yet to read.
+func (s *shuffle) try(t transfer) bool {
+	if s.readers[t.to.place()] > 0 {
+		return false
+	}
+	s.move(t.to, t.from)
+	s.readers[t.from.place()]--
+	if t.to.Reg != Memory {
+		s.settled |= SetOf(t.to.Reg)
+	}
+	return true
+}
+
+// breakCycle sets one source aside. Every pending transfer is in a cycle, so that source has one reader.
+func (s *shuffle) breakCycle() {
+	t := &s.pending[len(s.pending)-1]
+	class := t.from.Value.Class
+	aside := Operand{Value: s.spares[class][0], Reg: s.freeReg(class)}
+	if t.from.Reg == Memory {
+		// Only as many bytes as the slot has may be read from it.
+		s.carry(aside, t.from, t.from.Value)
+	} else {
+		s.move(aside, t.from)
+	}
+	s.readers[t.from.place()]--
+	s.readers[aside.place()]++
+	t.from = aside
+}
+
+func (s *shuffle) freeReg(class *Class) Reg {
+	for _, r := range class.Regs {
+		if !s.settled.Has(r) && s.readers[place{reg: r}] == 0 {
+			return r
+		}
+	}
+	return Memory
+}
+
+func (s *shuffle) move(to, from Operand) { s.carry(to, from, to.Value) }
+
+// carry moves as many bytes as like has, by way of a register if both places are in memory.
+func (s *shuffle) carry(to, from Operand, like *Value) {
+	switch {
+	case to.Reg != Memory:
+		s.emit(Operand{Value: like, Reg: to.Reg}, from)
+	case from.Reg != Memory:
+		s.emit(to, from)
+	default:
+		via := Operand{Value: like, Reg: s.freeReg(like.Class)}
+		if via.Reg == Memory {
+			via.Reg = like.Class.Regs[0]
+			spare := s.spares[like.Class][1]
+			borrowed, saved := Operand{Value: spare, Reg: via.Reg}, Operand{Value: spare, Reg: Memory}
+			s.emit(saved, borrowed)
+			defer s.emit(borrowed, saved)
+		}
+		s.emit(via, from)
+		s.emit(to, Operand{Value: s.spares[like.Class][0], Reg: via.Reg})
+	}
+}
+
+func (s *shuffle) emit(to, from Operand) {
+	s.moves = append(s.moves, newMove(to.Value, to.Reg, from.Value, from.Reg))
+}

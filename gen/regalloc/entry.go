@@ -1,0 +1,159 @@
+package regalloc
+
+import (
+	"cmp"
+	"slices"
+)
+
+// candidate is a value that would like to be in a register when a block starts.
+type candidate struct {
+	value *Value
+	next  distance
+	reg   Reg  // where the block's likeliest predecessor leaves it, or its argument
+	clean bool // it is to be in its slot too
+}
+
+// enter decides what the registers hold when b starts.
+func (a *allocator) enter(b *Block) {
+	a.regs = registers{}
+	main := a.likeliestPred(b, func(pred *Block) bool { return a.blocks[pred.ID].walked })
+	if main == nil {
+		return
+	}
+	if !b.IsHeader() {
+		a.seat(a.mergeCandidates(b, main))
+		return
+	}
+	latch := a.likeliestPred(b, func(pred *Block) bool { return pred.ID >= b.ID && a.blocks[pred.ID].exit != nil })
+	a.seat(a.loopCandidates(b, main, latch))
+	for r := range a.regs.used.all {
+		a.regs.values[r].web.reg = r
+	}
+}
+
+func (a *allocator) likeliestPred(b *Block, allowed func(*Block) bool) (best *Block) {
+	for _, pred := range b.Preds {
+		if allowed(pred) && (best == nil || a.edgeFrequency(pred, b) > a.edgeFrequency(best, b)) {
+			best = pred
+		}
+	}
+	return best
+}
+
+// arriving returns the value at the end of pred that becomes v in b. It is nil if that is undefined.
+func (a *allocator) arriving(v *Value, pred, b *Block) *Value {
+	if a.facts[v.ID].block != b {
+		return v
+	}
+	phi := b.Phis[slices.IndexFunc(b.Phis, func(phi Phi) bool { return phi.Def == v })]
+	return phi.Args[slices.Index(b.Preds, pred)]
+}
+
+// arrival is the state in which an edge delivers a value.
+type arrival struct {
+	reg    Reg
+	stored bool // it is in its own slot, or floats
+	free   bool // it is a phi that can be given any register without a load from a slot
+}
+
+func (a *allocator) arrival(v *Value, pred, b *Block) arrival {
+	from, exit := a.arriving(v, pred, b), a.blocks[pred.ID].exit
+	if from == nil {
+		return arrival{reg: Memory, free: true}
+	}
+	return arrival{
+		reg:    exit.find(from),
+		stored: from.web == v.web && exit.inMemory(from),
+		free:   from != v && from.Kind != Computed,
+	}
+}
+
+// mergeCandidates returns what main has in registers, less what other likely predecessors would reload in vain.
+func (a *allocator) mergeCandidates(b, main *Block) []candidate {
+	exit, live := a.blocks[main.ID].exit, a.blocks[b.ID].liveIn
+	var values []*Value
+	for r := range exit.used.all {
+		if v := exit.values[r]; a.facts[v.ID].block != b {
+			values = append(values, v)
+		}
+	}
+	for _, phi := range b.Phis {
+		values = append(values, phi.Def)
+	}
+	var candidates []candidate
+	for _, v := range values {
+		first := a.arrival(v, main, b)
+		c := candidate{v, live.distanceTo(v), first.reg, first.stored}
+		keep := c.next != never && (first.reg != Memory || !first.stored)
+		for _, pred := range b.Preds {
+			if keep && pred != main && a.blocks[pred.ID].walked && pred.Cold == main.Cold {
+				other := a.arrival(v, pred, b)
+				c.clean = c.clean && other.stored
+				keep = other.reg != Memory || !other.stored || c.next < reuseHorizon
+			}
+		}
+		if keep {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates
+}
+
+// loopCandidates returns what the latch had in registers in the rehearsal. In the rehearsal itself,
+// when latch is nil, it returns what the loop uses and what is in a register already.
+func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
+	var candidates []candidate
+	for _, u := range a.blocks[b.ID].liveIn {
+		v := a.values[u.id]
+		first := a.arrival(v, main, b)
+		c := candidate{v, u.at, first.reg, first.stored && a.facts[v.ID].block != b}
+		keep := u.at < loopExit || first.reg != Memory || a.facts[v.ID].block == b
+		if keep && latch != nil {
+			again := a.arrival(v, latch, b)
+			c.clean = c.clean || again.stored
+			keep = again.reg != Memory || again.free
+		}
+		if keep {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates
+}
+
+// seat gives registers to the candidates that are needed soonest, leaving each where it is if it can.
+func (a *allocator) seat(candidates []candidate) {
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(a.urgency(x), a.urgency(y)) })
+	var seated, standing []candidate
+	for _, class := range a.Classes {
+		room := len(class.Regs)
+		for _, c := range candidates {
+			if c.value.Class == class && room > 0 {
+				seated = append(seated, c)
+				room--
+			}
+		}
+	}
+	// A value that lives on has the first claim to its register, before a phi that copies it.
+	for _, phis := range []bool{false, true} {
+		for _, c := range seated {
+			switch {
+			case (a.facts[c.value.ID].block == a.block) != phis:
+			case c.reg == Memory || a.regs.used.Has(c.reg):
+				standing = append(standing, c)
+			default:
+				a.hold(c.reg, c.value, c.clean, c.next)
+			}
+		}
+	}
+	for _, c := range standing {
+		a.hold(a.take(c.value, 0), c.value, c.clean, c.next)
+	}
+}
+
+// urgency orders candidates as idleness orders victims: the lower, the more it deserves a register.
+func (a *allocator) urgency(c candidate) int {
+	if c.clean || a.isInvariant(c.value) {
+		return int(c.next) * storePenalty
+	}
+	return int(c.next)
+}
