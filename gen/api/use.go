@@ -1,0 +1,274 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+)
+
+// This file infers the types of parameters from how a kernel uses them.
+//
+// It reads the syntax tree, in one pass in source order, and not SSA: signatures must not change when
+// lowering or an optimisation does. Where the evidence is missing or conflicts the result is `any`,
+// which accepts whatever the caller knows to be right.
+
+// A use is what a kernel does with one parameter.
+type use struct {
+	read     bool
+	address  bool // it is certainly a pointer
+	number   bool // it is an operand of arithmetic that pointers do not take
+	float    bool
+	signed   bool
+	unsigned bool
+	elem     string // the PTX type of the accesses through it, or "mixed"
+}
+
+// An origin is a parameter that a register may derive from.
+type origin struct {
+	*use
+	exact bool // by copies and constant offsets alone
+}
+
+// maxOrigins keeps the pass linear. An address derives from far fewer.
+const maxOrigins = 8
+
+type register struct {
+	origins []origin
+	block   int // that last wrote it
+}
+
+type useFinder struct {
+	params    map[string]*use
+	registers map[string]register
+	block     int // counts labels and branches
+	accesses  []access
+}
+
+type access struct {
+	origins []origin
+	elem    string
+}
+
+// findUses returns the use of each parameter of a kernel.
+func findUses(kernel *syntax.Func) []use {
+	uses := make([]use, len(kernel.Params))
+	f := &useFinder{params: map[string]*use{}, registers: map[string]register{}}
+	for i, p := range kernel.Params {
+		f.params[p.Name] = &uses[i]
+		uses[i].address = p.Pointer != nil
+	}
+	f.scope(kernel.Body)
+	for _, a := range f.accesses {
+		a.attribute()
+	}
+	return uses
+}
+
+func (f *useFinder) scope(b *syntax.Block) {
+	for _, stmt := range b.Stmts {
+		switch stmt := stmt.(type) {
+		case *syntax.Block:
+			f.scope(stmt)
+		case *syntax.Label:
+			f.block++
+		case *syntax.Instr:
+			f.instr(stmt)
+		}
+	}
+}
+
+func (f *useFinder) instr(in *syntax.Instr) {
+	for _, operand := range in.Operands {
+		if p := f.params[nameIn(operand)]; p != nil {
+			p.read = true
+		}
+	}
+	if len(in.Operands) < 2 {
+		f.block++
+		return
+	}
+	sources := in.Operands[1:]
+	var derived []origin
+	switch typ := typeOf(in); in.Opcode {
+	case "ld", "ldu", "atom":
+		if p := f.params[nameIn(sources[0])]; p != nil {
+			p.float = p.float || isFloat(typ)
+			derived = []origin{{p, true}}
+		} else {
+			f.access(sources[0], typ)
+		}
+	case "st", "red":
+		f.access(in.Operands[0], typ)
+		return
+	case "cp":
+		f.access(in.Operands[0], "")
+		f.access(sources[0], "")
+		return
+	case "cvta":
+		f.access(sources[0], "")
+		derived = f.origins(sources[0])
+	default:
+		derived = f.compute(in, typ, sources)
+	}
+	f.write(in, derived)
+}
+
+// compute notes the uses by an instruction that does not touch memory, and returns the origins of its result.
+func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr) []origin {
+	var carried []syntax.Expr // the operands that may be the address which the result derives from
+	switch last := len(sources) - 1; {
+	case isFloat(typ):
+	case in.Opcode == "mov", in.Opcode == "add", in.Opcode == "selp":
+		carried, sources = sources, nil
+	case in.Opcode == "sub":
+		carried, sources = sources[:1], nil
+	case in.Opcode == "mad":
+		carried, sources = sources[last:], sources[:last]
+	}
+	for _, source := range sources {
+		for _, o := range f.origins(source) {
+			if o.exact {
+				o.noteOperand(in, typ)
+			}
+		}
+	}
+	var derived []origin
+	_, constantOffset := in.Operands[len(in.Operands)-1].(*syntax.Const)
+	for _, source := range carried {
+		for _, o := range f.origins(source) {
+			o.exact = o.exact && (in.Opcode == "mov" || in.Opcode == "selp" || constantOffset)
+			derived = merge(derived, o)
+		}
+	}
+	return derived
+}
+
+func (u *use) noteOperand(in *syntax.Instr, typ string) {
+	ordered := in.Opcode == "setp" && !hasModifier(in, "eq", "ne")
+	u.float = u.float || isFloat(typ)
+	u.number = u.number || slices.Contains([]string{"mul", "mad", "div", "rem", "shl", "min", "max"}, in.Opcode) ||
+		ordered && typ[0] == 's' || in.Opcode == "cvt" && isFloat(in.Modifiers[max(len(in.Modifiers)-2, 0)].Text)
+	if ordered || hasModifier(in, "wide", "hi") || slices.Contains([]string{"cvt", "div", "rem", "shr", "min", "max"}, in.Opcode) {
+		u.signed = u.signed || typ[0] == 's'
+		u.unsigned = u.unsigned || typ[0] == 'u'
+	}
+}
+
+func (f *useFinder) origins(e syntax.Expr) []origin { return f.registers[nameIn(e)].origins }
+
+// write records the origins of an instruction's result. An earlier value may survive a guard or a branch.
+func (f *useFinder) write(in *syntax.Instr, origins []origin) {
+	name := nameIn(in.Operands[0])
+	old := f.registers[name]
+	if in.Guard != nil || old.block != f.block {
+		for _, o := range old.origins {
+			origins = merge(origins, o)
+		}
+	}
+	if name != "" && len(origins)+len(old.origins) > 0 {
+		f.registers[name] = register{origins, f.block}
+	}
+}
+
+func merge(origins []origin, o origin) []origin {
+	if len(origins) == maxOrigins || slices.Contains(origins, o) {
+		return origins
+	}
+	return append(slices.Clip(origins), o)
+}
+
+// access notes an operand that is an address. The element type is empty if the instruction has none.
+func (f *useFinder) access(e syntax.Expr, elem string) {
+	origins := f.origins(e)
+	if len(origins) == 1 && origins[0].exact {
+		origins[0].address = true
+	}
+	f.accesses = append(f.accesses, access{origins, elem})
+}
+
+// attribute credits an access to the known pointers that its address derives from,
+// or else to the only origin that is not a number.
+func (a access) attribute() {
+	var pointers, candidates []*use
+	for _, o := range a.origins {
+		if o.address {
+			pointers = append(pointers, o.use)
+		} else if !o.number && !slices.Contains(candidates, o.use) {
+			candidates = append(candidates, o.use)
+		}
+	}
+	if len(pointers) == 0 && len(candidates) == 1 {
+		pointers = candidates
+	}
+	for _, p := range pointers {
+		switch {
+		case p.elem == "":
+			p.elem = a.elem
+		case a.elem != "" && a.elem != p.elem:
+			p.elem = "mixed"
+		}
+	}
+}
+
+// nameIn returns the name in an operand such as %rd1 or [%rd1+8], and "" if it has none.
+func nameIn(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.Ref:
+		return e.Name
+	case *syntax.Address:
+		if len(e.Parts) == 1 {
+			return nameIn(e.Parts[0])
+		}
+	}
+	return ""
+}
+
+// typeOf returns the type of an instruction's sources, which is its last modifier. It is never empty.
+func typeOf(in *syntax.Instr) string {
+	if len(in.Modifiers) == 0 || in.Modifiers[len(in.Modifiers)-1].Text == "" {
+		return "none"
+	}
+	return in.Modifiers[len(in.Modifiers)-1].Text
+}
+
+func hasModifier(in *syntax.Instr, words ...string) bool {
+	return slices.ContainsFunc(in.Modifiers, func(m syntax.Word) bool { return slices.Contains(words, m.Text) })
+}
+
+func isFloat(typ string) bool { return typ == "f32" || typ == "f64" }
+
+// settledTypes are the PTX types that say what the source language meant.
+// Compilers use the unsigned and the untyped ones for any data of that size.
+var settledTypes = map[string]Type{
+	"s8": int8Type, "s16": int16Type, "s32": int32Type, "s64": int64Type,
+	"f16": float16Type, "bf16": bfloat16Type, "f32": float32Type, "f64": float64Type,
+}
+
+// goType returns the Go type of a parameter with this use.
+func (u use) goType(p ssa.Param, addressSize int) Type {
+	switch {
+	case p.Array:
+		return untyped{}
+	case p.Size == addressSize && !isFloat(p.Type) && (u.address || u.elem != ""):
+		return sliceOf(settledTypes[u.elem])
+	case settledTypes[p.Type] != nil:
+		return settledTypes[p.Type]
+	case u.float && (p.Type == "b32" || p.Type == "b64"):
+		return settledTypes["f"+p.Type[1:]]
+	case p.Size == addressSize && !u.number:
+		return untyped{} // It may be a pointer that is only passed on.
+	}
+	return integerType(p.Size, u.unsigned && !u.signed)
+}
+
+func integerType(size int, unsigned bool) Type {
+	types := map[int]Type{1: int8Type, 2: int16Type, 4: int32Type, 8: int64Type}
+	if unsigned {
+		types = map[int]Type{1: uint8Type, 2: uint16Type, 4: uint32Type, 8: uint64Type}
+	}
+	if t := types[size]; t != nil {
+		return t
+	}
+	return untyped{}
+}
