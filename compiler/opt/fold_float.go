@@ -1,0 +1,101 @@
+package opt
+
+import (
+	"math"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// precision returns the number of significant bits in a float of type t.
+func precision(t ssa.Type) int {
+	if t.Scalar() == ssa.F32 {
+		return 24
+	}
+	return 53
+}
+
+// floatConst returns the number that v is in every lane, or NaN if there is none.
+func floatConst(v *ssa.Value) float64 {
+	switch bits, ok := v.Const(); {
+	case !ok:
+		return math.NaN()
+	case v.Type.Scalar() == ssa.F32:
+		return float64(math.Float32frombits(uint32(bits)))
+	default:
+		return math.Float64frombits(bits)
+	}
+}
+
+func isMinusZero(v *ssa.Value) bool { return v.IsConst(int64(signBit(v.Type))) }
+
+// float applies the identities that hold for every operand, zeros of both signs and NaN included.
+func (fo *folder) float(v *ssa.Value) *ssa.Value {
+	x := v.Args[0]
+	switch v.Op {
+	case ssa.OpFNeg:
+		if x.Op == ssa.OpFNeg {
+			return x.Args[0]
+		}
+	case ssa.OpFAbs:
+		if x.Op == ssa.OpFNeg || x.Op == ssa.OpFAbs {
+			return fo.op(ssa.OpFAbs, x.Args[0])
+		}
+	case ssa.OpFRound:
+		if x.Op == ssa.OpFRound || x.Op == ssa.OpSToF || x.Op == ssa.OpUToF {
+			return x
+		}
+	case ssa.OpFMin, ssa.OpFMax:
+		if x == v.Args[1] {
+			return x
+		}
+	case ssa.OpFAdd, ssa.OpFSub:
+		return fo.floatSum(v, x, v.Args[1])
+	case ssa.OpFMul, ssa.OpFMA:
+		return fo.floatProduct(v, x, v.Args[1])
+	case ssa.OpFDiv:
+		return fo.floatQuotient(v, x, v.Args[1])
+	}
+	return nil
+}
+
+func (fo *folder) floatSum(v, x, y *ssa.Value) *ssa.Value {
+	adds := v.Op == ssa.OpFAdd
+	switch {
+	case v.Rounding() != ssa.Down && (adds && isMinusZero(y) || !adds && y.IsConst(0)):
+		return x
+	case y.Op == ssa.OpFNeg && adds:
+		return fo.emit(ssa.OpFSub, v.Type, v.Int, x, y.Args[0])
+	case y.Op == ssa.OpFNeg:
+		return fo.emit(ssa.OpFAdd, v.Type, v.Int, x, y.Args[0])
+	case x.Op == ssa.OpFNeg && adds:
+		return fo.emit(ssa.OpFSub, v.Type, v.Int, y, x.Args[0])
+	}
+	return nil
+}
+
+// floatProduct simplifies a product, with or without an addend.
+func (fo *folder) floatProduct(v, x, y *ssa.Value) *ssa.Value {
+	fused := v.Op == ssa.OpFMA
+	switch {
+	case floatConst(y) == 1 && fused:
+		return fo.emit(ssa.OpFAdd, v.Type, v.Int, x, v.Args[2])
+	case floatConst(y) == 1:
+		return x
+	case fused && v.Rounding() != ssa.Down && isMinusZero(v.Args[2]):
+		return fo.emit(ssa.OpFMul, v.Type, v.Int, x, y)
+	case x.Op == ssa.OpFNeg && (y.Op == ssa.OpFNeg || y.Op == ssa.OpConst):
+		v.Args[0], v.Args[1] = x.Args[0], fo.op(ssa.OpFNeg, y)
+		return fo.floatProduct(v, v.Args[0], v.Args[1])
+	}
+	return nil
+}
+
+// floatQuotient multiplies by the reciprocal of a power of two, where that is a normal number in any type.
+func (fo *folder) floatQuotient(v, x, y *ssa.Value) *ssa.Value {
+	fraction, exponent := math.Frexp(floatConst(y))
+	if math.Abs(fraction) != 0.5 || exponent < -120 || exponent > 120 {
+		return nil
+	}
+	one := ssa.NewBuilder(fo.f).Float(v.Type, 1)
+	return fo.emit(ssa.OpFMul, v.Type, v.Int, x, fo.op(ssa.OpFDiv, one, y))
+}

@@ -1,0 +1,98 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// MakeReducible gives every cycle one entry. Where a cycle has several, all edges to them go to
+// a new header instead, which branches on the number of the entry that was meant. Nothing is copied.
+func MakeReducible(f *ssa.Func) {
+	if analysis.FindLoops(f).Irreducible {
+		reduceRegion(slices.Clone(f.Blocks))
+		f.Tidy()
+	}
+}
+
+func reduceRegion(region []*ssa.Block) {
+	for _, cycle := range findCycles(region) {
+		inside := setOf(cycle)
+		entries := slices.DeleteFunc(slices.Clone(cycle), func(b *ssa.Block) bool {
+			return !slices.ContainsFunc(b.Preds, func(pred *ssa.Block) bool { return !inside[pred] })
+		})
+		if len(entries) > 1 {
+			dispatch(entries)
+		} else {
+			cycle = slices.DeleteFunc(cycle, func(b *ssa.Block) bool { return b == entries[0] })
+		}
+		reduceRegion(cycle)
+	}
+}
+
+func setOf(blocks []*ssa.Block) map[*ssa.Block]bool {
+	set := make(map[*ssa.Block]bool, len(blocks))
+	for _, b := range blocks {
+		set[b] = true
+	}
+	return set
+}
+
+// dispatch sends all edges to the entries through one header. Only their phis need to move:
+// since each entry could be reached from outside, no other value loses its dominance.
+func dispatch(entries []*ssa.Block) {
+	f := entries[0].Func
+	build := &ssa.Builder{Func: f, Block: f.NewBlock(), Pos: entries[0].Pos}
+	header := build.Block
+	meant := build.Emit(ssa.OpPhi, ssa.I32, 0, nil)
+	gates := make([]*ssa.Block, len(entries))
+	for i, entry := range entries {
+		gates[i] = entry.Funnel(slices.Clone(entry.Preds))
+		gates[i].Succs[0] = header
+		meant.Args = append(meant.Args, build.Int(ssa.I32, int64(i)))
+	}
+	header.Preds = gates
+	for i, entry := range entries {
+		for _, phi := range entry.Phis() {
+			args := slices.Repeat([]*ssa.Value{f.Const(phi.Type, 0)}, len(entries))
+			args[i] = phi.Args[0]
+			phi.ReplaceWith(build.Emit(ssa.OpPhi, phi.Type, 0, nil, args...))
+		}
+		entry.Preds = nil
+	}
+	last := len(entries) - 1
+	for i, entry := range entries[:last] {
+		build.Unless(build.OpImm(ssa.OpNe, meant, int64(i)), entry)
+	}
+	build.Jump(entries[last])
+}
+
+// findCycles returns the strongly connected components of region that have several blocks,
+// by Kosaraju's two searches.
+func findCycles(region []*ssa.Block) (cycles [][]*ssa.Block) {
+	var finished []*ssa.Block
+	unseen := setOf(region)
+	for _, b := range region {
+		finished = search(b, func(b *ssa.Block) []*ssa.Block { return b.Succs }, unseen, finished)
+	}
+	unseen = setOf(region)
+	for _, b := range slices.Backward(finished) {
+		if cycle := search(b, func(b *ssa.Block) []*ssa.Block { return b.Preds }, unseen, nil); len(cycle) > 1 {
+			cycles = append(cycles, cycle)
+		}
+	}
+	return cycles
+}
+
+// search appends to order, in postorder, the unseen blocks that b leads to.
+func search(b *ssa.Block, next func(*ssa.Block) []*ssa.Block, unseen map[*ssa.Block]bool, order []*ssa.Block) []*ssa.Block {
+	if !unseen[b] {
+		return order
+	}
+	delete(unseen, b)
+	for _, neighbour := range next(b) {
+		order = search(neighbour, next, unseen, order)
+	}
+	return append(order, b)
+}

@@ -1,0 +1,98 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// threadJumps sends edges past the blocks that only merge and branch, where the edge decides the branch:
+// the condition is a phi with a constant for it, or has just been tested. Loop headers are never
+// passed, since that would give the loop a second entry.
+func threadJumps(f *ssa.Func) (changed bool) {
+	t := threader{Builder: ssa.NewBuilder(f), variables: map[*ssa.Value]*ssa.Variable{}}
+	headers := cycleHeaders(f)
+	for _, b := range f.Blocks {
+		if b.Kind != ssa.If || headers[b.ID] || len(b.Phis()) < len(b.Values) {
+			continue
+		}
+		for _, pred := range slices.Clone(b.Preds) {
+			if target := decidedTarget(pred, b); target != nil {
+				t.skip(pred, b, target)
+				changed = true
+			}
+		}
+	}
+	if changed {
+		t.repair()
+	}
+	return changed
+}
+
+// decidedTarget returns where b must branch when it is entered from pred, or nil.
+func decidedTarget(pred, b *ssa.Block) *ssa.Block {
+	cond := b.Controls[0]
+	if cond.Block == b {
+		cond = cond.Args[b.PredIndex(pred)]
+	}
+	if bits, ok := cond.Const(); ok {
+		return b.Succs[1-bits]
+	}
+	const maxSteps = 4
+	for from, to, steps := pred, b, 0; steps < maxSteps; from, to, steps = from.Preds[0], from, steps+1 {
+		if from.Kind == ssa.If && from.Controls[0] == cond {
+			return b.Succs[slices.Index(from.Succs, to)]
+		}
+		if len(from.Preds) != 1 {
+			break
+		}
+	}
+	return nil
+}
+
+// threader treats each phi of a skipped block as a variable, which the new edges assign too.
+type threader struct {
+	*ssa.Builder
+	variables map[*ssa.Value]*ssa.Variable
+}
+
+func (t *threader) skip(pred, b, target *ssa.Block) {
+	edge := pred.SplitEdge(b)
+	for _, phi := range b.Phis() {
+		x := t.variables[phi]
+		if x == nil {
+			x = &ssa.Variable{Type: phi.Type, Name: phi.Name}
+			t.variables[phi], t.Block = x, b
+			t.Write(x, phi)
+		}
+		// The operand may need repair itself, which a copy gets like any other use.
+		t.Block = edge
+		t.Write(x, t.Op(ssa.OpCopy, phi.Args[b.PredIndex(edge)]))
+	}
+	redirect(edge, b, target)
+}
+
+func (t *threader) repair() {
+	for _, b := range t.Func.Blocks {
+		for _, v := range b.Values {
+			for i, arg := range v.Args {
+				if v.Op == ssa.OpPhi {
+					v.Args[i] = t.current(arg, b.Preds[i])
+				} else {
+					v.Args[i] = t.current(arg, b)
+				}
+			}
+		}
+		for i, control := range b.Controls {
+			b.Controls[i] = t.current(control, b)
+		}
+	}
+	t.Finish()
+}
+
+func (t *threader) current(v *ssa.Value, in *ssa.Block) *ssa.Value {
+	if x := t.variables[v]; x != nil {
+		return t.ReadIn(x, in)
+	}
+	return v
+}
