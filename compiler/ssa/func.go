@@ -247,3 +247,20 @@ func partition[T any](items []T, chosen func(int) bool) (yes, no []T) {
 	}
 	return yes, no
 }
+
+// EachUse calls visit for each operand and control of b, with the block in which it is needed:
+// b itself, or the predecessor for an operand of a phi.
+func (b *Block) EachUse(visit func(operand **Value, at *Block)) {
+	for _, v := range b.Values {
+		for i := range v.Args {
+			if v.Op == OpPhi {
+				visit(&v.Args[i], b.Preds[i])
+			} else {
+				visit(&v.Args[i], b)
+			}
+		}
+	}
+	for i := range b.Controls {
+		visit(&b.Controls[i], b)
+	}
+}

@@ -1,0 +1,161 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Flow says how a group of threads that share one program counter gets through a function,
+// after Moll and Hack, "Partial Control-Flow Linearization" (PLDI 2018).
+//
+// The group visits blocks in one fixed order. Where its threads disagree on a branch, it goes on at
+// the earliest block that any of them wants, and the others wait at theirs. A branch on which they
+// agree stays a branch. Whether a phi is uniform falls out of the same bookkeeping: it is not if
+// threads can join others that already wait at its block.
+//
+// The function must be reducible, and each loop must have one latch, which only jumps to the header.
+type Flow struct {
+	*Loops
+	Blocks []*ssa.Block // in the order of execution
+
+	place     []Place  // by block ID
+	waiting   []Places // by place
+	divergent []bool   // by block ID
+}
+
+// Place is a position in Flow.Blocks. The one after the last is where threads that have exited wait.
+type Place int
+
+// Places is a sorted set of places.
+type Places []Place
+
+// Has reports whether p is in s.
+func (s Places) Has(p Place) bool {
+	_, found := slices.BinarySearch(s, p)
+	return found
+}
+
+// With returns the union of s and more.
+func (s Places) With(more ...Place) Places {
+	union := slices.Concat(s, more)
+	slices.Sort(union)
+	return slices.Compact(union)
+}
+
+func newFlow(loops *Loops) *Flow {
+	count := loops.Order[0].Func.BlockCount()
+	fl := &Flow{Loops: loops, Blocks: loops.Nested(), place: make([]Place, count), divergent: make([]bool, count)}
+	fl.waiting = make([]Places, len(fl.Blocks)+1)
+	for i, b := range fl.Blocks {
+		fl.place[b.ID] = Place(i)
+	}
+	return fl
+}
+
+// solve finds where threads wait together with the facts about values, since each depends on the other.
+func (fl *Flow) solve(update func(*ssa.Value) (changed bool), differs func(*ssa.Value) bool) {
+	for changed := true; changed; {
+		changed = false
+		for _, b := range fl.Blocks {
+			for _, v := range b.Values {
+				changed = update(v) || changed
+			}
+			fl.divergent[b.ID] = b.Kind == ssa.If && differs(b.Controls[0])
+			for _, route := range fl.Routes(b) {
+				changed = fl.follow(route) || changed
+			}
+			if skip := fl.Waiting(b); len(skip) > 0 {
+				changed = fl.follow(skip) || changed
+			}
+		}
+	}
+}
+
+func (fl *Flow) follow(route Places) (changed bool) {
+	before := fl.waiting[route[0]]
+	fl.waiting[route[0]] = before.With(route[1:]...)
+	return len(fl.waiting[route[0]]) != len(before)
+}
+
+// Routes returns, for each way in which the group can leave b, the places where threads then wait.
+// It goes to the first of them. A uniform branch has a route for each successor, and a trap has none.
+func (fl *Flow) Routes(b *ssa.Block) []Places {
+	waiting := fl.Waiting(b)
+	switch {
+	case Traps(b):
+		return nil
+	case len(b.Succs) == 0:
+		return []Places{waiting.With(fl.End())}
+	case fl.Diverges(b):
+		return []Places{waiting.With(fl.Place(b.Succs[0]), fl.Place(b.Succs[1]))}
+	}
+	routes := make([]Places, len(b.Succs))
+	for i, succ := range b.Succs {
+		routes[i] = waiting.With(fl.Place(succ))
+	}
+	return routes
+}
+
+// Traps reports whether b ends the launch with a fault.
+func Traps(b *ssa.Block) bool {
+	return b.Kind == ssa.Exit && len(b.Values) > 0 && b.Values[len(b.Values)-1].Op == ssa.OpTrap
+}
+
+// Place returns b's position in the order of execution.
+func (fl *Flow) Place(b *ssa.Block) Place { return fl.place[b.ID] }
+
+// End returns the place where threads that have exited wait.
+func (fl *Flow) End() Place { return Place(len(fl.Blocks)) }
+
+// Waiting returns the places where other threads may be waiting while the group is at b.
+func (fl *Flow) Waiting(b *ssa.Block) Places { return fl.waiting[fl.Place(b)] }
+
+// Diverges reports whether the threads may disagree on the branch that ends b.
+func (fl *Flow) Diverges(b *ssa.Block) bool { return fl.divergent[b.ID] }
+
+// Joins reports whether threads that go from pred to b may find others waiting there.
+func (fl *Flow) Joins(pred, b *ssa.Block) bool { return fl.Waiting(pred).Has(fl.Place(b)) }
+
+// Merges reports whether the threads at b may have come by different edges, or at different times.
+func (fl *Flow) Merges(b *ssa.Block) bool {
+	return slices.ContainsFunc(b.Preds, func(pred *ssa.Block) bool { return fl.Joins(pred, b) })
+}
+
+// Reconverges returns a dominator of b all of whose threads go on to b, or nil.
+func (fl *Flow) Reconverges(b *ssa.Block) *ssa.Block {
+	from := fl.Parent(b)
+	for from != nil && fl.Of(from) != fl.Of(b) {
+		from = fl.Parent(from)
+	}
+	if from == nil {
+		return nil
+	}
+	for _, between := range fl.Blocks[fl.Place(from):fl.Place(b)] {
+		escapes := slices.ContainsFunc(between.Succs, func(s *ssa.Block) bool { return fl.Place(s) > fl.Place(b) })
+		if escapes || len(between.Succs) == 0 && !Traps(between) {
+			return nil
+		}
+	}
+	return from
+}
+
+// Reachable returns, by block ID, the blocks that threads waiting at places can still visit.
+func (fl *Flow) Reachable(places Places) []bool {
+	reached := make([]bool, len(fl.place))
+	var visit func(b *ssa.Block)
+	visit = func(b *ssa.Block) {
+		if !reached[b.ID] {
+			reached[b.ID] = true
+			for _, succ := range b.Succs {
+				visit(succ)
+			}
+		}
+	}
+	for _, p := range places {
+		if p != fl.End() {
+			visit(fl.Blocks[p])
+		}
+	}
+	return reached
+}

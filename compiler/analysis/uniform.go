@@ -1,0 +1,48 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Influence says which values depend on some sources, through operands or through the branches taken.
+// A value that is used after its loop must get there through a phi, or its trip count goes unseen.
+type Influence struct {
+	*Flow
+	reached []bool // by value ID
+}
+
+// Spread returns the influence of the values for which isSource holds. Flow says what f must be like.
+func Spread(f *ssa.Func, loops *Loops, isSource func(*ssa.Value) bool) *Influence {
+	in := &Influence{Flow: newFlow(loops), reached: make([]bool, f.ValueCount())}
+	in.solve(func(v *ssa.Value) bool {
+		if in.reached[v.ID] {
+			return false
+		}
+		in.reached[v.ID] = isSource(v) || slices.ContainsFunc(v.Args, in.Reaches) || v.Op == ssa.OpPhi && in.Merges(v.Block)
+		return in.reached[v.ID]
+	}, in.Reaches)
+	return in
+}
+
+// Reaches reports whether v depends on a source.
+func (in *Influence) Reaches(v *ssa.Value) bool { return v.Block != nil && in.reached[v.ID] }
+
+// ThreadDependence returns the values of a kernel that may differ among the threads of a block.
+func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
+	return Spread(f, loops, func(v *ssa.Value) bool {
+		switch {
+		case v.Op == ssa.OpSpecial:
+			return ssa.Special(v.Int).PerThread()
+		case v.Op == ssa.OpLoad:
+			return v.Access().Ordered || isPrivate(f, v.Access().Space)
+		}
+		return v.Op.Has(ssa.Stays)
+	})
+}
+
+// isPrivate reports whether one address of space can name a different place for each thread of a kernel.
+func isPrivate(kernel *ssa.Func, space ssa.Space) bool {
+	return space == ssa.Local || space == ssa.Generic && kernel.LocalSize > 0
+}
