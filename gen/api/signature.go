@@ -21,6 +21,7 @@ import (
 //	[GoName=][input:]kernel[(parameters)] [shared=BYTES]
 //
 // Parameters are written as in Go. A constant in their place, such as nil or 1024, is passed on every launch.
+// A slice type may follow the word const, which makes a store to it a fault.
 type Signature struct {
 	Input  string // the input file that holds the kernel, or "" for any
 	Kernel string // see [Aliases]
@@ -144,11 +145,7 @@ func parseParam(entry string, following Type) (Param, error) {
 	case parts[2] == "":
 		return Param{Name: parts[1], Type: following}, nil
 	}
-	expr, err := parser.ParseExpr(parts[2])
-	if err != nil {
-		return Param{}, fmt.Errorf("%q is not a Go type", parts[2])
-	}
-	t, err := parseParamType(expr)
+	t, err := parseParamType(parts[2])
 	return Param{Name: parts[1], Type: t}, err
 }
 
@@ -178,13 +175,18 @@ func parseConstant(s string) constant.Value {
 	return value
 }
 
-func parseParamType(e ast.Expr) (Type, error) {
-	if a, ok := e.(*ast.ArrayType); ok && a.Len == nil {
-		elem, err := parseValueType(a.Elt)
-		return slice{elem}, err
-	}
-	if types.ExprString(e) == "any" {
+func parseParamType(source string) (Type, error) {
+	if source == "any" {
 		return untyped{}, nil
+	}
+	goSource, readOnly := strings.CutPrefix(source, "const ")
+	e, err := parser.ParseExpr(goSource)
+	if a, ok := e.(*ast.ArrayType); ok && err == nil && a.Len == nil {
+		elem, err := parseValueType(a.Elt)
+		return slice{elem, readOnly}, err
+	}
+	if err != nil || readOnly {
+		return nil, fmt.Errorf("%q is not a Go type, or const and a slice type", source)
 	}
 	return parseValueType(e)
 }

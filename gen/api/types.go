@@ -11,7 +11,7 @@ const (
 	abiPath = "github.com/ptxgo/ptxgo/runtime/abi"
 )
 
-// A Type is the Go type of a parameter. Its String method gives it as Go source.
+// A Type is the Go type of a parameter. Its String method gives it as a signature spells it.
 type Type interface {
 	fmt.Stringer
 	code() *jen.Statement
@@ -33,7 +33,10 @@ type (
 		elem Type
 	}
 	// slice is passed as the address of its first element.
-	slice struct{ elem Type }
+	slice struct {
+		elem     Type
+		readOnly bool
+	}
 	// pointer is ptx.Ptr[elem].
 	pointer struct{ elem Type }
 	// untyped is any: a slice, a ptx.Ptr or a value of the right size, checked at each launch.
@@ -71,9 +74,16 @@ func (t basic) String() string {
 	}
 	return t.name
 }
+
+func (t slice) String() string {
+	if t.readOnly {
+		return "const []" + t.elem.String()
+	}
+	return "[]" + t.elem.String()
+}
+
 func (t declared) String() string { return string(t) }
 func (t array) String() string    { return fmt.Sprintf("[%d]%s", t.len, t.elem) }
-func (t slice) String() string    { return "[]" + t.elem.String() }
 func (t pointer) String() string  { return "ptx.Ptr[" + t.elem.String() + "]" }
 func (untyped) String() string    { return "any" }
 
@@ -101,5 +111,5 @@ func sliceOf(elem Type) Type {
 	if elem == nil {
 		return untyped{}
 	}
-	return slice{elem}
+	return slice{elem: elem}
 }

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// This file words the doc comments of the generated API.
+
+// Printable returns s in a form that is safe on one line of a comment.
+func Printable(s string) string {
+	quoted := strconv.Quote(s)
+	return quoted[1 : len(quoted)-1]
+}
+
+func (m *Module) doc() []string {
+	lines := []string{fmt.Sprintf("%s is %s, loaded on a device.", m.typeName(), Printable(m.File))}
+	if len(m.Vars) > 0 {
+		lines = append(lines, "", "[ptx.Variable] finds its variables:")
+	}
+	for _, v := range m.Vars {
+		lines = append(lines, fmt.Sprintf("  - %s: %d bytes of %s memory", Printable(v.Name), v.Size, v.Space))
+	}
+	return lines
+}
+
+func (k *Kernel) doc() []string {
+	lines := []string{fmt.Sprintf("%s launches the kernel %s, and returns when it has finished.", k.GoName, k.Name)}
+	if k.Declaration != "" {
+		lines = []string{k.GoName + " launches this kernel, and returns when it has finished:", "", "\t" + Printable(k.Declaration)}
+	}
+	if len(k.Args) > 0 {
+		lines = append(lines, "", "The kernel's parameters are:")
+	}
+	for i, p := range k.params() {
+		lines = append(lines, "  - "+k.paramDoc(p, i))
+	}
+	return append(lines, "", k.blockDoc(), k.sharedDoc())
+}
+
+func (k *Kernel) paramDoc(p Param, i int) string {
+	declared := k.Params[i]
+	head := fmt.Sprintf("%s (%s)", p.Name, PTXType(declared))
+	switch t := p.Type.(type) {
+	case nil:
+		return fmt.Sprintf("a %s that always has the bits %s", PTXType(declared), p.Constant.ExactString())
+	case slice:
+		if t.readOnly {
+			return head + ": a buffer that the kernel may not write, or nil"
+		}
+		return head + ": a buffer, or nil"
+	case untyped:
+		switch use := k.uses[i]; {
+		case declared.Array || declared.Size != k.addressSize:
+			return fmt.Sprintf("%s: a struct or an array of %d bytes, aligned as in C and without Go pointers", head, declared.Size)
+		case !use.read:
+			return head + ": never read, so nil will do"
+		case use.address || use.elem != "":
+			return head + ": a slice of any type without Go pointers, a [ptx.Ptr], or nil"
+		}
+		return head + ": an integer, a slice, a [ptx.Ptr], or nil"
+	}
+	return head
+}
+
+func (k *Kernel) blockDoc() string {
+	switch block := k.RequiredBlock; {
+	case block[0] != 0:
+		return fmt.Sprintf("Its blocks must be %d x %d x %d threads, which is the default for config.Block.", block[0], block[1], block[2])
+	case k.MaxThreads != 0:
+		return fmt.Sprintf("Its blocks may have up to %d threads.", k.MaxThreads)
+	}
+	return "It declares no block shape."
+}
+
+func (k *Kernel) sharedDoc() string {
+	static := fmt.Sprintf("It has %d bytes of static shared memory", k.SharedSize)
+	switch {
+	case k.Shared != nil:
+		return fmt.Sprintf("%s and %d of dynamic; config.Shared is ignored.", static, *k.Shared)
+	case k.DynamicShared:
+		return static + ", and config.Shared must give it dynamic shared memory."
+	case k.SharedSize == 0:
+		return "It uses no shared memory."
+	}
+	return static + "."
+}
+
+// Signature returns the text of a signature that would give k its Go name and parameters.
+func (k *Kernel) Signature() string {
+	var params []string
+	for i, p := range k.Args {
+		if p.Constant == nil {
+			params = append(params, p.Name+" "+p.Type.String())
+		} else if i < len(k.signature.params) {
+			params = append(params, k.signature.params[i].Constant.String())
+		}
+	}
+	text := fmt.Sprintf("%s=%s(%s)", k.GoName, k.Name, strings.Join(params, ", "))
+	if k.Shared != nil {
+		text += fmt.Sprint(" shared=", *k.Shared)
+	}
+	return text
+}
