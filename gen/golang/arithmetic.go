@@ -1,0 +1,132 @@
+package golang
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// constantExpr returns the constant of type t with the given bits.
+func constantExpr(t ssa.Type, bits uint64) expr {
+	switch t {
+	case ssa.Pred:
+		return boolean(bits != 0)
+	case ssa.F32:
+		return floatLiteral(float64(math.Float32frombits(uint32(bits))), t, bits)
+	case ssa.F64:
+		return floatLiteral(math.Float64frombits(bits), t, bits)
+	}
+	return unsignedLiteral(bits)
+}
+
+func unsignedLiteral(n uint64) expr {
+	if n < math.MaxUint16 || n < 1e12 && n%1000 == 0 {
+		return literal(strconv.FormatUint(n, 10))
+	}
+	return literal("0x" + strconv.FormatUint(n, 16))
+}
+
+// floatLiteral spells out the bits of the numbers that Go has no constant for.
+func floatLiteral(x float64, t ssa.Type, bits uint64) expr {
+	if math.IsNaN(x) || math.IsInf(x, 0) || x == 0 && bits != 0 {
+		return floatBits(t, "frombits", unsignedLiteral(bits))
+	}
+	return literal(strconv.FormatFloat(x, 'g', -1, t.Bits()))
+}
+
+// floatBits calls math.Float32bits or one of its kin.
+func floatBits(t ssa.Type, way string, x expr) expr {
+	return qualified("math", "Float"+strconv.Itoa(t.Bits())+way).call(x)
+}
+
+func meaningOf(v *ssa.Value) *ssa.Meaning {
+	return ssa.MeaningOf(v.Op, v.Type, v.Args[0].Type, v.Rounding())
+}
+
+func isShift(v *ssa.Value) bool { return v.Op == ssa.OpShl || v.Op == ssa.OpShrS || v.Op == ssa.OpShrU }
+
+func isLogic(v *ssa.Value) bool { return v.Type == ssa.Pred && (v.Op == ssa.OpAnd || v.Op == ssa.OpOr) }
+
+var directions = [...]string{ssa.TowardZero: "TowardZero", ssa.Down: "Down", ssa.Up: "Up"}
+
+// arithmetic prints the Meaning of v, whose operands are not all constants.
+func (f *function) arithmetic(v *ssa.Value) expr {
+	meaning := meaningOf(v)
+	switch meaning.Form {
+	case ssa.Infix:
+		return f.infix(v, meaning)
+	case ssa.Prefix:
+		if v.Type == ssa.Pred {
+			return f.negation(v.Args[0])
+		}
+		return prefix(meaning.Name, f.operand(v.Args[0]))
+	case ssa.Cast:
+		return f.operandAs(v.Args[0], meaning.Signed).to(goTypes[v.Type])
+	}
+	args := f.operands(v.Args)
+	if meaning.Directed {
+		args = append(args, qualified(arithPath, directions[v.Rounding()]))
+	}
+	return qualified(meaning.Package, meaning.Name).call(args...)
+}
+
+func (f *function) infix(v *ssa.Value, meaning *ssa.Meaning) expr {
+	a, b := v.Args[0], v.Args[1]
+	bits, isConstant := f.constant(b)
+	switch {
+	case isShift(v):
+		return f.shift(v, meaning)
+	case isLogic(v) && a == b:
+		return f.operand(a) // go vet rejects a && a
+	case v.Op == ssa.OpAdd && isConstant && v.Type.Signed(bits) > math.MinInt32:
+		return plus(f.operand(a), v.Type.Signed(bits))
+	}
+	e := infix(f.operandAs(a, meaning.Signed), meaning.Name, f.operandAs(b, meaning.Signed))
+	if v.Op == ssa.OpFMul || v.Op == ssa.OpFDiv {
+		// Only a conversion stops Go from fusing a product with a sum, and it turns some quotients into products.
+		return e.to(goTypes[v.Type])
+	}
+	return e
+}
+
+func (f *function) shift(v *ssa.Value, meaning *ssa.Meaning) expr {
+	x, count := f.operandAs(v.Args[0], meaning.Signed), f.operand(v.Args[1])
+	if bits, ok := f.constant(v.Args[1]); ok {
+		count = unsignedLiteral(min(bits, uint64(v.Type.Bits()-1))) // go vet rejects more
+	}
+	if !meaning.Signed {
+		return infix(x.typed(v.Type), meaning.Name, count)
+	}
+	if x.untyped {
+		x = x.to(signedTypes[v.Type])
+	}
+	return infix(x, meaning.Name, count).to(goTypes[v.Type])
+}
+
+func (f *function) operandAs(v *ssa.Value, signed bool) expr {
+	bits, isConstant := f.constant(v)
+	switch {
+	case !signed:
+		return f.operand(v)
+	case isConstant:
+		return number(v.Type.Signed(bits))
+	}
+	return f.operand(v).to(signedTypes[v.Type])
+}
+
+var opposites = map[string]string{"==": "!=", "!=": "==", "<": ">=", "<=": ">"}
+
+// negation returns the opposite of the Pred v.
+func (f *function) negation(v *ssa.Value) expr {
+	switch {
+	case !f.inlined[v.ID]:
+	case v.Op == ssa.OpNot:
+		return f.operand(v.Args[0])
+	case v.Op.Has(ssa.Compares) && v.Args[0].Type.IsInt() || v.Op == ssa.OpFEq:
+		opposite := *meaningOf(v)
+		opposite.Name = opposites[opposite.Name]
+		return f.infix(v, &opposite)
+	}
+	return prefix("!", f.operand(v))
+}

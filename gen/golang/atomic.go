@@ -1,0 +1,90 @@
+package golang
+
+import (
+	"strconv"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// sized returns the function of the given family for elem's width.
+func sized(path, family string, elem ssa.Elem) expr {
+	return qualified(path, family+strconv.Itoa(8*elem.Size()))
+}
+
+// updates names the families of package arith that give what an atomic stores.
+var updates = [...]string{
+	ssa.AtomicAdd: "AddFloat", ssa.AtomicAnd: "And", ssa.AtomicOr: "Or", ssa.AtomicXor: "Xor",
+	ssa.AtomicMinS: "MinS", ssa.AtomicMinU: "MinU", ssa.AtomicMaxS: "MaxS", ssa.AtomicMaxU: "MaxU",
+	ssa.AtomicInc: "Inc", ssa.AtomicDec: "Dec",
+}
+
+func update(access *ssa.Access, space ssa.Space) expr {
+	if access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32 && space != ssa.Shared {
+		return qualified(arithPath, "AddFlushed32")
+	}
+	return sized(arithPath, updates[access.Atomic], access.Elem)
+}
+
+func isIntegerAdd(access *ssa.Access) bool {
+	return access.Atomic == ssa.AtomicAdd && access.Elem.Type().IsInt()
+}
+
+func (f *function) atomic(s *scope, v *ssa.Value) {
+	access := v.Access()
+	switch {
+	case access.Space.IsWindowed():
+		f.privateAtomic(s, v)
+	case isNarrow(access.Elem):
+		s.receive([]*variable{f.result(v)}, thread.dot("AtomicCompareSwap16").call(
+			line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
+	case access.Space == ssa.Generic && access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32:
+		host := f.keptHost(s, v)
+		distance := infix(f.address(v.Address(), v.Int), "-", special(ssa.SharedWindow))
+		inShared, elsewhere := s.branch(infix(distance, "<", unsignedLiteral(ssa.WindowSize)))
+		f.hostAtomic(inShared, v, host, ssa.Shared)
+		f.hostAtomic(elsewhere, v, host, ssa.Global)
+	default:
+		f.hostAtomic(s, v, f.host(s, v), access.Space)
+	}
+}
+
+// hostAtomic prints an atomic that other goroutines may race with.
+func (f *function) hostAtomic(s *scope, v *ssa.Value, host expr, space ssa.Space) {
+	access := v.Access()
+	family, args := "Update", []expr{host, f.bitsOf(v.Args[1], access.Elem)}
+	switch {
+	case isIntegerAdd(access):
+		family = "Add"
+	case access.Atomic == ssa.AtomicExchange:
+		family = "Exchange"
+	case access.Atomic == ssa.AtomicCompareSwap:
+		family, args = "CompareSwap", append(args, f.bitsOf(v.Args[2], access.Elem))
+	default:
+		args = append(args, update(access, space))
+	}
+	old := sized(abiPath, family, access.Elem).call(args...)
+	if f.hasVariable(v) {
+		old = fromBits(old, access.Elem)
+	}
+	f.receive(s, v, old)
+}
+
+// privateAtomic prints an atomic on memory that only this goroutine can reach.
+func (f *function) privateAtomic(s *scope, v *ssa.Value) {
+	access, host := v.Access(), f.keptHost(s, v)
+	word, operand := pointee(unsignedElem(access.Elem), host), f.bitsOf(v.Args[1], access.Elem)
+	if f.hasVariable(v) {
+		s.assign(f.variable(v), load(access.Elem, host))
+	}
+	switch {
+	case isIntegerAdd(access):
+		s.set(word, infix(word, "+", operand))
+	case access.Atomic == ssa.AtomicExchange:
+		s.set(word, operand)
+	case access.Atomic == ssa.AtomicCompareSwap:
+		equal, _ := s.branch(infix(word, "==", operand))
+		equal.set(word, f.bitsOf(v.Args[2], access.Elem))
+	default:
+		s.set(word, update(access, access.Space).call(word, operand))
+	}
+}

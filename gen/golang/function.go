@@ -1,0 +1,183 @@
+package golang
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// role is the way in which a function is run.
+type role uint8
+
+const (
+	threadFunction role = iota // one thread of a kernel
+	blockFunction
+	deviceFunction
+)
+
+// function is the state of printing one function.
+type function struct {
+	*layout
+	module *Module
+	fn     *ssa.Func
+	role   role
+	nest   *analysis.Loops
+
+	names, labels namer
+	variables     []*variable // by value ID
+	webs          []*web      // by value ID
+	extracts      map[*ssa.Value][]*ssa.Value
+
+	prologue  scope
+	hoisted   map[string]bool // the names that the prologue declares
+	at        *variable       // the host address of the access at hand
+	windows   int             // how many it uses
+	usesLocal bool            // it has raw accesses to local memory
+	isLeaf    bool            // it uses no stack, and so need not enter and leave
+	line      int             // of the last comment
+}
+
+// The names that every function keeps for itself.
+var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window"}
+
+var thread = ident("t")
+
+// function returns the declaration of fn.
+func (m *Module) function(fn *ssa.Func, role role) jen.Code {
+	f := &function{
+		module: m, fn: fn, role: role, nest: analysis.FindLoops(fn),
+		names: newNamer(reserved...), labels: newNamer(),
+		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
+		hoisted: map[string]bool{}, at: &variable{name: "at", typ: ssa.Ptr},
+	}
+	f.layout = layOut(fn, role, f.nest.Order)
+	f.webs = coalesce(fn, f.nest.Order, f.layout)
+	f.survey()
+	f.enter()
+
+	params, signature := []*variable{}, []jen.Code{jen.Id("t").Op("*").Qual(abiPath, "Thread")}
+	for _, param := range fn.Params {
+		params = append(params, f.variable(param))
+		signature = append(signature, jen.Id(f.variable(param).name).Add(goType(param.Type)))
+	}
+	body := f.structure()
+	if last := len(body.statements) - 1; body.statements[last].kind == leave && len(fn.Results) == 0 {
+		body.statements = body.statements[:last]
+	}
+	declare(body, params)
+	return jen.Func().Id(m.names[fn]).Params(signature...).Add(resultList(fn.Results)).Block(slices.Concat(f.prologue.code(), body.code())...)
+}
+
+func resultList(types []ssa.Type) jen.Code {
+	if len(types) == 0 {
+		return nil
+	}
+	return jen.ParamsFunc(func(g *jen.Group) {
+		for _, t := range types {
+			g.Add(goType(t))
+		}
+	})
+}
+
+// survey finds what must be known before the first statement is printed.
+func (f *function) survey() {
+	f.isLeaf = f.fn.LocalSize == 0
+	for v := range f.fn.Values {
+		if !f.isPrinted(v) {
+			continue
+		}
+		switch v.Op {
+		case ssa.OpExtract:
+			f.extracts[v.Args[0]] = append(f.extracts[v.Args[0]], v)
+		case ssa.OpLocate:
+			f.windows = max(f.windows, v.Aux.(*ssa.Span).Window+1)
+		case ssa.OpLoad, ssa.OpStore, ssa.OpAtomic:
+			f.usesLocal = f.usesLocal || v.Access().Space == ssa.Local && isRaw(v.Access())
+		case ssa.OpCall, ssa.OpIntrinsic, ssa.OpLocals:
+			f.isLeaf = false
+		}
+	}
+}
+
+// hoist returns a name that the prologue sets to value.
+func (f *function) hoist(name string, value expr) expr {
+	if !f.hoisted[name] {
+		f.hoisted[name] = true
+		f.prologue.do(primary(jen.Id(name).Op(":=").Add(value.code)))
+	}
+	return ident(name)
+}
+
+var unnamed = [...]string{ssa.Pred: "cond", ssa.I32: "i", ssa.I64: "n", ssa.F32: "x", ssa.F64: "d", ssa.Ptr: "ptr"}
+
+// variable returns the variable that holds v.
+func (f *function) variable(v *ssa.Value) *variable {
+	owner := v
+	if w := f.webs[v.ID]; w != nil {
+		owner = w.owner
+	}
+	if f.variables[owner.ID] == nil {
+		name := owner.Name
+		if strings.HasPrefix(identifier(name), f.module.Descriptor()) {
+			name = "" // it could hide a function
+		}
+		f.variables[owner.ID] = &variable{name: f.names.fresh(name, unnamed[v.Type]), typ: v.Type}
+	}
+	return f.variables[owner.ID]
+}
+
+// result returns the variable that holds v, or nil if nothing uses it.
+func (f *function) result(v *ssa.Value) *variable {
+	if !f.hasVariable(v) {
+		return nil
+	}
+	return f.variable(v)
+}
+
+// operand returns the expression by which a user reads v.
+func (f *function) operand(v *ssa.Value) expr {
+	if bits, ok := f.constant(v); ok {
+		return constantExpr(v.Type, bits)
+	}
+	if f.inlined[v.ID] {
+		return f.expression(v)
+	}
+	return f.variable(v).expr()
+}
+
+func (f *function) operands(values []*ssa.Value) []expr {
+	exprs := make([]expr, len(values))
+	for i, v := range values {
+		exprs[i] = f.operand(v)
+	}
+	return exprs
+}
+
+// commentGap is how far the code may stray from the last PTX line named before it names another.
+const commentGap = 16
+
+// values prints the statements of b.
+func (f *function) values(s *scope, b *ssa.Block) {
+	for _, v := range b.Values {
+		if !f.isStatement(v) {
+			continue
+		}
+		first := len(s.statements)
+		f.statement(s, v)
+		if at := int(v.Pos.Line); at != 0 && max(at-f.line, f.line-at) >= commentGap && first < len(s.statements) {
+			s.statements[first].comment, f.line = fmt.Sprintf("Line %d.", at), at
+		}
+	}
+}
+
+func (f *function) loopComment(header *ssa.Block) string {
+	if header.Name == "" {
+		return ""
+	}
+	return fmt.Sprintf("The loop at %q.", header.Name)
+}
