@@ -15,6 +15,7 @@ func Fold(f *ssa.Func) {
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
 		changed = foldOnce(f)
 		changed = narrow(f) || changed
+		changed = retypeFloatPhis(f) || changed
 	}
 }
 
@@ -32,14 +33,16 @@ type folder struct {
 
 func foldOnce(f *ssa.Func) bool {
 	fo := &folder{f: f, uses: f.UseCounts(), facts: make(knowledge, f.ValueCount())}
-	terms := addressTerms(f)
+	terms, visited := addressTerms(f), make([]bool, f.BlockCount())
 	for _, b := range f.Blocks {
-		if len(b.Preds) == 0 && b != f.Entry() {
-			for len(b.Succs) > 0 {
+		if b != f.Entry() && !slices.ContainsFunc(b.Preds, func(pred *ssa.Block) bool { return visited[pred.ID] }) {
+			// Dropping the edges of dead blocks at once lets the phis ahead fold in this round.
+			for len(b.Preds) == 0 && len(b.Succs) > 0 {
 				b.RemoveEdge(b.Succs[0])
 			}
 			continue
 		}
+		visited[b.ID] = true
 		values := b.Values
 		b.Values = make([]*ssa.Value, 0, len(values))
 		for _, v := range values {
@@ -53,9 +56,7 @@ func foldOnce(f *ssa.Func) bool {
 }
 
 func (fo *folder) visit(v *ssa.Value) {
-	for i, arg := range v.Args {
-		v.Args[i] = arg.Source()
-	}
+	resolveOperands(v)
 	if w := fo.place(v); w != v {
 		if w.ID < len(fo.uses) {
 			fo.uses[w.ID] += fo.uses[v.ID] - 1

@@ -89,6 +89,8 @@ func (fo *folder) choice(cond, x, y *ssa.Value) *ssa.Value {
 		return fo.op(ssa.OpSelect, cond, x, y.Args[2])
 	case x.Type == cond.Type:
 		return fo.logicalChoice(cond, x, y)
+	case cond.Op == ssa.OpLtS && cond.Args[0].Type == x.Type && cond.Args[1].IsConst(0) && x.IsConst(-1) && y.IsConst(0):
+		return fo.imm(ssa.OpShrS, cond.Args[0], uint64(x.Type.Bits()-1))
 	case cond.Op.Has(ssa.Compares) && x.Type.IsInt():
 		return fo.orderedChoice(cond, x, y)
 	}

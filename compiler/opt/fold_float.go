@@ -45,15 +45,44 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 			return x
 		}
 	case ssa.OpFMin, ssa.OpFMax:
-		if x == v.Args[1] {
-			return x
-		}
+		return floatExtreme(v.Op, x, v.Args[1])
+	case ssa.OpFEq, ssa.OpFLt, ssa.OpFLe, ssa.OpFUnordered:
+		return fo.floatCompare(v, rangeOf(x), rangeOf(v.Args[1]))
 	case ssa.OpFAdd, ssa.OpFSub:
 		return fo.floatSum(v, x, v.Args[1])
 	case ssa.OpFMul, ssa.OpFMA:
 		return fo.floatProduct(v, x, v.Args[1])
 	case ssa.OpFDiv:
 		return fo.floatQuotient(v, x, v.Args[1])
+	}
+	return nil
+}
+
+func floatExtreme(op ssa.Op, x, y *ssa.Value) *ssa.Value {
+	a, b := rangeOf(x), rangeOf(y)
+	if op == ssa.OpFMax {
+		a, b = a.negated(), b.negated()
+	}
+	switch {
+	case x == y, !a.nan && a.high < b.low:
+		return x
+	case !b.nan && b.high < a.low:
+		return y
+	}
+	return nil
+}
+
+func (fo *folder) floatCompare(v *ssa.Value, a, b interval) *ssa.Value {
+	ordered := !a.nan && !b.nan
+	switch {
+	case v.Op == ssa.OpFUnordered:
+		if ordered {
+			return fo.like(v, 0)
+		}
+	case a.low > b.high, v.Op == ssa.OpFLt && a.low == b.high, v.Op == ssa.OpFEq && a.high < b.low:
+		return fo.like(v, 0)
+	case ordered && v.Op != ssa.OpFEq && a.high < b.low, ordered && v.Op != ssa.OpFLt && v.Args[0] == v.Args[1]:
+		return fo.like(v, 1)
 	}
 	return nil
 }

@@ -21,28 +21,25 @@ func Inline(f *ssa.Func, should func(callee *ssa.Func) bool) {
 		}
 	}
 	for v := range f.Values {
-		if v.Op == ssa.OpExtract && v.Args[0].Op == opResults {
-			v.ReplaceWith(v.Args[0].Args[v.Int])
-		}
+		resolveOperands(v)
 	}
 	f.Tidy()
 }
 
-// opResults marks what is left of an inlined call: a tuple of its operands, for its extracts to find.
-const opResults = ssa.OpInvalid
+// frameAlign is the least alignment of an inlined frame, which suits any access.
+const frameAlign = 16
 
 // reserveFrame makes room in f for callee's local memory, at or after from, and returns its offset.
 func reserveFrame(f, callee *ssa.Func, from int) int {
 	if callee.LocalSize == 0 {
 		return from
 	}
-	offset := alignUp(from, max(callee.LocalAlign, 1))
+	align := max(callee.LocalAlign, frameAlign)
+	offset := (from + align - 1) / align * align
 	f.LocalSize = max(f.LocalSize, offset+callee.LocalSize)
-	f.LocalAlign = max(f.LocalAlign, callee.LocalAlign)
+	f.LocalAlign = max(f.LocalAlign, align)
 	return offset
 }
-
-func alignUp(n, align int) int { return (n + align - 1) / align * align }
 
 func inlineCall(b *ssa.Block, index, frameOffset int) {
 	f, call := b.Func, b.Values[index]
@@ -60,10 +57,11 @@ func inlineCall(b *ssa.Block, index, frameOffset int) {
 	frame := build.OpImm(ssa.OpAdd, build.Emit(ssa.OpLocals, ssa.I32, 0, nil), int64(frameOffset))
 	build.Jump(cloner.Blocks[callee.Entry()])
 
-	call.Op, call.Aux, call.Args = opResults, nil, nil
+	var results []*ssa.Value
 	for _, t := range callee.Results {
-		call.Args = append(call.Args, after.NewPhi(t))
+		results = append(results, after.NewPhi(t))
 	}
+	replaceResults(call, results...)
 	for _, original := range callee.Blocks {
 		copied := cloner.Blocks[original]
 		copied.Cold = copied.Cold || b.Cold
@@ -73,7 +71,7 @@ func inlineCall(b *ssa.Block, index, frameOffset int) {
 			}
 		}
 		if copied.Kind == ssa.Return {
-			returnTo(copied, after, call.Args)
+			returnTo(copied, after, results)
 		}
 	}
 }

@@ -66,6 +66,14 @@ func (k known) signedRange(t ssa.Type) (least, greatest int64) {
 // postorder, so nothing is known of one that comes round a loop.
 type knowledge []known
 
+func knowledgeOf(f *ssa.Func) knowledge {
+	ks := make(knowledge, f.ValueCount())
+	for v := range f.Values {
+		ks.learn(v)
+	}
+	return ks
+}
+
 func (ks knowledge) seen(v *ssa.Value) bool {
 	return v.Block == nil && v.Op.Has(ssa.Floats) || v.ID < len(ks) && ks[v.ID].signs > 0
 }
@@ -117,7 +125,7 @@ func (ks knowledge) derive(v *ssa.Value) known {
 	case ssa.OpSpecial:
 		return knownOfSpecial(ssa.Special(v.Int))
 	case ssa.OpLocals:
-		return atMost(ssa.WindowSize)
+		return known{may: ssa.WindowSize - uint64(max(v.Block.Func.LocalAlign, 1))}
 	case ssa.OpMaskBits:
 		return atMost(lowMask(v.Args[0].Type.Lanes()))
 	case ssa.OpPopCount, ssa.OpLeadingZeros, ssa.OpFirstBit:
@@ -215,6 +223,9 @@ func knownOfBinary(op ssa.Op, t ssa.Type, a, b known) known {
 	case ssa.OpXor:
 		return known{a.must&^b.may | b.must&^a.may, (a.may | b.may) &^ (a.must & b.must), signs}
 	case ssa.OpAdd:
+		if a.may == 0 {
+			return b
+		}
 		return a.plus(b, 0)
 	case ssa.OpSub:
 		return a.plus(b.not(), 1)

@@ -19,11 +19,8 @@ func narrow(f *ssa.Func) (changed bool) {
 			wide = append(wide, v)
 		}
 	}
-	if len(wide) > 0 {
-		retype(f, wide, func(ssa.Type) ssa.Type { return ssa.I32 }, ssa.OpTrunc, ssa.OpZExt)
-	}
 	if changed = changed || len(wide) > 0; changed {
-		f.Tidy()
+		retype(f, wide, func(ssa.Type) ssa.Type { return ssa.I32 }, ssa.OpTrunc, ssa.OpZExt)
 	}
 	return changed
 }

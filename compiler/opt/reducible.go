@@ -23,7 +23,7 @@ func reduceRegion(region []*ssa.Block) {
 			return !slices.ContainsFunc(b.Preds, func(pred *ssa.Block) bool { return !inside[pred] })
 		})
 		if len(entries) > 1 {
-			dispatch(entries)
+			dispatch(entries, inside)
 		} else {
 			cycle = slices.DeleteFunc(cycle, func(b *ssa.Block) bool { return b == entries[0] })
 		}
@@ -41,23 +41,26 @@ func setOf(blocks []*ssa.Block) map[*ssa.Block]bool {
 
 // dispatch sends all edges to the entries through one header. Only their phis need to move:
 // since each entry could be reached from outside, no other value loses its dominance.
-func dispatch(entries []*ssa.Block) {
+func dispatch(entries []*ssa.Block, inside map[*ssa.Block]bool) {
 	f := entries[0].Func
 	build := &ssa.Builder{Func: f, Block: f.NewBlock(), Pos: entries[0].Pos}
 	header := build.Block
 	meant := build.Emit(ssa.OpPhi, ssa.I32, 0, nil)
-	gates := make([]*ssa.Block, len(entries))
 	for i, entry := range entries {
-		gates[i] = entry.Funnel(slices.Clone(entry.Preds))
-		gates[i].Succs[0] = header
-		meant.Args = append(meant.Args, build.Int(ssa.I32, int64(i)))
+		// Edges from outside and from inside merge apart, or their merge would be another entry.
+		outer := slices.DeleteFunc(slices.Clone(entry.Preds), func(pred *ssa.Block) bool { return inside[pred] })
+		inner := slices.DeleteFunc(slices.Clone(entry.Preds), func(pred *ssa.Block) bool { return !inside[pred] })
+		header.Preds = append(header.Preds, entry.Funnel(outer), entry.Funnel(inner))
+		meant.Args = append(meant.Args, build.Int(ssa.I32, int64(i)), build.Int(ssa.I32, int64(i)))
 	}
-	header.Preds = gates
 	for i, entry := range entries {
 		for _, phi := range entry.Phis() {
-			args := slices.Repeat([]*ssa.Value{f.Const(phi.Type, 0)}, len(entries))
-			args[i] = phi.Args[0]
+			args := slices.Repeat([]*ssa.Value{f.Const(phi.Type, 0)}, len(header.Preds))
+			copy(args[2*i:], phi.Args)
 			phi.ReplaceWith(build.Emit(ssa.OpPhi, phi.Type, 0, nil, args...))
+		}
+		for _, gate := range entry.Preds {
+			gate.Succs[0] = header
 		}
 		entry.Preds = nil
 	}
