@@ -35,8 +35,7 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 	case access.Space.IsWindowed():
 		f.privateAtomic(s, v)
 	case isNarrow(access.Elem):
-		s.receive([]*variable{f.result(v)}, thread.dot("AtomicCompareSwap16").call(
-			line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
+		f.narrowAtomic(s, v)
 	case access.Space == ssa.Generic && access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32:
 		host := f.keptHost(s, v)
 		distance := infix(f.address(v.Address(), v.Int), "-", special(ssa.SharedWindow))
@@ -46,6 +45,15 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 	default:
 		f.hostAtomic(s, v, f.host(s, v), access.Space)
 	}
+}
+
+// narrowAtomic leaves the look-up to the runtime, which needs the bounds of the buffer too.
+func (f *function) narrowAtomic(s *scope, v *ssa.Value) {
+	if locate := v.Args[0]; locate.Op == ssa.OpLocate && f.hasVariable(locate) {
+		s.receive([]*variable{nil}, f.operand(locate))
+	}
+	f.receive(s, v, thread.dot("AtomicCompareSwap16").call(
+		line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
 }
 
 // hostAtomic prints an atomic that other goroutines may race with.
