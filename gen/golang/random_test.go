@@ -34,7 +34,7 @@ var (
 // generator builds a function with arbitrary arithmetic and arbitrary, often irreducible, flow.
 type generator struct {
 	*ssa.Builder
-	*rand.Rand
+	rand      *rand.Rand
 	variables map[ssa.Type][]*ssa.Variable
 	fuel      *ssa.Variable // bounds the back edges taken
 }
@@ -69,7 +69,7 @@ func (g generator) initialise(small, large *ssa.Value) {
 	g.Write(g.fuel, g.Int(ssa.I32, 20))
 	for _, first := range []*ssa.Value{g.OpImm(ssa.OpLtS, small, 0), small, large, g.Convert(ssa.OpSToF, ssa.F32, small), g.Convert(ssa.OpSToF, ssa.F64, large)} {
 		for range 2 {
-			x := &ssa.Variable{Type: first.Type, Name: pick(g.Rand, awkwardNames)}
+			x := &ssa.Variable{Type: first.Type, Name: pick(g.rand, awkwardNames)}
 			g.variables[x.Type] = append(g.variables[x.Type], x)
 			g.Write(x, first)
 		}
@@ -78,40 +78,40 @@ func (g generator) initialise(small, large *ssa.Value) {
 
 func (g generator) end(blocks []*ssa.Block, i int) {
 	ahead := blocks[i+1 : min(i+5, len(blocks))]
-	switch choice := g.IntN(10); {
+	switch choice := g.rand.IntN(10); {
 	case len(ahead) == 0 || choice == 0 && i > 3:
 		var results []*ssa.Value
 		for _, t := range scalars {
-			results = append(results, g.expression(t, g.IntN(2)))
+			results = append(results, g.expression(t, g.rand.IntN(2)))
 		}
 		g.Return(results...)
 	case choice < 3:
-		g.Jump(pick(g.Rand, ahead))
+		g.Jump(pick(g.rand, ahead))
 	case choice < 7:
-		g.If(g.expression(ssa.Pred, 2), ahead[0], pick(g.Rand, ahead))
+		g.If(g.expression(ssa.Pred, 2), ahead[0], pick(g.rand, ahead))
 	default:
 		g.Write(g.fuel, g.OpImm(ssa.OpAdd, g.Read(g.fuel), -1))
 		again := g.Op(ssa.OpAnd, g.Op(ssa.OpLtS, g.Int(ssa.I32, 0), g.Read(g.fuel)), g.expression(ssa.Pred, 1))
-		g.If(again, blocks[max(0, i-g.IntN(6))], ahead[0])
+		g.If(again, blocks[max(0, i-g.rand.IntN(6))], ahead[0])
 	}
 }
 
 func (g generator) expression(t ssa.Type, depth int) *ssa.Value {
-	if depth == 0 && g.IntN(4) == 0 {
-		return g.Func.Const(t, pick(g.Rand, edgeBits))
+	if depth == 0 && g.rand.IntN(4) == 0 {
+		return g.Func.Const(t, pick(g.rand, edgeBits))
 	}
 	if depth == 0 {
-		return g.Read(pick(g.Rand, g.variables[t]))
+		return g.Read(pick(g.rand, g.variables[t]))
 	}
 	for {
-		op, operand, rounding := pick(g.Rand, ssa.Ops(ssa.Arithmetic)), pick(g.Rand, scalars), ssa.Rounding(max(0, g.IntN(8)-4))
+		op, operand, rounding := pick(g.rand, ssa.Ops(ssa.Arithmetic)), pick(g.rand, scalars), ssa.Rounding(max(0, g.rand.IntN(8)-4))
 		showsNaN := op == ssa.OpBitcast && operand.IsFloat()
 		if ssa.MeaningOf(op, t, operand, rounding) == nil || showsNaN {
 			continue
 		}
 		args := make([]*ssa.Value, op.Arity())
 		for i := range args {
-			args[i] = g.expression(operandType(op, i, t, operand), g.IntN(depth))
+			args[i] = g.expression(operandType(op, i, t, operand), g.rand.IntN(depth))
 		}
 		if !op.Has(ssa.Rounds) {
 			rounding = ssa.Nearest
