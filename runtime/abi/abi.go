@@ -1,0 +1,76 @@
+// Package abi is what the code that ptxgo generates calls. Programs use package ptx instead.
+//
+// Go picks one version of this package for a whole program, so it must run the code that every older
+// ptxgo has generated: names are added here, and never changed or removed.
+//
+// A generated file describes its module in a [Module], which is constant data. Each of its functions
+// takes a [Thread], whose fields and methods give it:
+//
+//   - the special registers: Index, Ctaid, Ntid, Nctaid, TidX, TidY, TidZ, LaneID, Clock, Workspace
+//   - the windowed spaces, unchecked (Shared, Local, Const, Params, with their sizes) or checked (SharedAt, LocalAt, ConstAt, ParamAt)
+//   - global and generic memory: Window, Readable, Writable, FillWindow, Symbols, Fence, and the atomics of 16 and 128 bits
+//   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
+//   - loops: Tick, Poll, Yield, SetThread, Frame
+//   - faults: Trap, BadCall, BadBranch
+//   - the driver's functions: Printf, Malloc, Free, AssertFail
+//   - mbarriers: the methods that start with MBarrier
+//   - if Kernel.Synchronises is set and Kernel.Loops is not: the methods that start with Barrier,
+//     WarpSync, Shuffle, Ballot, Match, Reduce, Converge and ActiveMask
+//
+// A global access tries a [Window] first, and only a miss does the full look-up:
+//
+//	var p unsafe.Pointer
+//	if w := t.Window(0); w.Holds(addr, 4) && addr%4 == 0 {
+//		p = w.At(addr)
+//	} else {
+//		p = t.Readable(line, addr, 4, w)
+//	}
+package abi
+
+import (
+	"github.com/ptxgo/ptxgo/runtime/internal/memory"
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+// UpgradePtxgoInGoModForVersion1 is mentioned by every generated file. A release whose output needs more of the
+// runtime adds the next such constant, so that building it against an older runtime fails with that name as the advice.
+const UpgradePtxgoInGoModForVersion1 = true
+
+type (
+	// Module describes a translated PTX module.
+	Module = simt.Module
+	// Variable describes a module variable in global or constant memory.
+	Variable = simt.Variable
+	// Relocation stores part of a variable's address in another's first contents.
+	Relocation = simt.Relocation
+	// Source maps PTX lines to the source that they were compiled from.
+	Source = simt.Source
+	// Kernel describes an entry point and its portable version.
+	Kernel = simt.Kernel
+	// Param describes a kernel parameter.
+	Param = simt.Param
+	// Lanes describes a version of a kernel in assembly.
+	Lanes = simt.Lanes
+	// CallOut is work that assembly leaves to Go.
+	CallOut = simt.CallOut
+
+	// Thread is what a generated function knows of the thread that it runs for.
+	Thread = simt.Thread
+	// Call is one running call of a device function, from Thread.Enter to Thread.Leave.
+	Call = simt.Call
+	// Window caches the bounds of one buffer. Loads and stores use separate windows,
+	// so that a read-only buffer never enters a store's.
+	Window = memory.Window
+)
+
+// The operations of Thread.Reduce. S and U say whether the values are signed.
+const (
+	ReduceAdd  = simt.ReduceAdd
+	ReduceAnd  = simt.ReduceAnd
+	ReduceOr   = simt.ReduceOr
+	ReduceXor  = simt.ReduceXor
+	ReduceMinS = simt.ReduceMinS
+	ReduceMinU = simt.ReduceMinU
+	ReduceMaxS = simt.ReduceMaxS
+	ReduceMaxU = simt.ReduceMaxU
+)

@@ -1,0 +1,139 @@
+// Package atomics does atomic operations on host memory of any alignment.
+//
+// A slice such as b[1:] is aligned on the device but not on the host. On amd64 the LOCK prefix works
+// at any address, and generated assembly relies on that, so Go uses it too. Elsewhere an unaligned
+// word takes a lock, as do the sizes that sync/atomic lacks.
+package atomics
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+const anyAlignment = runtime.GOARCH == "amd64"
+
+// locks guard words by their address. Each has a cache line to itself.
+var locks [64]struct {
+	sync.Mutex
+	_ [56]byte
+}
+
+func lock(p unsafe.Pointer) *sync.Mutex {
+	m := &locks[uintptr(p)/16%uintptr(len(locks))].Mutex
+	m.Lock()
+	return m
+}
+
+// LockedLoad reads *p under the lock for its address.
+func LockedLoad[T any](p unsafe.Pointer) T {
+	defer lock(p).Unlock()
+	return *(*T)(p)
+}
+
+// LockedSwap writes *p under the lock for its address, and returns what was there.
+func LockedSwap[T any](p unsafe.Pointer, value T) (old T) {
+	defer lock(p).Unlock()
+	old, *(*T)(p) = *(*T)(p), value
+	return old
+}
+
+// LockedCompareSwap writes *p, if it holds want, under the lock for its address. It returns what was there.
+func LockedCompareSwap[T comparable](p unsafe.Pointer, want, value T) (old T) {
+	defer lock(p).Unlock()
+	if old = *(*T)(p); old == want {
+		*(*T)(p) = value
+	}
+	return old
+}
+
+// Load32 reads the word at p.
+func Load32(p unsafe.Pointer) uint32 {
+	if anyAlignment || uintptr(p)%4 == 0 {
+		return atomic.LoadUint32((*uint32)(p))
+	}
+	return LockedLoad[uint32](p)
+}
+
+// Load64 reads the word at p.
+func Load64(p unsafe.Pointer) uint64 {
+	if anyAlignment || uintptr(p)%8 == 0 {
+		return atomic.LoadUint64((*uint64)(p))
+	}
+	return LockedLoad[uint64](p)
+}
+
+// Swap32 writes the word at p, and returns what was there.
+func Swap32(p unsafe.Pointer, value uint32) uint32 {
+	if anyAlignment || uintptr(p)%4 == 0 {
+		return atomic.SwapUint32((*uint32)(p), value)
+	}
+	return LockedSwap(p, value)
+}
+
+// Swap64 writes the word at p, and returns what was there.
+func Swap64(p unsafe.Pointer, value uint64) uint64 {
+	if anyAlignment || uintptr(p)%8 == 0 {
+		return atomic.SwapUint64((*uint64)(p), value)
+	}
+	return LockedSwap(p, value)
+}
+
+// Add32 adds to the word at p, and returns what was there.
+func Add32(p unsafe.Pointer, value uint32) uint32 {
+	if anyAlignment || uintptr(p)%4 == 0 {
+		return atomic.AddUint32((*uint32)(p), value) - value
+	}
+	return lockedAdd(p, value)
+}
+
+// Add64 adds to the word at p, and returns what was there.
+func Add64(p unsafe.Pointer, value uint64) uint64 {
+	if anyAlignment || uintptr(p)%8 == 0 {
+		return atomic.AddUint64((*uint64)(p), value) - value
+	}
+	return lockedAdd(p, value)
+}
+
+func lockedAdd[T uint32 | uint64](p unsafe.Pointer, value T) (old T) {
+	defer lock(p).Unlock()
+	old = *(*T)(p)
+	*(*T)(p) = old + value
+	return old
+}
+
+// CompareSwap32 writes the word at p if it holds want, and returns what was there.
+func CompareSwap32(p unsafe.Pointer, want, value uint32) uint32 {
+	if !anyAlignment && uintptr(p)%4 != 0 {
+		return LockedCompareSwap(p, want, value)
+	}
+	for {
+		if old := Load32(p); old != want || atomic.CompareAndSwapUint32((*uint32)(p), want, value) {
+			return old
+		}
+	}
+}
+
+// CompareSwap64 writes the word at p if it holds want, and returns what was there.
+func CompareSwap64(p unsafe.Pointer, want, value uint64) uint64 {
+	if !anyAlignment && uintptr(p)%8 != 0 {
+		return LockedCompareSwap(p, want, value)
+	}
+	for {
+		if old := Load64(p); old != want || atomic.CompareAndSwapUint64((*uint64)(p), want, value) {
+			return old
+		}
+	}
+}
+
+// CompareSwapHalf is a compare-and-swap of the 16 bits from bit shift of the word at p.
+func CompareSwapHalf(p unsafe.Pointer, shift uint, want, value uint16) uint16 {
+	for {
+		word := Load32(p)
+		old := uint16(word >> shift)
+		if old != want || CompareSwap32(p, word, word^uint32(old^value)<<shift) == word {
+			return old
+		}
+	}
+}

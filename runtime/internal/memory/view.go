@@ -1,0 +1,193 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+)
+
+// zones is how many launches go by before the addresses of slices repeat.
+const zones = 256
+
+// Slice is Go memory that is passed to one launch.
+type Slice struct {
+	Region // Place sets its Base
+
+	first *Slice // the lowest of those that overlap it, directly or through others
+	reach uint64 // in that lowest one, the bytes that they cover together
+}
+
+func (s *Slice) start() uint64 { return uint64(uintptr(s.Host)) }
+
+// View is the memory that one launch can reach. It holds every buffer by a real pointer, and keeps
+// the ones that the launch has reached from being freed. A View is reused from launch to launch.
+//
+// One goroutine sets its Space, adds the arguments and places them. Then any number may call Find, until Close.
+type View struct {
+	Space  *Space
+	Slices []Slice
+
+	sorted    []*Slice // by host address
+	arguments []Region
+
+	mu     sync.RWMutex
+	pinned table
+}
+
+// AddSlice adds an argument, which has an address after Place.
+func (v *View) AddSlice(host unsafe.Pointer, size uint64, readOnly bool, name string, argument int) {
+	v.Slices = append(v.Slices, Slice{})
+	s := &v.Slices[len(v.Slices)-1]
+	s.Host, s.Size, s.ReadOnly, s.Name, s.Argument = host, size, readOnly, name, argument
+}
+
+// AddPointer notes that addr is an argument, so that its buffer, if it has one, is held from the start and named in faults.
+func (v *View) AddPointer(addr uint64, name string, argument int) {
+	if b := v.pin(addr); b != nil && b != v.Space.Heap.arena.Load() {
+		v.arguments = append(v.arguments, Region{Window: b.Window, ReadOnly: b.ReadOnly, Name: name, Argument: argument})
+	}
+}
+
+// AddWorkspace adds the zeroed scratch that a cooperative launch keeps its grid barrier in, and returns its address.
+func (v *View) AddWorkspace() uint64 {
+	const size = 64
+	w := Window{Base: v.Space.workspace, Size: size, Host: Allocate(size, 0)}
+	v.arguments = append(v.arguments, Region{Window: w, Name: "the launch's workspace"})
+	return w.Base
+}
+
+// Place gives the slices their addresses. Those that overlap on the host overlap likewise on the device.
+// The addresses do not depend on where Go has put the memory.
+func (v *View) Place() *fault.Error {
+	if len(v.Slices) == 0 {
+		return nil
+	}
+	v.group()
+	next := v.Space.slices.start + uint64(v.Space.launches.Add(1)%zones)*v.Space.zone
+	readOnly := false
+	for i := range v.Slices {
+		s := &v.Slices[i]
+		if first := s.first; first.Base == 0 {
+			if next+first.reach > v.Space.slices.end {
+				return fault.New(fault.ErrInvalidLaunch, "the slices do not fit in the module's address space")
+			}
+			first.Base, next = next, v.Space.after(next+first.reach)
+		}
+		s.Base = s.first.Base + s.start() - s.first.start()
+		readOnly = readOnly || s.ReadOnly
+	}
+	v.merge(false)
+	if readOnly {
+		v.merge(true)
+	}
+	return nil
+}
+
+// group finds the slices that overlap.
+func (v *View) group() {
+	for i := range v.Slices {
+		v.sorted = append(v.sorted, &v.Slices[i])
+	}
+	slices.SortFunc(v.sorted, func(a, b *Slice) int {
+		if a.Host == b.Host {
+			return cmp.Compare(b.Size, a.Size)
+		}
+		return cmp.Compare(a.start(), b.start())
+	})
+	first := v.sorted[0]
+	for _, s := range v.sorted {
+		if s.start() >= first.start()+first.reach {
+			first = s
+		}
+		s.first, first.reach = first, max(first.reach, s.start()+s.Size-first.start())
+	}
+}
+
+// merge adds a region for each run of overlapping slices: a writable one from the writable slices,
+// or a read-only one from all. A byte is thus writable if any slice that has it is.
+func (v *View) merge(readOnly bool) {
+	var run *Region
+	for _, s := range v.sorted {
+		switch {
+		case s.ReadOnly && !readOnly:
+		case run != nil && run.Holds(s.Base, 1):
+			run.Size = max(run.Size, s.Base+s.Size-run.Base)
+		default:
+			v.arguments = append(v.arguments, s.Region)
+			run = &v.arguments[len(v.arguments)-1]
+			run.ReadOnly = readOnly
+		}
+	}
+}
+
+// Cache is one goroutine's memory of the buffers that it has found in a view, which spares it the locks.
+type Cache struct {
+	used    bool
+	buffers [64]*Buffer
+}
+
+// Clear empties c, as it must be between launches.
+func (c *Cache) Clear() {
+	if c.used {
+		*c = Cache{}
+	}
+}
+
+// Find returns the bounds of a region that allows a.
+func (v *View) Find(a Access, c *Cache) (Window, bool) {
+	for i := range v.arguments {
+		if r := &v.arguments[i]; r.Allows(a) {
+			return r.Window, true
+		}
+	}
+	if v.Space.Heap.Contains(a.Address) {
+		w := v.Space.Heap.Find(a.Address)
+		return w, w.Holds(a.Address, a.Size)
+	}
+	slot := &c.buffers[a.Address/v.Space.gap%uint64(len(c.buffers))]
+	if *slot == nil || !(*slot).Holds(a.Address, 1) {
+		*slot, c.used = v.pin(a.Address), true
+	}
+	if b := *slot; b != nil && b.Allows(a) {
+		return b.Window, true
+	}
+	return Window{}, false
+}
+
+// pin returns the buffer at addr, which then stays in the view even if it is being freed.
+func (v *View) pin(addr uint64) *Buffer {
+	v.mu.RLock()
+	b := v.pinned.find(addr)
+	v.mu.RUnlock()
+	if b != nil {
+		return b
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if b = v.pinned.find(addr); b != nil {
+		return b
+	}
+	if b = v.Space.pin(addr); b != nil {
+		v.pinned = slices.Insert(v.pinned, v.pinned.above(addr), b)
+	}
+	return b
+}
+
+// Explain returns the fault for an access that Find refused. Others are further regions that it may have been meant for.
+func (v *View) Explain(a Access, others ...Region) *fault.Error {
+	return v.Space.Explain(a, slices.Concat(v.arguments, others)...)
+}
+
+// Close ends the launch, and lets go of its memory.
+func (v *View) Close() {
+	for _, b := range v.pinned {
+		b.users.Done()
+	}
+	clear(v.pinned)
+	clear(v.Slices)
+	clear(v.arguments)
+	v.pinned, v.Slices, v.sorted, v.arguments = v.pinned[:0], v.Slices[:0], v.sorted[:0], v.arguments[:0]
+}

@@ -1,0 +1,152 @@
+package sched
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+const (
+	// worthSharing is the least work that repays inviting helpers.
+	worthSharing = 8 * time.Microsecond
+
+	// leastChunk is the least work that repays a trip to the shared counter.
+	leastChunk = 2 * time.Microsecond
+
+	// A worker takes this fraction of its share of what is left. Chunks thus start long, which keeps
+	// neighbouring blocks on one core, and end short, so that the workers finish together.
+	chunksPerShare = 4
+)
+
+// maxBlockBytes is enough for 1024 threads that each have the most local memory that a GPU allows.
+const maxBlockBytes = 640 << 20
+
+// Limits on the blocks of one launch that are started and not finished.
+const (
+	// A cooperative launch may be as large as on an H100.
+	maxCooperativeBlocks  = 132 * 32
+	maxCooperativeThreads = 132 * 2048
+	maxCooperativeBytes   = 1500 << 20
+
+	// Any other may set aside this many that are waiting.
+	maxParkedBlocks = 1024
+	maxParkedBytes  = 256 << 20
+)
+
+// Pace is what the last launch of a kernel showed of its speed. The zero Pace knows nothing.
+type Pace struct{ nanosPerBlock atomic.Int64 }
+
+// Job is a launch, and the state that its workers share. It is reused from launch to launch.
+type Job struct {
+	simt.Launch
+	Cooperative bool // all its blocks must be able to run at once
+
+	pool     *Pool
+	caller   worker
+	blocks   uint64
+	workers  uint64 // the most that may take part
+	shortest uint64 // blocks in a chunk
+	offered  bool
+
+	vacancies int // guarded by pool.mu
+	helpers   sync.WaitGroup
+	busy      atomic.Int32 // follows helpers, for the caller to spin on
+	parked    atomic.Int32
+
+	_    [64]byte // keeps the counter off the cache lines that are only read
+	next atomic.Uint64
+	_    [64]byte
+}
+
+// CheckSize returns an error if the job needs too much memory for one block, or for all at once if it is cooperative.
+func (j *Job) CheckSize() *fault.Error {
+	if bytes := j.BlockBytes(); bytes > maxBlockBytes {
+		return fault.New(fault.ErrInvalidLaunch, "a block of this size needs %d bytes for its threads, but may have %d", bytes, maxBlockBytes)
+	}
+	if !j.Cooperative {
+		return nil
+	}
+	most := min(maxCooperativeBlocks, maxCooperativeThreads/j.Block.Count(), maxCooperativeBytes/j.BlockBytes())
+	if j.Grid.Count() > most {
+		return fault.New(fault.ErrInvalidLaunch, "a cooperative launch of this kernel may have %d blocks of this size, not %d", most, j.Grid.Count())
+	}
+	return nil
+}
+
+// Run runs every block of the job, and returns when nothing is working on it any more.
+func (p *Pool) Run(j *Job, pace *Pace) {
+	if j.caller.runner == nil {
+		j.caller.runner = new(simt.Runner)
+	}
+	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Grid.Count(), 1, 1, false
+	j.next.Store(0)
+	if j.blocks == 1 || p.workers == 1 {
+		j.caller.work(j, func(left uint64) uint64 { return left })
+		return
+	}
+	known := time.Duration(pace.nanosPerBlock.Load())
+	if known == 0 || j.Kernel.Spins || repaysSharing(j.blocks, known) {
+		j.share(known)
+	}
+	start := simt.Now()
+	j.caller.work(j, func(left uint64) uint64 {
+		// A launch that was expected to be small goes in chunks that double, and is shared if it turns out not to be.
+		if done := j.blocks - left; !j.offered && done > 0 {
+			if each := (simt.Now() - start) / time.Duration(done); repaysSharing(left, each) {
+				j.share(each)
+			}
+		}
+		if !j.offered {
+			return max(j.blocks-left, j.blocks/8, 1)
+		}
+		return j.chunkSize(left)
+	})
+	if done := j.caller.done; done > 0 {
+		pace.nanosPerBlock.Store(max(int64(simt.Now()-start)/int64(done), 1))
+	}
+	if j.workers > 1 {
+		p.withdraw(j)
+	}
+}
+
+func repaysSharing(blocks uint64, each time.Duration) bool {
+	return blocks > uint64(worthSharing/max(each, 1))
+}
+
+// share invites helpers. Each is how long a block takes, or 0 if that is not known.
+func (j *Job) share(each time.Duration) {
+	limit := j.pool.Workers()
+	j.offered, j.workers = true, min(uint64(limit), j.blocks)
+	if each > 0 {
+		j.shortest = max(min(uint64(leastChunk/each), j.blocks/(j.workers*chunksPerShare)), 1)
+	}
+	if j.workers > 1 {
+		j.pool.offer(j, limit-1)
+	}
+}
+
+func (j *Job) chunkSize(left uint64) uint64 {
+	return max(left/(j.workers*chunksPerShare), j.shortest)
+}
+
+// claim takes the next blocks in rising order: as many as size asks for, given how many are left. It takes none if the launch is over.
+func (j *Job) claim(size func(left uint64) uint64) (first, count uint64) {
+	next := j.next.Load()
+	if next >= j.blocks || j.Stopped() {
+		return 0, 0
+	}
+	// A block that is claimed and not started cannot be run by anyone who waits for it.
+	if count = 1; !j.Kernel.Spins {
+		count = size(j.blocks - next)
+	}
+	first = min(j.next.Add(count)-count, j.blocks)
+	return first, min(count, j.blocks-first)
+}
+
+// mayPark reports whether another block may start although others have not finished.
+func (j *Job) mayPark() bool {
+	return j.Cooperative || uint64(j.parked.Load()) < min(maxParkedBlocks, maxParkedBytes/j.BlockBytes())
+}

@@ -1,0 +1,108 @@
+// Package simt runs the blocks of a kernel. It holds the descriptors that generated code fills in,
+// and the [Thread] that generated code calls; package abi exports both.
+//
+// A [Launch] is the state that all the blocks of a grid share. A [Runner] runs them one after
+// another on its own frame, in whichever plan the launch has chosen.
+package simt
+
+import "unsafe"
+
+// Module describes a translated PTX module. It is constant data: loading it on a device makes the variables.
+type Module struct {
+	File        string // the name of the PTX source, for messages
+	AddressBits int    // 32 or 64
+	ConstSize   int    // bytes of constant memory
+	Variables   []Variable
+	Kernels     []Kernel
+	Sources     []Source // in rising order of Line
+}
+
+// Variable is a module variable.
+type Variable struct {
+	Name        string
+	Constant    bool // it is in constant memory, at Offset, and not in global memory
+	Offset      int
+	Size, Align int64
+	Init        string // its first bytes; the rest are zero
+	Relocations []Relocation
+}
+
+// Relocation stores part of a variable's address in another's first contents.
+type Relocation struct {
+	At, Size int // the bytes that it fills
+	Variable int // an index into Module.Variables
+	Addend   int64
+	Generic  bool // it wants the generic address of a constant, and not its offset
+	Shift    int  // low bits of the address to drop
+}
+
+// Source says that the PTX from Line up to the next Source came from Place, a "file:line", or from nowhere if that is empty.
+type Source struct {
+	Line  int
+	Place string
+}
+
+// Kernel describes an entry point.
+type Kernel struct {
+	Name      string
+	Params    []Param
+	ParamSize int
+
+	SharedSize    int    // static bytes; dynamic shared memory starts here
+	LocalSize     int    // bytes of local memory that the kernel's own function uses
+	UsesStack     bool   // a call or an alloca needs local memory beyond that
+	RequiredBlock [3]int // .reqntid, or zeros
+	MaxThreads    int    // the product of .maxntid, or 0
+	Windows       int    // how many windows Thread.Window offers
+
+	// Run is the portable version. It runs one thread, or the whole block if Loops is set.
+	Run          func(*Thread)
+	Loops        bool
+	Frame        int  // the bytes that Run uses at Thread.Frame, a multiple of 64
+	Synchronises bool // a thread may wait for another
+	Spins        bool // a thread may wait for another block
+
+	// Lanes are the versions in assembly, the preferred first. The file that holds them sets this in its init function.
+	Lanes []Lanes
+}
+
+// Param is a kernel parameter.
+type Param struct {
+	Name         string
+	Offset, Size int
+	Float        bool // it is declared .f32 or .f64
+}
+
+// Lanes is a version of a kernel for the vector unit.
+//
+// Its memory is one aligned block that is not cleared between uses: Spill bytes, the frame pointer,
+// Frame bytes, shared memory, and then slack. Local, constant and parameter memory have slack on both sides.
+type Lanes struct {
+	Multiple uint32 // it is right only if %ntid.x is a multiple of this
+
+	Spill, Frame int // bytes
+
+	Setup func(*Thread) // runs before the first block of a launch on each frame; it must empty the windows there
+	Begin func(*Thread) // runs before each block
+
+	// Run starts a block if resume is 0. It returns 0 when the block is done, or k to have CallOuts[k-1]
+	// carried out, after which it is called with k.
+	Run      func(frame unsafe.Pointer, resume uint32) uint32
+	CallOuts []CallOut
+}
+
+// CallOut is work that assembly leaves to Go.
+type CallOut struct {
+	Do   func(*Thread) // nil if the budget has merely run out
+	Line int           // stands in wherever Do passes line 0
+}
+
+// LanesFor returns the first version in assembly that is right for blocks of the given shape, or nil.
+func (k *Kernel) LanesFor(block Dim3) *Lanes {
+	for i := range k.Lanes {
+		if version := &k.Lanes[i]; version.Multiple <= 1 || block.X%version.Multiple == 0 {
+			return version
+		}
+	}
+	return nil
+}

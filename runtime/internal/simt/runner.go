@@ -1,0 +1,203 @@
+package simt
+
+import (
+	"runtime"
+	"runtime/debug"
+	"time"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/memory"
+)
+
+const (
+	// A runner offers its processor to other goroutines this often. Go would take it after 10 ms anyway,
+	// but not on js/wasm, and the timer of a context's deadline needs a processor to fire.
+	timeSlice = 2 * time.Millisecond
+
+	// Reading the clock costs as much as a small block, so only some polls do.
+	pollsPerClock = 16
+)
+
+// Waiter is told whenever the running block can do nothing more for now, so that it can run others.
+type Waiter interface {
+	// Wait returns when the block should try again. Progressed says that some of its threads have got further since the last call.
+	Wait(progressed bool)
+}
+
+// Runner holds everything that one running block needs. It is reused from block to block, and from
+// launch to launch. One goroutine must make all the calls from Bind to Release.
+type Runner struct {
+	thread Thread
+	launch *Launch
+	waiter Waiter
+
+	frame, local scratch
+	windows      []memory.Window
+	buffers      memory.Cache
+	stacks       [MaxThreads]uint32
+	threads      scheduler
+
+	prepared   bool // the lanes version's Setup has run
+	progressed bool
+	line       int // of the call out in progress
+	polls      uint32
+	sliceEnd   time.Duration
+}
+
+// scratch is memory that is reused without being cleared.
+type scratch struct {
+	start unsafe.Pointer
+	size  int
+}
+
+func (s *scratch) reserve(size int) unsafe.Pointer {
+	if size > s.size || s.start == nil {
+		s.start, s.size = memory.Allocate(size, Slack), size
+	}
+	return s.start
+}
+
+// stopped is the panic that unwinds a block whose launch has ended.
+type stopped struct{}
+
+// Bind makes r ready for the blocks of a launch.
+func (r *Runner) Bind(l *Launch, waiter Waiter) {
+	r.launch, r.waiter, r.prepared, r.line, r.polls, r.sliceEnd = l, waiter, false, 0, 0, 0
+	k, layout, constants := l.Kernel, l.Memory.Space.Layout, &l.Instance.Constants
+	if k.Windows > cap(r.windows) {
+		r.windows = make([]memory.Window, k.Windows)
+	}
+	r.windows = r.windows[:k.Windows]
+	spill, frame := l.frameLayout()
+	stride, local := l.localLayout()
+
+	t := &r.thread
+	t.runner, t.stacks, t.windows = r, &r.stacks, unsafe.Pointer(unsafe.SliceData(r.windows))
+	t.Index, t.Exiting, t.depth, t.fuel = 0, false, 0, ticksPerPoll
+	t.Ntid, t.Nctaid, t.Symbols = l.Block, l.Grid, l.Instance.Symbols
+	t.Frame = unsafe.Add(r.frame.reserve(spill+frame+l.SharedSize), spill)
+	t.Shared, t.SharedWindow = unsafe.Add(t.Frame, frame), layout.Shared
+	t.SharedSize, t.DynamicShared = uint32(l.SharedSize), uint32(k.SharedSize)
+	t.LocalBase, t.LocalWindow = r.local.reserve(int(local)), layout.Local
+	t.LocalStride, t.localSize = uint32(stride), uint32(k.LocalSize)
+	t.Const, t.ConstWindow, t.ConstSize = constants.Host, constants.Base, uint32(constants.Size)
+	t.Params, t.ParamWindow, t.ParamSize = unsafe.Pointer(unsafe.SliceData(l.params)), layout.Params, uint32(k.ParamSize)
+}
+
+// Release ends r's part in its launch. It leaves no coroutine, and no pointer to a buffer.
+func (r *Runner) Release() {
+	r.threads.close()
+	r.buffers.Clear()
+	clear(r.windows)
+	if r.launch.Kernel.UsesStack {
+		clear(r.stacks[:])
+	}
+	r.launch, r.waiter = nil, nil
+}
+
+// Run runs count blocks, from the given linear index upward. It returns early if the launch stops.
+func (r *Runner) Run(first, count uint64) {
+	defer r.catch(debug.SetPanicOnFault(true))
+	l, t := r.launch, &r.thread
+	t.Ctaid = l.Grid.position(first)
+	for range count {
+		r.poll()
+		if l.Kernel.UsesStack {
+			clear(r.stacks[:l.Block.Count()])
+		}
+		switch {
+		case l.Lanes != nil:
+			r.runLanes(l.Lanes)
+		case l.Kernel.Loops:
+			l.Kernel.Run(t)
+		case l.threadsWait():
+			r.threads.run(r)
+		default:
+			r.runInTurn()
+		}
+		t.Ctaid.advance(l.Grid)
+	}
+}
+
+// runInTurn runs each thread to its end, which is right when none waits for another.
+func (r *Runner) runInTurn() {
+	t, run := &r.thread, r.launch.Kernel.Run
+	for i := range uint32(t.Ntid.Count()) {
+		t.Index, t.Exiting = i, false
+		run(t)
+	}
+}
+
+func (r *Runner) runLanes(version *Lanes) {
+	t := &r.thread
+	if !r.prepared {
+		version.Setup(t)
+		r.prepared = true
+	}
+	version.Begin(t)
+	for k := version.Run(t.Frame, 0); k != 0; k = version.Run(t.Frame, k) {
+		r.poll()
+		if callOut := &version.CallOuts[k-1]; callOut.Do != nil {
+			r.line = callOut.Line
+			callOut.Do(t)
+		} else {
+			r.share()
+		}
+	}
+}
+
+// poll unwinds the block if the launch has stopped. Go cannot preempt assembly, so it is also where
+// the collector gets its chance: being a real call that makes calls, it starts with a check for that.
+//
+//go:noinline
+func (r *Runner) poll() {
+	l := r.launch
+	if l.Done != nil {
+		select {
+		case <-l.Done:
+			l.stop(nil)
+		default:
+		}
+	}
+	if l.Stopped() {
+		panic(stopped{})
+	}
+	if r.polls++; r.polls%pollsPerClock == 0 {
+		r.share()
+	}
+}
+
+// share lets other goroutines run if this one has had its slice of time.
+func (r *Runner) share() {
+	now := Now()
+	if now < r.sliceEnd {
+		return
+	}
+	if r.sliceEnd != 0 {
+		runtime.Gosched()
+		now = Now()
+	}
+	r.sliceEnd = now + timeSlice
+}
+
+// wait gives other blocks a turn.
+func (r *Runner) wait(progressed bool) {
+	r.waiter.Wait(progressed)
+	r.poll()
+}
+
+// catch turns a panic into the end of the launch, so that nothing a kernel does ends the process.
+func (r *Runner) catch(panicOnFault bool) {
+	debug.SetPanicOnFault(panicOnFault)
+	switch cause := recover().(type) {
+	case nil, stopped:
+	case *fault.Error:
+		r.launch.stop(cause)
+	case interface{ Addr() uintptr }:
+		r.launch.stop(fault.New(fault.ErrReadOnly,
+			"the system refused an access to host address %#x: is a buffer unmapped, or read-only without being declared so?", cause.Addr()))
+	default:
+		r.launch.stop(fault.New(fault.ErrInternal, "%v\n%s", cause, debug.Stack()))
+	}
+}

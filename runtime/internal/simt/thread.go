@@ -1,0 +1,142 @@
+package simt
+
+import (
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/memory"
+)
+
+// Thread is what a generated function knows of the thread that it runs for. In the threads plan each
+// thread has one. Elsewhere one serves the whole block, and SetThread says which thread it stands for.
+//
+// A method that can fault takes the PTX line first, and does not return if it faults.
+type Thread struct {
+	Index               uint32 // the thread's linear index in its block
+	Ctaid, Ntid, Nctaid Dim3
+
+	// Exiting carries an exit out of called functions: the function sets it and returns, as does
+	// each caller that finds it set, and the kernel's own function clears it.
+	Exiting bool
+
+	Frame  unsafe.Pointer // the block's frame
+	Shared unsafe.Pointer
+	Const  unsafe.Pointer
+	Params unsafe.Pointer
+
+	LocalBase   unsafe.Pointer // the local memory of thread 0
+	LocalStride uint32
+
+	DynamicShared uint32 // the shared address at which dynamic shared memory starts
+	SharedSize    uint32 // static and dynamic together
+	ConstSize     uint32
+	ParamSize     uint32
+
+	// The first generic address of each windowed space.
+	SharedWindow, LocalWindow, ConstWindow, ParamWindow uint64
+
+	Symbols []uint64 // the generic address of each of the module's variables
+
+	windows   unsafe.Pointer
+	localSize uint32              // the kernel's own
+	stacks    *[MaxThreads]uint32 // the local bytes that calls and allocas have added, for each thread
+	depth     int                 // the bytes of Go stack that calls have taken
+	fuel      int32
+	fence     uint32
+	runner    *Runner
+	lane      *lane // nil unless the thread is a coroutine
+}
+
+// SetThread makes t stand for the thread of the given linear index.
+func (t *Thread) SetThread(index uint32) { t.Index = index }
+
+// TidX returns %tid.x.
+func (t *Thread) TidX() uint32 { return t.Index % t.Ntid.X }
+
+// TidY returns %tid.y.
+func (t *Thread) TidY() uint32 { return t.Index / t.Ntid.X % t.Ntid.Y }
+
+// TidZ returns %tid.z.
+func (t *Thread) TidZ() uint32 { return t.Index / t.Ntid.X / t.Ntid.Y }
+
+// LaneID returns %laneid.
+func (t *Thread) LaneID() uint32 { return t.Index % warpSize }
+
+// Local returns the thread's local memory.
+func (t *Thread) Local() unsafe.Pointer { return unsafe.Add(t.LocalBase, t.Index*t.LocalStride) }
+
+// LocalSize returns how much of the thread's local memory is in use, and so may be accessed.
+func (t *Thread) LocalSize() uint32 { return t.localSize + t.stacks[t.Index%MaxThreads] }
+
+// Window returns one of the Kernel.Windows caches that the threads of a block share. They are empty when a launch starts.
+func (t *Thread) Window(i uintptr) *memory.Window {
+	return (*memory.Window)(unsafe.Add(t.windows, i*unsafe.Sizeof(memory.Window{})))
+}
+
+// ticksPerPoll is how many turns of a loop go by between looks at the context.
+const ticksPerPoll = 2048
+
+// Tick counts one turn of a loop, and reports whether Poll is due:
+//
+//	if t.Tick() {
+//		t.Poll()
+//	}
+func (t *Thread) Tick() bool {
+	t.fuel--
+	return t.fuel < 0
+}
+
+// Poll ends the thread if the launch has been cancelled or has faulted elsewhere.
+func (t *Thread) Poll() {
+	t.fuel = ticksPerPoll
+	t.runner.poll()
+}
+
+// Yield lets other threads and blocks run, in a loop that may be waiting for them. It also polls.
+func (t *Thread) Yield() {
+	if t.lane != nil {
+		t.lane.spin()
+		return
+	}
+	t.runner.wait(false)
+}
+
+// Fence orders the thread's accesses for every other thread.
+func (t *Thread) Fence() { atomic.AddUint32(&t.fence, 1) }
+
+// Trap faults for a trap or brkpt instruction.
+func (t *Thread) Trap(line int) {
+	t.raise(line, fault.New(fault.ErrTrap, "the kernel executed a trap instruction"))
+}
+
+// BadCall faults for an indirect call whose target is no function of the right shape.
+func (t *Thread) BadCall(line int) {
+	t.raise(line, fault.New(fault.ErrTrap, "an indirect call to no function with these parameters"))
+}
+
+// BadBranch faults for a brx.idx whose index is past its targets.
+func (t *Thread) BadBranch(line int) {
+	t.raise(line, fault.New(fault.ErrTrap, "the index of an indirect branch is out of range"))
+}
+
+// raise gives a fault its place, and unwinds to the runner.
+func (t *Thread) raise(line int, e *fault.Error) {
+	if line == 0 {
+		line = t.runner.line
+	}
+	e.Line, e.Block, e.Thread = line, t.Ctaid.array(), t.Ntid.position(uint64(t.Index)).array()
+	panic(e)
+}
+
+// Clock returns %clock64 and %globaltimer: nanoseconds since 1970, which never go back while the process runs.
+func (t *Thread) Clock(int) uint64 { return uint64(epoch.UnixNano() + int64(Now())) }
+
+// Workspace returns the address of a cooperative launch's scratch, or 0. %envreg1 is its high half, and %envreg2 its low half.
+func (t *Thread) Workspace(int) uint64 { return t.runner.launch.Workspace }
+
+var epoch = time.Now()
+
+// Now reads the monotonic clock.
+func Now() time.Duration { return time.Since(epoch) }

@@ -1,0 +1,210 @@
+package ptx
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+// Arg is an argument of a launch. The zero Arg is a null pointer. An Arg that was made from
+// something unfit, such as a slice of strings, makes the launch invalid.
+type Arg struct {
+	kind argKind
+	bits uint64
+	size uint64
+	host unsafe.Pointer
+	err  error
+}
+
+type argKind uint8
+
+const (
+	pointerArg  argKind = iota // the address in bits
+	valueArg                   // size bytes, in bits
+	bytesArg                   // size bytes, at host
+	integerArg                 // the int64 in bits, as wide as the parameter
+	sliceArg                   // the address that the size bytes at host are given
+	readOnlyArg                // likewise
+	unfitArg                   // err says why
+)
+
+// Value passes v by value: a number, or a struct or an array that is laid out as the kernel expects.
+// It must have the parameter's size, and hold no Go pointers.
+func Value[T any](v T) Arg {
+	if err := checkPlain(reflect.TypeFor[T]()); err != nil {
+		return Arg{kind: unfitArg, err: err}
+	}
+	size := sizeOf[T]()
+	if size > 8 {
+		held := v
+		return Arg{kind: bytesArg, size: size, host: unsafe.Pointer(&held)}
+	}
+	var bits [8]byte
+	copy(bits[:], unsafe.Slice((*byte)(unsafe.Pointer(&v)), size))
+	return Arg{kind: valueArg, size: size, bits: binary.LittleEndian.Uint64(bits[:])}
+}
+
+// Bytes passes the contents of b by value.
+func Bytes(b []byte) Arg {
+	return Arg{kind: bytesArg, size: uint64(len(b)), host: unsafe.Pointer(unsafe.SliceData(b))}
+}
+
+// Slice passes the address of s, which the kernel reads and writes in place.
+// A nil slice is a null pointer. T must hold no Go pointers.
+func Slice[T any](s []T) Arg {
+	return sliceOf(reflect.TypeFor[T](), unsafe.Pointer(unsafe.SliceData(s)), uint64(len(s))*sizeOf[T]())
+}
+
+// ReadOnly is [Slice] for memory that the kernel may not write: a store to it is a fault.
+func ReadOnly[T any](s []T) Arg {
+	a := Slice(s)
+	if a.kind == sliceArg {
+		a.kind = readOnlyArg
+	}
+	return a
+}
+
+func sliceOf(elem reflect.Type, host unsafe.Pointer, size uint64) Arg {
+	if err := checkPlain(elem); err != nil {
+		return Arg{kind: unfitArg, err: err}
+	}
+	if host == nil {
+		return Arg{}
+	}
+	return Arg{kind: sliceArg, size: size, host: host}
+}
+
+// Any makes an argument from an Arg, a [Ptr], nil, a slice as for [Slice], or anything else as for [Value].
+// An int becomes an integer of the parameter's size, if it fits.
+func Any(v any) Arg {
+	switch v := v.(type) {
+	case nil:
+		return Arg{}
+	case Arg:
+		return v
+	case int:
+		return Arg{kind: integerArg, bits: uint64(v)}
+	}
+	value := reflect.ValueOf(v)
+	if value.Kind() == reflect.Slice {
+		elem := value.Type().Elem()
+		return sliceOf(elem, value.UnsafePointer(), uint64(value.Len())*uint64(elem.Size()))
+	}
+	if p, ok := v.(interface{ Arg() Arg }); ok && value.Kind() == reflect.Uint64 {
+		return p.Arg()
+	}
+	if err := checkPlain(value.Type()); err != nil {
+		return Arg{kind: unfitArg, err: err}
+	}
+	held := reflect.New(value.Type())
+	held.Elem().Set(value)
+	return Arg{kind: bytesArg, size: uint64(value.Type().Size()), host: held.UnsafePointer()}
+}
+
+// plainTypes caches, for each struct type, whether it is free of Go pointers.
+var plainTypes sync.Map
+
+// checkPlain refuses a type that holds Go pointers, which a kernel could overwrite or forge.
+func checkPlain(t reflect.Type) error {
+	if !isPlain(t) {
+		return fmt.Errorf("%v holds Go pointers, so it cannot be device memory", t)
+	}
+	return nil
+}
+
+func isPlain(t reflect.Type) bool {
+	switch kind := t.Kind(); kind {
+	case reflect.Array:
+		return isPlain(t.Elem())
+	case reflect.Struct:
+		plain, known := plainTypes.Load(t)
+		if !known {
+			plain = !slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return !isPlain(f.Type) })
+			plainTypes.Store(t, plain)
+		}
+		return plain.(bool)
+	default:
+		return kind >= reflect.Bool && kind <= reflect.Complex128
+	}
+}
+
+// bind fills the launch's parameters, and maps its slices.
+func bind(l *simt.Launch, args []Arg) *fault.Error {
+	params := l.Kernel.Params
+	if len(args) != len(params) {
+		return invalid("%d arguments, but the kernel takes %d", len(args), len(params))
+	}
+	block := l.Params()
+	for i := range args {
+		a, p := &args[i], &params[i]
+		if err := a.check(p, l.Instance.AddressBits); err != nil {
+			return invalid("argument %d (%s): %v", i+1, p.Name, err)
+		}
+		switch a.kind {
+		case sliceArg, readOnlyArg:
+			l.Memory.AddSlice(a.host, a.size, a.kind == readOnlyArg, p.Name, i+1)
+		case bytesArg:
+			copy(block[p.Offset:], unsafe.Slice((*byte)(a.host), p.Size))
+		case pointerArg:
+			l.Memory.AddPointer(a.bits, p.Name, i+1)
+			fallthrough
+		default:
+			putInteger(block[p.Offset:][:p.Size], a.bits)
+		}
+	}
+	if err := l.Memory.Place(); err != nil {
+		return err
+	}
+	for i := range l.Memory.Slices {
+		s := &l.Memory.Slices[i]
+		p := &params[s.Argument-1]
+		putInteger(block[p.Offset:][:p.Size], s.Base)
+	}
+	return nil
+}
+
+// check says why a cannot be passed as p, if it cannot.
+func (a *Arg) check(p *simt.Param, addressBits int) error {
+	switch a.kind {
+	case unfitArg:
+		return a.err
+	case valueArg, bytesArg:
+		if a.size != uint64(p.Size) {
+			return fmt.Errorf("a value of %d bytes, but the parameter has %d", a.size, p.Size)
+		}
+	case integerArg:
+		if high := int64(a.bits) >> max(8*p.Size-1, 0); p.Float || p.Size > 8 || high < -1 || high > 1 {
+			return fmt.Errorf("the int %d does not fit the parameter; give it the parameter's type", int64(a.bits))
+		}
+	default:
+		if p.Float || p.Size != 8 && p.Size != addressBits/8 {
+			return errors.New("a pointer, but the parameter is not one")
+		}
+		if addressBits == 32 && a.bits > math.MaxUint32 {
+			return errors.New("a 64-bit address, but the module has 32-bit ones; set Options.Address32")
+		}
+	}
+	return nil
+}
+
+// putInteger fills dst, which has at most 8 bytes, with the low bytes of n.
+func putInteger(dst []byte, n uint64) {
+	switch len(dst) {
+	case 8:
+		binary.LittleEndian.PutUint64(dst, n)
+	case 4:
+		binary.LittleEndian.PutUint32(dst, uint32(n))
+	default:
+		for i := range dst {
+			dst[i] = byte(n >> (8 * i))
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package ptx
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+// The kinds of [Fault], for errors.Is. The functions that manage memory return them too.
+var (
+	// ErrOutOfBounds is an access outside every buffer, or outside shared, local or constant memory.
+	ErrOutOfBounds = fault.ErrOutOfBounds
+	// ErrMisaligned is an access whose address is not a multiple of its size.
+	ErrMisaligned = fault.ErrMisaligned
+	// ErrReadOnly is a store or an atomic on constant memory, or on a buffer that was declared read-only.
+	ErrReadOnly = fault.ErrReadOnly
+	// ErrUseAfterFree is a use of a buffer that has been freed, or of a module that has been unloaded.
+	ErrUseAfterFree = fault.ErrUseAfterFree
+	// ErrTrap is a trap instruction, or an operand that a GPU traps on, such as a bad function pointer.
+	ErrTrap = fault.ErrTrap
+	// ErrAssert is a failed assert in device code.
+	ErrAssert = fault.ErrAssert
+	// ErrStackOverflow is a thread that needs more than Options.StackSize allows.
+	ErrStackOverflow = fault.ErrStackOverflow
+	// ErrDeadlock is a block in which every thread waits at a barrier or a warp operation that cannot complete.
+	ErrDeadlock = fault.ErrDeadlock
+	// ErrInvalidLaunch is a bad configuration or argument. The kernel has not run.
+	ErrInvalidLaunch = fault.ErrInvalidLaunch
+	// ErrLimit is a request beyond a limit in [Options].
+	ErrLimit = fault.ErrLimit
+	// ErrInternal is a bug in ptxgo.
+	ErrInternal = fault.ErrInternal
+)
+
+// Fault is the error of a launch that failed. Its outputs may be partly written, but
+// nothing writes to them any more, and the device can still be used.
+type Fault struct {
+	Kind   error  // one of this package's Err values
+	Detail string // what happened, in words
+	Kernel string // its name in the PTX
+
+	// These say where. Line is 0 if no instruction is to blame, and then the rest mean nothing.
+	File          string
+	Line          int
+	Source        string // the "file:line" that the instruction was compiled from, if the PTX says
+	Block, Thread Dim3
+
+	// These describe a bad access.
+	Address  uint64
+	Buffer   string // the name of the nearest argument or buffer, if one is near
+	Argument int    // the position of that argument, from 1; or 0 if Buffer is not one
+	Offset   int64  // of Address from the start of Buffer, in bytes
+}
+
+func (f *Fault) Error() string {
+	var text strings.Builder
+	if f.Line != 0 {
+		fmt.Fprintf(&text, "%s:%d: ", f.File, f.Line)
+	}
+	fmt.Fprintf(&text, "kernel %s", f.Kernel)
+	if f.Source != "" {
+		fmt.Fprintf(&text, " (%s)", f.Source)
+	}
+	if f.Line != 0 {
+		fmt.Fprintf(&text, ", block %v, thread %v", f.Block, f.Thread)
+	}
+	fmt.Fprintf(&text, ": %v: %s", f.Kind, f.Detail)
+	return text.String()
+}
+
+// Unwrap returns f.Kind.
+func (f *Fault) Unwrap() error { return f.Kind }
+
+func newFault(m *simt.Module, kernel string, e *fault.Error) *Fault {
+	position := func(p [3]uint32) Dim3 { return Dim3{int(p[0]), int(p[1]), int(p[2])} }
+	f := &Fault{
+		Kind: e.Kind, Detail: e.Detail, Kernel: kernel,
+		File: m.File, Line: e.Line, Block: position(e.Block), Thread: position(e.Thread),
+		Address: e.Address, Buffer: e.Buffer, Argument: e.Argument, Offset: e.Offset,
+	}
+	if i := sort.Search(len(m.Sources), func(i int) bool { return m.Sources[i].Line > e.Line }); i > 0 {
+		f.Source = m.Sources[i-1].Place
+	}
+	return f
+}

@@ -1,0 +1,197 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/internal/memory"
+	"github.com/ptxgo/ptxgo/runtime/internal/sched"
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+// Module is a translated PTX module that is loaded on a device. Each load has its own variables. It is safe for concurrent use.
+type Module struct {
+	device   *Device
+	space    *memory.Space
+	instance simt.Instance
+	buffers  []*memory.Buffer
+	paces    []sched.Pace // one for each kernel
+	unloaded atomic.Bool
+}
+
+// Load makes a module's variables on d. Generated packages call it with their description.
+func (d *Device) Load(description *abi.Module) (*Module, error) {
+	m := &Module{
+		device:   d,
+		space:    d.space(description.AddressBits),
+		instance: simt.Instance{Module: description, StackSize: d.options.StackSize, PrintfLimit: d.options.PrintfLimit},
+		paces:    make([]sched.Pace, len(description.Kernels)),
+	}
+	if err := m.makeVariables(); err != nil {
+		m.Unload()
+		return nil, fmt.Errorf("loading %s: %w", description.File, err)
+	}
+	return m, nil
+}
+
+func (m *Module) makeVariables() error {
+	in := &m.instance
+	if err := m.makeConstants(); err != nil {
+		return err
+	}
+	contents := make([][]byte, len(in.Variables))
+	for i, v := range in.Variables {
+		home, addr := &in.Constants, in.Constants.Base+uint64(v.Offset)
+		if !v.Constant {
+			b := &memory.Buffer{Align: uint64(v.Align)}
+			b.Name, b.Size = "variable "+v.Name, uint64(v.Size)
+			if err := m.allocate(b, 0); err != nil {
+				return err
+			}
+			home, addr = &b.Window, b.Base
+		}
+		in.Symbols = append(in.Symbols, addr)
+		contents[i] = unsafe.Slice((*byte)(home.At(addr)), v.Size)
+	}
+	for i, v := range in.Variables {
+		copy(contents[i], v.Init)
+		for _, r := range v.Relocations {
+			putInteger(contents[i][r.At:][:r.Size], m.relocated(r))
+		}
+	}
+	return nil
+}
+
+// makeConstants makes constant memory a buffer like any other, whose address is the base of its window.
+func (m *Module) makeConstants() error {
+	in := &m.instance
+	if in.ConstSize == 0 {
+		in.Constants = memory.Window{Base: m.space.NoConstants, Host: memory.Allocate(0, simt.Slack)}
+		return nil
+	}
+	b := &memory.Buffer{Align: memory.WindowSize, Extent: memory.WindowSize}
+	b.Name, b.Size, b.ReadOnly = "constant memory", uint64(in.ConstSize), true
+	err := m.allocate(b, simt.Slack)
+	in.Constants = b.Window
+	return err
+}
+
+func (m *Module) allocate(b *memory.Buffer, slack int) error {
+	b.Origin = memory.Internal
+	err := m.device.allocate(m.space, b, slack)
+	if err == nil {
+		m.buffers = append(m.buffers, b)
+	}
+	return err
+}
+
+func (m *Module) relocated(r abi.Relocation) uint64 {
+	addr := m.instance.Symbols[r.Variable]
+	if target := &m.instance.Variables[r.Variable]; target.Constant && !r.Generic {
+		addr = uint64(target.Offset)
+	}
+	return (addr + uint64(r.Addend)) >> r.Shift
+}
+
+// Unload frees the module's variables, as [Free] would. Later launches of its kernels fail.
+func (m *Module) Unload() {
+	m.unloaded.Store(true)
+	for _, b := range m.buffers {
+		m.device.release(b)
+	}
+}
+
+// Device returns the device that m is loaded on.
+func (m *Module) Device() *Device { return m.device }
+
+// AddressBits returns the width of the module's pointers: 32 or 64.
+func (m *Module) AddressBits() int { return m.instance.AddressBits }
+
+// Kernels returns the names that the module's kernels have in the PTX.
+func (m *Module) Kernels() []string {
+	names := make([]string, len(m.instance.Kernels))
+	for i := range names {
+		names[i] = m.instance.Kernels[i].Name
+	}
+	return names
+}
+
+func (m *Module) kernelIndex(name string) (int, error) {
+	for i := range m.instance.Kernels {
+		if m.instance.Kernels[i].Name == name {
+			return i, nil
+		}
+	}
+	return 0, newFault(m.instance.Module, name, invalid("%s has no such kernel", m.instance.File))
+}
+
+// Variable returns the address of a .global or .const variable, and how many elements of T it holds.
+// [View] turns those into a slice.
+func Variable[T any](m *Module, name string) (p Ptr[T], n int, err error) {
+	i := slices.IndexFunc(m.instance.Variables, func(v abi.Variable) bool { return v.Name == name })
+	if i < 0 {
+		return 0, 0, fmt.Errorf("%s has no variable %q", m.instance.File, name)
+	}
+	size, each := uint64(m.instance.Variables[i].Size), sizeOf[T]()
+	if each == 0 || size%each != 0 {
+		return 0, 0, fmt.Errorf("variable %s has %d bytes, which is not a whole number of %d-byte elements", name, size, each)
+	}
+	return Ptr[T](m.instance.Symbols[i]), int(size / each), nil
+}
+
+// Plan is a way to run a kernel's blocks. A higher one is faster.
+type Plan uint8
+
+// The plans.
+const (
+	Threads Plan = iota + 1 // each thread by itself, in Go
+	Loops                   // loops over threads between barriers, in Go
+	Lanes                   // threads in the lanes of the vector unit, in assembly
+)
+
+func (p Plan) String() string {
+	if p < Threads || p > Lanes {
+		return fmt.Sprintf("Plan(%d)", p)
+	}
+	return [...]string{"threads", "loops", "lanes"}[p-Threads]
+}
+
+// Plan returns the plan that a kernel uses on this CPU, with blocks of the given shape. The zero Dim3 stands for
+// the kernel's .reqntid, or for one row if it has none.
+func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
+	i, err := m.kernelIndex(kernel)
+	if err != nil {
+		return 0, err
+	}
+	switch k := &m.instance.Kernels[i]; {
+	case m.lanesFor(k, blockFor(k, block).unsigned()) != nil:
+		return Lanes, nil
+	case k.Loops:
+		return Loops, nil
+	}
+	return Threads, nil
+}
+
+func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
+	if !m.device.lanes {
+		return nil
+	}
+	return k.LanesFor(block)
+}
+
+// LazyModule is how a generated package keeps the module behind its functions. The zero value is ready, so importing the package costs nothing.
+type LazyModule struct {
+	once   sync.Once
+	module *Module
+	err    error
+}
+
+// Get loads the module on the [Default] device the first time, and returns that load every time.
+func (l *LazyModule) Get(description *abi.Module) (*Module, error) {
+	l.once.Do(func() { l.module, l.err = Default().Load(description) })
+	return l.module, l.err
+}

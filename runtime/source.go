@@ -1,0 +1,10 @@
+// Package runtime embeds the source of the packages below it, so that `ptxgo run` can build generated code offline.
+// Programs that launch kernels import [github.com/ptxgo/ptxgo/runtime/ptx].
+package runtime
+
+import "embed"
+
+// Source holds the folders abi, arith, internal and ptx. A build needs only the files that do not end in _test.go.
+//
+//go:embed abi arith internal ptx
+var Source embed.FS
