@@ -128,7 +128,9 @@ func (l *Loops) Nested() []*ssa.Block {
 		for loop := l.Of(l.Parent(b)); !l.Contains(loop, b); loop = loop.Parent {
 			left = loop
 		}
-		if left == nil {
+		if Traps(b) && len(b.Preds) == 1 { // it never comes back, so it need not wait for anything
+			inside[b.Preds[0]] = slices.Insert(inside[b.Preds[0]], 0, b)
+		} else if left == nil {
 			inside[l.Parent(b)] = append(inside[l.Parent(b)], b)
 		} else {
 			after[left.Header] = append(after[left.Header], b)

@@ -130,3 +130,9 @@ func mayShareBuffer(a, b *ssa.Value) bool {
 	originA, originB := Origin(a.Address()), Origin(b.Address())
 	return !IsLaunchPointer(originA) || !IsLaunchPointer(originB) || originA.Op == originB.Op && originA.Int == originB.Int
 }
+
+// IsLockstep reports whether v may be a volatile access to shared memory, which orders a converged warp.
+func IsLockstep(v *ssa.Value) bool {
+	access := v.Access()
+	return access != nil && v.Op != ssa.OpAtomic && access.Ordered && (access.Space == ssa.Shared || access.Space == ssa.Generic)
+}

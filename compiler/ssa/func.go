@@ -264,3 +264,16 @@ func (b *Block) EachUse(visit func(operand **Value, at *Block)) {
 		visit(&b.Controls[i], b)
 	}
 }
+
+// Find returns the first value of f that matches, or nil.
+func (f *Func) Find(matches func(*Value) bool) *Value {
+	for v := range f.Values {
+		if matches(v) {
+			return v
+		}
+	}
+	return nil
+}
+
+// Holds reports whether any value of f matches.
+func (f *Func) Holds(matches func(*Value) bool) bool { return f.Find(matches) != nil }

@@ -1,0 +1,175 @@
+package split
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// crossings says how each value gets over the cuts at which it is live.
+type crossings struct {
+	recipes map[*ssa.Value]*recipe
+	kept    map[*ssa.Value]int   // the variable of a uniform value
+	saved   map[*ssa.Value]*slot // the array of any other
+}
+
+// recipe is what it takes to compute a value again after a cut.
+type recipe struct {
+	ops, saved int  // operations, and saved operands
+	launch     bool // it is the same throughout the launch, so hoisting makes it free
+}
+
+// slot is an array in the frame. Values share one unless they cross the same cut.
+type slot struct {
+	typ    ssa.Type
+	name   string
+	offset int
+	cuts   big.Int // a bit for each cut that it is in use at
+}
+
+func (s *splitter) newSlot(t ssa.Type, name string) *slot {
+	// The spare cache line keeps the arrays out of one another's cache sets, and takes the lanes past the last thread.
+	return &slot{typ: t, name: name, offset: s.Frame.Reserve((s.maxThreads+ssa.WarpSize)*t.Size() + CacheLine)}
+}
+
+func (s *splitter) findCrossings() {
+	s.crossings = crossings{recipes: map[*ssa.Value]*recipe{}, kept: map[*ssa.Value]int{}, saved: map[*ssa.Value]*slot{}}
+	if len(s.cuts) == 1 {
+		return
+	}
+	for v := range s.f.Values {
+		s.recipes[v] = s.findRecipe(v)
+	}
+	live := analysis.LiveIn(s.f)
+	webs := webs{}
+	for _, c := range s.cuts {
+		seen := map[*ssa.Value]bool{c.count: true}
+		for _, v := range live[c.gate.ID] {
+			s.carry(c, v, seen)
+		}
+		for _, v := range c.crossing {
+			if s.varies.Reaches(v) {
+				web := webs.of(v)
+				web.cuts.SetBit(&web.cuts, c.index, 1)
+			} else if _, found := s.kept[v]; !found {
+				s.kept[v] = len(s.Variables)
+				s.Variables = append(s.Variables, &ssa.Variable{Type: v.Type, Name: v.Name})
+			}
+		}
+	}
+	webs.coalesce(s.f)
+	s.assignSlots(webs)
+}
+
+// carry gets v over c, by way of its operands if it has a recipe.
+func (s *splitter) carry(c *cut, v *ssa.Value, seen map[*ssa.Value]bool) {
+	if seen[v] || v.Block == nil {
+		return
+	}
+	seen[v] = true
+	if s.recipes[v] == nil {
+		c.crossing = append(c.crossing, v)
+		return
+	}
+	for _, arg := range v.Args {
+		s.carry(c, arg, seen)
+	}
+}
+
+// findRecipe returns nil unless computing v again is better than carrying it. Besides saving memory
+// traffic, that lets the vectoriser still see that an index is a stride, or an address a base and an index.
+func (s *splitter) findRecipe(v *ssa.Value) *recipe {
+	const maxUniformOps, maxThreadOps = 6, 14
+	if !v.IsPure() {
+		return nil
+	}
+	r := &recipe{ops: min(len(v.Args), 1), launch: v.Op != ssa.OpSpecial || ssa.Special(v.Int).PerLaunch()}
+	for _, arg := range v.Args {
+		from := s.recipes[arg]
+		r.launch = r.launch && (arg.Block == nil || from != nil && from.launch)
+		switch {
+		case s.varies.Reaches(arg) != s.varies.Reaches(v):
+		case from != nil:
+			r.ops, r.saved = r.ops+from.ops, r.saved+from.saved
+		case s.varies.Reaches(arg):
+			r.saved++
+		}
+	}
+	switch {
+	case r.launch || len(v.Args) == 0:
+		r.ops = 0
+	case !isCheap(v), r.ops > maxThreadOps, r.ops > maxUniformOps && !s.varies.Reaches(v):
+		return nil
+	case r.saved > 1, r.saved == 1 && v.Type != ssa.I64:
+		return nil
+	}
+	return r
+}
+
+func isCheap(v *ssa.Value) bool {
+	switch v.Op {
+	case ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU, ssa.OpMulHiS, ssa.OpMulHiU, ssa.OpPopCount, ssa.OpLeadingZeros:
+		return false
+	}
+	return !v.Type.IsFloat() && !v.Args[0].Type.IsFloat()
+}
+
+// web is some values joined by phis that can share a slot, so that the phis need no copies.
+type web struct {
+	merged *web
+	cuts   big.Int
+	slot   *slot
+}
+
+type webs map[*ssa.Value]*web
+
+func (ws webs) of(v *ssa.Value) *web {
+	if ws[v] == nil {
+		ws[v] = &web{}
+	}
+	for ws[v].merged != nil {
+		ws[v] = ws[v].merged
+	}
+	return ws[v]
+}
+
+func (ws webs) coalesce(f *ssa.Func) {
+	for _, b := range slices.Backward(f.Blocks) {
+		for _, phi := range b.Phis() {
+			for _, arg := range slices.Backward(phi.Args) {
+				if arg.Block == nil {
+					continue
+				}
+				if into, from := ws.of(phi), ws.of(arg); into != from && disjoint(&into.cuts, &from.cuts) {
+					into.cuts.Or(&into.cuts, &from.cuts)
+					from.merged = into
+				}
+			}
+		}
+	}
+}
+
+func disjoint(a, b *big.Int) bool { return new(big.Int).And(a, b).Sign() == 0 }
+
+func (s *splitter) assignSlots(webs webs) {
+	var slots []*slot
+	for _, c := range s.cuts {
+		for _, v := range c.crossing {
+			if !s.varies.Reaches(v) {
+				continue
+			}
+			web := webs.of(v)
+			if web.slot == nil {
+				free := slices.IndexFunc(slots, func(sl *slot) bool { return sl.typ == v.Type && disjoint(&sl.cuts, &web.cuts) })
+				if free < 0 {
+					free, slots = len(slots), append(slots, s.newSlot(v.Type, v.Name))
+				}
+				web.slot = slots[free]
+				web.slot.cuts.Or(&web.slot.cuts, &web.cuts)
+			}
+			s.saved[v] = web.slot
+		}
+	}
+}

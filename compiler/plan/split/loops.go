@@ -1,0 +1,72 @@
+package split
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Loops returns the block function that runs k one thread at a time.
+// prepare gives it the function to use for a phase, which it may consume.
+func (k *Kernel) Loops(prepare func(*ssa.Func) *ssa.Func) *ssa.Func {
+	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: func(*Phase) int { return 1 }}
+	d.Flat = !slices.ContainsFunc(k.Phases, func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
+	d.Body = func(step Step) { d.inline(prepare(step.Phase.Func), step) }
+	d.Build()
+	return d.Func
+}
+
+// Reads reports whether p reads any of the specials.
+func (p *Phase) Reads(specials ...ssa.Special) bool {
+	return p.Func.Holds(func(v *ssa.Value) bool { return slices.ContainsFunc(specials, v.IsSpecial) })
+}
+
+// inline emits a copy of a phase's function for one thread.
+func (d *Driver) inline(f *ssa.Func, step Step) {
+	if f.Holds(needsThread) {
+		d.Emit(ssa.OpSetThread, ssa.Void, 0, nil, step.Index)
+	}
+	clone := ssa.NewCloner(d.Func)
+	for i, param := range f.Params {
+		clone.Values[param] = step.Args[i]
+	}
+	clone.Clone(f.Blocks)
+	d.Jump(clone.Blocks[f.Entry()])
+	after := d.NewBlock()
+	for _, b := range f.Blocks {
+		d.Block = clone.Blocks[b]
+		values := d.Block.Values
+		d.Block.Values = nil
+		for _, v := range values {
+			d.adopt(v, step)
+		}
+		if b.Kind == ssa.Exit {
+			d.Pos = b.Pos
+			d.Jump(after)
+		}
+	}
+	d.Block = after
+}
+
+// adopt appends v, or what takes its place once threads are a loop.
+func (d *Driver) adopt(v *ssa.Value, step Step) {
+	switch {
+	case v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerThread():
+		v.ReplaceWith(step.Special(d.Builder, ssa.Special(v.Int)))
+	case v.Op == ssa.OpKeep:
+		d.Write(d.Kernel.Variables[v.Int], v.Args[0])
+	case v.Op == ssa.OpTally:
+		count := d.Kernel.Variables[v.Int]
+		d.Write(count, d.Op(ssa.OpAdd, d.Read(count), d.Op(ssa.OpSelect, v.Args[0], d.Int(ssa.I32, 1), d.Int(ssa.I32, 0))))
+	default:
+		d.Block.Append(v)
+	}
+}
+
+// needsThread reports whether the runtime must know which thread v is for: to find its local memory, or to blame it.
+func needsThread(v *ssa.Value) bool {
+	if access := v.Access(); access != nil {
+		return !access.Proven || access.Space == ssa.Local
+	}
+	return v.Op == ssa.OpCheck || v.Op == ssa.OpCall || v.Op == ssa.OpIntrinsic || v.Op == ssa.OpTrap
+}

@@ -1,0 +1,183 @@
+package split
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/opt"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// extractor copies one phase out of the kernel.
+type extractor struct {
+	*splitter
+	*ssa.Builder
+	phase    *Phase
+	clone    *ssa.Cloner
+	restored map[*slot]*ssa.Value // what each slot holds when the phase starts
+}
+
+func (s *splitter) extract(c *cut) *Phase {
+	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.Name, c.index))
+	f.Pos, f.LocalSize, f.LocalAlign = s.f.Pos, s.f.LocalSize, s.f.LocalAlign
+	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f}, clone: ssa.NewCloner(f), restored: map[*slot]*ssa.Value{}}
+	region := s.region(c)
+	e.restore(c, region)
+	e.clone.Clone(region)
+	e.Jump(e.clone.Blocks[c.body])
+
+	var exits []*ssa.Block
+	for _, b := range region {
+		e.Block, e.Pos = e.clone.Blocks[b], b.Pos
+		if b.Kind == ssa.Jump && s.cutAt[b.Succs[0]] != nil {
+			e.leave(b, s.cutAt[b.Succs[0]])
+		} else if len(b.Succs) == 0 && !analysis.Traps(b) {
+			exits = append(exits, e.Block)
+		}
+	}
+	f.Tidy()
+	e.phase.Ends, e.phase.Once = len(exits) > 0, isUniform(f)
+	if s.alive != nil && !(e.phase.Once && c.index > 0) {
+		e.phase.Once = false
+		e.trackExits(c, exits)
+	}
+	f.Tidy()
+	if c.index > 0 {
+		sinkRestores(f, e.clone.Blocks[c.body].Preds[0])
+	}
+	opt.SimplifyFlow(f)
+	hoistSaves(f)
+	return e.phase
+}
+
+// region returns the blocks that c's phase runs.
+func (s *splitter) region(c *cut) []*ssa.Block {
+	region := []*ssa.Block{c.body}
+	seen := map[*ssa.Block]bool{}
+	for i := 0; i < len(region); i++ {
+		for _, succ := range region[i].Succs {
+			if !seen[succ] && s.cutAt[succ] == nil {
+				seen[succ], region = true, append(region, succ)
+			}
+		}
+	}
+	return region
+}
+
+// restore brings back the values from before c that the region uses.
+func (e *extractor) restore(c *cut, region []*ssa.Block) {
+	if c.count != nil {
+		e.clone.Values[c.count] = e.input(tallyVariable)
+	}
+	for _, v := range c.crossing {
+		if slot := e.saved[v]; slot != nil {
+			e.restored[slot] = e.load(slot)
+			e.restored[slot].Name = v.Name
+			e.clone.Values[v] = e.restored[slot]
+		} else {
+			e.clone.Values[v] = e.input(e.kept[v])
+		}
+	}
+	inside := map[*ssa.Block]bool{}
+	for _, b := range region {
+		inside[b] = true
+	}
+	need := func(v *ssa.Value) {
+		if !inside[v.Block] {
+			e.recompute(v)
+		}
+	}
+	for _, b := range region {
+		b.EachUse(func(operand **ssa.Value, at *ssa.Block) {
+			if inside[at] {
+				need(*operand)
+			}
+		})
+		if b.Kind == ssa.Jump && e.cutAt[b.Succs[0]] != nil {
+			for _, v := range e.cutAt[b.Succs[0]].crossing {
+				need(incoming(v, b))
+			}
+		}
+	}
+}
+
+func (e *extractor) input(variable int) *ssa.Value {
+	e.phase.Inputs = append(e.phase.Inputs, variable)
+	return e.Func.NewParam(e.Variables[variable].Type, e.Variables[variable].Name)
+}
+
+func (e *extractor) recompute(v *ssa.Value) *ssa.Value {
+	if v.Block != nil && e.clone.Values[v] == nil {
+		again := e.Func.NewLike(v)
+		for _, arg := range v.Args {
+			again.Args = append(again.Args, e.recompute(arg))
+		}
+		e.clone.Values[v] = e.Block.Append(again)
+	}
+	return e.clone.Value(v)
+}
+
+// incoming returns what v is for a thread that enters a gate from edge.
+func incoming(v *ssa.Value, edge *ssa.Block) *ssa.Value {
+	if gate := edge.Succs[0]; v.Block == gate {
+		return v.Args[gate.PredIndex(edge)]
+	}
+	return v
+}
+
+// leave ends the phase on an edge into the cut to.
+func (e *extractor) leave(edge *ssa.Block, to *cut) {
+	for _, v := range to.crossing {
+		current := e.clone.Value(incoming(v, edge))
+		if slot := e.saved[v]; slot != nil {
+			if current != e.restored[slot] {
+				e.store(slot, current)
+			}
+		} else if current.Op != ssa.OpArg || e.phase.Inputs[current.Int] != e.kept[v] {
+			e.Emit(ssa.OpKeep, ssa.Void, int64(e.kept[v]), nil, current)
+		}
+	}
+	e.Emit(ssa.OpKeep, ssa.Void, nextVariable, nil, e.Int(ssa.I32, int64(to.index)))
+	e.Exit()
+	if !slices.Contains(e.phase.Next, to.index) {
+		e.phase.Next = append(e.phase.Next, to.index)
+	}
+}
+
+// trackExits makes threads that exit sit out the later phases.
+func (e *extractor) trackExits(c *cut, exits []*ssa.Block) {
+	for _, e.Block = range exits {
+		if len(e.phase.Next) > 0 {
+			e.store(e.alive, e.Int(ssa.Pred, 0))
+		}
+	}
+	e.Block = e.Func.Entry()
+	rest := e.Block.SplitAt(0)
+	if c.index == 0 {
+		e.store(e.alive, e.Int(ssa.Pred, 1))
+		return
+	}
+	e.Block.RemoveEdge(rest)
+	e.If(e.load(e.alive), rest, e.NewBlock())
+}
+
+func (e *extractor) load(from *slot) *ssa.Value {
+	v := e.Emit(ssa.OpFrameLoad, from.typ, int64(from.offset), nil, e.Special(ssa.ThreadIndex))
+	v.Name = from.name
+	return v
+}
+
+func (e *extractor) store(to *slot, v *ssa.Value) {
+	e.Emit(ssa.OpFrameStore, ssa.Void, int64(to.offset), nil, e.Special(ssa.ThreadIndex), v)
+}
+
+// isUniform reports whether running f for one thread does all that running it for every thread would.
+func isUniform(f *ssa.Func) bool {
+	for v := range f.Values {
+		if v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerThread() || v.Op.Has(ssa.Stays|ssa.Reads) && v.Op != ssa.OpKeep {
+			return false
+		}
+	}
+	return true
+}

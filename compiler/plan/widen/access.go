@@ -1,0 +1,215 @@
+package widen
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// access widens a load, a store or an atomic.
+func (g *group) access(v *ssa.Value) wide {
+	access := v.Access()
+	switch {
+	case v.Op == ssa.OpAtomic && !isNative(access):
+		return g.results(v, g.lookUp(v))
+	case access.Proven:
+		return g.results(v, g.touch(v, g.provenPlace(v)))
+	case v.Args[0].Op != ssa.OpLocate:
+		return g.results(v, g.lookUp(v))
+	}
+	p := g.of(v.Args[0]).place.shifted(v.Int - v.Args[0].Aux.(*ssa.Span).Start)
+	var results joinedResults
+	g.mostly(g.OpImm(ssa.OpNe, p.base, 0),
+		func() { results.write(g, v, g.touch(v, p)) },
+		func() { results.write(g, v, g.lookUp(v)) })
+	return g.results(v, results.read(g))
+}
+
+// touch does what v does, at a place that is known to be valid.
+func (g *group) touch(v *ssa.Value, p *place) [][]*ssa.Value {
+	access := v.Access()
+	switch v.Op {
+	case ssa.OpLoad:
+		return g.load(p, access.Elem, access.Count)
+	case ssa.OpAtomic:
+		return g.atomic(v, p)
+	}
+	g.store(p, access.Elem, v.Args[1:])
+	return nil
+}
+
+// lookUp leaves an access to Go, which finds each lane's buffer or faults, and refills the window.
+func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
+	g.scratchUsed = 0
+	e := g.newErrand()
+	var address *ssa.Value
+	if v.Access().Space.IsWindowed() {
+		address = e.callee.Op(ssa.OpAdd, e.operand(v.Address()), e.pass(g.Int(ssa.I32, v.Int)))
+	} else {
+		address = e.address(g.decompose(v.Address()), v.Int)
+	}
+	access := *v.Access()
+	access.Proven, access.ReadOnly = false, false
+	operands := g.each(v.Args[1:], func(_ int, arg *ssa.Value) *ssa.Value { return e.operand(arg) })
+	outputs := e.perform(&ssa.Value{Op: v.Op, Type: v.Type, Aux: &access}, append([]*ssa.Value{address}, operands...))
+
+	last := &ssa.Variable{Type: address.Type, Name: "address"}
+	e.callee.Write(last, address)
+	e.send(func() {
+		if span, located := v.Args[0].Aux.(*ssa.Span); located {
+			window := e.pass(g.Int(ssa.I32, g.windowOffset(span.Window)))
+			e.callee.Intrinsic(fillWindow, e.callee.Read(last), window, e.callee.Int(ssa.Pred, bit(span.Write)))
+		}
+	})
+	results := make([][]*ssa.Value, len(outputs))
+	for i, output := range outputs {
+		results[i] = g.collect(output, g.Shape(v))
+	}
+	return results
+}
+
+// joinedResults carries the results of an access from its two paths to where they meet.
+type joinedResults [][]*ssa.Variable
+
+func (r *joinedResults) write(g *group, v *ssa.Value, results [][]*ssa.Value) {
+	if g.uses[v.ID] == 0 {
+		return
+	}
+	for i, parts := range results {
+		if g.Shape(v).Varying && !parts[0].Type.IsVector() {
+			parts = g.splats(parts[0])
+		}
+		if i == len(*r) {
+			*r = append(*r, nil)
+			for _, part := range parts {
+				(*r)[i] = append((*r)[i], &ssa.Variable{Type: part.Type, Name: v.Name})
+			}
+		}
+		for j, part := range parts {
+			g.Write((*r)[i][j], part)
+		}
+	}
+}
+
+func (r joinedResults) read(g *group) (results [][]*ssa.Value) {
+	for _, variables := range r {
+		results = append(results, g.readAll(variables))
+	}
+	return results
+}
+
+// provenPlace returns the place of an access whose active lanes are known to be inside its space.
+func (g *group) provenPlace(v *ssa.Value) *place {
+	address, space := v.Args[0], v.Access().Space
+	p := g.spaceStart(space)
+	if offsets := g.nearbyOffsets(address); offsets != nil && (space != ssa.Local || g.Lanes == 1) {
+		p.base = g.Op(ssa.OpAdd, p.base, g.Convert(ssa.OpSExt, ssa.I64, g.scalar(address)))
+		p.shift, p.offsets = p.shift+v.Int, offsets
+		return p
+	}
+	p.index = g.each(g.vectors(address), func(_ int, x *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAdd, x, v.Int) })
+	p.scale = 1
+	if space == ssa.Local {
+		stride := g.splat(g.Builder.Special(ssa.LocalStride))
+		for i, lanes := range g.constants(ssa.I32, counting(g.Lanes).Offset) {
+			p.index[i] = g.Op(ssa.OpAdd, p.index[i], g.Op(ssa.OpMul, lanes, stride))
+		}
+	} else {
+		p.likely = g.likelyBytes(address, 1)
+	}
+	p.index = g.blend(g.mask, p.index, g.splats(g.Int(ssa.I32, 0)))
+	return p
+}
+
+func (g *group) spaceStart(space ssa.Space) *place {
+	switch space {
+	case ssa.Shared:
+		return &place{base: g.framePointer(), shift: int64(g.plan.Frame), own: true}
+	case ssa.Local:
+		thread := g.Op(ssa.OpMul, g.Convert(ssa.OpZExt, ssa.I64, g.Index), g.Convert(ssa.OpZExt, ssa.I64, g.Builder.Special(ssa.LocalStride)))
+		return &place{base: g.Op(ssa.OpAdd, g.Builder.Special(ssa.HostLocal), thread), own: true}
+	case ssa.Constant:
+		return &place{base: g.Builder.Special(ssa.HostConstant)}
+	}
+	return &place{base: g.Builder.Special(ssa.HostParameter)}
+}
+
+// nearbyOffsets returns the pattern of a 32-bit address, unless an inactive lane could then be beyond the slack.
+func (g *group) nearbyOffsets(address *ssa.Value) []int64 {
+	shape := g.Shape(address)
+	if shape.Varying {
+		return nil
+	}
+	const widestAccess = 64
+	offsets := signedOffsets(shape, ssa.I32, g.Lanes)
+	extent := slices.Max(offsets) - slices.Min(offsets)
+	if extent > slack-widestAccess && (!g.allActive() || !isNear(extent)) {
+		return nil
+	}
+	return offsets
+}
+
+// check widens an OpCheck. It tries one scalar for the whole group, then the active lanes, and then asks Go.
+func (g *group) check(v *ssa.Value) {
+	span, address := v.Aux.(*ssa.Span), v.Args[0]
+	size := g.Int(ssa.I32, int64(g.Bounds.Of(span.Space)))
+	if span.Space == ssa.Shared {
+		size = g.Builder.Special(ssa.SharedSize)
+	}
+	byLane := func() {
+		g.rarely(g.Op(ssa.OpNot, g.lanesFit(address, span, size)), func() { g.probe(address, span) })
+	}
+	offsets := g.nearbyOffsets(address)
+	if offsets == nil || !allAligned(offsets, span.Align) {
+		byLane()
+		return
+	}
+	if g.allActive() || g.isUniform(address) {
+		byLane = func() { g.probe(address, span) }
+	}
+	low, high := slices.Min(offsets), slices.Max(offsets)
+	lowest := g.OpImm(ssa.OpAdd, g.scalar(address), span.Start+low)
+	fits := g.Op(ssa.OpLtU, g.misalignedHigh(lowest, address, span), g.startsThatFit(size, high-low+int64(span.Size), address, span))
+	g.mostly(fits, func() {}, byLane)
+}
+
+func (g *group) lanesFit(address *ssa.Value, span *ssa.Span, size *ssa.Value) *ssa.Value {
+	limit := g.splat(g.startsThatFit(size, int64(span.Size), address, span))
+	return g.holdsForActive(g.each(g.vectors(address), func(_ int, x *ssa.Value) *ssa.Value {
+		return g.Op(ssa.OpLtU, g.misalignedHigh(g.OpImm(ssa.OpAdd, x, span.Start), address, span), limit)
+	}))
+}
+
+// misalignedHigh rotates the bits that misalign x to its top, so that one compare checks them too.
+func (g *group) misalignedHigh(x, address *ssa.Value, span *ssa.Span) *ssa.Value {
+	n := g.doubtfulBits(address, span)
+	if n == 0 {
+		return x
+	}
+	return g.Op(ssa.OpOr, g.OpImm(ssa.OpShrU, x, n), g.OpImm(ssa.OpShl, x, 32-n))
+}
+
+// startsThatFit returns the bound on misalignedHigh of the addresses from which extent bytes are inside size.
+func (g *group) startsThatFit(size *ssa.Value, extent int64, address *ssa.Value, span *ssa.Span) *ssa.Value {
+	last := g.OpImm(ssa.OpShrS, g.OpImm(ssa.OpAdd, size, -extent), g.doubtfulBits(address, span))
+	return g.OpImm(ssa.OpMaxS, g.OpImm(ssa.OpAdd, last, 1), 0)
+}
+
+func (g *group) doubtfulBits(address *ssa.Value, span *ssa.Span) int64 {
+	if g.Ranges.Aligned(address, span.Start, span.Align) {
+		return 0
+	}
+	return int64(bits.TrailingZeros(uint(span.Align)))
+}
+
+// probe has Go make the accesses that stand for a span, so that the right one takes the blame.
+func (g *group) probe(address *ssa.Value, span *ssa.Span) {
+	for _, probe := range span.Probes {
+		g.Pos, g.scratchUsed = probe.Pos, 0
+		e := g.newErrand()
+		one := &ssa.Span{Space: span.Space, Size: probe.Size, Align: probe.Size, Probes: []ssa.Probe{{Size: probe.Size, Write: probe.Write}}}
+		e.callee.Emit(ssa.OpCheck, ssa.Void, 0, one, e.callee.Op(ssa.OpAdd, e.operand(address), e.pass(g.Int(ssa.I32, probe.Offset))))
+		e.send(nil)
+	}
+}

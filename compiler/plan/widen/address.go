@@ -1,0 +1,208 @@
+package widen
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// address is a 64-bit address as a sum: of parts that one scalar describes, and of 32-bit indices.
+// Vectors of 64-bit numbers are slow, and hide both strides and the range that a check must cover.
+type address struct {
+	whole   *ssa.Value
+	parts   []term // I64, not varying
+	indices []term // I32
+	opaque  bool   // it has a varying part that is no index
+}
+
+// term is a value of the source times a constant.
+type term struct {
+	value  *ssa.Value
+	scale  int64
+	signed bool // for an index
+}
+
+func (g *group) decompose(v *ssa.Value) address {
+	a := address{whole: v}
+	g.addTerm(&a, v, 1)
+	return a
+}
+
+func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
+	const maxTerms = 8
+	var factor uint64
+	constant := false
+	if len(v.Args) == 2 {
+		factor, constant = v.Args[1].Const()
+	}
+	switch {
+	case a.opaque || len(a.parts)+len(a.indices) > maxTerms:
+		a.opaque = true
+	case !g.Shape(v).Varying:
+		a.parts = append(a.parts, term{value: v, scale: scale})
+	case v.Op == ssa.OpAdd:
+		g.addTerm(a, v.Args[0], scale)
+		g.addTerm(a, v.Args[1], scale)
+	case v.Op == ssa.OpSub:
+		g.addTerm(a, v.Args[0], scale)
+		g.addTerm(a, v.Args[1], -scale)
+	case v.Op == ssa.OpMul && constant:
+		g.addTerm(a, v.Args[0], scale*int64(factor))
+	case v.Op == ssa.OpShl && constant:
+		g.addTerm(a, v.Args[0], scale<<factor)
+	case v.Op == ssa.OpSExt || v.Op == ssa.OpZExt:
+		a.indices = append(a.indices, term{v.Args[0], scale, v.Op == ssa.OpSExt})
+	default:
+		a.opaque = true
+	}
+}
+
+// sumOfParts returns lane 0's sum of the parts, plus offset.
+func (g *group) sumOfParts(a address, offset int64) *ssa.Value {
+	sum := g.Int(ssa.I64, offset)
+	for _, part := range a.parts {
+		sum = g.Op(ssa.OpAdd, g.OpImm(ssa.OpMul, g.scalar(part.value), part.scale), sum)
+	}
+	return sum
+}
+
+// extended returns an index as b computes it from x, which holds its value.
+func (t term) extended(b *ssa.Builder, x *ssa.Value) *ssa.Value {
+	op := ssa.OpZExt
+	if t.signed {
+		op = ssa.OpSExt
+	}
+	return b.OpImm(ssa.OpMul, b.Convert(op, ssa.I64, x), t.scale)
+}
+
+// offsets returns each lane's distance from lane 0, on the guess that no index wraps within the group.
+// It returns nil if the lanes follow no constant pattern.
+func (g *group) offsets(a address) []int64 {
+	if a.opaque {
+		return nil
+	}
+	offsets := make([]int64, g.Lanes)
+	for _, t := range slices.Concat(a.parts, a.indices) {
+		shape := g.Shape(t.value)
+		if shape.Varying {
+			return nil
+		}
+		for lane, offset := range signedOffsets(shape, t.value.Type, g.Lanes) {
+			if !isNear(offset) {
+				return nil
+			}
+			offsets[lane] += offset * t.scale
+		}
+	}
+	if !isNear(slices.Min(offsets)) || !isNear(slices.Max(offsets)) {
+		return nil
+	}
+	return offsets
+}
+
+// isNear reports whether a distance is small enough for a displacement, with room to spare.
+func isNear(distance int64) bool { return distance > -1<<28 && distance < 1<<28 }
+
+func signedOffsets(shape analysis.Shape, t ssa.Type, lanes int) []int64 {
+	offsets := make([]int64, lanes)
+	for lane := range offsets {
+		offsets[lane] = t.Signed(shape.Offset(lane))
+	}
+	return offsets
+}
+
+// staysWhole returns the Pred that an index, which is not varying, does not wrap within the group.
+func (g *group) staysWhole(index term) *ssa.Value {
+	offsets := signedOffsets(g.Shape(index.value), ssa.I32, g.Lanes)
+	low, high := slices.Min(offsets), slices.Max(offsets)
+	lowest, atMost, top := g.OpImm(ssa.OpAdd, g.scalar(index.value), low), ssa.OpLeU, int64(math.MaxUint32)
+	if index.signed {
+		atMost, top = ssa.OpLeS, math.MaxInt32
+	}
+	return g.OpImm(atMost, lowest, top-(high-low))
+}
+
+// address hands the current lane's address, plus offset, to the callee.
+func (e *errand) address(a address, offset int64) *ssa.Value {
+	if a.opaque || slices.ContainsFunc(a.parts, func(t term) bool { return !e.hasStride(t.value) }) {
+		return e.callee.Op(ssa.OpAdd, e.operand(a.whole), e.pass(e.Int(ssa.I64, offset)))
+	}
+	var stride int64
+	for _, part := range a.parts {
+		step, _ := e.Shape(part.value).Stride(ssa.I64)
+		stride += step * part.scale
+	}
+	sum := e.pass(e.sumOfParts(a, offset))
+	if stride != 0 {
+		sum = e.callee.Op(ssa.OpAdd, sum, term{scale: stride}.extended(e.callee, e.lane))
+	}
+	for _, index := range a.indices {
+		sum = e.callee.Op(ssa.OpAdd, sum, index.extended(e.callee, e.operand(index.value)))
+	}
+	return sum
+}
+
+func (g *group) hasStride(v *ssa.Value) bool {
+	_, ok := g.Shape(v).Stride(v.Type)
+	return ok
+}
+
+// likelyStep guesses the step from each lane to the next that a varying integer has in most vectors.
+// An index that is clamped, taken modulo a width or carried out of a divergent loop keeps its stride
+// almost everywhere, and a quotient seldom changes.
+func (g *group) likelyStep(v *ssa.Value) (step int64, ok bool) {
+	budget := 64
+	var guess func(v *ssa.Value) (int64, bool)
+	guess = func(v *ssa.Value) (int64, bool) {
+		if budget--; budget < 0 || !v.Type.IsInt() {
+			return 0, false
+		}
+		if shape := g.Shape(v); !shape.Varying {
+			return v.Type.Signed(shape.Offset(1)), true
+		}
+		switch v.Op {
+		case ssa.OpPhi, ssa.OpSExt, ssa.OpZExt, ssa.OpTrunc:
+			return guess(v.Args[0])
+		case ssa.OpSelect:
+			if step, ok := guess(v.Args[1]); !ok || step != 0 {
+				return step, ok
+			}
+			return guess(v.Args[2])
+		case ssa.OpSpecial:
+			return 1, true
+		}
+		if !v.Op.Has(ssa.Arithmetic) || len(v.Args) != 2 {
+			return 0, false
+		}
+		a, okA := guess(v.Args[0])
+		b, okB := guess(v.Args[1])
+		step, ok := combineSteps(v, a, b)
+		return step, ok && okA && okB
+	}
+	return guess(v)
+}
+
+func combineSteps(v *ssa.Value, a, b int64) (step int64, ok bool) {
+	c, constant := v.Args[1].Const()
+	switch v.Op {
+	case ssa.OpAdd, ssa.OpOr, ssa.OpMinS, ssa.OpMinU, ssa.OpMaxS, ssa.OpMaxU:
+		return a + b, true
+	case ssa.OpSub:
+		return a - b, true
+	case ssa.OpAnd, ssa.OpRemS, ssa.OpRemU:
+		return a, b == 0
+	case ssa.OpDivS, ssa.OpDivU, ssa.OpMulHiS, ssa.OpMulHiU, ssa.OpShrS, ssa.OpShrU:
+		return 0, true
+	case ssa.OpMul:
+		if constant {
+			return a * v.Type.Signed(c), true
+		}
+	case ssa.OpShl:
+		if constant {
+			return a << c, true
+		}
+	}
+	return 0, a == 0 && b == 0
+}

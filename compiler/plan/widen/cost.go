@@ -1,0 +1,143 @@
+package widen
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
+// share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
+func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int {
+	const registers = 16
+	f := phase.Func.Clone()
+	if version.Flat {
+		flatten(f)
+	}
+	width := in.VectorBytes / ssa.I32.Size()
+	g := &group{widener: &widener{Input: in}, source: f}
+	g.Shapes = findShapes(f, analysis.Group{Lanes: width, Flat: version.Flat, Multiple: version.Multiple})
+	if g.prefersScalars() {
+		return 1
+	}
+	for pressure := g.pressure(); width < most && 2*pressure <= registers+registers/4; pressure *= 2 {
+		width *= 2
+	}
+	return width
+}
+
+// frequency guesses how often b runs.
+func (g *group) frequency(b *ssa.Block) int { return 1 << (3 * min(g.Depth(b), 5)) }
+
+// pressure returns the number of vectors that are live on average, where the time is spent, for one vector of lanes.
+func (g *group) pressure() int {
+	addresses := g.onlyAddresses()
+	registers := func(v *ssa.Value) int {
+		if v.Block == nil || !g.Shape(v).Varying || addresses[v.ID] || !v.Type.IsInt() && !v.Type.IsFloat() {
+			return 0
+		}
+		return v.Type.Size() / 4
+	}
+	liveIn := analysis.LiveIn(g.source)
+	sum, count := 0, 1
+	for _, b := range g.Blocks {
+		live, now := map[*ssa.Value]bool{}, 0
+		use := func(v *ssa.Value) {
+			if !live[v] {
+				live[v], now = true, now+registers(v)
+			}
+		}
+		for _, succ := range b.Succs {
+			for _, v := range liveIn[succ.ID] {
+				if v.Op == ssa.OpPhi && v.Block == succ {
+					v = v.Args[succ.PredIndex(b)]
+				}
+				use(v)
+			}
+		}
+		for i := len(b.Values) - 1; i >= len(b.Phis()); i-- {
+			v := b.Values[i]
+			sum, count = sum+now*g.frequency(b), count+g.frequency(b)
+			if live[v] {
+				now -= registers(v)
+			}
+			for _, arg := range v.Args {
+				use(arg)
+			}
+		}
+	}
+	return (sum + count - 1) / count
+}
+
+// onlyAddresses returns, by ID, the 64-bit values that never become vectors because they are parts of an address.
+func (g *group) onlyAddresses() []bool {
+	marked := make([]bool, g.source.ValueCount())
+	var mark func(v *ssa.Value)
+	mark = func(v *ssa.Value) {
+		if v.Type == ssa.I64 && v.Op.Has(ssa.Arithmetic) && !marked[v.ID] {
+			marked[v.ID] = true
+			for _, arg := range v.Args {
+				mark(arg)
+			}
+		}
+	}
+	for v := range g.source.Values {
+		if v.Op == ssa.OpLocate && !g.decompose(v.Args[0]).opaque {
+			mark(v.Args[0])
+		}
+	}
+	return marked
+}
+
+// prefersScalars compares the instructions that a vector of threads takes in lanes and one at a time.
+func (g *group) prefersScalars() bool {
+	addresses := g.onlyAddresses()
+	lanes, scalars := 0, 0
+	for _, b := range g.Blocks {
+		inLanes := 0
+		for _, v := range b.Values {
+			if !addresses[v.ID] {
+				inLanes += g.vectorCost(v)
+			}
+			scalars += g.Lanes * scalarCost(v) * g.frequency(b)
+		}
+		if loop := g.Of(b); loop != nil && g.Diverges(b) {
+			inLanes += 8
+		}
+		// Lanes idle while the longest trip count runs out.
+		if loop := g.Of(b); loop != nil && len(g.Waiting(loop.Header)) > len(g.Waiting(g.Parent(loop.Header))) {
+			inLanes += inLanes / 2
+		}
+		lanes += inLanes * g.frequency(b)
+	}
+	return scalars < lanes
+}
+
+func scalarCost(v *ssa.Value) int {
+	switch {
+	case v.Op == ssa.OpLocate:
+		return 5
+	case v.Op == ssa.OpPhi, v.Op == ssa.OpExtract, len(v.Args) == 0:
+		return 0
+	case v.Access() != nil:
+		return v.Access().Count + 1
+	}
+	return 1
+}
+
+func (g *group) vectorCost(v *ssa.Value) int {
+	const check, perLane = 24, 3
+	switch {
+	case v.Op == ssa.OpLocate && g.isIrregular(v.Args[0]):
+		return check
+	case v.Access() != nil && (g.isIrregular(v.Address()) || v.Access().Space == ssa.Local):
+		return g.Lanes * (perLane + v.Access().Count - 1)
+	}
+	return scalarCost(v) * v.Type.Size() / 4
+}
+
+// isIrregular reports whether an address is likely to need a load or a store for each lane.
+func (g *group) isIrregular(address *ssa.Value) bool {
+	step, ok := g.likelyStep(address)
+	return g.Shape(address).Varying && (!ok || step < 0 || step > 16)
+}

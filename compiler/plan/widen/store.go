@@ -1,0 +1,175 @@
+package widen
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// store writes elements side by side at each active lane's place.
+func (g *group) store(p *place, elem ssa.Elem, elements []*ssa.Value) {
+	if p.isUniform() {
+		for i, element := range elements {
+			g.poke(elem, p.base, p.shift+p.offsets[0]+int64(i*elem.Size()), g.anyLane(element))
+		}
+		return
+	}
+	vectors := make([][]*ssa.Value, len(elements))
+	for i, element := range elements {
+		vectors[i] = g.vectors(element)
+	}
+	if len(vectors) > 1 && elem.Size() < 4 {
+		elem, vectors = g.packNarrow(elem, vectors)
+	}
+	g.storeVectors(p, elem, vectors)
+}
+
+// packNarrow is the inverse of loadPacked.
+func (g *group) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Elem, words [][]*ssa.Value) {
+	word, _ = packing(elem, len(elements))
+	width := int64(8 * elem.Size())
+	for fields := range slices.Chunk(elements, word.Size()/elem.Size()) {
+		words = append(words, g.each(fields[0], func(i int, x *ssa.Value) *ssa.Value {
+			packed := g.Int(x.Type, 0)
+			for j, field := range fields {
+				packed = g.Op(ssa.OpOr, packed, g.OpImm(ssa.OpShl, g.OpImm(ssa.OpAnd, field[i], 1<<width-1), int64(j)*width))
+			}
+			return packed
+		}))
+	}
+	return word, words
+}
+
+func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
+	switch {
+	case p.index != nil:
+		g.scatterIndexed(p, elem, elements)
+	case g.allActive():
+		g.storeAll(p, elem, elements)
+	default:
+		g.mostly(g.Op(ssa.OpEq, g.mask, g.allLanes()),
+			func() { g.storeAll(p, elem, elements) },
+			func() { g.storeSome(p, elem, elements) })
+	}
+}
+
+// storeAll stores every lane of a constant pattern.
+func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
+	size, perVector := int64(elem.Size()), g.perVector(elem.Type())
+	for i := range elements[0] {
+		offsets := p.offsets[i*perVector:][:perVector]
+		vectors := make([]*ssa.Value, len(elements))
+		for j := range elements {
+			vectors[j] = elements[j][i]
+		}
+		switch {
+		case len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(offsets)), int64(len(vectors))*size):
+			g.storeDense(p, offsets, elem, vectors)
+		case len(vectors)%rowElements == 0 && size == 4 && perVector == 2*rowElements:
+			for j := 0; j < len(vectors); j += rowElements {
+				g.storeRows(p.shifted(int64(j)*size), offsets, elem, [rowElements]*ssa.Value(vectors[j:]))
+			}
+		default:
+			for lane, offset := range offsets {
+				for j, vector := range vectors {
+					g.poke(elem, p.base, p.shift+offset+int64(j)*size, g.Emit(ssa.OpLane, elem.Type(), int64(lane), nil, vector))
+				}
+			}
+		}
+	}
+}
+
+// storeDense stores one or two vectors whose lanes, in some order, leave no gap.
+func (g *group) storeDense(p *place, offsets []int64, elem ssa.Elem, vectors []*ssa.Value) {
+	size, low, lanes := int64(elem.Size()), slices.Min(offsets), len(offsets)
+	if isDense(offsets, size) {
+		g.poke(elem, p.base, p.shift+low, vectors[0])
+		return
+	}
+	for chunk := range vectors {
+		g.poke(elem, p.base, p.shift+low+int64(chunk*lanes)*size, g.mix(vectors[0], vectors[len(vectors)-1], func(i int) int {
+			position := chunk*lanes + i
+			element := position % len(vectors)
+			return element*lanes + slices.Index(offsets, low+int64(position-element)*size)
+		}))
+	}
+}
+
+func (g *group) storeRows(p *place, offsets []int64, elem ssa.Elem, columns [rowElements]*ssa.Value) {
+	rows := g.transpose(columns)
+	for i, half := range g.halves(rows[:]) {
+		g.poke(elem, p.base, p.shift+offsets[i/2+i%2*rowElements], half)
+	}
+}
+
+// storeSome stores the active lanes of a constant pattern.
+func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
+	if len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 {
+		g.scatter(p, g.mask, elem, elements)
+		return
+	}
+	for i, mask := range g.masksFor(elem.Type(), g.mask) {
+		vector := elements[0][i]
+		offset := p.shift + p.offsets[i*vector.Type.Lanes()]
+		if p.own {
+			g.poke(elem, p.base, offset, g.Op(ssa.OpSelect, mask, vector, g.peek(vector.Type, elem, p.base, offset)))
+		} else {
+			g.Emit(ssa.OpPokeMasked, ssa.Void, offset, elem, p.base, vector, mask)
+		}
+	}
+}
+
+// scatterIndexed stores through an index: whole vectors where they turn out to be dense, and the rest by lane.
+func (g *group) scatterIndexed(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
+	if len(elements) > 1 || !p.likelySteps(elem.Size()) {
+		g.scatter(p, g.mask, elem, elements)
+		return
+	}
+	left := &ssa.Variable{Type: ssa.I32}
+	g.Write(left, g.mask)
+	lanes := g.laneAddresses(p)
+	for i, vector := range elements[0] {
+		count := vector.Type.Lanes()
+		these := g.Int(ssa.I32, (1<<count-1)<<(i*count))
+		g.When(g.Op(ssa.OpAnd, g.isEmpty(g.without(these, g.mask)), g.stepsAsLikely(p, i*count, count)), func() {
+			base, shift := lanes(i * count)
+			g.poke(elem, base, shift, vector)
+			g.Write(left, g.without(g.Read(left), these))
+		})
+	}
+	rest := g.Read(left)
+	g.When(g.OpImm(ssa.OpNe, rest, 0), func() { g.scatter(p, rest, elem, elements) })
+}
+
+// scatter stores lanes one at a time.
+func (g *group) scatter(p *place, lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value) {
+	addressOf := g.runtimeAddresses(p)
+	arrays := make([]array, len(elements))
+	for i, vectors := range elements {
+		arrays[i] = g.stash(vectors)
+	}
+	g.eachLane(lanes, func(lane *ssa.Value) {
+		base, shift := addressOf(lane)
+		for i, values := range arrays {
+			g.poke(elem, base, shift+int64(i*elem.Size()), values.at(lane))
+		}
+	})
+}
+
+// runtimeAddresses is like laneAddresses, for a lane that is chosen at run time.
+func (g *group) runtimeAddresses(p *place) func(lane *ssa.Value) (*ssa.Value, int64) {
+	if p.index == nil && p.offsets[1] > p.offsets[0] && isDense(p.offsets, p.offsets[1]-p.offsets[0]) {
+		return func(lane *ssa.Value) (*ssa.Value, int64) {
+			return g.Op(ssa.OpAdd, p.base, g.scaled(lane, p.offsets[1]-p.offsets[0])), p.shift + p.offsets[0]
+		}
+	}
+	index, scale, shift := p.index, p.scale, p.shift
+	if index == nil {
+		low := slices.Min(p.offsets)
+		index, scale, shift = g.constants(ssa.I32, func(lane int) uint64 { return uint64(p.offsets[lane] - low) }), 1, shift+low
+	}
+	indices := g.stash(index)
+	return func(lane *ssa.Value) (*ssa.Value, int64) {
+		return g.Op(ssa.OpAdd, p.base, g.scaled(indices.at(lane), scale)), shift
+	}
+}

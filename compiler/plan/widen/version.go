@@ -1,0 +1,94 @@
+package widen
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Version is one way to put the threads of a block into groups.
+type Version struct {
+	Multiple int                  // it assumes that the block's width is a multiple of this
+	Flat     bool                 // groups follow linear indices, so they may span rows
+	Widths   map[*split.Phase]int // the lanes of a group
+}
+
+// Versions returns the versions that are worth having, the fastest first. The last suits any block.
+// block is the shape that the kernel requires, or zeros.
+func Versions(in Input, block [3]int) []Version {
+	vector := in.VectorBytes / ssa.I32.Size()
+	phases := in.Kernel.Phases
+	needsWarps := slices.ContainsFunc(phases, func(p *split.Phase) bool { return NeedsWarp(p.Func) })
+	general := Version{Multiple: 1, Flat: needsWarps}
+	aligned := Version{Multiple: ssa.WarpSize}
+	switch {
+	case block[0] > 0:
+		aligned.Multiple = min(1<<bits.TrailingZeros(uint(block[0])), ssa.WarpSize)
+	case !needsWarps && slices.ContainsFunc(phases, func(p *split.Phase) bool { return p.Reads(ssa.TidY, ssa.TidZ) }):
+		aligned.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
+	}
+	general.Widths = chooseWidths(in, general, vector)
+	if aligned.Multiple < vector || needsWarps && aligned.Multiple < ssa.WarpSize {
+		return []Version{general}
+	}
+	aligned.Widths = chooseWidths(in, aligned, aligned.Multiple)
+	if block[0] > 0 {
+		return []Version{aligned}
+	}
+	aligned.Multiple = 1
+	for _, width := range aligned.Widths {
+		aligned.Multiple = max(aligned.Multiple, width)
+	}
+	if aligned.Multiple == 1 {
+		return []Version{aligned}
+	}
+	return []Version{aligned, general}
+}
+
+// NeedsWarp reports whether f relies on the lanes of a warp running together.
+// PTX no longer promises that for volatile shared memory, but shipped reductions still assume it.
+func NeedsWarp(f *ssa.Func) bool {
+	return f.Holds(func(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) || analysis.IsLockstep(v) })
+}
+
+func chooseWidths(in Input, version Version, most int) map[*split.Phase]int {
+	widths := map[*split.Phase]int{}
+	for _, phase := range in.Kernel.Phases {
+		switch {
+		case phase.Once:
+			widths[phase] = 1
+		case NeedsWarp(phase.Func):
+			widths[phase] = ssa.WarpSize
+		default:
+			widths[phase] = cheapestWidth(in, phase, version, most)
+		}
+	}
+	return widths
+}
+
+// flatten computes the thread's coordinates from its linear index.
+func flatten(f *ssa.Func) {
+	f.Entry().SplitAt(0)
+	b := ssa.NewBuilder(f)
+	// For numbers up to 1024, multiplying by a reciprocal of this many bits divides exactly.
+	const precision = 20
+	divide := func(x *ssa.Value, by ssa.Special) (quotient, remainder *ssa.Value) {
+		divisor := b.Special(by)
+		reciprocal := b.Op(ssa.OpDivU, b.OpImm(ssa.OpAdd, divisor, 1<<precision-1), divisor)
+		quotient = b.OpImm(ssa.OpShrU, b.Op(ssa.OpMul, x, reciprocal), precision)
+		return quotient, b.Op(ssa.OpSub, x, b.Op(ssa.OpMul, quotient, divisor))
+	}
+	var tid [3]*ssa.Value
+	row, x := divide(b.Special(ssa.ThreadIndex), ssa.NtidX)
+	tid[0] = x
+	tid[2], tid[1] = divide(row, ssa.NtidY)
+	for v := range f.Values {
+		if v.Op == ssa.OpSpecial && ssa.Special(v.Int) <= ssa.TidZ {
+			v.ReplaceWith(tid[v.Int])
+		}
+	}
+	f.Tidy()
+}

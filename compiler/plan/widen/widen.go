@@ -1,0 +1,192 @@
+// Package widen turns a split kernel into a lanes function, in which a group of neighbouring
+// threads runs at once.
+//
+// Each value takes the cheapest form that its shape allows: one scalar for the whole group, or
+// one to eight vectors. The lanes that are active are the bits of a scalar, and branches on which
+// they disagree run under that mask. Checks become compares and branches, and whatever fails one,
+// or has no vector form, is a call out to Go.
+package widen
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/guard"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Input is a kernel whose phases have been guarded, with what that took for granted.
+type Input struct {
+	Kernel      *split.Kernel
+	Bounds      guard.Bounds
+	Windows     *guard.Windows
+	VectorBytes int // the size of the target's registers
+
+	// Tune improves a lanes function, as the scalar optimiser does.
+	Tune func(*ssa.Func)
+}
+
+// Run returns one version of the kernel.
+func Run(in Input, version Version) *ssa.LanesPlan {
+	w := &widener{Input: in, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
+	w.plan = &ssa.LanesPlan{Func: w.Func, Multiple: version.Multiple}
+	w.layOutFrame()
+	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Start: w.startPhase, Body: w.runStep}
+	driver.Build()
+	in.Tune(w.Func)
+	w.hoistSettings()
+	return w.plan
+}
+
+// widener builds one version.
+type widener struct {
+	Input
+	*ssa.Builder
+	version Version
+	plan    *ssa.LanesPlan
+	frame   frame
+	callees map[string]*ssa.Func // the functions of call outs, by their text
+}
+
+// group widens one phase.
+type group struct {
+	*widener
+	split.Step
+	*analysis.Shapes
+
+	source *ssa.Func
+	uses   []int  // by the ID of a source value
+	wides  []wide // likewise
+	mask   *ssa.Value
+
+	scratchUsed int
+}
+
+func (w *widener) width(phase *split.Phase) int { return w.version.Widths[phase] }
+
+// startPhase pays for a phase's threads in advance, unless it is long enough to pay for each step.
+func (w *widener) startPhase(phase *split.Phase) {
+	const steps = 32
+	if cost := weight(phase.Func.Blocks, w.width(phase)); cost < longPhase {
+		w.spend(steps * cost)
+	}
+}
+
+const longPhase = 1000
+
+func (w *widener) runStep(step split.Step) {
+	f := step.Phase.Func.Clone()
+	if w.version.Flat {
+		flatten(f)
+	}
+	shape := analysis.Group{Lanes: w.width(step.Phase), Flat: w.version.Flat, Multiple: w.version.Multiple}
+	g := &group{widener: w, Step: step, source: f, Shapes: findShapes(f, shape)}
+	g.uses, g.wides = f.UseCounts(), make([]wide, f.ValueCount())
+	if cost := weight(f.Blocks, g.Lanes); cost >= longPhase {
+		w.spend(cost)
+	}
+	g.linearise(g.threadsInStep())
+}
+
+func findShapes(f *ssa.Func, group analysis.Group) *analysis.Shapes {
+	loops := canon.Loops(f)
+	return analysis.FindShapes(f, loops, analysis.FindRanges(f), group)
+}
+
+// threadsInStep returns the lanes that stand for threads.
+func (g *group) threadsInStep() *ssa.Value {
+	if g.Multiple >= g.Lanes {
+		return g.allLanes()
+	}
+	return g.lowLanes(g.OpImm(ssa.OpMinU, g.Left, int64(g.Lanes)))
+}
+
+// weight estimates the instructions that one pass over blocks takes.
+func weight(blocks []*ssa.Block, lanes int) int {
+	values := len(blocks)
+	for _, b := range blocks {
+		values += len(b.Values)
+	}
+	return values * (1 + lanes/8)
+}
+
+// spend returns to Go if the budget has run out, since Go cannot preempt assembly.
+func (w *widener) spend(cost int) {
+	w.rarely(w.Emit(ssa.OpSpend, ssa.Pred, int64(cost), nil), func() { w.leave(nil) })
+}
+
+// rarely builds "if cond { body }" with the body out of the way.
+func (w *widener) rarely(cond *ssa.Value, body func()) {
+	w.mostly(w.Op(ssa.OpNot, cond), func() {}, body)
+}
+
+// mostly builds "if cond { usual } else { rare }".
+func (w *widener) mostly(cond *ssa.Value, usual, rare func()) {
+	w.either(cond, usual, func() {
+		w.Block.Cold = true
+		rare()
+	})
+}
+
+// either builds "if cond { then } else { otherwise }".
+func (w *widener) either(cond *ssa.Value, then, otherwise func()) {
+	away, after := w.NewBlock(), w.NewBlock()
+	w.Unless(cond, away)
+	then()
+	w.Jump(after)
+	w.Block = away
+	otherwise()
+	w.Continue(after)
+}
+
+// widenValue emits what stands for v, which is no phi.
+func (g *group) widenValue(v *ssa.Value) wide {
+	g.Pos, g.scratchUsed = v.Pos, 0
+	switch v.Op {
+	case ssa.OpSpecial:
+		return g.special(ssa.Special(v.Int))
+	case ssa.OpParam, ssa.OpSymbol:
+		return wide{scalar: g.Emit(v.Op, v.Type, v.Int, v.Aux)}
+	case ssa.OpLocals:
+		return wide{scalar: g.Int(ssa.I32, 0)}
+	case ssa.OpExtract:
+		return g.wides[v.Args[0].ID].elements[v.Int]
+	case ssa.OpKeep:
+		g.Write(g.Kernel.Variables[v.Int], g.anyLane(v.Args[0]))
+	case ssa.OpTally:
+		count := g.Kernel.Variables[v.Int]
+		g.Write(count, g.Op(ssa.OpAdd, g.Read(count), g.Op(ssa.OpPopCount, g.activeWhere(v.Args[0]))))
+	case ssa.OpFence:
+		g.Emit(ssa.OpFence, ssa.Void, 0, nil)
+	case ssa.OpLocate:
+		return wide{place: g.locate(v)}
+	case ssa.OpCheck:
+		g.check(v)
+	case ssa.OpLoad, ssa.OpStore, ssa.OpAtomic:
+		return g.access(v)
+	case ssa.OpFrameLoad:
+		return g.restore(v)
+	case ssa.OpFrameStore:
+		g.save(v)
+	case ssa.OpWarpSync: // the lanes are together anyway
+	case ssa.OpActiveMask, ssa.OpShuffle, ssa.OpBallot, ssa.OpMatch, ssa.OpReduce:
+		return g.collective(v)
+	default:
+		if v.Op.Has(ssa.Arithmetic) && ssa.InLanes(v.Op, v.Rounding()) {
+			return g.arithmetic(v)
+		}
+		return g.callOut(v)
+	}
+	return wide{}
+}
+
+func (g *group) special(s ssa.Special) wide {
+	if !s.PerThread() {
+		return wide{scalar: g.Builder.Special(s)}
+	}
+	if s == ssa.LaneID && !g.Flat && g.Multiple < g.Lanes {
+		index := g.spread(g.Index, counting(g.Lanes))
+		return wide{vectors: g.each(index, func(_ int, part *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAnd, part, ssa.WarpSize-1) })}
+	}
+	return wide{scalar: g.Step.Special(g.Builder, s)}
+}
