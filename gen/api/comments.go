@@ -52,14 +52,16 @@ func (k *Kernel) paramDoc(p Param, i int) string {
 		return head + ": a buffer, or nil"
 	case untyped:
 		switch use := k.uses[i]; {
-		case declared.Array || declared.Size != k.addressSize:
+		case declared.Array:
 			return fmt.Sprintf("%s: a struct or an array of %d bytes, aligned as in C and without Go pointers", head, declared.Size)
+		case declared.Size != k.addressSize:
+			return fmt.Sprintf("%s: a value of %d bytes", head, declared.Size)
 		case !use.read:
 			return head + ": never read, so nil will do"
 		case use.address || use.elem != "":
 			return head + ": a slice of any type without Go pointers, a [ptx.Ptr], or nil"
 		}
-		return head + ": an integer, a slice, a [ptx.Ptr], or nil"
+		return head + ": a number, a slice, a [ptx.Ptr], or nil"
 	}
 	return head
 }

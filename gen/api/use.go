@@ -18,6 +18,7 @@ type use struct {
 	read     bool
 	address  bool // it is certainly a pointer
 	number   bool // it is an operand of arithmetic that pointers do not take
+	integer  bool // it is an operand of any integer instruction
 	float    bool
 	signed   bool
 	unsigned bool
@@ -137,6 +138,7 @@ func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr)
 	_, constantOffset := in.Operands[len(in.Operands)-1].(*syntax.Const)
 	for _, source := range carried {
 		for _, o := range f.origins(source) {
+			o.integer = o.integer || o.exact && in.Opcode != "mov" && in.Opcode != "selp"
 			o.exact = o.exact && (in.Opcode == "mov" || in.Opcode == "selp" || constantOffset)
 			derived = merge(derived, o)
 		}
@@ -147,6 +149,7 @@ func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr)
 func (u *use) noteOperand(in *syntax.Instr, typ string) {
 	ordered := in.Opcode == "setp" && !hasModifier(in, "eq", "ne")
 	u.float = u.float || isFloat(typ)
+	u.integer = u.integer || typ[0] == 's' || typ[0] == 'u' || in.Opcode == "shl" || in.Opcode == "setp" && typ[0] == 'b'
 	u.number = u.number || slices.Contains([]string{"mul", "mad", "div", "rem", "shl", "min", "max"}, in.Opcode) ||
 		ordered && typ[0] == 's' || in.Opcode == "cvt" && isFloat(in.Modifiers[max(len(in.Modifiers)-2, 0)].Text)
 	if ordered || hasModifier(in, "wide", "hi") || slices.Contains([]string{"cvt", "div", "rem", "shr", "min", "max"}, in.Opcode) {
@@ -258,6 +261,8 @@ func (u use) goType(p ssa.Param, addressSize int) Type {
 		return settledTypes["f"+p.Type[1:]]
 	case p.Size == addressSize && !u.number:
 		return untyped{} // It may be a pointer that is only passed on.
+	case p.Type == "b32" && !u.integer:
+		return untyped{} // It may be a float that is only stored.
 	}
 	return integerType(p.Size, u.unsigned && !u.signed)
 }
