@@ -14,3 +14,5 @@ require (
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	golang.org/x/tools v0.46.0 // indirect
 )
+
+tool github.com/ptxgo/ptxgo/cmd/ptxgo

@@ -56,6 +56,7 @@ func (k *Kernel) takesSlices() bool {
 
 // Print adds the API to f. The variable called descriptor holds the module's abi.Module.
 func (m *Module) Print(f *jen.File, descriptor string) {
+	f.ImportNames(map[string]string{abiPath: "abi", ptxPath: "ptx"})
 	comment(f, "If this does not compile, the runtime is older than the ptxgo that generated this file.")
 	f.Const().Id("_").Op("=").Qual(abiPath, runtimeVersion).Line()
 	for _, k := range m.typedKernels() {

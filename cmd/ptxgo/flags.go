@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/ptxgo/ptxgo/gen"
+)
+
+// A commandLine is the flags of one command, with those that all commands share.
+type commandLine struct {
+	*flag.FlagSet
+	usage string
+	opts  gen.Options
+}
+
+var archPattern = regexp.MustCompile(`^(?:sm_|compute_)?([1-9]\d{1,2})[af]?$`)
+
+func newCommandLine(name, usage string) *commandLine {
+	c := &commandLine{FlagSet: flag.NewFlagSet(name, flag.ContinueOnError), usage: usage}
+	c.SetOutput(io.Discard)
+	c.Func("arch", "take the PTX for this `architecture` from a fatbin, such as sm_80 (default: the newest that works)", func(s string) (err error) {
+		match := archPattern.FindStringSubmatch(s)
+		if match == nil {
+			return errors.New("want a name such as sm_80")
+		}
+		c.opts.Arch, err = strconv.Atoi(match[1])
+		return err
+	})
+	c.Func("plan", "allow no faster `plan` than threads, loops or lanes", func(s string) (err error) {
+		c.opts.Plan, err = gen.ParsePlan(s)
+		return err
+	})
+	c.BoolVar(&c.opts.NoOptimise, "O0", false, "turn optimisation off")
+	return c
+}
+
+// addKernelFlags adds the flags that say which kernels are wanted, and how Go calls them.
+func (c *commandLine) addKernelFlags() {
+	c.Func("kernel", "take only the kernel with this PTX, C++ or Go `name`; may be repeated", appendTo(&c.opts.Kernels))
+	c.Func("sig", "a kernel's `signature`: [GoName=][input:]kernel[(parameters)] [shared=BYTES]; may be repeated", appendTo(&c.opts.Signatures))
+	c.Func("sigfile", "read signatures from a `file`, one on each line; may be repeated", appendTo(&c.opts.SignatureFiles))
+	c.StringVar(&c.opts.Keep, "keep", "", "save the extracted PTX, and the SSA after each pass, in this `folder`")
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(s string) error {
+		*list = append(*list, s)
+		return nil
+	}
+}
+
+// parse parses args, in which flags may also follow files, and returns the files.
+func (c *commandLine) parse(args []string) (files []string, err error) {
+	for len(args) > 0 {
+		if err := c.Parse(args); errors.Is(err, flag.ErrHelp) {
+			fmt.Print(c.usage, "\nFlags:\n")
+			c.SetOutput(os.Stdout)
+			c.PrintDefaults()
+			return nil, err
+		} else if err != nil {
+			return nil, c.usageError(err.Error())
+		}
+		rest := c.Args()
+		if parsed := len(args) - len(rest); len(rest) == 0 || parsed > 0 && args[parsed-1] == "--" {
+			return append(files, rest...), nil
+		}
+		files, args = append(files, rest[0]), rest[1:]
+	}
+	return files, nil
+}
+
+func (c *commandLine) usageError(message string) error { return usageError{c.Name(), message} }
+
+// readInputs reads the files, of which "-" is standard input.
+func (c *commandLine) readInputs(files []string) ([]gen.Input, error) {
+	if len(files) == 0 {
+		return nil, c.usageError("no input file")
+	}
+	inputs := make([]gen.Input, len(files))
+	for i, file := range files {
+		var err error
+		switch {
+		case slices.Contains(files[:i], file):
+			err = c.usageError(file + " is given twice")
+		case file == "-":
+			inputs[i], err = gen.ReadInputFrom("stdin", os.Stdin)
+		default:
+			inputs[i], err = gen.ReadInput(file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
+}

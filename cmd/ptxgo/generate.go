@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/ptxgo/ptxgo/gen"
+)
+
+const generateUsage = `ptxgo compiles NVIDIA PTX to a Go package that runs the kernels on the CPU.
+
+Usage:
+  ptxgo [flags] FILE...          write NAME_ptx.go and its assembly beside FILE
+  ptxgo info [flags] FILE...     describe the kernels
+  ptxgo run [flags] launch.json  run a launch file
+
+A FILE is PTX, a fatbin, an object file, a shared library, an archive, or a C file
+that holds one of those in an array. "-" is standard input.
+
+Examples:
+  ptxgo saxpy.ptx
+  ptxgo -sig "saxpy(n int32, a float32, x, y []float32)" saxpy.ptx
+  ptxgo -o internal/kernels -kernel blur -kernel sharpen libfilters.so
+  ptxgo -check saxpy.ptx
+  nvcc -ptx -o - scan.cu | ptxgo -name scan -
+`
+
+func generate(args []string) error {
+	c := newCommandLine("ptxgo", generateUsage)
+	c.addKernelFlags()
+	dir := c.String("o", "", "write to this `folder` (default: the input's)")
+	c.StringVar(&c.opts.Package, "pkg", "", "the package's `name` (default: that of the folder's Go files, or the folder's)")
+	c.StringVar(&c.opts.Name, "name", "", "the `name` of the generated files and module (default: the input's)")
+	c.BoolVar(&c.opts.Untyped, "untyped", false, "leave out the typed functions; kernels are launched by name")
+	check := c.Bool("check", false, "write nothing, and exit with status 1 if the generated files are stale")
+	version := c.Bool("version", false, "print the version")
+	files, err := c.parse(args)
+	if err != nil {
+		return err
+	}
+	if *version {
+		return printVersion()
+	}
+	inputs, err := c.readInputs(files)
+	if err != nil {
+		return err
+	}
+	if *dir == "" {
+		*dir = filepath.Dir(files[0])
+		if slices.ContainsFunc(files, func(f string) bool { return filepath.Dir(f) != *dir }) {
+			return c.usageError("the inputs lie in different folders; choose one for the package with -o")
+		}
+	}
+	if c.opts.Package == "" {
+		if c.opts.Package, err = packageName(*dir); err != nil {
+			return err
+		}
+	}
+	pkg, err := withProgress(gen.Generate, inputs, c.opts)
+	if err != nil {
+		return err
+	}
+	if *check {
+		return checkCurrent(pkg, *dir)
+	}
+	return pkg.Write(*dir)
+}
+
+// packageName takes the name from go generate, which runs in the package's folder, if that is dir.
+func packageName(dir string) (string, error) {
+	if name := os.Getenv("GOPACKAGE"); name != "" && !strings.HasSuffix(name, "_test") && filepath.Clean(dir) == "." {
+		return name, nil
+	}
+	return gen.PackageName(dir)
+}
+
+func checkCurrent(pkg *gen.Package, dir string) error {
+	stale, err := pkg.Stale(dir)
+	if err != nil || len(stale) == 0 {
+		return err
+	}
+	return fmt.Errorf("stale in %s: %s; run the same command without -check", dir, strings.Join(stale, ", "))
+}
+
+func printVersion() error {
+	version := ""
+	if build, ok := debug.ReadBuildInfo(); ok {
+		version = build.Main.Version
+	}
+	_, err := fmt.Println("ptxgo", cmp.Or(version, "(devel)"), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+	return err
+}

@@ -1,0 +1,211 @@
+// Package gen turns CUDA build products into the files of a Go package. The ptxgo command is a thin user of it.
+//
+// [Generate] finds the PTX in each input, compiles it with package compiler, and prints for each module
+//
+//	NAME_ptx.go        the typed API, and the kernels in portable Go
+//	NAME_ptx_amd64.s   the kernels with their threads in vector lanes
+//	NAME_ptx_amd64.go  the Go side of the assembly
+//
+// The same inputs and options give the same bytes on every run. The packages below gen are not public API.
+package gen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/api"
+	"github.com/ptxgo/ptxgo/internal/text"
+)
+
+// A Plan is a way to run a block of threads.
+type Plan = ssa.Plan
+
+// The plans, from the slowest and most general to the fastest.
+const (
+	Threads = ssa.Threads // a coroutine for each thread
+	Loops   = ssa.Loops   // loops over the threads, between barriers
+	Lanes   = ssa.Lanes   // threads in vector lanes, in assembly
+)
+
+// ParsePlan returns the plan called "threads", "loops" or "lanes".
+func ParsePlan(name string) (Plan, error) {
+	for _, plan := range []Plan{Threads, Loops, Lanes} {
+		if plan.String() == name {
+			return plan, nil
+		}
+	}
+	return 0, fmt.Errorf("plan %q is not one of threads, loops and lanes", name)
+}
+
+// Options controls generation. The zero value generates every kernel into a package called kernels.
+type Options struct {
+	// Package is the name of the Go package.
+	Package string
+	// Name replaces the input's name in the names of files and of the module's type. It needs a single input.
+	Name string
+	// Arch picks the PTX for one architecture from a fatbin: 80 for sm_80.
+	// If it is 0, the newest that can be translated is taken.
+	Arch int
+	// Kernels picks kernels by their PTX, C++ or Go names. If it is empty, all are generated.
+	Kernels []string
+	// Signatures name kernels and type their parameters, as in "saxpy(n int32, a float32, x, y []float32)".
+	Signatures []string
+	// SignatureFiles are the paths of files with a signature on each line.
+	SignatureFiles []string
+	// Untyped leaves out the function and methods of each kernel, which can still be launched by name.
+	Untyped bool
+
+	// Plan is the fastest plan that a kernel may get. If it is 0, any is allowed.
+	Plan Plan
+	// NoOptimise runs only the passes that are required.
+	NoOptimise bool
+	// Verify checks the compiler's intermediate code after each pass.
+	Verify bool
+	// Keep is a folder in which to save the extracted PTX, and the intermediate code after each pass.
+	Keep string
+	// Progress, if it is not nil, is told of each step as the work goes on.
+	Progress func(step string)
+}
+
+func (o *Options) progress(format string, args ...any) {
+	if o.Progress != nil {
+		o.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// A File is a generated file.
+type File struct {
+	Name string // without a folder
+	Data []byte
+}
+
+// A Package is the generated part of a Go package.
+type Package struct {
+	Name  string
+	Files []File
+
+	modules  []*module
+	declared map[string]string // what each exported name stands for
+}
+
+// Generate compiles the inputs and prints their files. It writes nothing, except under [Options.Keep].
+func Generate(inputs []Input, opts Options) (*Package, error) {
+	p := &Package{Name: cmp.Or(opts.Package, "kernels"), declared: map[string]string{}}
+	if !isPackageName(p.Name) {
+		return nil, fmt.Errorf("%q cannot be the name of a Go package", p.Name)
+	}
+	var err error
+	if p.modules, err = load(inputs, &opts); err != nil {
+		return nil, err
+	}
+	for _, m := range p.modules {
+		if err := p.declare(m); err != nil {
+			return nil, err
+		}
+	}
+	for _, m := range p.modules {
+		opts.progress("%s: printing", m.File)
+		files, err := m.print(p.Name, opts.Verify)
+		if err != nil {
+			return nil, err
+		}
+		p.Files = append(p.Files, files...)
+	}
+	return p, nil
+}
+
+func isPackageName(name string) bool { return token.IsIdentifier(name) && name != "_" }
+
+// declare claims the exported names of m.
+func (p *Package) declare(m *module) error {
+	for _, d := range m.Declarations() {
+		if other, taken := p.declared[d.Name]; taken {
+			return fmt.Errorf("%s and %s are both called %s in Go; %s", other, d.What, d.Name, d.Remedy)
+		}
+		p.declared[d.Name] = d.What
+	}
+	return nil
+}
+
+// Loaders returns the name of the function that loads each module on a device.
+func (p *Package) Loaders() []string {
+	var names []string
+	for _, m := range p.modules {
+		names = append(names, m.LoaderName())
+	}
+	return names
+}
+
+// load compiles the inputs, and settles how Go calls each kernel.
+func load(inputs []Input, opts *Options) ([]*module, error) {
+	if opts.Name != "" && len(inputs) > 1 {
+		return nil, errors.New("one name cannot serve several inputs")
+	}
+	signatures, err := parseSignatures(opts)
+	if err != nil {
+		return nil, err
+	}
+	picker := newPicker(opts.Kernels)
+	var modules []*module
+	for _, input := range inputs {
+		compiled, err := input.compile(opts, picker)
+		if err != nil {
+			return nil, err
+		}
+		modules = append(modules, compiled...)
+	}
+	if err := picker.check(); err != nil {
+		return nil, err
+	}
+	if len(opts.Kernels) > 0 {
+		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels) == 0 })
+	}
+	for _, s := range signatures {
+		if err := s.Apply(kernelsOf(modules, s.Input)); err != nil {
+			return nil, err
+		}
+	}
+	return modules, nil
+}
+
+// kernelsOf returns the kernels that come from the named input or module, or all if the name is empty.
+func kernelsOf(modules []*module, name string) []*api.Kernel {
+	var kernels []*api.Kernel
+	for _, m := range modules {
+		if name == "" || filepath.Base(name) == m.input || name == m.Name {
+			kernels = append(kernels, m.Kernels...)
+		}
+	}
+	return kernels
+}
+
+// maxSignatureFile is the limit on the size of a file of signatures, in bytes.
+const maxSignatureFile = 16 << 20
+
+func parseSignatures(opts *Options) ([]*api.Signature, error) {
+	var signatures []*api.Signature
+	for _, path := range opts.SignatureFiles {
+		data, err := text.ReadFile(path, maxSignatureFile)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := api.ParseSignatures(path, data)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, parsed...)
+	}
+	for _, src := range opts.Signatures {
+		s, err := api.ParseSignature(src)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, s)
+	}
+	return signatures, nil
+}

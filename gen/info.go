@@ -1,0 +1,110 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/gen/api"
+)
+
+// KernelInfo describes a kernel. Sizes are in bytes.
+type KernelInfo struct {
+	Name        string      `json:"name"` // in the PTX
+	Declaration string      `json:"declaration,omitempty"`
+	Signature   string      `json:"signature"` // in Go, in the form that [Options.Signatures] takes
+	Module      string      `json:"module"`
+	Target      string      `json:"target"`
+	Params      []ParamInfo `json:"params"`
+
+	Registers     int    `json:"registers"` // virtual registers that it declares
+	Shared        int    `json:"shared"`    // static shared memory of a block
+	DynamicShared bool   `json:"dynamicShared"`
+	Local         int    `json:"local"`    // local memory of a thread, without the stack of any calls
+	Constant      int    `json:"constant"` // constant memory of the module
+	Barriers      int    `json:"barriers"` // block-wide barrier instructions, in the functions that it calls too
+	RequiredBlock [3]int `json:"requiredBlock,omitzero"`
+	MaxThreads    int    `json:"maxThreads,omitempty"`
+
+	Plan         string `json:"plan"`               // on a CPU with AVX2
+	PortablePlan string `json:"portablePlan"`       // on any other
+	Obstacle     string `json:"obstacle,omitempty"` // what keeps it off the lanes plan
+}
+
+// ParamInfo describes a kernel's parameter, as the PTX declares it.
+type ParamInfo struct {
+	Name   string `json:"name"`
+	Type   string `json:"type"`
+	Offset int    `json:"offset"`
+	Size   int    `json:"size"`
+}
+
+// PlanSummary returns the kernel's plan, with the reason if it is not the fastest.
+func (k KernelInfo) PlanSummary() string {
+	if k.Obstacle == "" {
+		return k.Plan
+	}
+	return fmt.Sprintf("%s (%s)", k.Plan, k.Obstacle)
+}
+
+// Describe compiles the inputs as [Generate] would, and describes their kernels without printing them.
+func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
+	modules, err := load(inputs, &opts)
+	return (&Package{modules: modules}).Kernels(), err
+}
+
+// Kernels describes the kernels in p.
+func (p *Package) Kernels() []KernelInfo {
+	kernels := []KernelInfo{}
+	for _, m := range p.modules {
+		bodies := map[string]*syntax.Block{}
+		for _, decl := range m.syntax.Decls {
+			if f, ok := decl.(*syntax.Func); ok && f.Body != nil {
+				bodies[f.Name] = f.Body
+			}
+		}
+		for _, k := range m.Kernels {
+			kernels = append(kernels, m.describe(k, countBarriers(bodies[k.Name], bodies, map[string]bool{})))
+		}
+	}
+	return kernels
+}
+
+func (m *module) describe(k *api.Kernel, barriers int) KernelInfo {
+	info := KernelInfo{
+		Name: k.Name, Declaration: k.Declaration, Signature: k.Signature(), Module: m.File, Target: m.Target,
+		Params:    []ParamInfo{},
+		Registers: k.Registers, Shared: k.SharedSize, DynamicShared: k.DynamicShared, Local: k.LocalSize,
+		Constant: m.ConstSize, Barriers: barriers, RequiredBlock: k.RequiredBlock, MaxThreads: k.MaxThreads,
+		Plan: k.Best().String(), PortablePlan: k.Go.Plan.String(), Obstacle: k.Obstacle,
+	}
+	if k.ObstaclePos.Line != 0 {
+		info.Obstacle = fmt.Sprintf("line %d: %s", k.ObstaclePos.Line, k.Obstacle)
+	}
+	for _, p := range k.Params {
+		info.Params = append(info.Params, ParamInfo{p.Name, api.PTXType(p), p.Offset, p.Size})
+	}
+	return info
+}
+
+// countBarriers counts in b, and in each function that it names and that has not been counted.
+func countBarriers(b *syntax.Block, bodies map[string]*syntax.Block, counted map[string]bool) (n int) {
+	for _, stmt := range b.Stmts {
+		switch stmt := stmt.(type) {
+		case *syntax.Block:
+			n += countBarriers(stmt, bodies, counted)
+		case *syntax.Instr:
+			ofWarp := slices.ContainsFunc(stmt.Modifiers, func(w syntax.Word) bool { return w.Text == "warp" })
+			if (stmt.Opcode == "bar" || stmt.Opcode == "barrier") && !ofWarp {
+				n++
+			}
+			for _, operand := range stmt.Operands {
+				if ref, ok := operand.(*syntax.Ref); ok && bodies[ref.Name] != nil && !counted[ref.Name] {
+					counted[ref.Name] = true
+					n += countBarriers(bodies[ref.Name], bodies, counted)
+				}
+			}
+		}
+	}
+	return n
+}
