@@ -75,7 +75,7 @@ func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 
 func resultList(types []ssa.Type) jen.Code {
 	if len(types) == 0 {
-		return nil
+		return jen.Null()
 	}
 	return jen.ParamsFunc(func(g *jen.Group) {
 		for _, t := range types {

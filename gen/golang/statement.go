@@ -113,9 +113,7 @@ func (s *scope) code() []jen.Code {
 			lines = append(lines, jen.Comment(statement.comment))
 		}
 		lines = append(lines, declarations(statement.before)...)
-		if code := statement.code(); code != nil {
-			lines = append(lines, code)
-		}
+		lines = append(lines, statement.code())
 	}
 	return lines
 }
@@ -163,7 +161,7 @@ func (s *statement) code() jen.Code {
 
 func (l *label) code() jen.Code {
 	if l.name == "" {
-		return nil
+		return jen.Null()
 	}
 	return jen.Id(l.name).Op(":")
 }
