@@ -1,0 +1,185 @@
+package randkernel
+
+import "fmt"
+
+type space string
+
+const (
+	generic  space = ""
+	global   space = ".global"
+	shared   space = ".shared"
+	local    space = ".local"
+	constant space = ".const"
+)
+
+// pointer is a register that holds an address, with a constant to add to it.
+type pointer struct {
+	space  space
+	base   string
+	narrow bool // the register has 32 bits
+	offset int
+}
+
+func (p pointer) plus(n int) pointer {
+	p.offset += n
+	return p
+}
+
+func (p pointer) String() string { return fmt.Sprintf("[%s+%d]", p.base, p.offset) }
+
+// variable returns the address of a variable, in a register of either width.
+func (g *generator) variable(in space, name string) pointer {
+	if in == shared && !g.oneIn(3) {
+		return pointer{space: in, base: g.compute(b32, "mov.u32", name), narrow: true}
+	}
+	return pointer{space: in, base: g.compute(b64, "mov.u64", name)}
+}
+
+// element returns p plus a signed index times size, computed in one of the ways that compilers do it.
+func (g *generator) element(p pointer, index string, size int) pointer {
+	if p.narrow {
+		p.base = g.compute(b32, "mad.lo.s32", index, size, p.base)
+		return p
+	}
+	var bytes string
+	switch g.IntN(4) {
+	case 0:
+		bytes = g.compute(b64, "mul.lo.s64", g.compute(b64, "cvt.s64.s32", index), size)
+	case 1:
+		bytes = g.compute(b64, "cvt.s64.s32", g.compute(b32, "mul.lo.s32", index, size))
+	default:
+		bytes = g.compute(b64, "mul.wide.s32", index, size)
+	}
+	p.base = g.compute(b64, "add.s64", p.base, bytes)
+	return p
+}
+
+// asGeneric returns p as a generic address, all in its register.
+func (g *generator) asGeneric(p pointer) pointer {
+	if p.narrow {
+		p.base = g.compute(b64, "cvt.u64.u32", p.base)
+	}
+	if p.space != generic {
+		p.base = g.compute(b64, "cvta"+string(p.space)+".u64", p.base)
+	}
+	return pointer{base: g.compute(b64, "add.s64", p.base, p.offset)}
+}
+
+func (g *generator) maybeGeneric(p pointer) pointer {
+	if g.oneIn(5) {
+		return g.asGeneric(p)
+	}
+	return p
+}
+
+// index is a register whose value is from 0 to most.
+type index struct {
+	register string
+	most     int
+}
+
+// affine returns a sum of multiples of thread coordinates and loop counters.
+func (g *generator) affine() index {
+	terms := []index{
+		{"%global", g.blocks*g.threads - 1}, {"%thread", g.threads - 1}, {"%x", g.Block[0] - 1}, {"%x", g.Block[0] - 1},
+		{"%y", g.Block[1] - 1}, {"%block", g.blocks - 1}, {"%count", maxCount},
+	}
+	for _, counter := range g.scope.counters {
+		terms = append(terms, index{counter, maxCount - 1}, index{counter, maxCount - 1})
+	}
+	sum := pick(g, terms...)
+	for range g.IntN(3) {
+		term, stride := pick(g, terms...), pick(g, 1, 1, 2, 3, 4, g.Block[0])
+		sum = index{g.compute(b32, "mad.lo.s32", term.register, stride, sum.register), sum.most + stride*term.most}
+	}
+	switch g.IntN(10) {
+	case 0:
+		sum.register = g.compute(b32, "sub.s32", sum.most, sum.register)
+	case 1:
+		sum = index{g.compute(b32, "shr.u32", sum.register, 1), sum.most / 2}
+	}
+	return sum
+}
+
+// below returns an index under n, which is affine, wraps round, or depends on data.
+func (g *generator) below(n int) index {
+	i := g.affine()
+	if g.oneIn(3) {
+		i = index{g.agreed(g.narrower()), n}
+	}
+	if i.most < n {
+		return i
+	}
+	switch {
+	case n&(n-1) == 0:
+		return index{g.compute(b32, "and.b32", i.register, n-1), n - 1}
+	case g.oneIn(3):
+		return index{g.compute(b32, "min.u32", i.register, n-1), n - 1}
+	}
+	return index{g.compute(b32, "rem.u32", i.register, n), n - 1}
+}
+
+// somewhereIn returns the address of size bytes, aligned to align, in the length bytes at p.
+// Often the highest that it can be is the last that is valid.
+func (g *generator) somewhereIn(p pointer, length, size, align int) pointer {
+	places := (length-size)/align + 1
+	i := g.below(places)
+	spare := places - 1 - i.most
+	return g.maybeGeneric(g.element(p, i.register, align).plus(align * pick(g, 0, spare, g.IntN(spare+1))))
+}
+
+// plane is memory in which each thread owns one slot of each row.
+type plane struct {
+	space      space
+	start      int
+	size, rows int // of a slot, and of the plane
+	columns    int
+	order      int // how threads map to columns
+}
+
+func (p *plane) rowSize() int { return p.columns * p.size }
+
+func (g *generator) newPlane(in space, size, rows int) *plane {
+	p := &plane{space: in, size: size, rows: rows, columns: g.threads, order: g.IntN(6)}
+	if in == global {
+		p.columns *= g.blocks
+	}
+	return g.reserve(p)
+}
+
+// reserve places p after the other planes of its space.
+func (g *generator) reserve(p *plane) *plane {
+	end := &g.sharedSize
+	if p.space == global {
+		end = &g.OutputSize
+	}
+	p.start = (*end + 15) &^ 15
+	*end = p.start + p.rows*p.rowSize()
+	return p
+}
+
+// origin returns the address at which a plane starts.
+func (g *generator) origin(p *plane) pointer {
+	if p.space == shared {
+		return g.variable(shared, "tile").plus(p.start)
+	}
+	return pointer{space: global, base: g.word("%out %out %alias"), offset: p.start}
+}
+
+// slot returns the address of what this thread owns in a row of p.
+func (g *generator) slot(p *plane, row string) pointer {
+	column := "%thread"
+	if p.space == global {
+		column = "%global"
+	}
+	switch p.order {
+	case 0:
+		column = g.compute(b32, "sub.s32", p.columns-1, column)
+	case 1:
+		column = g.compute(b32, "rem.u32", g.compute(b32, "add.s32", column, 5), p.columns)
+	}
+	if row != "0" {
+		column = g.compute(b32, "mad.lo.s32", row, p.columns, column)
+	}
+	return g.element(g.origin(p), column, p.size)
+}

@@ -1,0 +1,222 @@
+package randkernel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// generator writes one kernel. Values live in pools of registers, which any statement may
+// read and write. Other registers belong to one statement, or are set once at the start.
+type generator struct {
+	*rand.Rand
+	*Kernel
+	current *statement
+	scope   scope
+	weights []int // of statementKinds, so that each kernel has a character of its own
+
+	threads, blocks int
+	registers       map[string]int // how many there are with each prefix
+	labels          int
+	budget          int // statements still to write
+
+	prepare     *statement // fills memory that would otherwise be undefined
+	frameFilled bool
+	planes      []*plane // that only owners touch
+	sharedSize  int
+	boards      []*plane // planes that any thread of the block may read
+	lockstep    *plane
+	counters    []counter
+}
+
+// Generate returns the kernel for a seed.
+func Generate(seed uint64) *Kernel {
+	g := &generator{
+		Rand:      rand.New(rand.NewPCG(seed, 0)),
+		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed)},
+		current:   &statement{},
+		scope:     scope{together: wholeBlock, mask: "-1"},
+		registers: map[string]int{},
+	}
+	g.chooseLaunch()
+	g.chooseWeights()
+	g.prologue()
+	for g.budget = 4 + g.IntN(24); g.budget > 0; {
+		g.statement()
+	}
+	g.epilogue()
+	g.head, g.body = g.declarations(), g.current.parts
+	return g.Kernel
+}
+
+func pick[T any](g *generator, items ...T) T { return items[g.IntN(len(items))] }
+
+func (g *generator) word(choices string) string { return pick(g, strings.Fields(choices)...) }
+
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+func (g *generator) chooseLaunch() {
+	g.Block = pick(g, [3]int{32, 1, 1}, [3]int{64, 1, 1}, [3]int{128, 1, 1}, [3]int{32 * (1 + g.IntN(8)), 1, 1},
+		[3]int{1 + g.IntN(150), 1, 1}, [3]int{1 + g.IntN(40), 1, 1}, [3]int{16, 1 + g.IntN(8), 1}, [3]int{8, 8, 1},
+		[3]int{32, 1 + g.IntN(3), 1 + g.IntN(2)}, [3]int{1 + g.IntN(40), 1 + g.IntN(5), 1}, [3]int{1 + g.IntN(8), 1 + g.IntN(4), 1 + g.IntN(4)})
+	g.Grid = [3]int{1 + g.IntN(3), pick(g, 1, 1, 2), 1}
+	g.threads, g.blocks = g.Block[0]*g.Block[1]*g.Block[2], g.Grid[0]*g.Grid[1]
+	g.Scalars = [2]uint32{g.Uint32N(maxCount + 1), g.Uint32()}
+	g.Input = make([]byte, 32*(16+g.IntN(256)))
+	for i := range g.Input {
+		g.Input[i] = pick(g, byte(g.Uint32()), byte(g.Uint32()), byte(g.Uint32()), 0x40, 0xff, 0)
+	}
+}
+
+// emit adds a line to the current statement.
+func (g *generator) emit(format string, args ...any) {
+	g.current.parts = append(g.current.parts, &statement{text: fmt.Sprintf(format, args...), vital: true})
+}
+
+// group adds a statement of whatever write emits.
+func (g *generator) group(write func()) *statement {
+	outer, s := g.current, &statement{}
+	outer.parts, g.current = append(outer.parts, s), s
+	write()
+	g.current = outer
+	return s
+}
+
+// class is a kind of register.
+type class struct {
+	prefix, typ string
+	pool        int // its first registers hold the kernel's values
+}
+
+var (
+	pred    = class{"%p", "pred", 2}
+	b16     = class{"%h", "b16", 2}
+	b32     = class{"%r", "b32", 5}
+	b64     = class{"%rd", "b64", 2}
+	f32     = class{"%f", "f32", 3}
+	f64     = class{"%fd", "f64", 2}
+	uniform = class{"%u", "b32", 2} // the same in every thread of a block
+
+	classes = []class{pred, b16, b32, b64, f32, f64, uniform}
+)
+
+func (c class) register(i int) string { return fmt.Sprint(c.prefix, i) }
+
+// pooled returns any register of c's pool.
+func (g *generator) pooled(c class) string { return c.register(g.IntN(c.pool)) }
+
+// fresh returns a register that nothing has used.
+func (g *generator) fresh(c class) string {
+	g.registers[c.prefix]++
+	return c.register(c.pool + g.registers[c.prefix] - 1)
+}
+
+// compute emits an instruction whose result goes to a fresh register, and returns that.
+func (g *generator) compute(c class, opcode string, operands ...any) string {
+	result := g.fresh(c)
+	g.assign(result, opcode, operands...)
+	return result
+}
+
+func (g *generator) assign(result, opcode string, operands ...any) {
+	for _, operand := range operands {
+		result += fmt.Sprint(", ", operand)
+	}
+	g.emit("%s %s", opcode, result)
+}
+
+func (g *generator) label() string {
+	g.labels++
+	return fmt.Sprint("L", g.labels)
+}
+
+func (g *generator) declarations() string {
+	var text strings.Builder
+	text.WriteString("(.param .u64 in, .param .u64 half, .param .u64 out, .param .u64 alias, .param .u32 count, .param .u32 noise)\n")
+	if g.oneIn(4) {
+		fmt.Fprintf(&text, ".reqntid %d, %d, %d\n", g.Block[0], g.Block[1], g.Block[2])
+	}
+	text.WriteString("{\n\t.reg .b32 %x, %y, %thread, %block, %global, %count;\n\t.reg .b64 %in, %half, %out, %alias;\n")
+	for _, c := range classes {
+		fmt.Fprintf(&text, "\t.reg .%s %s<%d>;\n", c.typ, c.prefix, c.pool+g.registers[c.prefix])
+	}
+	fmt.Fprintf(&text, "\t.local .align 16 .b8 frame[%d];\n\t.shared .align 16 .b8 tile[%d];\n", frameSize, max(g.sharedSize, 16))
+	return text.String()
+}
+
+// prologue sets %x and %y to the thread's coordinates, %thread to its index in the block, %block to
+// that of the block, %global to its index in the grid, and every pooled register to something.
+func (g *generator) prologue() {
+	special := func(name string) string { return g.compute(b32, "mov.u32", "%"+name) }
+	for _, name := range []string{"in", "half", "out", "alias"} {
+		g.assign("%"+name, "ld.param.u64", "["+name+"]")
+	}
+	g.assign("%count", "ld.param.u32", "[count]")
+	g.assign("%x", "mov.u32", "%tid.x")
+	g.assign("%y", "mov.u32", "%tid.y")
+	if g.Block[0] == g.threads {
+		g.assign("%thread", "mov.u32", "%x")
+	} else {
+		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", special("tid.z"), special("ntid.y"), "%y"), special("ntid.x"), "%x")
+	}
+	g.assign("%block", "mad.lo.s32", special("ctaid.y"), special("nctaid.x"), special("ctaid.x"))
+	g.assign("%global", "mad.lo.s32", "%block", g.threads, "%thread")
+	g.assign("%u0", "ld.param.u32", "[noise]")
+	g.assign("%u1", "add.s32", "%count", "%block")
+	for i, first := range []string{"%global", "%x", "%u0", g.compute(b32, "mul.lo.s32", "%global", 0x3779b1e9), g.constant(32)} {
+		g.assign(b32.register(i), "mov.b32", first)
+	}
+	for i := range 2 {
+		g.assign(pred.register(i), "setp.lt.s32", b32.register(3*i), g.IntN(40))
+		g.assign(b16.register(i), "cvt.u16.u32", b32.register(3*i))
+		g.assign(b64.register(i), "mul.wide.s32", b32.register(3*i), "%u0")
+		g.assign(f64.register(i), "cvt.rn.f64.s32", b32.register(3*i))
+	}
+	for i := range f32.pool {
+		g.assign(f32.register(i), "cvt.rn.f32.s32", b32.register(i+1))
+	}
+	g.layOut()
+}
+
+// epilogue stores a hash of the pooled registers.
+func (g *generator) epilogue() {
+	g.group(g.readCounters)
+	hash := g.compute(b32, "mov.b32", 0)
+	for _, c := range classes {
+		for i := range c.pool {
+			mix := func() { g.assign(hash, "mad.lo.s32", hash, 31, g.asWord(c, c.register(i))) }
+			if !g.oneIn(4) {
+				g.group(mix)
+			}
+		}
+	}
+	result := g.newPlane(global, 4, 1)
+	g.group(func() { g.emit("st.global.u32 %s, %s", g.slot(result, "0"), hash) })
+}
+
+// asWord returns 32 bits that depend on all of a register.
+func (g *generator) asWord(c class, register string) string {
+	switch c {
+	case pred:
+		return g.compute(b32, "selp.b32", 1, 0, register)
+	case b16:
+		return g.compute(b32, "cvt.u32.u16", register)
+	case f32:
+		return g.compute(b32, "mov.b32", g.withoutNaN(c, register))
+	case f64:
+		return g.asWord(b64, g.compute(b64, "mov.b64", g.withoutNaN(c, register)))
+	case b64:
+		low, high := g.fresh(b32), g.fresh(b32)
+		g.emit("mov.b64 {%s, %s}, %s", low, high, register)
+		return g.compute(b32, "mad.lo.s32", high, 7, low)
+	}
+	return register
+}
+
+// withoutNaN returns a register's value, with a number in place of a NaN, whose bits are free.
+func (g *generator) withoutNaN(c class, register string) string {
+	if c != f32 && c != f64 {
+		return register
+	}
+	return g.compute(c, "selp."+c.typ, "1.5", register, g.compute(pred, "setp.nan."+c.typ, register, register))
+}

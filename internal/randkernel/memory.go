@@ -1,0 +1,282 @@
+package randkernel
+
+import (
+	"fmt"
+	"strings"
+)
+
+// frameSize is the bytes in a thread's local array.
+const frameSize = 48
+
+// format is the type of an access.
+type format struct {
+	class
+	element     string
+	size, count int
+}
+
+func (f format) bytes() int { return f.size * f.count }
+
+func (f format) String() string {
+	if f.count > 1 {
+		return fmt.Sprintf(".v%d.%s", f.count, f.element)
+	}
+	return "." + f.element
+}
+
+var word = format{b32, "u32", 4, 1}
+
+// format returns one of at most limit bytes.
+func (g *generator) format(limit int) format {
+	for {
+		f := pick(g, word, word, word, format{b32, "u8", 1, 1}, format{b32, "s8", 1, 1}, format{b32, "s16", 2, 1}, format{b16, "u16", 2, 1},
+			format{b64, "s32", 4, 1}, format{b64, "u64", 8, 1}, format{f32, "f32", 4, 1}, format{f64, "f64", 8, 1})
+		f.count = pick(g, 1, 1, 1, 1, 2, 4)
+		if f.bytes() <= min(limit, 16) && f.count <= f.pool {
+			return f
+		}
+	}
+}
+
+func vector(registers []string) string {
+	if len(registers) == 1 {
+		return registers[0]
+	}
+	return "{" + strings.Join(registers, ", ") + "}"
+}
+
+// load reads into pooled registers, and mixes the last into %r0, so that a later load does not hide it.
+func (g *generator) load(f format, p pointer) {
+	var registers []string
+	for _, i := range g.Perm(f.pool)[:f.count] {
+		registers = append(registers, f.register(i))
+	}
+	g.group(func() {
+		g.emit("ld%s%s %s, %s", p.space, f, vector(registers), p)
+		g.assign("%r0", "mad.lo.s32", g.asWord(f.class, registers[f.count-1]), 6, "%r0")
+	})
+}
+
+func (g *generator) store(f format, p pointer) {
+	var registers []string
+	for range f.count {
+		registers = append(registers, g.withoutNaN(f.class, g.pooled(f.class)))
+	}
+	g.emit("st%s%s %s, %s", p.space, f, p, vector(registers))
+}
+
+// layOut divides the output buffer, and leaves room for the code that fills other memory.
+func (g *generator) layOut() {
+	for range 1 + g.IntN(3) {
+		g.planes = append(g.planes, g.newPlane(global, pick(g, 1, 2, 4, 4, 4, 8, 12, 16, 32), pick(g, 1, maxCount)))
+	}
+	g.planes = append(g.planes, g.newPlane(global, 4, maxCount))
+	g.prepare = g.group(func() {})
+	g.prepare.vital = true
+}
+
+// first runs write at the start of the kernel, where all threads are.
+func (g *generator) first(write func()) {
+	current, outer := g.current, g.scope
+	g.current, g.scope = g.prepare, scope{together: wholeBlock}
+	write()
+	g.current, g.scope = current, outer
+}
+
+// filledPlane returns a new plane of shared memory that every thread has written.
+func (g *generator) filledPlane(size, rows int) (p *plane) {
+	g.first(func() {
+		p = g.newPlane(shared, size, rows)
+		for row := range rows {
+			slot := g.slot(p, "0").plus(row * p.rowSize())
+			for at := 0; at < size; at += 4 {
+				g.store(format{b32, fmt.Sprint("u", 8*min(size, 4)), min(size, 4), 1}, slot.plus(at))
+			}
+		}
+	})
+	return p
+}
+
+func (g *generator) ownPlane() *plane {
+	if g.oneIn(5) && g.sharedSize < 16<<10 {
+		g.planes = append(g.planes, g.filledPlane(pick(g, 1, 4, 4, 8, 16), pick(g, 1, 2)))
+	}
+	return pick(g, g.planes...)
+}
+
+// input returns the input buffer or its second half, now and then by way of another buffer.
+func (g *generator) input() (p pointer, length int) {
+	p, length = pointer{space: global, base: "%in"}, len(g.Input)
+	switch g.IntN(10) {
+	case 0:
+		p.base = g.compute(b64, "add.s64", "%out", g.compute(b64, "xor.b64", g.compute(b64, "sub.s64", "%in", "%out"), g.zero()))
+	case 1:
+		p.base, p.offset = "%half", -length/2
+	case 2:
+		p.base, length = g.compute(b64, "selp.b64", "%in", "%half", g.condition(g.narrower())), length/2
+	case 3:
+		p.base, length = "%half", length/2
+	}
+	return p, length
+}
+
+// zero returns a 64-bit zero that no compiler can foresee.
+func (g *generator) zero() string {
+	return g.compute(b64, "cvt.u64.u32", g.compute(b32, "shr.u32", "%count", 8))
+}
+
+func (g *generator) readInput() {
+	f, run := g.format(16), pick(g, 1, 1, 2, 4)
+	p, length := g.input()
+	end := g.label()
+	switch places := length/f.bytes() - run + 1; g.IntN(5) {
+	case 0: // off either end, but for a test
+		i := g.compute(b32, "add.s32", g.affine().register, pick(g, -1-g.IntN(20), places-1-g.IntN(g.threads)))
+		g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", i, places), end)
+		p = g.element(p, i, f.bytes())
+	case 1: // an index that wraps in some lanes
+		bias := pick(g, 1<<31, 1<<32) - 1 - g.IntN(20)
+		i := g.compute(b32, "add.s32", g.below(places).register, int32(bias))
+		wide := g.compute(b64, "cvt"+pick(g, ".u64.u32", ".s64.s32"), i)
+		wide = g.compute(b64, "sub.s64", wide, pick(g, bias, bias-1<<32))
+		g.emit("@%s bra %s", g.compute(pred, "setp.ge.u64", wide, places), end)
+		p.base = g.compute(b64, "mad.lo.s64", wide, f.bytes(), p.base)
+	default:
+		p = g.somewhereIn(p, length, run*f.bytes(), f.bytes())
+	}
+	for _, i := range g.Perm(run) {
+		g.load(f, p.plus(i*f.bytes()))
+	}
+	g.emit("%s:", end)
+}
+
+// walk runs visit in a loop that steps a pointer.
+func (g *generator) walk(p pointer, step int, visit func(pointer)) {
+	c := b64
+	if p.narrow {
+		c = b32
+	}
+	p.base = g.compute(c, "mov."+c.typ, p.base)
+	g.repeat(g.narrower(), func(end string) {
+		visit(p)
+		if g.oneIn(3) {
+			g.statements(end)
+		}
+		g.assign(p.base, "add.s"+c.typ[1:], p.base, step)
+	})
+}
+
+func (g *generator) walkInput() {
+	f := g.format(16)
+	p, length := g.input()
+	step := f.bytes() * min(pick(g, 1, 2, g.threads), length/f.bytes()/maxCount)
+	reach := step * (maxCount - 1)
+	if p = g.somewhereIn(p, length, reach+f.bytes(), f.bytes()); g.oneIn(4) {
+		p, step = p.plus(reach), -step
+	}
+	g.walk(p, step, func(p pointer) { g.load(f, p) })
+}
+
+func (g *generator) readTable() {
+	f := g.format(16)
+	g.load(f, g.somewhereIn(g.variable(constant, "table"), tableSize, f.bytes(), f.bytes()))
+}
+
+// touch loads and stores parts of the size bytes at p, which are aligned as far as that size is.
+func (g *generator) touch(p pointer, size int) {
+	for range 1 + g.IntN(3) {
+		f := g.format(size & -size)
+		if at := p.plus(f.bytes() * g.IntN(size/f.bytes())); g.oneIn(2) {
+			g.group(func() { g.store(f, at) })
+		} else {
+			g.load(f, at)
+		}
+	}
+}
+
+func (g *generator) useOwn() {
+	p := g.ownPlane()
+	g.touch(g.maybeGeneric(g.slot(p, pick(g, "0", g.below(p.rows).register))), p.size)
+}
+
+func (g *generator) walkOwn() {
+	if p := g.ownPlane(); p.rows == maxCount {
+		g.walk(g.maybeGeneric(g.slot(p, "0")), p.rowSize(), func(at pointer) { g.touch(at, p.size) })
+	}
+}
+
+// frame returns the address of the local array.
+func (g *generator) frame() pointer {
+	if !g.frameFilled {
+		g.frameFilled = true
+		g.first(func() {
+			for p := g.variable(local, "frame"); p.offset < frameSize; p.offset += 16 {
+				g.store(format{b32, "u32", 4, 4}, p)
+			}
+		})
+	}
+	return g.variable(local, "frame")
+}
+
+func (g *generator) useFrame() {
+	if size := pick(g, 1, 4, 8, 16); g.oneIn(3) {
+		g.touch(g.somewhereIn(g.frame(), pick(g, 16, 32, frameSize), size, size), size)
+	} else {
+		g.touch(g.maybeGeneric(g.frame()), frameSize)
+	}
+}
+
+// ownWord returns the address of a word of global or shared memory that no other thread uses.
+func (g *generator) ownWord() pointer {
+	for {
+		if p := g.ownPlane(); p.size%4 == 0 {
+			return g.slot(p, "0")
+		}
+	}
+}
+
+// privateWord returns the generic address of a word, in any space, that no other thread uses.
+func (g *generator) privateWord() string {
+	if g.oneIn(2) {
+		return g.asGeneric(g.frame().plus(4 * g.IntN(frameSize/4))).base
+	}
+	return g.asGeneric(g.ownWord()).base
+}
+
+func (g *generator) useEither() {
+	g.touch(pointer{base: g.compute(b64, "selp.b64", g.privateWord(), g.privateWord(), g.condition(g.narrower()))}, 4)
+}
+
+// badAccess writes an access that is invalid for some threads, if any reach it. Where it is
+// valid after all, it only reads, and what it reads is either defined or dropped.
+func (g *generator) badAccess() {
+	f, end := g.format(16), g.label()
+	input := pointer{space: global, base: "%in"}
+	if g.oneIn(2) {
+		g.emit("%s bra %s", g.guard(g.narrower()), end)
+	}
+	switch i := g.affine(); g.IntN(7) {
+	case 0: // a run that ends just past the buffer
+		p := g.element(input, i.register, f.bytes()).plus(len(g.Input) - (i.most+1+g.IntN(3))*f.bytes())
+		for n := range 3 {
+			g.load(f, p.plus(n*f.bytes()))
+		}
+	case 1:
+		g.load(f, g.maybeGeneric(g.element(input, i.register, f.bytes()).plus(-f.bytes())))
+	case 2:
+		p := g.element(input, g.below(3).register, f.bytes()).plus(len(g.Input) - (3+g.IntN(maxCount))*f.bytes())
+		g.walk(p, f.bytes(), func(p pointer) { g.load(f, p) })
+	case 3: // misaligned
+		g.load(f, g.element(pick(g, input, g.frame()), g.below(3).register, max(f.bytes()/2, 1)))
+	case 4: // valid only in its low 32 bits
+		p := g.asGeneric(pick(g, input, g.frame()))
+		far := g.compute(b64, "selp.b64", g.zero(), pick(g, 1<<32, -1<<32), g.condition(g.narrower()))
+		g.load(f, pointer{base: g.compute(b64, "add.s64", p.base, far)})
+	case 5:
+		p := g.element(g.variable(shared, "tile"), i.register, 4).plus(pick(g, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
+		g.emit("ld.shared.u32 %s, %s", g.fresh(b32), p)
+	default:
+		g.store(f, pick(g, input.plus(len(g.Input)), pointer{space: global, base: "%out", offset: -16}, g.frame().plus(1<<22)))
+	}
+	g.emit("%s:", end)
+}

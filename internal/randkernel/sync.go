@@ -1,0 +1,164 @@
+package randkernel
+
+import "fmt"
+
+func (g *generator) barrier() {
+	switch g.IntN(4) {
+	case 0:
+		g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), "bar.red.popc.u32", 0, g.condition(oneThread))
+	case 1:
+		g.assign(g.pooled(pred), "bar.red."+g.word("and or")+".pred", 0, g.condition(oneThread))
+	default:
+		g.emit("bar.sync 0")
+	}
+}
+
+// board returns a plane that is only written between two barriers, so that any thread may read it elsewhere.
+func (g *generator) board() *plane {
+	if len(g.boards) == 0 || g.oneIn(4) && len(g.boards) < 3 {
+		g.boards = append(g.boards, g.filledPlane(pick(g, 2, 4, 4, 4, 8, 16), 1))
+		g.first(func() { g.emit("bar.sync 0") })
+	}
+	return pick(g, g.boards...)
+}
+
+func (g *generator) publish() {
+	p, end := g.board(), g.label()
+	g.emit("bar.sync 0")
+	if g.oneIn(2) {
+		g.emit("%s bra %s", g.guard(g.narrower()), end)
+	}
+	g.store(g.format(p.size), g.maybeGeneric(g.slot(p, "0")))
+	g.emit("%s:", end)
+	g.emit("bar.sync 0")
+	g.readFrom(p)
+}
+
+func (g *generator) readBoard() { g.readFrom(g.board()) }
+
+func (g *generator) readFrom(p *plane) {
+	f := g.format(p.size)
+	run := min(pick(g, 1, 1, 3), g.threads)
+	at := g.somewhereIn(g.origin(p), p.rowSize(), run*f.bytes(), f.bytes())
+	for i := range run {
+		g.load(f, at.plus(i*f.bytes()))
+	}
+}
+
+// swapInLockstep passes words round a warp through volatile shared memory, as programs did before shuffles.
+func (g *generator) swapInLockstep() {
+	if g.scope.mask != "-1" {
+		return
+	}
+	if g.lockstep == nil {
+		g.first(func() {
+			g.lockstep = g.newPlane(shared, 4, 1)
+			g.emit("st.volatile.shared.u32 %s, %%global", g.element(g.origin(g.lockstep), "%thread", 4))
+			g.emit("bar.warp.sync -1")
+		})
+	}
+	partner := g.compute(b32, "min.u32", g.compute(b32, "xor.b32", "%thread", g.IntN(32)), g.threads-1)
+	g.emit("st.volatile.shared.u32 %s, %s", g.element(g.origin(g.lockstep), "%thread", 4), g.pooled(b32))
+	g.emit("ld.volatile.shared.u32 %s, %s", g.pooled(b32), g.element(g.origin(g.lockstep), partner, 4))
+}
+
+func (g *generator) collective() {
+	x, mask := g.pooled(b32), g.scope.mask
+	switch g.IntN(8) {
+	case 0:
+		g.assign(g.pooled(b32), "vote.sync.ballot.b32", g.condition(oneThread), mask)
+	case 1:
+		g.assign(g.pooled(pred), "vote.sync."+g.word("all any uni")+".pred", g.condition(g.narrower()), mask)
+	case 2:
+		g.assign(g.pooled(b32), "redux.sync."+g.word("add.s32 min.u32 max.s32 and.b32 or.b32 xor.b32"), x, mask)
+	case 3:
+		g.assign(g.pooled(b32), "match.any.sync.b32", g.compute(b32, "and.b32", x, 3), mask)
+	case 4:
+		g.emit("bar.warp.sync %s", mask)
+	default:
+		g.shuffle(x, mask)
+	}
+}
+
+// shuffle reads another lane. One that takes no part gives zero here, though PTX leaves that open.
+func (g *generator) shuffle(x, mask string) {
+	mode, clamp := g.word("up down bfly idx"), (32-pick(g, 32, 32, 32, 16, 8))<<8
+	if mode != "up" {
+		clamp |= 31
+	}
+	lane := pick[any](g, 1<<g.IntN(5), g.IntN(32), g.agreed(g.narrower()))
+	g.assign(g.pooled(b32)+pick(g, "", "", "|"+g.pooled(pred)), "shfl.sync."+mode+".b32", x, lane, clamp, mask)
+}
+
+func (g *generator) atomicOnOwn() {
+	p, operands := g.maybeGeneric(g.ownWord()), g.operand(32)
+	op := g.word("add.u32 exch.b32 cas.b32 min.s32 max.u32 and.b32 or.b32 xor.b32 inc.u32 dec.u32")
+	if op == "cas.b32" {
+		operands += ", " + g.pooled(b32)
+	}
+	g.emit("atom%s.%s %s, %s, %s", p.space, op, g.pooled(b32), p, operands)
+}
+
+// counter is a few cells that all threads update with one operation, whose order does not show.
+type counter struct {
+	*plane
+	op    string
+	class class
+}
+
+// counterCells is how many cells of eight bytes a counter has.
+const counterCells = 4
+
+func (g *generator) newCounter() counter {
+	c := pick(g, counter{op: "add.u32", class: b32}, counter{op: g.word("min.s32 max.u32 xor.b32 or.b32"), class: b32},
+		counter{op: g.word("add.u64 max.s64"), class: b64})
+	c.plane = g.reserve(&plane{space: pick(g, global, shared), size: 8, rows: 1, columns: counterCells})
+	if c.space == shared {
+		g.first(func() {
+			end := g.label()
+			g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", "%thread", 0), end)
+			for at, i := g.origin(c.plane), 0; i < counterCells; i++ {
+				g.emit("st.shared.u64 %s, %d", at.plus(8*i), i)
+			}
+			g.emit("%s:", end)
+			g.emit("bar.sync 0")
+		})
+	}
+	return c
+}
+
+func (g *generator) count() {
+	if len(g.counters) == 0 || g.oneIn(3) {
+		g.counters = append(g.counters, g.newCounter())
+	}
+	c := pick(g, g.counters...)
+	p, x := g.somewhereIn(g.origin(c.plane), c.rowSize(), 8, 8), g.pooled(c.class)
+	switch {
+	case c.op == "add.u32" && g.oneIn(3):
+		g.addByRetrying(p, x)
+	case g.oneIn(2):
+		g.emit("red%s.%s %s, %s", p.space, c.op, p, x)
+	default:
+		g.compute(c.class, fmt.Sprintf("atom%s.%s", p.space, c.op), p, x)
+	}
+}
+
+func (g *generator) addByRetrying(p pointer, x string) {
+	expected, retry := g.compute(b32, "mov.b32", 0), g.label()
+	g.emit("%s:", retry)
+	found := g.compute(b32, fmt.Sprintf("atom%s.cas.b32", p.space), p, expected, g.compute(b32, "add.s32", expected, x))
+	lost := g.compute(pred, "setp.ne.b32", found, expected)
+	g.assign(expected, "mov.b32", found)
+	g.emit("@%s bra %s", lost, retry)
+}
+
+// readCounters shows what the counters in shared memory have come to.
+func (g *generator) readCounters() {
+	for _, c := range g.counters {
+		if c.space == shared {
+			g.emit("bar.sync 0")
+			p := g.element(g.origin(c.plane), g.compute(b32, "rem.u32", "%thread", counterCells), 8)
+			g.assign("%rd0", "add.s64", "%rd0", g.compute(b64, "ld.shared.u64", p))
+		}
+	}
+}
