@@ -64,3 +64,14 @@ type CallOut struct {
 	Func *Func    // a block function, which sites may share; nil if the budget has merely run out
 	Pos  diag.Pos // stands in for the zero positions in Func
 }
+
+// Callees returns the distinct functions of p's call outs, in order of first use.
+func (p *LanesPlan) Callees() (callees []*Func) {
+	seen := map[*Func]bool{nil: true}
+	for _, callOut := range p.CallOuts {
+		if !seen[callOut.Func] {
+			seen[callOut.Func], callees = true, append(callees, callOut.Func)
+		}
+	}
+	return callees
+}

@@ -11,6 +11,9 @@ import (
 func (k *Kernel) Loops(prepare func(*ssa.Func) *ssa.Func) *ssa.Func {
 	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: func(*Phase) int { return 1 }}
 	d.Flat = !slices.ContainsFunc(k.Phases, func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
+	if len(k.Phases) > 1 { // the phases may form a loop
+		d.Start = func(*Phase) { d.Emit(ssa.OpPoll, ssa.Void, 0, nil) }
+	}
 	d.Body = func(step Step) { d.inline(prepare(step.Phase.Func), step) }
 	d.Build()
 	return d.Func

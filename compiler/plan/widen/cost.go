@@ -10,13 +10,8 @@ import (
 // share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
 func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int {
 	const registers = 16
-	f := phase.Func.Clone()
-	if version.Flat {
-		flatten(f)
-	}
 	width := in.VectorBytes / ssa.I32.Size()
-	g := &group{widener: &widener{Input: in}, source: f}
-	g.Shapes = findShapes(f, analysis.Group{Lanes: width, Flat: version.Flat, Multiple: version.Multiple})
+	g := newGroup(&widener{Input: in, version: version}, phase, width)
 	if g.prefersScalars() {
 		return 1
 	}

@@ -75,22 +75,24 @@ func (w *widener) startPhase(phase *split.Phase) {
 const longPhase = 1000
 
 func (w *widener) runStep(step split.Step) {
-	f := step.Phase.Func.Clone()
-	if w.version.Flat {
-		flatten(f)
-	}
-	shape := analysis.Group{Lanes: w.width(step.Phase), Flat: w.version.Flat, Multiple: w.version.Multiple}
-	g := &group{widener: w, Step: step, source: f, Shapes: findShapes(f, shape)}
-	g.uses, g.wides = f.UseCounts(), make([]wide, f.ValueCount())
-	if cost := weight(f.Blocks, g.Lanes); cost >= longPhase {
+	g := newGroup(w, step.Phase, w.width(step.Phase))
+	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, g.source.ValueCount())
+	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
 		w.spend(cost)
 	}
 	g.linearise(g.threadsInStep())
 }
 
-func findShapes(f *ssa.Func, group analysis.Group) *analysis.Shapes {
+// newGroup analyses a copy of a phase for so many lanes.
+func newGroup(w *widener, phase *split.Phase, lanes int) *group {
+	f := phase.Func.Clone()
+	if w.version.Flat && phase.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
+		flatten(f)
+		w.Tune(f)
+	}
 	loops := canon.Loops(f)
-	return analysis.FindShapes(f, loops, analysis.FindRanges(f), group)
+	threads := analysis.Group{Lanes: lanes, Flat: w.version.Flat, Multiple: w.version.Multiple}
+	return &group{widener: w, source: f, Shapes: analysis.FindShapes(f, loops, analysis.FindRanges(f), threads)}
 }
 
 // threadsInStep returns the lanes that stand for threads.

@@ -1,0 +1,103 @@
+package compiler
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// callGraph holds working copies of the kernels and of what they call.
+type callGraph struct {
+	kernels   []*ssa.Func
+	callees   []*ssa.Func // each after those that it calls, apart from recursion
+	recursive map[*ssa.Func]bool
+}
+
+func newCallGraph(kernels []*ssa.Kernel) *callGraph {
+	g := &callGraph{recursive: map[*ssa.Func]bool{}}
+	var originals []*ssa.Func
+	for _, kernel := range kernels {
+		originals = append(originals, kernel.Func)
+		g.kernels = append(g.kernels, kernel.Func.Clone())
+	}
+	copies := map[*ssa.Func]*ssa.Func{}
+	for _, f := range calleesOf(originals) {
+		copies[f] = f.Clone()
+		g.callees = append(g.callees, copies[f])
+	}
+	// Every cycle has a call of a function that comes no earlier than its caller. Not inlining those ends it.
+	seen := map[*ssa.Func]bool{}
+	for _, f := range slices.Concat(g.callees, g.kernels) {
+		for v := range f.Values {
+			if v.Op == ssa.OpCall {
+				callee := copies[v.Aux.(*ssa.Func)]
+				v.Aux, g.recursive[callee] = callee, g.recursive[callee] || !seen[callee]
+			}
+		}
+		seen[f] = true
+	}
+	return g
+}
+
+// calleesOf returns the functions that roots call, directly or not, in postorder.
+func calleesOf(roots []*ssa.Func) (order []*ssa.Func) {
+	seen := map[*ssa.Func]bool{}
+	var visit func(f *ssa.Func)
+	visit = func(f *ssa.Func) {
+		for v := range f.Values {
+			if callee, ok := v.Aux.(*ssa.Func); ok && !seen[callee] {
+				seen[callee] = true
+				visit(callee)
+				order = append(order, callee)
+			}
+		}
+	}
+	for _, root := range roots {
+		visit(root)
+	}
+	return order
+}
+
+// The sizes, in values, that decide on inlining. A call that stays runs one lane at a time,
+// and one that synchronises costs the kernel its lanes, so they are generous.
+const (
+	tinyCallee  = 40     // always worth it
+	maxCopies   = 4000   // the most that the further copies of one callee may add
+	maxFunction = 50_000 // beyond this a function takes nothing more in
+)
+
+// worthInlining returns the choice of which of f's calls to inline.
+func (g *callGraph) worthInlining(f *ssa.Func) func(callee *ssa.Func) bool {
+	sites := map[*ssa.Func]int{}
+	var callees []*ssa.Func
+	for v := range f.Values {
+		if callee, ok := v.Aux.(*ssa.Func); ok && !g.recursive[callee] {
+			if sites[callee]++; sites[callee] == 1 {
+				callees = append(callees, callee)
+			}
+		}
+	}
+	chosen, total := map[*ssa.Func]bool{}, size(f)
+	for _, callee := range callees {
+		each := size(callee)
+		wanted := each <= tinyCallee || each*(sites[callee]-1) <= maxCopies || needsCaller(callee)
+		if wanted && total+each*sites[callee] <= maxFunction {
+			chosen[callee], total = true, total+each*sites[callee]
+		}
+	}
+	return func(callee *ssa.Func) bool { return chosen[callee] }
+}
+
+func size(f *ssa.Func) (values int) {
+	for _, b := range f.Blocks {
+		values += 1 + len(b.Values)
+	}
+	return values
+}
+
+// needsCaller reports whether f does something that only the threads plan can do in a call.
+func needsCaller(f *ssa.Func) bool {
+	return f.Holds(func(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || analysis.IsLockstep(v) }) ||
+		slices.ContainsFunc(f.Blocks, func(b *ssa.Block) bool { return b.Kind == ssa.Exit && !analysis.Traps(b) })
+}

@@ -1,0 +1,70 @@
+// Package compiler turns the text of a PTX module into planned SSA, which package gen prints as Go.
+// It knows PTX, and nothing of Go source or of any processor.
+//
+// The packages below it are not public API.
+package compiler
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/diag"
+	"github.com/ptxgo/ptxgo/compiler/lower"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+)
+
+// Options adjusts a compilation. The zero value gives the fastest code.
+type Options struct {
+	// Plan is the fastest plan that a kernel may get, or 0 for no limit.
+	Plan ssa.Plan
+
+	// NoOptimise runs only the required passes.
+	NoOptimise bool
+
+	// Kernels chooses kernels by their PTX names. If it is nil, all are compiled.
+	Kernels func(name string) bool
+
+	// Verify checks the SSA after each pass.
+	Verify bool
+
+	// Trace is shown each function after each pass, if it is not nil.
+	Trace func(pass string, f *ssa.Func)
+}
+
+// Compile checks a PTX module and plans its kernels. The name is for messages.
+// The error, if any, joins a *diag.Error for each problem found.
+func Compile(name string, src []byte, opts Options) (module *ssa.Module, err error) {
+	file, err := syntax.Parse(name, src)
+	if err != nil {
+		return nil, err
+	}
+	if module, err = lower.Module(file); err != nil {
+		return nil, err
+	}
+	if opts.Kernels != nil {
+		module.Kernels = slices.DeleteFunc(module.Kernels, func(k *ssa.Kernel) bool { return !opts.Kernels(k.Name) })
+	}
+	if opts.Plan == 0 {
+		opts.Plan = ssa.Lanes
+	}
+	c := &compilation{Options: opts, module: module}
+	defer func() {
+		if failure := recover(); failure != nil {
+			module, err = nil, c.bug(&diag.Source{Name: name, Text: string(src)}, failure)
+		}
+	}()
+	c.run()
+	return module, nil
+}
+
+// bug turns a panic into an error that says where the compiler was.
+func (c *compilation) bug(source *diag.Source, failure any) error {
+	err := diag.Errorf(diag.Bug, c.current.Pos, "in pass %s of %s: %v", c.pass, c.current, failure)
+	err.Source = source
+	if c.Verify {
+		return fmt.Errorf("%w\n%s", err, debug.Stack())
+	}
+	return err
+}

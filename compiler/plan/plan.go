@@ -1,0 +1,170 @@
+// Package plan turns optimised kernels into the forms that the emitters print.
+//
+// Each kernel gets the fastest portable plan that analysis proves right for it, threads or loops,
+// and versions in lanes if those are right too. The methods of [Kernel] are the steps, in order.
+package plan
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/opt"
+	"github.com/ptxgo/ptxgo/compiler/plan/guard"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/widen"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Module plans the kernels of one module.
+type Module struct {
+	*ssa.Module
+	Limit       ssa.Plan // the fastest plan to consider
+	VectorBytes int      // the size of the target's vector registers
+
+	effects map[*ssa.Func]effects
+	windows guard.Windows // those of device functions
+	sites   int64         // how many places to reconverge have been numbered
+}
+
+// Callees readies the device functions in m.Planned, which are callees first, to be called under any plan.
+func (m *Module) Callees(guarded bool) {
+	m.findEffects()
+	for _, f := range m.Planned {
+		m.instrument(f)
+		if guarded {
+			guard.Run(f, guard.Bounds{Constant: m.ConstSize}, &m.windows)
+		}
+	}
+}
+
+// Kernel plans one kernel.
+type Kernel struct {
+	*ssa.Kernel
+	module  *Module
+	thread  *ssa.Func     // the optimised thread function
+	split   *split.Kernel // nil if the kernel cannot be split
+	windows guard.Windows
+}
+
+// Kernel starts to plan kernel, whose optimised function is f.
+func (m *Module) Kernel(kernel *ssa.Kernel, f *ssa.Func) *Kernel {
+	for v := range f.Values {
+		if v.Op == ssa.OpLocals {
+			v.ReplaceWith(f.Const(ssa.I32, 0))
+		}
+	}
+	f.Tidy()
+	kernel.LocalSize = f.LocalSize
+	kernel.UsesStack = f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpCall || isPrivate(v) })
+	kernel.Windows = m.windows.Count()
+	return &Kernel{Kernel: kernel, module: m, thread: f, windows: guard.Windows{First: m.windows.Count()}}
+}
+
+// Split cuts the kernel into phases, unless something in it needs the threads plan.
+func (k *Kernel) Split() {
+	if k.module.Limit < ssa.Loops {
+		k.Obstacle = "the threads plan was asked for"
+		return
+	}
+	if reason, at := k.module.needsThreads(k.thread); at != nil {
+		k.Obstacle, k.ObstaclePos = reason, at.Pos
+		return
+	}
+	var divergent *ssa.Value
+	if k.split, divergent = split.Run(k.thread, k.maxThreads()); divergent != nil {
+		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
+	}
+}
+
+func (k *Kernel) maxThreads() int {
+	if required := k.RequiredBlock[0] * k.RequiredBlock[1] * k.RequiredBlock[2]; required > 0 {
+		return required
+	}
+	return ssa.MaxBlockThreads
+}
+
+// Guard makes the bounds checks explicit. The plans that follow are right without it, but slow.
+func (k *Kernel) Guard() {
+	if !k.usesLoops() {
+		guard.Run(k.thread, k.bounds(), &k.windows)
+	}
+	for _, phase := range k.phases() {
+		guard.Run(phase.Func, k.bounds(), &k.windows)
+	}
+	k.Windows = k.windows.Count()
+}
+
+func (k *Kernel) bounds() guard.Bounds {
+	return guard.Bounds{Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize}
+}
+
+func (k *Kernel) phases() []*split.Phase {
+	if k.split == nil {
+		return nil
+	}
+	return k.split.Phases
+}
+
+func (k *Kernel) usesLoops() bool { return k.split != nil && !widen.NeedsWarp(k.thread) }
+
+// Portable builds the plan that is printed as Go.
+func (k *Kernel) Portable() {
+	if k.usesLoops() {
+		f := k.split.Loops(func(phase *ssa.Func) *ssa.Func {
+			phase = phase.Clone()
+			k.module.instrument(phase)
+			return phase
+		})
+		k.tune(f)
+		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.split.Frame.Size}
+		return
+	}
+	does := k.module.effectsOf(k.thread)
+	k.module.instrument(k.thread)
+	k.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: k.thread, Synchronises: does&synchronises != 0, Spins: does&spins != 0}
+}
+
+// Widen builds the versions that are printed as assembly.
+func (k *Kernel) Widen() {
+	if k.split == nil {
+		return
+	}
+	if k.module.Limit < ssa.Lanes {
+		k.Obstacle = "the loops plan was asked for"
+		return
+	}
+	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
+	for _, version := range widen.Versions(in, k.RequiredBlock) {
+		if at := widen.MeetsAcrossArms(in, version); at == nil {
+			k.Lanes = append(k.Lanes, widen.Run(in, version))
+		} else if len(k.Lanes) == 0 {
+			k.Obstacle, k.ObstaclePos = "lanes at this collective may wait for lanes at another", at.Pos
+			return
+		}
+	}
+}
+
+// tune cleans up after a plan has been built.
+func (k *Kernel) tune(f *ssa.Func) {
+	opt.Specialise(f, k.Kernel)
+	for _, pass := range []func(*ssa.Func){opt.Fold, opt.SimplifyFlow, opt.CSE, opt.Fold, opt.LICM, opt.CSE} {
+		pass(f)
+	}
+}
+
+// Funcs returns the functions that the last step has made or changed.
+func (k *Kernel) Funcs() (funcs []*ssa.Func) {
+	for _, lanes := range k.Lanes {
+		funcs = append(funcs, lanes.Func, lanes.Setup, lanes.Begin)
+		funcs = append(funcs, lanes.Callees()...)
+	}
+	switch {
+	case funcs != nil:
+	case k.Go != nil:
+		funcs = append(funcs, k.Go.Func)
+	case k.split == nil:
+		funcs = append(funcs, k.thread)
+	default:
+		for _, phase := range k.split.Phases {
+			funcs = append(funcs, phase.Func)
+		}
+	}
+	return funcs
+}

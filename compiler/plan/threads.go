@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// instrument adds to a thread function the points at which its scheduler gets a say.
+//
+// Every loop polls for cancellation, or yields if it may spin. Whatever depends on which lanes are
+// together gets a site number that rises along the order of execution. The scheduler releases the
+// lowest site first, so lanes that are behind catch up, as they do in the lanes plan.
+func (m *Module) instrument(f *ssa.Func) {
+	loops := canon.Loops(f)
+	endings := map[*ssa.Block][]ssa.Op{}
+	for _, loop := range loops.All {
+		latch := canon.Latch(loops, loop)
+		switch {
+		case m.spins(f, loops, loop) != nil:
+			endings[latch] = []ssa.Op{ssa.OpYield}
+		case slices.ContainsFunc(loop.Blocks, m.holdsSite):
+			endings[latch] = []ssa.Op{ssa.OpPoll, ssa.OpConverge}
+		default:
+			endings[latch] = []ssa.Op{ssa.OpPoll}
+		}
+	}
+	for _, block := range loops.Nested() {
+		m.instrumentBlock(block, endings[block])
+	}
+	f.Tidy()
+}
+
+func (m *Module) isSite(v *ssa.Value) bool { return m.effectsOfValue(v)&reconverges != 0 }
+
+func (m *Module) holdsSite(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, m.isSite) }
+
+func (m *Module) instrumentBlock(block *ssa.Block, ending []ssa.Op) {
+	b := &ssa.Builder{Func: block.Func, Block: block}
+	values := block.Values
+	block.Values = nil
+	for _, v := range values {
+		b.Pos = v.Pos
+		if v.Op == ssa.OpActiveMask {
+			v.Int = m.newSite()
+		} else if m.isSite(v) {
+			b.Emit(ssa.OpConverge, ssa.Void, m.newSite(), nil)
+		}
+		block.Append(v)
+	}
+	b.Pos = block.Pos
+	for _, op := range ending {
+		if v := b.Emit(op, ssa.Void, 0, nil); op == ssa.OpConverge {
+			v.Int = m.newSite()
+		}
+	}
+}
+
+func (m *Module) newSite() int64 {
+	m.sites++
+	return m.sites
+}
