@@ -178,6 +178,8 @@ func knownOfSpecial(s ssa.Special) known {
 		return atMost(ssa.MaxGridWidth)
 	case ssa.CtaidY, ssa.CtaidZ, ssa.NctaidY, ssa.NctaidZ:
 		return atMost(ssa.MaxGridHeight)
+	case ssa.SharedWindow, ssa.LocalWindow, ssa.ConstantWindow, ssa.ParameterWindow:
+		return known{may: ^uint64(ssa.WindowSize - 1)}
 	}
 	return unknown(s.Type())
 }

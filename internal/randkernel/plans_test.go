@@ -1,0 +1,149 @@
+//go:build linux || darwin
+
+package randkernel_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ptxgo/ptxgo/gen"
+	"github.com/ptxgo/ptxgo/internal/randkernel"
+	"github.com/ptxgo/ptxgo/internal/run"
+)
+
+var (
+	count  = flag.Int("kernels", 24, "how many random kernels to run")
+	seed   = flag.Uint64("seed", 0, "the seed of the first kernel; the others count up from it")
+	reduce = flag.Bool("reduce", false, "stop at the first kernel that differs, and cut it down")
+	keep   = flag.String("keep", "", "a folder in which to leave the last build")
+)
+
+// batchSize is how many kernels share a build.
+const batchSize = 100
+
+var variants = map[string]gen.Options{
+	"reference": {Plan: gen.Threads, NoOptimise: true},
+	"loops":     {Plan: gen.Loops},
+	"lanes":     {Plan: gen.Lanes},
+}
+
+func TestPlansAgree(t *testing.T) {
+	var kernels []*randkernel.Kernel
+	for i := range uint64(*count) {
+		kernels = append(kernels, randkernel.Generate(*seed+i))
+	}
+	b := newBench(t)
+	for batch := range slices.Chunk(kernels, batchSize) {
+		for i, err := range b.compare(batch) {
+			if err != nil && *reduce {
+				reduced := randkernel.Reduce(batch[i], b.differ)
+				t.Fatalf("%s: %v\n%s", reduced.Name, b.compare([]*randkernel.Kernel{reduced})[0], randkernel.PTX(reduced))
+			} else if err != nil {
+				t.Errorf("%s: %v", batch[i].Name, err)
+			}
+		}
+	}
+	t.Logf("%d kernels, by plan %v; %d faulted in every plan", *count, b.plans, b.faulted)
+}
+
+// bench builds and runs kernels.
+type bench struct {
+	*testing.T
+	workspace run.Workspace
+	plans     map[string]int
+	faulted   int
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{T: t, workspace: run.Workspace{Dir: *keep}, plans: map[string]int{}}
+	if *keep == "" {
+		b.workspace.Dir = t.TempDir()
+	}
+	b.check(b.workspace.Create())
+	source, err := os.ReadFile("testdata/compare/main.go")
+	b.check(err)
+	b.check(os.WriteFile(b.path("main.go"), source, 0o666))
+	return b
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.workspace.Dir, name) }
+
+func (b *bench) check(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *bench) differ(kernels []*randkernel.Kernel) (differs []bool) {
+	for _, err := range b.compare(kernels) {
+		differs = append(differs, err != nil)
+	}
+	return differs
+}
+
+// compare returns what is wrong with each kernel. One that does not compile is found by halving.
+func (b *bench) compare(kernels []*randkernel.Kernel) (errs []error) {
+	if len(kernels) == 0 {
+		return nil
+	}
+	if err := b.build(kernels); err != nil && len(kernels) == 1 {
+		return []error{err}
+	} else if err != nil {
+		return append(b.compare(kernels[:len(kernels)/2]), b.compare(kernels[len(kernels)/2:])...)
+	}
+	for _, k := range kernels {
+		errs = append(errs, b.launch(k))
+	}
+	return errs
+}
+
+func (b *bench) build(kernels []*randkernel.Kernel) error {
+	input := gen.Input{Name: "kernels.ptx", Data: []byte(randkernel.PTX(kernels...))}
+	b.check(os.WriteFile(b.path(input.Name), input.Data, 0o666))
+	packages := map[string]*gen.Package{}
+	for name, opts := range variants {
+		opts.Untyped, opts.Verify = true, true
+		pkg, err := gen.Generate([]gen.Input{input}, opts)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		packages[name] = pkg
+		b.check(os.RemoveAll(b.workspace.PackageDir(name)))
+		b.check(pkg.Write(b.workspace.PackageDir(name)))
+	}
+	if err := b.workspace.Go(b.Context(), "build", "-o", b.path("compare"), "."); err != nil {
+		return err
+	}
+	for _, k := range packages["lanes"].Kernels() {
+		b.plans[fmt.Sprint(k.Plan)]++
+	}
+	return nil
+}
+
+// launch gives each kernel a process of its own, since a wrong one may crash it.
+func (b *bench) launch(k *randkernel.Kernel) error {
+	description, err := json.Marshal(k)
+	b.check(err)
+	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, b.path("compare"))
+	cmd.Stdin = bytes.NewReader(description)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%w: %.1000s", err, output)
+	}
+	if string(output) == "faults" {
+		b.faulted++
+	}
+	return nil
+}

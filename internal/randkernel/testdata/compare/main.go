@@ -1,0 +1,114 @@
+// Command compare launches one kernel from three generated packages, and prints how the optimised two
+// differ from the reference. It reads the launch as JSON. The tests build it beside those packages.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"syscall"
+	"time"
+
+	lanes "github.com/ptxgo/ptxgo/generated/lanes"
+	loops "github.com/ptxgo/ptxgo/generated/loops"
+	reference "github.com/ptxgo/ptxgo/generated/reference"
+	"github.com/ptxgo/ptxgo/runtime/ptx"
+)
+
+type launch struct {
+	Name        string
+	Grid, Block [3]int
+	Input       []byte
+	OutputSize  int
+	Scalars     [2]uint32
+}
+
+func main() {
+	var l launch
+	check(json.NewDecoder(os.Stdin).Decode(&l))
+	want, wantErr := l.run(must(reference.LoadKernels(ptx.Default())).Module, false)
+	if wantErr != nil && !isBadAccess(wantErr) {
+		log.Fatal("reference: ", wantErr)
+	}
+	names := []string{"loops", "lanes"}
+	for i, m := range []*ptx.Module{must(loops.LoadKernels(ptx.Default())).Module, must(lanes.LoadKernels(ptx.Default())).Module} {
+		for _, atEnd := range []bool{false, true} {
+			got, err := l.run(m, atEnd)
+			switch {
+			case (err != nil) != (wantErr != nil), err != nil && !isBadAccess(err):
+				log.Fatalf("%s: got error %v, want %v", names[i], err, wantErr)
+			case err == nil && !bytes.Equal(got, want):
+				at := firstDifference(got, want) &^ 3
+				log.Fatalf("%s: from byte %d, got %.32x, want %.32x", names[i], at, got[at:], want[at:])
+			}
+		}
+	}
+	if wantErr != nil {
+		fmt.Print("faults")
+	}
+}
+
+func isBadAccess(err error) bool {
+	return errors.Is(err, ptx.ErrOutOfBounds) || errors.Is(err, ptx.ErrMisaligned)
+}
+
+func firstDifference(a, b []byte) (i int) {
+	for a[i] == b[i] {
+		i++
+	}
+	return i
+}
+
+// run launches the kernel with each buffer against the guard page at its start, or at its end.
+func (l *launch) run(m *ptx.Module, atEnd bool) ([]byte, error) {
+	inPages, in := guarded(len(l.Input), atEnd)
+	outPages, out := guarded(l.OutputSize, atEnd)
+	copy(in, l.Input)
+	check(syscall.Mprotect(inPages, syscall.PROT_READ))
+	before := bytes.Clone(out)
+
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block)}
+	err := m.Launch(ctx, l.Name, config, in, in[len(in)/2:], out, out, l.Scalars[0], l.Scalars[1])
+
+	result := bytes.Clone(out)
+	if copy(out, before); bytes.Count(outPages, []byte{filler}) != len(outPages) {
+		log.Fatal("the launch wrote outside its buffer")
+	}
+	return result, err
+}
+
+func dim3(d [3]int) ptx.Dim3 { return ptx.Dim3{X: d[0], Y: d[1], Z: d[2]} }
+
+const filler = 0x5a
+
+// guarded returns pages that lie between two inaccessible ones, and a buffer at one end of them.
+func guarded(size int, atEnd bool) (pages, buffer []byte) {
+	page := os.Getpagesize()
+	all := must(syscall.Mmap(-1, 0, (size/page+3)*page, syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON))
+	pages = all[page : len(all)-page]
+	check(syscall.Mprotect(pages, syscall.PROT_READ|syscall.PROT_WRITE))
+	for i := range pages {
+		pages[i] = filler
+	}
+	if atEnd {
+		return pages, pages[len(pages)-size:]
+	}
+	return pages, pages[:size]
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
