@@ -5,6 +5,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
@@ -40,6 +42,7 @@ type Kernel struct {
 	module  *Module
 	thread  *ssa.Func     // the optimised thread function
 	split   *split.Kernel // nil if the kernel cannot be split
+	loops   *split.Kernel // the same, split at collectives too; nil if that cannot be done
 	windows guard.Windows
 }
 
@@ -70,7 +73,9 @@ func (k *Kernel) Split() {
 	var divergent *ssa.Value
 	if k.split, divergent = split.Run(k.thread, k.maxThreads()); divergent != nil {
 		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
+		return
 	}
+	k.loops = k.split.AtCollectives()
 }
 
 func (k *Kernel) maxThreads() int {
@@ -82,7 +87,7 @@ func (k *Kernel) maxThreads() int {
 
 // Guard makes the bounds checks explicit. The plans that follow are right without it, but slow.
 func (k *Kernel) Guard() {
-	if !k.usesLoops() {
+	if k.loops == nil {
 		guard.Run(k.thread, k.bounds(), &k.windows)
 	}
 	for _, phase := range k.phases() {
@@ -95,25 +100,30 @@ func (k *Kernel) bounds() guard.Bounds {
 	return guard.Bounds{Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize}
 }
 
-func (k *Kernel) phases() []*split.Phase {
-	if k.split == nil {
-		return nil
+func (k *Kernel) phases() (phases []*split.Phase) {
+	if k.split != nil {
+		phases = k.split.Leaves()
 	}
-	return k.split.Phases
+	if k.loops != nil {
+		for _, phase := range k.loops.Leaves() {
+			if !slices.Contains(phases, phase) {
+				phases = append(phases, phase)
+			}
+		}
+	}
+	return phases
 }
-
-func (k *Kernel) usesLoops() bool { return k.split != nil && !widen.NeedsWarp(k.thread) }
 
 // Portable builds the plan that is printed as Go.
 func (k *Kernel) Portable() {
-	if k.usesLoops() {
-		f := k.split.Loops(func(phase *ssa.Func) *ssa.Func {
+	if k.loops != nil {
+		f := k.loops.Loops(func(phase *ssa.Func) *ssa.Func {
 			phase = phase.Clone()
 			k.module.instrument(phase)
 			return phase
 		})
 		k.tune(f)
-		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.split.Frame.Size}
+		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size}
 		return
 	}
 	does := k.module.effectsOf(k.thread)
@@ -162,7 +172,7 @@ func (k *Kernel) Funcs() (funcs []*ssa.Func) {
 	case k.split == nil:
 		funcs = append(funcs, k.thread)
 	default:
-		for _, phase := range k.split.Phases {
+		for _, phase := range k.phases() {
 			funcs = append(funcs, phase.Func)
 		}
 	}

@@ -175,3 +175,16 @@ func (op Op) Arity() int { return opTable[op].args }
 // InLanes reports whether a lanes function may hold the arithmetic op, on scalars or
 // vectors of any type, when it rounds as r says. The rest become call outs.
 func InLanes(op Op, r Rounding) bool { return r == Nearest || op == OpFRound || op == OpToHalf }
+
+// Identity returns the integer of type t that changes nothing under op, which an OpReduce may use.
+func (op Op) Identity(t Type) uint64 {
+	switch op {
+	case OpAnd, OpMinU:
+		return t.Ones()
+	case OpMinS:
+		return t.Ones() >> 1
+	case OpMaxS:
+		return t.Ones()>>1 + 1
+	}
+	return 0
+}

@@ -25,13 +25,18 @@ type recipe struct {
 type slot struct {
 	typ    ssa.Type
 	name   string
-	offset int
+	offset int64
 	cuts   big.Int // a bit for each cut that it is in use at
 }
 
 func (s *splitter) newSlot(t ssa.Type, name string) *slot {
-	// The spare cache line keeps the arrays out of one another's cache sets, and takes the lanes past the last thread.
-	return &slot{typ: t, name: name, offset: s.Frame.Reserve((s.maxThreads+ssa.WarpSize)*t.Size() + CacheLine)}
+	return &slot{typ: t, name: name, offset: s.kernel.newArray(t)}
+}
+
+// newArray returns the frame offset of an element for each thread, and for the lanes past the last one.
+// A spare cache line keeps the arrays out of one another's cache sets.
+func (k *Kernel) newArray(t ssa.Type) int64 {
+	return int64(k.Frame.Reserve((k.maxThreads+ssa.WarpSize)*t.Size() + CacheLine))
 }
 
 func (s *splitter) findCrossings() {
@@ -54,8 +59,7 @@ func (s *splitter) findCrossings() {
 				web := webs.of(v)
 				web.cuts.SetBit(&web.cuts, c.index, 1)
 			} else if _, found := s.kept[v]; !found {
-				s.kept[v] = len(s.Variables)
-				s.Variables = append(s.Variables, &ssa.Variable{Type: v.Type, Name: v.Name})
+				s.kept[v] = s.kernel.newVariable(v.Type, v.Name)
 			}
 		}
 	}
@@ -88,7 +92,7 @@ func (s *splitter) findRecipe(v *ssa.Value) *recipe {
 	r := &recipe{ops: min(len(v.Args), 1), launch: v.Op != ssa.OpSpecial || ssa.Special(v.Int).PerLaunch()}
 	for _, arg := range v.Args {
 		from := s.recipes[arg]
-		r.launch = r.launch && (arg.Block == nil || from != nil && from.launch)
+		r.launch = r.launch && (arg.Op == ssa.OpConst || from != nil && from.launch)
 		switch {
 		case s.varies.Reaches(arg) != s.varies.Reaches(v):
 		case from != nil:

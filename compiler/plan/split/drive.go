@@ -18,56 +18,66 @@ type Driver struct {
 
 	Flat  bool             // loop over linear indices, and not over rows and columns
 	Width func(*Phase) int // how many threads a step runs
-	Start func(*Phase)     // emits what precedes a phase's loops; may be nil
+	Start func(*Phase)     // emits what precedes a phase's loops
 	Body  func(Step)       // emits a step, and leaves the builder after it
 }
 
 // Build emits the whole function.
 func (d *Driver) Build() {
-	done := d.NewBlock()
-	starts := make([]*ssa.Block, len(d.Kernel.Phases))
+	d.sequence(&d.Kernel.Sequence, nil)
+	d.Return()
+	d.Finish()
+}
+
+func (d *Driver) sequence(s *Sequence, args []*ssa.Value) {
+	for i, arg := range args {
+		d.Write(d.Kernel.Variables[s.params[i]], arg)
+	}
+	done, next := d.NewBlock(), d.Kernel.Variables[s.next]
+	starts := make([]*ssa.Block, len(s.Phases))
 	for i := range starts {
 		starts[i] = d.NewBlock()
 	}
 	d.Jump(starts[0])
-	for i, phase := range d.Kernel.Phases {
+	for i, phase := range s.Phases {
 		d.Block = starts[i]
+		d.Write(next, d.Int(ssa.I32, 0))
 		d.run(phase)
-		next, choices := d.Read(d.Kernel.Variables[nextVariable]), phase.Next
-		otherwise := done
-		if !phase.Ends && len(choices) > 0 {
+		otherwise, choices := done, phase.next
+		if !phase.ends && len(choices) > 0 {
 			otherwise, choices = starts[choices[0]], choices[1:]
 		}
 		for _, choice := range choices {
-			d.Unless(d.OpImm(ssa.OpNe, next, int64(choice)), starts[choice])
+			d.Unless(d.OpImm(ssa.OpNe, d.Read(next), int64(choice)), starts[choice])
 		}
 		d.Jump(otherwise)
 	}
 	d.Block = done
-	d.Return()
-	d.Finish()
 }
 
 func (d *Driver) run(phase *Phase) {
 	zero := d.Int(ssa.I32, 0)
 	step := Step{Phase: phase, Tid: [3]*ssa.Value{zero, zero, zero}, Index: zero, Left: d.Int(ssa.I32, 1)}
-	for _, input := range phase.Inputs {
+	for _, input := range phase.inputs {
 		step.Args = append(step.Args, d.Read(d.Kernel.Variables[input]))
 	}
-	d.Write(d.Kernel.Variables[nextVariable], zero)
-	d.Write(d.Kernel.Variables[tallyVariable], zero)
-	if d.Start != nil {
-		d.Start(phase)
+	if phase.counts {
+		d.Write(d.Kernel.Variables[tallyVariable], zero)
 	}
+	if phase.inner != nil {
+		d.sequence(phase.inner, step.Args)
+		return
+	}
+	d.Start(phase)
 	if phase.Once {
 		d.Body(step)
 		return
 	}
 	width, height := d.Special(ssa.NtidX), d.Special(ssa.NtidY)
-	threads := d.Op(ssa.OpMul, d.Op(ssa.OpMul, width, height), d.Special(ssa.NtidZ))
+	threads := d.threads()
 	stride := d.Int(ssa.I32, int64(d.Width(phase)))
 	if d.Flat {
-		d.loop("thread", threads, stride, func(index *ssa.Value) {
+		d.Count("thread", threads, stride, func(index *ssa.Value) {
 			d.Body(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)})
 		})
 		return
@@ -75,9 +85,9 @@ func (d *Driver) run(phase *Phase) {
 	y, z := &ssa.Variable{Type: ssa.I32, Name: "tidY"}, &ssa.Variable{Type: ssa.I32, Name: "tidZ"}
 	d.Write(y, zero)
 	d.Write(z, zero)
-	d.loop("row", threads, width, func(row *ssa.Value) {
+	d.Count("row", threads, width, func(row *ssa.Value) {
 		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
-		d.loop("tidX", width, stride, func(x *ssa.Value) {
+		d.Count("tidX", width, stride, func(x *ssa.Value) {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, width, x)
 			d.Body(step)
 		})
@@ -88,18 +98,8 @@ func (d *Driver) run(phase *Phase) {
 	})
 }
 
-// loop runs body for 0, step, and so on below limit, which is positive.
-func (d *Driver) loop(name string, limit, step *ssa.Value, body func(i *ssa.Value)) {
-	counter := &ssa.Variable{Type: ssa.I32, Name: name}
-	d.Write(counter, d.Int(ssa.I32, 0))
-	head := d.NewBlock()
-	d.Continue(head)
-	i := d.Read(counter)
-	body(i)
-	d.Write(counter, d.Op(ssa.OpAdd, i, step))
-	after := d.NewBlock()
-	d.If(d.Op(ssa.OpLtS, d.Read(counter), limit), head, after)
-	d.Block = after
+func (d *Driver) threads() *ssa.Value {
+	return d.Op(ssa.OpMul, d.Op(ssa.OpMul, d.Special(ssa.NtidX), d.Special(ssa.NtidY)), d.Special(ssa.NtidZ))
 }
 
 // Special returns the first thread's value of a special register that differs among threads.

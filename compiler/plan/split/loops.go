@@ -10,9 +10,12 @@ import (
 // prepare gives it the function to use for a phase, which it may consume.
 func (k *Kernel) Loops(prepare func(*ssa.Func) *ssa.Func) *ssa.Func {
 	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: func(*Phase) int { return 1 }}
-	d.Flat = !slices.ContainsFunc(k.Phases, func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
-	if len(k.Phases) > 1 { // the phases may form a loop
-		d.Start = func(*Phase) { d.Emit(ssa.OpPoll, ssa.Void, 0, nil) }
+	d.Flat = !slices.ContainsFunc(k.Leaves(), func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
+	d.Start = func(phase *Phase) {
+		if phase.heads {
+			d.Emit(ssa.OpPoll, ssa.Void, 0, nil)
+		}
+		d.clearWarpWords(phase.clears)
 	}
 	d.Body = func(step Step) { d.inline(prepare(step.Phase.Func), step) }
 	d.Build()

@@ -19,9 +19,9 @@ type extractor struct {
 }
 
 func (s *splitter) extract(c *cut) *Phase {
-	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.Name, c.index))
+	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.f.Name, c.index))
 	f.Pos, f.LocalSize, f.LocalAlign = s.f.Pos, s.f.LocalSize, s.f.LocalAlign
-	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f}, clone: ssa.NewCloner(f), restored: map[*slot]*ssa.Value{}}
+	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f, heads: s.varies.IsHeader(c.gate)}, clone: ssa.NewCloner(f), restored: map[*slot]*ssa.Value{}}
 	region := s.region(c)
 	e.restore(c, region)
 	e.clone.Clone(region)
@@ -37,7 +37,7 @@ func (s *splitter) extract(c *cut) *Phase {
 		}
 	}
 	f.Tidy()
-	e.phase.Ends, e.phase.Once = len(exits) > 0, isUniform(f)
+	e.phase.ends, e.phase.Once = len(exits) > 0, isUniform(f)
 	if s.alive != nil && !(e.phase.Once && c.index > 0) {
 		e.phase.Once = false
 		e.trackExits(c, exits)
@@ -69,6 +69,9 @@ func (s *splitter) region(c *cut) []*ssa.Block {
 func (e *extractor) restore(c *cut, region []*ssa.Block) {
 	if c.count != nil {
 		e.clone.Values[c.count] = e.input(tallyVariable)
+	}
+	for i, param := range e.f.Params {
+		e.clone.Values[param] = e.input(e.sequence.params[i])
 	}
 	for _, v := range c.crossing {
 		if slot := e.saved[v]; slot != nil {
@@ -103,8 +106,8 @@ func (e *extractor) restore(c *cut, region []*ssa.Block) {
 }
 
 func (e *extractor) input(variable int) *ssa.Value {
-	e.phase.Inputs = append(e.phase.Inputs, variable)
-	return e.Func.NewParam(e.Variables[variable].Type, e.Variables[variable].Name)
+	e.phase.inputs = append(e.phase.inputs, variable)
+	return e.Func.NewParam(e.kernel.Variables[variable].Type, e.kernel.Variables[variable].Name)
 }
 
 func (e *extractor) recompute(v *ssa.Value) *ssa.Value {
@@ -134,21 +137,22 @@ func (e *extractor) leave(edge *ssa.Block, to *cut) {
 			if current != e.restored[slot] {
 				e.store(slot, current)
 			}
-		} else if current.Op != ssa.OpArg || e.phase.Inputs[current.Int] != e.kept[v] {
+		} else if current.Op != ssa.OpArg || e.phase.inputs[current.Int] != e.kept[v] {
 			e.Emit(ssa.OpKeep, ssa.Void, int64(e.kept[v]), nil, current)
 		}
 	}
-	e.Emit(ssa.OpKeep, ssa.Void, nextVariable, nil, e.Int(ssa.I32, int64(to.index)))
+	e.Emit(ssa.OpKeep, ssa.Void, int64(e.sequence.next), nil, e.Int(ssa.I32, int64(to.index)))
 	e.Exit()
-	if !slices.Contains(e.phase.Next, to.index) {
-		e.phase.Next = append(e.phase.Next, to.index)
+	e.phase.counts = e.phase.counts || to.count != nil
+	if !slices.Contains(e.phase.next, to.index) {
+		e.phase.next = append(e.phase.next, to.index)
 	}
 }
 
 // trackExits makes threads that exit sit out the later phases.
 func (e *extractor) trackExits(c *cut, exits []*ssa.Block) {
 	for _, e.Block = range exits {
-		if len(e.phase.Next) > 0 {
+		if len(e.phase.next) > 0 {
 			e.store(e.alive, e.Int(ssa.Pred, 0))
 		}
 	}
@@ -163,13 +167,13 @@ func (e *extractor) trackExits(c *cut, exits []*ssa.Block) {
 }
 
 func (e *extractor) load(from *slot) *ssa.Value {
-	v := e.Emit(ssa.OpFrameLoad, from.typ, int64(from.offset), nil, e.Special(ssa.ThreadIndex))
+	v := e.Emit(ssa.OpFrameLoad, from.typ, from.offset, nil, e.Special(ssa.ThreadIndex))
 	v.Name = from.name
 	return v
 }
 
 func (e *extractor) store(to *slot, v *ssa.Value) {
-	e.Emit(ssa.OpFrameStore, ssa.Void, int64(to.offset), nil, e.Special(ssa.ThreadIndex), v)
+	e.Emit(ssa.OpFrameStore, ssa.Void, to.offset, nil, e.Special(ssa.ThreadIndex), v)
 }
 
 // isUniform reports whether running f for one thread does all that running it for every thread would.

@@ -15,56 +15,96 @@ import (
 
 // Kernel is a kernel in phases.
 type Kernel struct {
-	Name   string
-	Phases []*Phase // a block starts with the first
-	Frame  Frame    // holds the saved values
+	Sequence
+	Name  string
+	Frame Frame // holds the saved values
 
 	// Variables are what phases hand on through OpKeep and OpTally.
 	Variables []*ssa.Variable
+
+	maxThreads int
 }
 
-// Two of the variables have a fixed meaning.
-const (
-	nextVariable  = iota // the index of the phase to run next, or 0 when the block is done
-	tallyVariable        // the count of a barrier
-)
+// tallyVariable holds the count of a barrier.
+const tallyVariable = 0
+
+// Sequence is the phases of one function.
+type Sequence struct {
+	Phases []*Phase // it starts with the first
+
+	next   int   // the variable that holds the index of the phase to run next, or 0 at the end
+	params []int // the variables that hold the function's parameters
+}
 
 // Phase is the code from one cut to the next ones.
 type Phase struct {
-	Func   *ssa.Func // a thread function; its parameters are uniform
-	Inputs []int     // the variable that supplies each parameter
-	Next   []int     // the phases that can follow it
-	Ends   bool      // the block can end in it
-	Once   bool      // it does nothing for a particular thread, so it needs no thread loop
+	Func *ssa.Func // a thread function; its parameters are uniform
+	Once bool      // it does nothing for a particular thread, so it needs no thread loop
+
+	inputs []int     // the variable that supplies each parameter
+	next   []int     // the phases that can follow it
+	ends   bool      // the sequence can end in it
+	heads  bool      // it starts each trip round a loop of phases
+	counts bool      // it can end at a counting barrier
+	inner  *Sequence // runs in place of Func, which has been split again
+	clears []int64   // the frame offsets of the words that it gathers each warp's lanes in
 }
 
 // Run splits a copy of f, for blocks of at most maxThreads. If threads may disagree
 // on which barrier comes next, it returns that barrier instead.
-func Run(f *ssa.Func, maxThreads int) (kernel *Kernel, divergent *ssa.Value) {
+func Run(f *ssa.Func, maxThreads int) (k *Kernel, divergent *ssa.Value) {
+	k = &Kernel{Name: f.Name, maxThreads: maxThreads, Variables: []*ssa.Variable{{Type: ssa.I32, Name: "count"}}}
 	f = f.Clone()
 	rebase(f)
-	s := &splitter{f: f, maxThreads: maxThreads, cutAt: map[*ssa.Block]*cut{}}
-	s.Name = f.Name
-	s.Variables = []*ssa.Variable{{Type: ssa.I32, Name: "next"}, {Type: ssa.I32, Name: "count"}}
+	if k.Sequence, divergent = k.split(f); divergent != nil {
+		return nil, divergent
+	}
+	return k, nil
+}
+
+// Leaves returns the phases whose functions are run.
+func (s *Sequence) Leaves() (leaves []*Phase) {
+	for _, phase := range s.Phases {
+		if phase.inner == nil {
+			leaves = append(leaves, phase)
+		} else {
+			leaves = append(leaves, phase.inner.Leaves()...)
+		}
+	}
+	return leaves
+}
+
+func (k *Kernel) newVariable(t ssa.Type, name string) int {
+	k.Variables = append(k.Variables, &ssa.Variable{Type: t, Name: name})
+	return len(k.Variables) - 1
+}
+
+// split consumes f.
+func (k *Kernel) split(f *ssa.Func) (_ Sequence, divergent *ssa.Value) {
+	s := &splitter{kernel: k, f: f, cutAt: map[*ssa.Block]*cut{}}
+	s.sequence.next = k.newVariable(ssa.I32, "next")
+	for _, param := range f.Params {
+		s.sequence.params = append(s.sequence.params, k.newVariable(param.Type, param.Name))
+	}
 	s.cutAtBarriers()
 	s.varies = analysis.ThreadDependence(f, canon.Loops(f))
 	if divergent := s.findLateBlocks(); divergent != nil {
-		return nil, divergent
+		return Sequence{}, divergent
 	}
 	s.cutAtJoins()
 	s.findCrossings()
 	s.isolateCuts()
 	for _, c := range s.cuts {
-		s.Phases = append(s.Phases, s.extract(c))
+		s.sequence.Phases = append(s.sequence.Phases, s.extract(c))
 	}
-	return &s.Kernel, nil
+	return s.sequence, nil
 }
 
 type splitter struct {
-	Kernel
-	f          *ssa.Func
-	maxThreads int
-	varies     *analysis.Influence
+	kernel   *Kernel
+	sequence Sequence
+	f        *ssa.Func
+	varies   *analysis.Influence
 
 	cuts  []*cut // the entry, and then the others in the order of execution
 	cutAt map[*ssa.Block]*cut

@@ -10,7 +10,7 @@ import (
 // and a version that runs one side after the other would get that wrong.
 func MeetsAcrossArms(in Input, version Version) *ssa.Value {
 	for _, phase := range in.Kernel.Phases {
-		if !NeedsWarp(phase.Func) {
+		if !phase.NeedsWarp() {
 			continue
 		}
 		g := newGroup(&widener{Input: in, version: version}, phase, ssa.WarpSize)

@@ -31,7 +31,9 @@ func (p place) shifted(bytes int64) *place {
 	return &p
 }
 
-func (p *place) isUniform() bool { return p.index == nil && slices.Min(p.offsets) == slices.Max(p.offsets) }
+func (p *place) isUniform() bool {
+	return p.index == nil && slices.Min(p.offsets) == slices.Max(p.offsets)
+}
 
 // locator holds the state of one look into a window.
 type locator struct {

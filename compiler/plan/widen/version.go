@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -21,7 +20,7 @@ type Version struct {
 func Versions(in Input, block [3]int) []Version {
 	vector := in.VectorBytes / ssa.I32.Size()
 	phases := in.Kernel.Phases
-	needsWarps := slices.ContainsFunc(phases, func(p *split.Phase) bool { return NeedsWarp(p.Func) })
+	needsWarps := slices.ContainsFunc(phases, (*split.Phase).NeedsWarp)
 	general := Version{Multiple: 1, Flat: needsWarps}
 	aligned := Version{Multiple: ssa.WarpSize}
 	switch {
@@ -48,19 +47,13 @@ func Versions(in Input, block [3]int) []Version {
 	return []Version{aligned, general}
 }
 
-// NeedsWarp reports whether f relies on the lanes of a warp running together.
-// PTX no longer promises that for volatile shared memory, but shipped reductions still assume it.
-func NeedsWarp(f *ssa.Func) bool {
-	return f.Holds(func(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) || analysis.IsLockstep(v) })
-}
-
 func chooseWidths(in Input, version Version, most int) map[*split.Phase]int {
 	widths := map[*split.Phase]int{}
 	for _, phase := range in.Kernel.Phases {
 		switch {
 		case phase.Once:
 			widths[phase] = 1
-		case NeedsWarp(phase.Func):
+		case phase.NeedsWarp():
 			widths[phase] = ssa.WarpSize
 		default:
 			widths[phase] = cheapestWidth(in, phase, version, most)

@@ -4,7 +4,6 @@ package widen
 // So the members that take part are those that are active.
 
 import (
-	"math"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -58,11 +57,9 @@ func (g *group) reduce(v *ssa.Value) wide {
 	return wide{vectors: results.all()}
 }
 
-var identities = map[ssa.Op]int64{ssa.OpAnd: -1, ssa.OpMinU: -1, ssa.OpMinS: math.MaxInt32, ssa.OpMaxS: math.MinInt32}
-
 // combine reduces some lanes of vectors to a scalar.
 func (g *group) combine(op ssa.Op, lanes *ssa.Value, vectors []*ssa.Value) *ssa.Value {
-	vectors = g.blend(lanes, vectors, g.splats(g.Int(ssa.I32, identities[op])))
+	vectors = g.blend(lanes, vectors, g.splats(g.Func.Const(ssa.I32, op.Identity(ssa.I32))))
 	total := vectors[0]
 	for _, vector := range vectors[1:] {
 		total = g.Op(op, total, vector)

@@ -1,0 +1,159 @@
+package split
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// NeedsWarp reports whether p relies on the lanes of a warp running together.
+// PTX no longer promises that for volatile shared memory, but shipped reductions still assume it.
+func (p *Phase) NeedsWarp() bool { return p.Func.Holds(needsWarp) }
+
+func needsWarp(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) || analysis.IsLockstep(v) }
+
+// AtCollectives returns k with its phases split again wherever a warp must be together, for running
+// one thread at a time. A collective is a cut at which lanes exchange values through the frame.
+// It returns nil if threads may disagree on which collective comes next.
+func (k *Kernel) AtCollectives() *Kernel {
+	again := *k
+	again.Phases, again.Variables = slices.Clone(k.Phases), slices.Clone(k.Variables)
+	for i, phase := range k.Phases {
+		if !phase.NeedsWarp() {
+			continue
+		}
+		x := exchanger{Builder: ssa.NewBuilder(phase.Func.Clone()), kernel: &again}
+		x.expandAll()
+		inner, divergent := again.split(x.Func)
+		if divergent != nil {
+			return nil
+		}
+		for _, leaf := range inner.Phases {
+			leaf.clears = x.wordsSetBy(leaf.Func)
+		}
+		outer := *phase
+		outer.inner, again.Phases[i] = &inner, &outer
+		inner.Phases[0].heads = phase.heads
+	}
+	return &again
+}
+
+// exchanger turns collectives into barriers between writes and reads of the frame.
+type exchanger struct {
+	*ssa.Builder
+	kernel *Kernel
+	words  []int64 // the offsets of arrays that hold a set of lanes for each warp
+}
+
+func (x *exchanger) expandAll() {
+	for _, b := range slices.Clone(x.Func.Blocks) {
+		for i, v := range slices.Backward(b.Values) {
+			if !needsWarp(v) {
+				continue
+			}
+			rest := b.SplitAt(i)
+			b.RemoveEdge(rest)
+			x.Block, x.Pos = b, v.Pos
+			if result := x.expand(v); result != nil {
+				v.ReplaceWith(result)
+			}
+			x.Jump(rest)
+		}
+	}
+	x.Finish()
+}
+
+// expand emits what goes before v, and returns what replaces v, if anything does.
+func (x *exchanger) expand(v *ssa.Value) *ssa.Value {
+	everyone := x.Int(ssa.Pred, 1)
+	switch v.Op {
+	case ssa.OpActiveMask:
+		return x.gather(everyone)
+	case ssa.OpBallot:
+		return x.Op(ssa.OpAnd, x.gather(v.Args[1]), v.Args[0])
+	case ssa.OpShuffle, ssa.OpMatch, ssa.OpReduce:
+		valueOf := x.publish(v.Args[1])
+		return x.combine(v, x.Op(ssa.OpAnd, x.gather(everyone), v.Args[0]), valueOf)
+	}
+	x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
+	if v.Op == ssa.OpWarpSync {
+		return everyone
+	}
+	return nil
+}
+
+// gather waits for all threads, and returns the lanes of this warp that are here with cond true.
+func (x *exchanger) gather(cond *ssa.Value) *ssa.Value {
+	words := int64(x.kernel.Frame.Reserve(ssa.MaxBlockThreads / ssa.WarpSize * ssa.I32.Size()))
+	x.words = append(x.words, words)
+	warp := warpOf(x.Builder, x.Special(ssa.ThreadIndex))
+	mine := x.laneBit(cond, x.Special(ssa.LaneID))
+	x.Emit(ssa.OpFrameStore, ssa.Void, words, nil, warp, x.Op(ssa.OpOr, x.Emit(ssa.OpFrameLoad, ssa.I32, words, nil, warp), mine))
+	x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
+	return x.Emit(ssa.OpFrameLoad, ssa.I32, words, nil, warp)
+}
+
+func (x *exchanger) laneBit(cond, lane *ssa.Value) *ssa.Value {
+	return x.Op(ssa.OpShl, x.Op(ssa.OpSelect, cond, x.Int(ssa.I32, 1), x.Int(ssa.I32, 0)), lane)
+}
+
+// publish writes v where the other lanes can read it after the next barrier.
+func (x *exchanger) publish(v *ssa.Value) (valueOf func(lane *ssa.Value) *ssa.Value) {
+	array := x.kernel.newArray(v.Type)
+	x.Emit(ssa.OpFrameStore, ssa.Void, array, nil, x.Special(ssa.ThreadIndex), v)
+	return func(lane *ssa.Value) *ssa.Value {
+		first := x.OpImm(ssa.OpAnd, x.Special(ssa.ThreadIndex), -ssa.WarpSize)
+		return x.Emit(ssa.OpFrameLoad, v.Type, array, nil, x.Op(ssa.OpOr, first, x.OpImm(ssa.OpAnd, lane, ssa.WarpSize-1)))
+	}
+}
+
+// combine returns the result of a collective from the values of its members.
+func (x *exchanger) combine(v, members *ssa.Value, valueOf func(lane *ssa.Value) *ssa.Value) *ssa.Value {
+	isMember := func(lane *ssa.Value) *ssa.Value {
+		return x.OpImm(ssa.OpNe, x.OpImm(ssa.OpAnd, x.Op(ssa.OpShrU, members, lane), 1), 0)
+	}
+	if v.Op == ssa.OpShuffle {
+		return x.Op(ssa.OpSelect, isMember(v.Args[2]), valueOf(v.Args[2]), x.Int(ssa.I32, 0))
+	}
+	total := &ssa.Variable{Type: ssa.I32, Name: v.Name}
+	op := ssa.OpOr
+	if v.Op == ssa.OpReduce {
+		op = ssa.Op(v.Int)
+	}
+	x.Write(total, x.Func.Const(ssa.I32, op.Identity(ssa.I32)))
+	x.Count("lane", x.Int(ssa.I32, ssa.WarpSize), x.Int(ssa.I32, 1), func(lane *ssa.Value) {
+		part := valueOf(lane)
+		if v.Op == ssa.OpMatch {
+			part = x.laneBit(x.Op(ssa.OpEq, part, v.Args[1]), lane)
+		}
+		x.Write(total, x.Op(ssa.OpSelect, isMember(lane), x.Op(op, x.Read(total), part), x.Read(total)))
+	})
+	return x.Read(total)
+}
+
+func (x *exchanger) wordsSetBy(f *ssa.Func) (words []int64) {
+	for v := range f.Values {
+		if v.Op == ssa.OpFrameStore && slices.Contains(x.words, v.Int) {
+			words = append(words, v.Int)
+		}
+	}
+	return words
+}
+
+// clearWarpWords empties arrays that hold a set of lanes for each warp.
+func (d *Driver) clearWarpWords(arrays []int64) {
+	if len(arrays) == 0 {
+		return
+	}
+	d.Count("thread", d.threads(), d.Int(ssa.I32, ssa.WarpSize), func(thread *ssa.Value) {
+		for _, words := range arrays {
+			d.Emit(ssa.OpFrameStore, ssa.Void, words, nil, warpOf(d.Builder, thread), d.Int(ssa.I32, 0))
+		}
+	})
+}
+
+func warpOf(b *ssa.Builder, thread *ssa.Value) *ssa.Value {
+	const warpBits = 5
+	return b.OpImm(ssa.OpShrU, thread, warpBits)
+}
