@@ -59,7 +59,8 @@ func CompareSwap64(p unsafe.Pointer, want, value uint64) uint64 {
 func Update32(p unsafe.Pointer, operand uint32, update func(old, operand uint32) uint32) uint32 {
 	for {
 		old := Load32(p)
-		if value := update(old, operand); value == old || CompareSwap32(p, old, value) == old {
+		// A maximum seldom changes, and then needs no write, unless the load may have been torn.
+		if value := update(old, operand); value == old && uintptr(p)%4 == 0 || CompareSwap32(p, old, value) == old {
 			return old
 		}
 	}
@@ -69,7 +70,7 @@ func Update32(p unsafe.Pointer, operand uint32, update func(old, operand uint32)
 func Update64(p unsafe.Pointer, operand uint64, update func(old, operand uint64) uint64) uint64 {
 	for {
 		old := Load64(p)
-		if value := update(old, operand); value == old || CompareSwap64(p, old, value) == old {
+		if value := update(old, operand); value == old && uintptr(p)%8 == 0 || CompareSwap64(p, old, value) == old {
 			return old
 		}
 	}

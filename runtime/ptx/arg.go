@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -127,13 +126,22 @@ func isPlain(t reflect.Type) bool {
 	case reflect.Struct:
 		plain, known := plainTypes.Load(t)
 		if !known {
-			plain = !slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return !isPlain(f.Type) })
+			plain = hasPlainFields(t)
 			plainTypes.Store(t, plain)
 		}
 		return plain.(bool)
 	default:
 		return kind >= reflect.Bool && kind <= reflect.Complex128
 	}
+}
+
+func hasPlainFields(t reflect.Type) bool {
+	for i := range t.NumField() {
+		if !isPlain(t.Field(i).Type) {
+			return false
+		}
+	}
+	return true
 }
 
 // bind fills the launch's parameters, and maps its slices.

@@ -58,6 +58,13 @@ func (s *scratch) reserve(size int) unsafe.Pointer {
 	return s.start
 }
 
+// trim lets go of memory that is too large to keep for the next launch.
+func (s *scratch) trim() {
+	if s.size > 64<<20 {
+		*s = scratch{}
+	}
+}
+
 // stopped is the panic that unwinds a block whose launch has ended.
 type stopped struct{}
 
@@ -93,7 +100,8 @@ func (r *Runner) Release() {
 	if r.launch.Kernel.UsesStack {
 		clear(r.stacks[:])
 	}
-	r.launch, r.waiter = nil, nil
+	r.local.trim()
+	r.launch, r.waiter, r.thread.LocalBase = nil, nil, nil
 }
 
 // Run runs count blocks, from the given linear index upward. It returns early if the launch stops.

@@ -229,5 +229,6 @@ func (s *scheduler) close() {
 		c.closing = true
 		c.stop()
 	}
-	s.coroutines, s.idle = nil, nil
+	clear(s.lanes)
+	s.lanes, s.coroutines, s.idle = s.lanes[:0], nil, nil
 }
