@@ -9,39 +9,70 @@ import (
 
 // access widens a load, a store or an atomic.
 func (g *group) access(v *ssa.Value) wide {
-	access := v.Access()
-	switch {
-	case v.Op == ssa.OpAtomic && !isNative(access):
-		return g.results(v, g.lookUp(v))
-	case access.Proven:
-		return g.results(v, g.touch(v, g.provenPlace(v)))
-	case v.Args[0].Op != ssa.OpLocate:
+	p := g.placeOf(v)
+	if p == nil {
 		return g.results(v, g.lookUp(v))
 	}
-	p := g.of(v.Args[0]).place.shifted(v.Int - v.Args[0].Aux.(*ssa.Span).Start)
-	var results joinedResults
-	g.mostly(g.OpImm(ssa.OpNe, p.base, 0),
-		func() { results.write(g, v, g.touch(v, p)) },
-		func() { results.write(g, v, g.lookUp(v)) })
-	return g.results(v, results.read(g))
+	b := g.bundleOf(v, p)
+	if v != b.leader {
+		return g.wides[v.ID]
+	}
+	p = p.shifted(b.members[0].Int - v.Int)
+	var results [][]*ssa.Value
+	if v.Access().Proven {
+		results = g.touch(b, p)
+	} else {
+		var joined joinedResults
+		g.mostly(g.OpImm(ssa.OpNe, p.base, 0), func() { joined.write(g, v, g.touch(b, p)) }, func() {
+			for _, member := range b.members {
+				results = append(results, g.lookUp(member)...)
+			}
+			joined.write(g, v, results)
+		})
+		results = joined.read(g)
+	}
+	if len(b.members) == 1 {
+		return g.results(v, results)
+	}
+	for i := range results {
+		g.wides[b.members[i].ID] = g.results(b.members[i], results[i:i+1])
+	}
+	return g.wides[v.ID]
 }
 
-// touch does what v does, at a place that is known to be valid.
-func (g *group) touch(v *ssa.Value, p *place) [][]*ssa.Value {
-	access := v.Access()
+// placeOf returns where v's lanes are, or nil if that is for Go to find out.
+func (g *group) placeOf(v *ssa.Value) *place {
+	switch {
+	case v.Op == ssa.OpAtomic && !isNative(v.Access()):
+		return nil
+	case v.Access().Proven:
+		return g.provenPlace(v)
+	case v.Args[0].Op == ssa.OpLocate:
+		return g.of(v.Args[0]).place.shifted(v.Int - v.Args[0].Aux.(*ssa.Span).Start)
+	}
+	return nil
+}
+
+// touch does the accesses of b, at a place that is known to be valid.
+func (g *group) touch(b *bundle, p *place) [][]*ssa.Value {
+	v, access := b.leader, b.leader.Access()
 	switch v.Op {
 	case ssa.OpLoad:
-		return g.load(p, access.Elem, access.Count)
+		return g.load(p, access.Elem, access.Count*len(b.members))
 	case ssa.OpAtomic:
 		return g.atomic(v, p)
 	}
-	g.store(p, access.Elem, v.Args[1:])
+	var elements []*ssa.Value
+	for _, member := range b.members {
+		elements = append(elements, member.Args[1:]...)
+	}
+	g.store(p, access.Elem, elements)
 	return nil
 }
 
 // lookUp leaves an access to Go, which finds each lane's buffer or faults, and refills the window.
 func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
-	g.scratchUsed = 0
+	g.Pos, g.scratchUsed = v.Pos, 0
 	e := g.newErrand()
 	var address *ssa.Value
 	if v.Access().Space.IsWindowed() {
@@ -73,7 +104,7 @@ func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
 type joinedResults [][]*ssa.Variable
 
 func (r *joinedResults) write(g *group, v *ssa.Value, results [][]*ssa.Value) {
-	if g.uses[v.ID] == 0 {
+	if v.Op == ssa.OpAtomic && g.uses[v.ID] == 0 {
 		return
 	}
 	for i, parts := range results {

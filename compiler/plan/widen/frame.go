@@ -24,7 +24,7 @@ const (
 )
 
 func (w *widener) layOutFrame() {
-	const spareArrays, spareSettings = 12, 256
+	const spareArrays, spareSettings = 16, 256
 	operands, settings := 0, spareSettings
 	for _, phase := range w.Kernel.Phases {
 		for v := range phase.Func.Values {

@@ -54,10 +54,12 @@ type group struct {
 	split.Step
 	*analysis.Shapes
 
-	source *ssa.Func
-	uses   []int  // by the ID of a source value
-	wides  []wide // likewise
-	mask   *ssa.Value
+	source    *ssa.Func
+	uses      []int  // by the ID of a source value
+	positions []int  // likewise: its index in its block
+	wides     []wide // likewise
+	bundles   map[*ssa.Value]*bundle
+	mask      *ssa.Value
 
 	scratchUsed int
 }
@@ -77,6 +79,12 @@ const longPhase = 1000
 func (w *widener) runStep(step split.Step) {
 	g := newGroup(w, step.Phase, w.width(step.Phase))
 	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, g.source.ValueCount())
+	g.positions, g.bundles = make([]int, g.source.ValueCount()), map[*ssa.Value]*bundle{}
+	for _, b := range g.Blocks {
+		for i, v := range b.Values {
+			g.positions[v.ID] = i
+		}
+	}
 	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
 		w.spend(cost)
 	}
