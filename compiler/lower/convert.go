@@ -1,0 +1,139 @@
+package lower
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+func init() {
+	const one, two = "d+, a:2+", "d+, a:2+, b:2+"
+	define("Conversions", bySelect, []row{
+		{"cvt{.sat}.$anyint.$anyint", one, compute(integerToInteger)},
+		{"cvt.$rnd{.ftz}{.sat}.f32.$anyint", one, compute(integerToFloat)},
+		{"cvt.$rnd{.sat}.f16|f64.$anyint", one, compute(integerToFloat)},
+		{"cvt.$rnd.bf16.$anyint", one, compute(integerToFloat)},
+		{"cvt.$irnd{.ftz}{.sat}.$anyint.f32", one, compute(floatToInteger)},
+		{"cvt.$irnd{.sat}.$anyint.f16|bf16|f64", one, compute(floatToInteger)},
+
+		{"cvt{.$irnd}{.sat}.f16.f16", one, floatToFloat},
+		{"cvt{.$irnd}.bf16.bf16", one, floatToFloat},
+		{"cvt{.$irnd}{.ftz}{.sat}.f32.f32", one, floatToFloat},
+		{"cvt{.$irnd}{.sat}.f64.f64", one, floatToFloat},
+		{"cvt{.ftz}{.sat}.f32.f16", one, floatToFloat},
+		{"cvt{.ftz}{.sat}.f64.f32", one, floatToFloat},
+		{"cvt{.sat}.f64.f16", one, floatToFloat},
+		{"cvt{.$rnd}{.ftz}.f32.bf16", one, floatToFloat},
+		{"cvt{.$rnd}.f16|f64.bf16", one, floatToFloat},
+		{"cvt{.$rnd}.bf16.f16", one, floatToFloat},
+		{"cvt.$rnd{.ftz}{.sat}.f16.f32", one, floatToFloat},
+		{"cvt.$rnd{.ftz}.bf16.f32", one, floatToFloat},
+		{"cvt.$rnd{.ftz}{.sat}.f32.f64", one, floatToFloat},
+		{"cvt.$rnd{.sat}.f16.f64", one, floatToFloat},
+		{"cvt.$rnd.bf16.f64", one, floatToFloat},
+		{"cvt.rn|rz{.relu}{.satfinite}.f16|bf16|tf32.f32", one, floatToFloat},
+		{"cvt.rna{.satfinite}.tf32.f32", one, floatToFloat},
+
+		{"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32", two, floatToFloat},
+		{"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32", two, floatToFloat},
+		{"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2", one, floatToFloat},
+		{"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2", one, floatToFloat},
+		{"cvt.pack.sat.u16|s16.s32", "d:u32, a:2, b:2", compute(packIntegers)},
+		{"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32", "d:u32, a:2, b:2, c:3", compute(packIntegers)},
+	})
+}
+
+// clamp limits x, an integer of the type from, to the range of the type to.
+func clamp(x value, from, to *scalarType) value {
+	fromLeast, fromGreatest := from.limits()
+	least, greatest := to.limits()
+	if least > fromLeast {
+		x = x.op(ssa.OpMaxS, x.int(least))
+	}
+	if greatest < fromGreatest {
+		x = x.op(either(from.isSigned(), ssa.OpMinS, ssa.OpMinU), x.int(int64(greatest)))
+	}
+	return x
+}
+
+func integerToInteger(in *instr) value {
+	x, to, from := in.a, in.types[0], in.types[1]
+	if in.has("sat") {
+		x = clamp(x, from, to)
+	}
+	return x.resize(to.ssaType(), from.isSigned())
+}
+
+func integerToFloat(in *instr) value {
+	to, isSigned := in.types[0], in.types[1].isSigned()
+	op := either(isSigned || in.types[1].bits < 32, ssa.OpSToF, ssa.OpUToF)
+	switch {
+	case to == bf16:
+		return encode(doubleToOdd(in.a, isSigned), to, in.rounding())
+	case to == f16: // whatever F32 rounds is out of range for f16
+		return encode(in.limit(in.a.convert(op, ssa.F32, ssa.Nearest)), to, in.rounding())
+	case in.types[1].bits <= formatOf(to).fraction:
+		return in.limit(in.a.convert(op, to.ssaType(), ssa.Nearest))
+	}
+	return in.limit(in.a.convert(op, to.ssaType(), in.rounding()))
+}
+
+// convertedSource decodes a source of cvt, whose .ftz touches single precision alone, and not on the way to f16.
+func (in *instr) convertedSource(x value) value {
+	from := in.types[1].element()
+	if from == f32 && in.types[0] != f16 {
+		x = in.flush(x, from)
+	}
+	return decode(x, from)
+}
+
+func floatToInteger(in *instr) value {
+	to, x := in.types[0], in.convertedSource(in.a)
+	whole := x
+	if in.rounding() != ssa.TowardZero {
+		whole = x.rounded(ssa.OpFRound, in.rounding())
+	}
+	n := whole.convert(either(to.isSigned(), ssa.OpFToS, ssa.OpFToU), to.ssaType(), 0)
+	n = clamp(n, to.resized(n.Type.Bits()), to)
+	if x.Type == ssa.F64 || to.bits == 64 { // NaN gives zero only when both types are narrower
+		return x.isNaN().choose(n.int(-1<<(to.bits-1)), n)
+	}
+	return n
+}
+
+func floatToFloat(in *instr) {
+	in.readSources()
+	to, from := in.types[0], in.types[1]
+	switch {
+	case from.half != nil:
+		in.set(0, pack(to.half.bits, in.convertFloat(in.a.part(from.half, 0)), in.convertFloat(in.a.part(from.half, 1))))
+	case to.half != nil:
+		in.set(0, pack(to.half.bits, in.convertFloat(in.b), in.convertFloat(in.a)))
+	default:
+		in.set(0, in.convertFloat(in.a))
+	}
+}
+
+func (in *instr) convertFloat(source value) value {
+	to, x, r := in.types[0].element(), in.convertedSource(source), in.rounding()
+	switch {
+	case in.has("rni", "rzi", "rmi", "rpi"):
+		x, r = x.rounded(ssa.OpFRound, r), ssa.Nearest
+	case in.has("rna"):
+		r = tiesAway
+	}
+	if greatest := formatOf(to).greatest; in.has("satfinite") {
+		x = atMost(atLeast(x, -greatest), greatest)
+	}
+	result := encode(in.limit(x), to, r)
+	if to == f32 && in.types[1] != f32 && in.types[1] != f16 {
+		return in.flush(result, to)
+	}
+	return result
+}
+
+func packIntegers(in *instr) value {
+	pair := pack(in.typ.bits, clamp(in.b, s32, in.typ), clamp(in.a, s32, in.typ))
+	if in.c.exists() {
+		return pair.or(in.c.shl(2 * in.typ.bits))
+	}
+	return pair
+}

@@ -1,0 +1,172 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// This file converts between F32 or F64 and the floating-point formats that SSA lacks.
+//
+// Where a result must pass through a wider format first, it is rounded to odd there, which keeps the
+// second rounding right: Boldo and Melquiond, "Emulation of a FMA and Correctly Rounded Sums" (2008).
+
+// format is the layout of a floating-point type.
+type format struct {
+	exponent, fraction int     // bits
+	greatest           float64 // finite value
+}
+
+func formatOf(t *scalarType) format {
+	switch t {
+	case e4m3:
+		return format{4, 3, 448}
+	case e5m2:
+		return format{5, 2, 57344}
+	case f16:
+		return format{5, 10, 65504}
+	case bf16:
+		return format{8, 7, 0x1.FEp127}
+	case tf32:
+		return format{8, 10, 0x1.FFCp127}
+	case f64:
+		return format{11, 52, math.MaxFloat64}
+	}
+	return format{8, singleFraction, math.MaxFloat32}
+}
+
+const (
+	singleFraction = 23
+	singleBias     = 127
+)
+
+func (f format) bias() int            { return 1<<(f.exponent-1) - 1 }
+func (f format) leastNormal() float64 { return math.Ldexp(1, 1-f.bias()) }
+func (f format) exponentMask() int64  { return (1<<f.exponent - 1) << f.fraction }
+
+// double widens an F32.
+func (x value) double() value {
+	if x.Type == ssa.F64 {
+		return x
+	}
+	return x.convert(ssa.OpFExt, ssa.F64, 0)
+}
+
+// decode returns the number that x holds in the format t, as an F32 or an F64.
+func decode(x value, t *scalarType) value {
+	switch t {
+	case f16:
+		return x.convert(ssa.OpFromHalf, ssa.F32, 0)
+	case bf16:
+		return x.shl(16).bitcast(ssa.F32)
+	case e5m2:
+		return decode(x.shl(8), f16)
+	case e4m3:
+		size := x.mask(0x7F)
+		scaled := decode(size.is(0x7F).choose(x.int(0x7FFF), size.shl(7)).or(x.mask(0x80).shl(8)), f16)
+		return scaled.mul(scaled.float(1 << (15 - 7)))
+	}
+	return x
+}
+
+// encode rounds an F32 or an F64 to the format t.
+func encode(x value, t *scalarType, r ssa.Rounding) value {
+	switch {
+	case t == f64:
+		return x.double()
+	case t.ssaType() == ssa.F32 && x.Type == ssa.F32:
+		return x
+	case t.ssaType() == ssa.F32:
+		return x.convert(ssa.OpFTrunc, ssa.F32, r)
+	case x.Type == ssa.F64:
+		x = singleToOdd(x)
+	}
+	switch t {
+	case f16:
+		return x.convert(ssa.OpToHalf, ssa.I32, r)
+	case bf16:
+		return roundedBits(x, t, r).shr(16)
+	case tf32:
+		return roundedBits(x, t, r).mask(-1 << (singleFraction - formatOf(t).fraction))
+	}
+	return encodeByte(x, t)
+}
+
+// tiesAway is the rounding of cvt.rna, which SSA does not have.
+const tiesAway ssa.Rounding = -1
+
+// roundedBits returns the bits of the F32 x, changed so that dropping the fraction bits that t lacks rounds it.
+func roundedBits(x value, t *scalarType, r ssa.Rounding) value {
+	bits, dropped := x.bits(), singleFraction-formatOf(t).fraction
+	nearlyOne := bits.int(1<<dropped - 1)
+	switch r {
+	case ssa.Nearest:
+		bits = bits.add(bits.field(dropped, 1, false)).plus(1<<(dropped-1) - 1)
+	case tiesAway:
+		bits = bits.plus(1 << (dropped - 1))
+	case ssa.Down:
+		bits = bits.add(bits.sar(31).and(nearlyOne))
+	case ssa.Up:
+		bits = bits.add(bits.sar(31).not().and(nearlyOne))
+	}
+	return x.isNaN().choose(bits.int(math.MaxInt32), bits)
+}
+
+// encodeByte rounds an F32 that is NaN or in range to the nearest value of an 8-bit format.
+func encodeByte(x value, t *scalarType) value {
+	f, size := formatOf(t), x.abs()
+	normal := roundedBits(size, t, ssa.Nearest).shr(singleFraction - f.fraction).plus(int64(f.bias()-singleBias) << f.fraction)
+	// Adding a number whose last place is the least subnormal does the rounding.
+	anchor := x.float(math.Ldexp(f.leastNormal(), singleFraction-f.fraction))
+	subnormal := size.add(anchor).bits().sub(anchor.bits())
+	code := size.less(x.float(f.leastNormal())).choose(subnormal, normal).or(signOf(x).shr(24))
+	return x.isNaN().choose(code.int(0x7F), code)
+}
+
+// inexact is a result rounded to nearest, and on which side of it the exact one lies, if on either.
+type inexact struct {
+	nearest         value
+	tooHigh, tooLow value
+}
+
+// inexactBy describes a result given its error: the exact result less the rounded one, or anything of that sign.
+func inexactBy(nearest, err value) inexact {
+	return inexact{nearest, err.less(err.float(0)), err.float(0).less(err)}
+}
+
+// tooFar reports whether rounding went away from zero.
+func (r inexact) tooFar() value { return r.nearest.hasSign().choose(r.tooLow, r.tooHigh) }
+
+func (r inexact) toOdd() value {
+	bits := r.nearest.bits()
+	truncated := r.tooFar().choose(bits.plus(-1), bits)
+	return r.tooHigh.or(r.tooLow).choose(truncated.or(bits.int(1)), bits).bitcast(r.nearest.Type)
+}
+
+// twoSum returns x+y and its rounding error, by Knuth's algorithm. The error is NaN if the sum is not finite.
+func twoSum(x, y value) (sum, err value) {
+	sum = x.add(y)
+	yPart := sum.sub(x)
+	return sum, x.sub(sum.sub(yPart)).add(y.sub(yPart))
+}
+
+func sumToOdd(x, y value) value { return inexactBy(twoSum(x, y)).toOdd() }
+
+// narrowed rounds an F64 to F32.
+func narrowed(x value) inexact {
+	nearest := x.convert(ssa.OpFTrunc, ssa.F32, ssa.Nearest)
+	back := nearest.double()
+	return inexact{nearest, x.less(back), back.less(x)}
+}
+
+func singleToOdd(x value) value { return narrowed(x).toOdd() }
+
+// doubleToOdd converts an integer to F64. One with over 53 digits is rounded to odd at its 12th bit.
+func doubleToOdd(n value, isSigned bool) value {
+	if n.Type == ssa.I64 {
+		const low = 1<<11 - 1
+		fits := n.plus(either[int64](isSigned, 1<<53, 0)).below(n.int(either[int64](isSigned, 1<<54, 1<<53)))
+		n = fits.choose(n, n.or(n.mask(low).plus(low)).mask(^low))
+	}
+	return n.convert(either(isSigned, ssa.OpSToF, ssa.OpUToF), ssa.F64, ssa.Nearest)
+}
