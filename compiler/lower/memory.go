@@ -56,7 +56,9 @@ func (in *instr) checkPolicy(i int) {
 	if in.has("L2::cache_hint") != in.hasOperand(i) {
 		panic(in.invalid("needs a cache policy as its last operand if, and only if, it has .L2::cache_hint"))
 	}
-	in.sourceOr(i, 0)
+	if in.hasOperand(i) {
+		in.source(i)
+	}
 }
 
 func (b *body) load(access *ssa.Access, address value) []value {
