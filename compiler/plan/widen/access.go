@@ -9,6 +9,9 @@ import (
 
 // access widens a load, a store or an atomic.
 func (g *group) access(v *ssa.Value) wide {
+	if g.frame.local != nil && v.Access().Space == ssa.Local {
+		return g.interleavedAccess(v)
+	}
 	p := g.placeOf(v)
 	if p == nil {
 		return g.results(v, g.lookUp(v))

@@ -125,7 +125,7 @@ func (g *group) vectorCost(v *ssa.Value) int {
 	switch {
 	case v.Op == ssa.OpLocate && g.isIrregular(v.Args[0]):
 		return check
-	case v.Access() != nil && (g.isIrregular(v.Address()) || v.Access().Space == ssa.Local):
+	case v.Access() != nil && g.isIrregular(v.Address()):
 		return g.Lanes * (perLane + v.Access().Count - 1)
 	}
 	return scalarCost(v) * v.Type.Size() / 4

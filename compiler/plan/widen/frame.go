@@ -10,6 +10,7 @@ type frame struct {
 	scratch     int // operands of call outs, and vectors that are taken apart
 	settings    int
 	settingsEnd int
+	local       *interleaving // nil if local memory stays where the runtime keeps it
 }
 
 const (
@@ -39,6 +40,9 @@ func (w *widener) layOutFrame() {
 	w.frame.scratch = layout.Reserve((2*operands + spareArrays) * arraySize)
 	w.frame.settings = layout.Reserve(settings * wordSize)
 	w.frame.settingsEnd = layout.Size
+	if local, size := w.interleave(); local != nil {
+		w.frame.local, local.offset = local, int64(layout.Reserve(size))
+	}
 	w.plan.Frame = max(layout.Size, slack)
 }
 
@@ -128,11 +132,16 @@ func (g *group) lanesOf(v *ssa.Value) func(lane *ssa.Value) *ssa.Value {
 
 // savedPlace returns where the group's elements of the array that a FrameLoad or FrameStore names are.
 func (g *group) savedPlace(v *ssa.Value, t ssa.Type) *place {
-	p := &place{base: g.Op(ssa.OpAdd, g.framePointer(), g.scaled(g.Index, int64(t.Size()))), shift: v.Int, own: true}
-	for lane := range g.Lanes {
-		p.offsets = append(p.offsets, int64(lane*t.Size()))
+	size := int64(t.Size())
+	return &place{base: g.Op(ssa.OpAdd, g.framePointer(), g.scaled(g.Index, size)), shift: v.Int, offsets: g.denseOffsets(size), own: true}
+}
+
+func (g *group) denseOffsets(size int64) []int64 {
+	offsets := make([]int64, g.Lanes)
+	for lane := range offsets {
+		offsets[lane] = int64(lane) * size
 	}
-	return p
+	return offsets
 }
 
 func (g *group) restore(v *ssa.Value) wide {
