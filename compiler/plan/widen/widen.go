@@ -179,9 +179,10 @@ func (g *group) widenValue(v *ssa.Value) wide {
 	case ssa.OpFrameStore:
 		g.save(v)
 	case ssa.OpWarpSync: // the lanes are together anyway
-	case ssa.OpActiveMask, ssa.OpShuffle, ssa.OpBallot, ssa.OpMatch, ssa.OpReduce:
-		return g.collective(v)
 	default:
+		if v.Has(ssa.SyncsWarp) {
+			return g.collective(v)
+		}
 		if v.Op.Has(ssa.Arithmetic) && ssa.InLanes(v.Op, v.Rounding()) {
 			return g.arithmetic(v)
 		}
