@@ -103,10 +103,8 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 	if p.modules, err = load(inputs, &opts); err != nil {
 		return nil, err
 	}
-	for _, m := range p.modules {
-		if err := p.declare(m); err != nil {
-			return nil, err
-		}
+	if err := p.declare(); err != nil {
+		return nil, err
 	}
 	for _, m := range p.modules {
 		opts.progress("%s: printing", m.File)
@@ -121,15 +119,21 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 
 func isPackageName(name string) bool { return token.IsIdentifier(name) && name != "_" }
 
-// declare claims the exported names of m.
-func (p *Package) declare(m *module) error {
-	for _, d := range m.Declarations() {
-		if other, taken := p.declared[d.Name]; taken {
-			return fmt.Errorf("%s and %s are both called %s in Go; %s", other, d.What, d.Name, d.Remedy)
+// declare claims the exported names of the modules, and reports each kernel or module whose name is taken.
+func (p *Package) declare() error {
+	var clashes []error
+	reported := map[string]bool{}
+	for _, m := range p.modules {
+		for _, d := range m.Declarations() {
+			if other, taken := p.declared[d.Name]; !taken {
+				p.declared[d.Name] = d.What
+			} else if !reported[d.Remedy] {
+				reported[d.Remedy] = true
+				clashes = append(clashes, fmt.Errorf("%s and %s are both called %s in Go; %s", other, d.What, d.Name, d.Remedy))
+			}
 		}
-		p.declared[d.Name] = d.What
 	}
-	return nil
+	return errors.Join(clashes...)
 }
 
 // Loaders returns the name of the function that loads each module on a device.
@@ -150,7 +154,7 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	picker := newPicker(opts.Kernels)
+	picker := &picker{names: opts.Kernels, found: map[string]bool{}}
 	var modules []*module
 	for _, input := range inputs {
 		compiled, err := input.compile(opts, picker)

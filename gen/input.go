@@ -6,7 +6,6 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler"
@@ -116,65 +115,21 @@ func (m *module) compile(target container.Target, opts *Options, picker *picker)
 	}
 	name := filepath.Base(target.Name)
 	stages := newStages(opts, name, m.Name, src)
+	if m.syntax, err = syntax.Parse(target.Name, src); err != nil {
+		return err
+	}
+	picked := picker.pick(m.syntax)
 	m.Module.Module, err = compiler.Compile(target.Name, src, compiler.Options{
 		Plan:       opts.Plan,
 		NoOptimise: opts.NoOptimise,
 		Verify:     opts.Verify,
-		Kernels:    picker.picks,
+		Kernels:    func(name string) bool { return picked[name] },
 		Trace:      stages.trace,
 	})
 	if err := cmp.Or(err, stages.err); err != nil {
 		return err
 	}
 	m.File = name // Generated code must not depend on where the input lies.
-	if m.syntax, err = syntax.Parse(target.Name, src); err != nil {
-		return err
-	}
 	m.Describe(m.syntax)
-	return nil
-}
-
-// A picker picks kernels by name, and remembers which names found one.
-type picker struct {
-	names  []string
-	wanted map[string]bool // whether a kernel has matched the name
-	seen   []string
-}
-
-func newPicker(names []string) *picker {
-	p := &picker{names: names, wanted: map[string]bool{}}
-	for _, name := range names {
-		p.wanted[api.Normalize(name)] = false
-	}
-	return p
-}
-
-func (p *picker) picks(symbol string) bool {
-	if len(p.names) == 0 {
-		return true
-	}
-	p.seen = append(p.seen, symbol)
-	picked := false
-	for _, alias := range api.Aliases(symbol) {
-		if _, ok := p.wanted[alias]; ok {
-			p.wanted[alias], picked = true, true
-		}
-	}
-	return picked
-}
-
-// check reports a name that picked nothing.
-func (p *picker) check() error {
-	const maxListed = 8
-	for _, name := range p.names {
-		if p.wanted[api.Normalize(name)] {
-			continue
-		}
-		kernels := slices.Compact(slices.Sorted(slices.Values(p.seen)))
-		if len(kernels) > maxListed {
-			kernels = append(kernels[:maxListed], "...")
-		}
-		return fmt.Errorf("there is no kernel %q; the kernels are %v", name, kernels)
-	}
 	return nil
 }

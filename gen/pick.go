@@ -1,0 +1,56 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/gen/api"
+)
+
+// A picker applies [Options.Kernels] to one module after another.
+type picker struct {
+	names   []string
+	found   map[string]bool // the names that have picked a kernel
+	kernels []string        // all that were on offer
+}
+
+// pick returns the PTX names of the kernels in file that are wanted.
+// A name that is a kernel's PTX name picks only that one, even if it is also an alias of others.
+func (p *picker) pick(file *syntax.File) map[string]bool {
+	picked := map[string]bool{}
+	aliased := map[string][]string{}
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*syntax.Func); ok && f.Entry {
+			p.kernels = append(p.kernels, f.Name)
+			picked[f.Name] = len(p.names) == 0
+			for _, alias := range api.Aliases(f.Name) {
+				aliased[alias] = append(aliased[alias], f.Name)
+			}
+		}
+	}
+	for _, name := range p.names {
+		matches := aliased[api.Normalize(name)]
+		if slices.Contains(matches, name) {
+			matches = []string{name}
+		}
+		for _, kernel := range matches {
+			picked[kernel], p.found[name] = true, true
+		}
+	}
+	return picked
+}
+
+// check reports a name that has picked nothing.
+func (p *picker) check() error {
+	const maxListed = 8
+	i := slices.IndexFunc(p.names, func(name string) bool { return !p.found[name] })
+	if i < 0 {
+		return nil
+	}
+	kernels := slices.Compact(slices.Sorted(slices.Values(p.kernels)))
+	if len(kernels) > maxListed {
+		kernels = append(kernels[:maxListed], "...")
+	}
+	return fmt.Errorf("there is no kernel %q; the kernels are %v", p.names[i], kernels)
+}
