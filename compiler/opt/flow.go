@@ -30,10 +30,22 @@ func straighten(f *ssa.Func) {
 	}
 	f.Tidy()
 	for _, b := range f.Blocks {
-		for absorbSuccessor(b) {
+		for absorbSuccessor(b) || dropRetest(b) {
 		}
 	}
 	f.Tidy()
+}
+
+// dropRetest makes a jump of b's branch, if b is only reached by one way of a branch on the same condition.
+func dropRetest(b *ssa.Block) bool {
+	if b.Kind != ssa.If || len(b.Preds) != 1 {
+		return false
+	}
+	way := wayTaken(b.Controls[0], b.Preds[0], b)
+	if way >= 0 {
+		b.RemoveEdge(b.Succs[1-way])
+	}
+	return way >= 0
 }
 
 // cycleHeaders marks, by ID, the blocks of a tidy function that an edge goes back to.
@@ -78,7 +90,7 @@ func redirect(pred, via, target *ssa.Block) {
 
 // absorbSuccessor merges into b the block that it jumps to, if nothing else does.
 func absorbSuccessor(b *ssa.Block) bool {
-	if b.Kind != ssa.Jump || len(b.Succs[0].Preds) > 1 || b.Succs[0].Cold != b.Cold {
+	if b.Kind != ssa.Jump || len(b.Succs[0].Preds) > 1 || b.Succs[0] == b || b.Succs[0].Cold != b.Cold {
 		return false
 	}
 	next := b.Succs[0]

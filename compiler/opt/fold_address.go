@@ -39,8 +39,6 @@ func (fo *folder) liftOffset(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	right, rightOffset, inRight := withConst(y, ssa.OpAdd)
 	linear, scales := op == ssa.OpAdd || op == ssa.OpSub, op == ssa.OpMul || op == ssa.OpShl
 	switch constant := y.Op == ssa.OpConst; {
-	case op == ssa.OpOr && x.Type.IsInt() && fo.facts.of(x).may&fo.facts.of(y).may == 0:
-		return fo.op(ssa.OpAdd, x, y)
 	case inLeft && scales && constant:
 		return fo.op(ssa.OpAdd, fo.op(op, left, y), fo.op(op, x.Args[1], y))
 	case inLeft && linear && !constant:

@@ -66,8 +66,7 @@ func (fo *folder) resize(v, x *ssa.Value) *ssa.Value {
 		}
 		return nil
 	}
-	// An address keeps its extensions, which show the planner a 32-bit index.
-	if x.Op != ssa.OpTrunc || fo.inAddress {
+	if x.Op != ssa.OpTrunc {
 		return nil
 	}
 	switch wide := x.Args[0]; {

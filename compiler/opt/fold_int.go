@@ -177,6 +177,9 @@ func (fo *folder) or(x, y *ssa.Value) *ssa.Value {
 			return w
 		}
 	}
+	if fo.inAddress && x.Type.IsInt() && kx.may&ky.may == 0 {
+		return fo.op(ssa.OpAdd, x, y)
+	}
 	return cmp.Or(absorb(ssa.OpOr, ssa.OpAnd, x, y), absorb(ssa.OpOr, ssa.OpAnd, y, x))
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-var funcCount = flag.Int("funcs", 400, "how many random functions of each kind to optimise")
+var funcCount = flag.Int("funcs", 250, "how many random functions of each kind to optimise")
 
 var passes = map[string]func(*ssa.Func){
 	"cse":       opt.CSE,

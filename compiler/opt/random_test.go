@@ -123,6 +123,10 @@ func (m *maker) value(t ssa.Type, depth int) *ssa.Value {
 		return m.Func.Const(t, randomBits(m.Rand, t))
 	case depth <= 0:
 		return m.Read(pick(m.Rand, m.variables[t]...))
+	case t.IsFloat() && m.IntN(5) == 0:
+		x, bound := m.value(t, depth-1), m.Func.Const(t, randomBits(m.Rand, t))
+		beyond := pick(m.Rand, m.Op(ssa.OpFLt, x, bound), m.Op(ssa.OpFLe, bound, x))
+		v = pick(m.Rand, m.Op(ssa.OpSelect, beyond, bound, x), m.Op(ssa.OpSelect, beyond, x, bound))
 	case t.IsVector() && m.IntN(4) == 0:
 		v = m.acrossLanes(t, depth-1)
 	}

@@ -49,7 +49,7 @@ func rangeWithin(v *ssa.Value, depth int) interval {
 	case ssa.OpFMax:
 		return lesser(arg(0).negated(), arg(1).negated()).negated()
 	case ssa.OpSelect:
-		a, b := arg(1), arg(2)
+		a, b := arg(1).given(v.Args[1], v.Args[0], true), arg(2).given(v.Args[2], v.Args[0], false)
 		return interval{min(a.low, b.low), max(a.high, b.high), a.nan || b.nan}
 	case ssa.OpFAdd:
 		return arg(0).plus(arg(1)).rounded()
@@ -61,6 +61,22 @@ func rangeWithin(v *ssa.Value, depth int) interval {
 		return arg(0).times(arg(1)).rounded().plus(arg(2)).rounded()
 	}
 	return anyFloat
+}
+
+// given narrows r, the range of x, by the outcome of a compare of x with a constant.
+func (r interval) given(x, cond *ssa.Value, holds bool) interval {
+	if cond.Op != ssa.OpFLt && cond.Op != ssa.OpFLe || otherOperand(cond, cond.Op, x) == nil {
+		return r
+	}
+	switch bound := floatConst(otherOperand(cond, cond.Op, x)); {
+	case math.IsNaN(bound):
+	case holds == (x == cond.Args[0]):
+		r.low, r.high = min(r.low, bound), min(r.high, bound)
+	default:
+		r.low, r.high = max(r.low, bound), max(r.high, bound)
+	}
+	r.nan = r.nan && !holds
+	return r
 }
 
 // lesser bounds an OpFMin, which gives one operand where the other is NaN.

@@ -53,12 +53,8 @@ func dispatch(entries []*ssa.Block, inside map[*ssa.Block]bool) {
 		header.Preds = append(header.Preds, entry.Funnel(outer), entry.Funnel(inner))
 		meant.Args = append(meant.Args, build.Int(ssa.I32, int64(i)), build.Int(ssa.I32, int64(i)))
 	}
-	for i, entry := range entries {
-		for _, phi := range entry.Phis() {
-			args := slices.Repeat([]*ssa.Value{f.Const(phi.Type, 0)}, len(header.Preds))
-			copy(args[2*i:], phi.Args)
-			phi.ReplaceWith(build.Emit(ssa.OpPhi, phi.Type, 0, nil, args...))
-		}
+	movePhis(entries, header)
+	for _, entry := range entries {
 		for _, gate := range entry.Preds {
 			gate.Succs[0] = header
 		}
@@ -69,6 +65,27 @@ func dispatch(entries []*ssa.Block, inside map[*ssa.Block]bool) {
 		build.Unless(build.OpImm(ssa.OpNe, meant, int64(i)), entry)
 	}
 	build.Jump(entries[last])
+}
+
+// movePhis moves the phis of each entry, which has two predecessors, to the header. Those of one
+// register share a phi there, so a register that the cycle does not change ends up needing none.
+func movePhis(entries []*ssa.Block, header *ssa.Block) {
+	build := &ssa.Builder{Func: header.Func, Block: header}
+	shared := map[ssa.Variable][]*ssa.Value{}
+	for i, entry := range entries {
+		taken := map[ssa.Variable]int{}
+		for _, phi := range entry.Phis() {
+			x := ssa.Variable{Type: phi.Type, Name: phi.Name}
+			if taken[x] == len(shared[x]) {
+				zeros := slices.Repeat([]*ssa.Value{header.Func.Const(x.Type, 0)}, len(header.Preds))
+				shared[x] = append(shared[x], build.Emit(ssa.OpPhi, x.Type, 0, nil, zeros...))
+			}
+			moved := shared[x][taken[x]]
+			taken[x]++
+			copy(moved.Args[2*i:], phi.Args)
+			phi.ReplaceWith(moved)
+		}
+	}
 }
 
 // findCycles returns the strongly connected components of region that have several blocks,

@@ -38,16 +38,25 @@ func decidedTarget(pred, b *ssa.Block) *ssa.Block {
 	if bits, ok := cond.Const(); ok {
 		return b.Succs[1-bits]
 	}
+	if way := wayTaken(cond, pred, b); way >= 0 {
+		return b.Succs[way]
+	}
+	return nil
+}
+
+// wayTaken returns which successor a recent branch on cond has taken to reach the edge from one block to another, or -1.
+func wayTaken(cond *ssa.Value, from, to *ssa.Block) int {
 	const maxSteps = 4
-	for from, to, steps := pred, b, 0; steps < maxSteps; from, to, steps = from.Preds[0], from, steps+1 {
+	for range maxSteps {
 		if from.Kind == ssa.If && from.Controls[0] == cond {
-			return b.Succs[slices.Index(from.Succs, to)]
+			return slices.Index(from.Succs, to)
 		}
 		if len(from.Preds) != 1 {
 			break
 		}
+		from, to = from.Preds[0], from
 	}
-	return nil
+	return -1
 }
 
 // threader treats each phi of a skipped block as a variable, which the new edges assign too.
