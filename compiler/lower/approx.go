@@ -13,17 +13,17 @@ import (
 func init() {
 	define("Approximate functions", bySelect, []row{
 		{"ex2.approx{.ftz}.f32", "d, a", compute(exp2)},
-		{"ex2.approx.$half", "d, a", floating(exp2)},
-		{"ex2.approx.ftz.$bhalf", "d, a", floating(exp2)},
-		{"lg2.approx{.ftz}.f32", "d, a", picking(log2)},
-		{"sin.approx{.ftz}.f32", "d, a", floating(sine)},
+		{"ex2.approx.$half", "d, a", compute(floating(exp2))},
+		{"ex2.approx.ftz.$bhalf", "d, a", compute(floating(exp2))},
+		{"lg2.approx{.ftz}.f32", "d, a", compute(picking(log2))},
+		{"sin.approx{.ftz}.f32", "d, a", compute(floating(sine))},
 		{"cos.approx{.ftz}.f32", "d, a", compute(cosine)},
-		{"tanh.approx.f32|$half|$bhalf", "d, a", floating(tanh)},
-		{"sqrt.approx{.ftz}.f32", "d, a", picking(primitive(ssa.OpFSqrt))},
-		{"rsqrt.approx{.ftz}.f32|f64", "d, a", picking(func(in *instr) value { return in.a.float(1).op(ssa.OpFDiv, in.a.op(ssa.OpFSqrt)) })},
-		{"rcp.approx{.ftz}.f32", "d, a", floating(reciprocal)},
-		{"rcp.approx.ftz.f64", "d, a", floating(reciprocal)},
-		{"div.approx{.ftz}.f32", "d, a, b", floating(fastDivide)},
+		{"tanh.approx.f32|$half|$bhalf", "d, a", compute(floating(tanh))},
+		{"sqrt.approx{.ftz}.f32", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
+		{"rsqrt.approx{.ftz}.f32|f64", "d, a", compute(picking(reciprocalRoot))},
+		{"rcp.approx{.ftz}.f32", "d, a", compute(reciprocal(floating(primitive(ssa.OpFDiv))))},
+		{"rcp.approx.ftz.f64", "d, a", compute(reciprocal(floating(primitive(ssa.OpFDiv))))},
+		{"div.approx{.ftz}.f32", "d, a, b", compute(floating(fastDivide))},
 	})
 }
 
@@ -99,6 +99,8 @@ func tanh(in *instr) value {
 	y := x.mul(polynomial(square, 1, 0.102735825, 0.0006779002)).op(ssa.OpFDiv, polynomial(square, 1, 0.43584788, 0.012903845))
 	return withSign(atMost(y, 1), in.a)
 }
+
+func reciprocalRoot(in *instr) value { return in.a.float(1).op(ssa.OpFDiv, in.a.op(ssa.OpFSqrt)) }
 
 // fastDivide counts a divisor above 2^126 as infinite, as PTX says.
 func fastDivide(in *instr) value {

@@ -123,11 +123,10 @@ func (in *instr) convertFloat(source value) value {
 	if greatest := formatOf(to).greatest; in.has("satfinite") {
 		x = atMost(atLeast(x, -greatest), greatest)
 	}
-	result := encode(in.limit(x), to, r)
 	if to == f32 && in.types[1] != f32 && in.types[1] != f16 {
-		return in.flush(result, to)
+		return in.encodeFlushing(in.limit(x), to, r)
 	}
-	return result
+	return encode(in.limit(x), to, r)
 }
 
 func packIntegers(in *instr) value {

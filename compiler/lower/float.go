@@ -10,10 +10,10 @@ func init() {
 	var rows []row
 	for _, basic := range []struct {
 		opcode string
-		op     ssa.Op
-	}{{"add", ssa.OpFAdd}, {"sub", ssa.OpFSub}, {"mul", ssa.OpFMul}} {
+		result formula
+	}{{"add", floating(primitive(ssa.OpFAdd))}, {"sub", floating(primitive(ssa.OpFSub))}, {"mul", scaling(primitive(ssa.OpFMul))}} {
 		// Single precision has over twice the digits of f16 and bf16, so to round twice does no harm.
-		expand := floating(primitive(basic.op))
+		expand := compute(basic.result)
 		rows = append(rows,
 			row{basic.opcode + "{.$rnd}{.ftz}{.sat}.f32", "d, a, b", expand},
 			row{basic.opcode + "{.$rnd}.f64", "d, a, b", expand},
@@ -23,26 +23,26 @@ func init() {
 	}
 	for _, opcode := range []string{"min", "max"} {
 		rows = append(rows,
-			row{opcode + "{.ftz}{.NaN}.f32|$half", "d, a, b", picking(extreme)},
-			row{opcode + "{.ftz}{.NaN}.xorsign.abs.f32|$half", "d, a, b", picking(extreme)},
-			row{opcode + "{.ftz}{.NaN}{.abs}.f32", "d, a, b, c", picking(extreme)},
-			row{opcode + ".f64", "d, a, b", picking(extreme)},
-			row{opcode + "{.NaN}.$bhalf", "d, a, b", picking(extreme)},
-			row{opcode + "{.NaN}.xorsign.abs.$bhalf", "d, a, b", picking(extreme)},
+			row{opcode + "{.ftz}{.NaN}.f32|$half", "d, a, b", compute(picking(extreme))},
+			row{opcode + "{.ftz}{.NaN}.xorsign.abs.f32|$half", "d, a, b", compute(picking(extreme))},
+			row{opcode + "{.ftz}{.NaN}{.abs}.f32", "d, a, b, c", compute(picking(extreme))},
+			row{opcode + ".f64", "d, a, b", compute(picking(extreme))},
+			row{opcode + "{.NaN}.$bhalf", "d, a, b", compute(picking(extreme))},
+			row{opcode + "{.NaN}.xorsign.abs.$bhalf", "d, a, b", compute(picking(extreme))},
 		)
 	}
 	define("Floating-point arithmetic", bySelect, append(rows, []row{
-		{"fma.$rnd{.ftz}{.sat}.f32", "d, a, b, c", floating(primitive(ssa.OpFMA))},
-		{"fma.$rnd.f64", "d, a, b, c", floating(primitive(ssa.OpFMA))},
+		{"fma.$rnd{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
+		{"fma.$rnd.f64", "d, a, b, c", compute(fused)},
 		{"fma.rn{.ftz|oob}{.sat|relu}.$half", "d, a, b, c", compute(narrowFMA)},
 		{"fma.rn{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},
-		{"mad{.$rnd}{.ftz}{.sat}.f32", "d, a, b, c", floating(primitive(ssa.OpFMA))},
-		{"mad{.$rnd}.f64", "d, a, b, c", floating(primitive(ssa.OpFMA))},
-		{"div.$rnd|full{.ftz}.f32", "d, a, b", floating(primitive(ssa.OpFDiv))},
-		{"div.$rnd.f64", "d, a, b", floating(primitive(ssa.OpFDiv))},
-		{"rcp.$rnd{.ftz}.f32|f64", "d, a", floating(reciprocal)},
-		{"sqrt.$rnd{.ftz}.f32", "d, a", picking(primitive(ssa.OpFSqrt))},
-		{"sqrt.$rnd.f64", "d, a", picking(primitive(ssa.OpFSqrt))},
+		{"mad{.$rnd}{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
+		{"mad{.$rnd}.f64", "d, a, b, c", compute(fused)},
+		{"div.$rnd|full{.ftz}.f32", "d, a, b", compute(quotient)},
+		{"div.$rnd.f64", "d, a, b", compute(quotient)},
+		{"rcp.$rnd{.ftz}.f32|f64", "d, a", compute(reciprocal(quotient))},
+		{"sqrt.$rnd{.ftz}.f32", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
+		{"sqrt.$rnd.f64", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
 		{"abs{.ftz}.f32|$half", "d, a", compute(absolute)},
 		{"abs.f64|$bhalf", "d, a", compute(absolute)},
 		{"neg{.ftz}.f32|$half", "d, a", compute(negate)},
@@ -51,6 +51,11 @@ func init() {
 		{"testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64", "p:pred, a", compute(classify)},
 	}...))
 }
+
+var (
+	fused    = scaling(primitive(ssa.OpFMA))
+	quotient = scaling(primitive(ssa.OpFDiv))
+)
 
 var roundings = map[string]ssa.Rounding{
 	"rn": ssa.Nearest, "rz": ssa.TowardZero, "rm": ssa.Down, "rp": ssa.Up,
@@ -62,20 +67,20 @@ func (in *instr) rounding() ssa.Rounding {
 	return r
 }
 
-// floating makes the expansion of a formula on F32 or F64 values, with all that the type and the modifiers add to it.
-func floating(f formula) expansion {
-	return compute(func(in *instr) value {
+// floating adds all that the type and the modifiers call for to a formula on F32 or F64 values.
+func floating(f formula) formula {
+	return func(in *instr) value {
 		in.decodeSources()
-		return in.flush(in.encodeResult(f(in)), in.typ)
-	})
+		return in.encodeFlushing(in.limit(f(in)), in.typ, ssa.Nearest)
+	}
 }
 
 // picking is floating for a formula that cannot make a subnormal out of normal numbers.
-func picking(f formula) expansion {
-	return compute(func(in *instr) value {
+func picking(f formula) formula {
+	return func(in *instr) value {
 		in.decodeSources()
-		return in.markFlushed(in.encodeResult(f(in)), in.typ)
-	})
+		return in.markFlushed(encode(f(in), in.typ, ssa.Nearest), in.typ)
+	}
 }
 
 func (in *instr) decodeSources() {
@@ -84,14 +89,12 @@ func (in *instr) decodeSources() {
 	}
 }
 
-func (in *instr) encodeResult(x value) value { return encode(in.limit(x), in.typ, ssa.Nearest) }
-
 // limit applies .sat or .relu. To do so before rounding gives the same result as after.
 func (in *instr) limit(x value) value {
 	zero := x.float(0)
 	switch {
 	case in.has("sat"):
-		return atMost(zero.less(x).choose(x, zero), 1)
+		return x.op(ssa.OpFMax, zero).op(ssa.OpFMin, x.float(1))
 	case in.has("relu"):
 		return x.op(ssa.OpFLe, zero).choose(zero, x)
 	}
@@ -101,41 +104,6 @@ func (in *instr) limit(x value) value {
 // atMost and atLeast let NaN through.
 func atMost(x value, limit float64) value  { return x.float(limit).less(x).choose(x.float(limit), x) }
 func atLeast(x value, limit float64) value { return x.less(x.float(limit)).choose(x.float(limit), x) }
-
-// flushes reports whether the instruction treats subnormals of type t as zero.
-func (in *instr) flushes(t *scalarType) bool {
-	if t == f64 || t == mappedF64 {
-		return in.has("ftz") && in.has("approx")
-	}
-	return in.has("ftz") || t == f32 && in.module.arch < 20
-}
-
-// flush applies .ftz to x, which is in the format t.
-func (in *instr) flush(x value, t *scalarType) value {
-	if !in.flushes(t) || in.flushed[flushedValue{x.Value, t}] {
-		return x
-	}
-	bits := x.bits()
-	exponent, sign := formatOf(t).exponentMask(), int64(1)<<(t.bits-1)
-	if n, isConst := bits.Const(); isConst && int64(n)&exponent != 0 {
-		return x
-	}
-	return in.markFlushed(bits.mask(exponent).is(0).choose(bits.mask(sign), bits).bitcast(x.Type), t)
-}
-
-// flushedValue is a value that is not subnormal when it is read as a type.
-type flushedValue struct {
-	value *ssa.Value
-	typ   *scalarType
-}
-
-// markFlushed spares the instructions that read x the work of flushing it, if this one flushes.
-func (in *instr) markFlushed(x value, t *scalarType) value {
-	if in.flushes(t) {
-		in.flushed[flushedValue{x.Value, t}] = true
-	}
-	return x
-}
 
 func signOf(x value) value { return x.bits().mask(-1 << (x.Type.Bits() - 1)) }
 
@@ -158,7 +126,13 @@ func negate(in *instr) value {
 	return x.xor(x.int(0x8000))
 }
 
-func reciprocal(in *instr) value { return in.a.float(1).rounded(ssa.OpFDiv, in.rounding(), in.a) }
+// reciprocal applies a formula for a/b to 1 and the only source.
+func reciprocal(divide formula) formula {
+	return func(in *instr) value {
+		in.a, in.b = in.a.float(1), in.a
+		return divide(in)
+	}
+}
 
 // extreme is min or max.
 func extreme(in *instr) value {
@@ -216,7 +190,7 @@ func narrowFMA(in *instr) value {
 	if in.typ == bf16 {
 		a, b, c = a.double(), b.double(), c.double()
 	}
-	result := in.flush(in.encodeResult(sumToOdd(a.mul(b), c)), in.typ)
+	result := in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
 	if in.has("oob") {
 		return filler.choose(in.word(0), result)
 	}

@@ -29,7 +29,7 @@ func (b *body) instruction(node *syntax.Instr) {
 		in.form.expand(in)
 		return
 	}
-	guard := in.read(node.Guard, operandType{pred, false})
+	guard := in.read(node.Guard, exactly(pred))
 	if in.form.guarding == byBranch {
 		in.when(guard, func() { in.form.expand(in) })
 		return
@@ -100,14 +100,16 @@ func compute(f formula) expansion {
 }
 
 func (in *instr) readSources() {
-	for i, source := range in.sources() {
-		*source = in.source(i + 1)
+	for i, source := range []*value{&in.a, &in.b, &in.c, &in.d} {
+		if in.hasOperand(i + 1) {
+			*source = in.source(i + 1)
+		}
 	}
 }
 
-// sources returns the places of as many sources as the instruction has.
+// sources returns the places of the sources that have been read.
 func (in *instr) sources() []*value {
-	return []*value{&in.a, &in.b, &in.c, &in.d}[:min(4, len(in.node.Operands)-1)]
+	return slices.DeleteFunc([]*value{&in.a, &in.b, &in.c, &in.d}, func(v *value) bool { return !v.exists() })
 }
 
 // onHalf applies f to one half of each source that is not a predicate.

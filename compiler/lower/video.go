@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
@@ -14,8 +15,8 @@ type videoOp func(in *instr, a, b value) value
 func init() {
 	const scalar, packed = "d, a, b, c?", "d, a, b, c"
 	rows := []row{
-		{"vshl.$word.$word.u32{.sat}.clamp|wrap{.add|min|max}", scalar, scalarVideo(videoShift(ssa.OpShl))},
-		{"vshr.$word.$word.u32{.sat}.clamp|wrap{.add|min|max}", scalar, scalarVideo(videoShift(ssa.OpShrS))},
+		{"vshl.$word.$word.u32{.sat}.clamp|wrap{.add|min|max}", scalar, scalarVideo(videoShiftLeft)},
+		{"vshr.$word.$word.u32{.sat}.clamp|wrap{.add|min|max}", scalar, scalarVideo(videoShiftRight)},
 		{"vset.$word.$word.$cmp{.add|min|max}", scalar, scalarVideo(videoCompare)},
 		{"vmad.$word.$word.$word{.po}{.sat}{.shr7|shr15}", packed, videoMultiplyAdd},
 		{"vset2.$word.$word.$cmp{.add}", packed, packedVideo(2, videoCompare)},
@@ -46,11 +47,16 @@ func videoPrimitive(op ssa.Op) videoOp {
 	return func(_ *instr, a, b value) value { return a.op(op, b) }
 }
 
-func videoShift(op ssa.Op) videoOp {
-	return func(in *instr, a, b value) value {
-		return a.op(op, in.shiftCount(b.as(u32))).field(0, 34, true)
+func videoShiftLeft(in *instr, a, b value) value {
+	shifted := a.op(ssa.OpShl, in.shiftCount(b.as(u32)))
+	if in.types[1].isSigned() {
+		return shifted
 	}
+	// A shift by 32 can reach the sign bit. Any huge number whose low word is zero does as well.
+	return shifted.hasSign().choose(a.int(math.MaxInt32<<32), shifted)
 }
+
+func videoShiftRight(in *instr, a, b value) value { return a.op(ssa.OpShrS, in.shiftCount(b.as(u32))) }
 
 func videoCompare(in *instr, a, b value) value {
 	r, _ := chosen(in, relations)
