@@ -30,12 +30,6 @@ var (
 // batchSize is how many kernels share a build.
 const batchSize = 100
 
-var variants = map[string]gen.Options{
-	"reference": {Plan: gen.Threads, NoOptimise: true},
-	"loops":     {Plan: gen.Loops},
-	"lanes":     {Plan: gen.Lanes},
-}
-
 func TestPlansAgree(t *testing.T) {
 	var kernels []*randkernel.Kernel
 	for i := range uint64(*count) {
@@ -85,49 +79,69 @@ func (b *bench) check(err error) {
 }
 
 func (b *bench) differ(kernels []*randkernel.Kernel) (differs []bool) {
+	if len(kernels) == 0 {
+		return nil
+	}
 	for _, err := range b.compare(kernels) {
 		differs = append(differs, err != nil)
 	}
 	return differs
 }
 
-// compare returns what is wrong with each kernel. One that does not compile is found by halving.
-func (b *bench) compare(kernels []*randkernel.Kernel) (errs []error) {
-	if len(kernels) == 0 {
-		return nil
+// compare returns what is wrong with each kernel.
+func (b *bench) compare(kernels []*randkernel.Kernel) []error {
+	errs := make([]error, len(kernels))
+	packages, err := generate(kernels...)
+	if err != nil {
+		var sound []*randkernel.Kernel
+		for i, k := range kernels {
+			if _, errs[i] = generate(k); errs[i] == nil {
+				sound = append(sound, k)
+			}
+		}
+		if len(sound) == 0 {
+			return errs
+		}
+		packages, err = generate(sound...)
+		b.check(err)
 	}
-	if err := b.build(kernels); err != nil && len(kernels) == 1 {
-		return []error{err}
-	} else if err != nil {
-		return append(b.compare(kernels[:len(kernels)/2]), b.compare(kernels[len(kernels)/2:])...)
-	}
-	for _, k := range kernels {
-		errs = append(errs, b.launch(k))
+	b.build(packages)
+	for i, k := range kernels {
+		if errs[i] == nil {
+			errs[i] = b.launch(k)
+		}
 	}
 	return errs
 }
 
-func (b *bench) build(kernels []*randkernel.Kernel) error {
+// generate returns the packages that testdata/compare imports, by name.
+func generate(kernels ...*randkernel.Kernel) (map[string]*gen.Package, error) {
 	input := gen.Input{Name: "kernels.ptx", Data: []byte(randkernel.PTX(kernels...))}
-	b.check(os.WriteFile(b.path(input.Name), input.Data, 0o666))
 	packages := map[string]*gen.Package{}
-	for name, opts := range variants {
+	for name, opts := range map[string]gen.Options{
+		"reference": {Plan: gen.Threads, NoOptimise: true},
+		"loops":     {Plan: gen.Loops},
+		"lanes":     {Plan: gen.Lanes},
+	} {
 		opts.Untyped, opts.Verify = true, true
 		pkg, err := gen.Generate([]gen.Input{input}, opts)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		packages[name] = pkg
+	}
+	return packages, nil
+}
+
+func (b *bench) build(packages map[string]*gen.Package) {
+	for name, pkg := range packages {
 		b.check(os.RemoveAll(b.workspace.PackageDir(name)))
 		b.check(pkg.Write(b.workspace.PackageDir(name)))
 	}
-	if err := b.workspace.Go(b.Context(), "build", "-o", b.path("compare"), "."); err != nil {
-		return err
-	}
+	b.check(b.workspace.Go(b.Context(), "build", "-o", b.path("compare"), "."))
 	for _, k := range packages["lanes"].Kernels() {
-		b.plans[fmt.Sprint(k.Plan)]++
+		b.plans[k.Plan]++
 	}
-	return nil
 }
 
 // launch gives each kernel a process of its own, since a wrong one may crash it.
