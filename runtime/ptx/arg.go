@@ -16,11 +16,11 @@ import (
 // Arg is an argument of a launch. The zero Arg is a null pointer. An Arg that was made from
 // something unfit, such as a slice of strings, makes the launch invalid.
 type Arg struct {
+	// With a fifth field, Go would pass an Arg through memory, which adds half to the cost of a launch.
 	kind argKind
 	bits uint64
 	size uint64
 	host unsafe.Pointer
-	err  error
 }
 
 type argKind uint8
@@ -32,23 +32,35 @@ const (
 	integerArg                 // the int64 in bits, as wide as the parameter
 	sliceArg                   // the address that the size bytes at host are given
 	readOnlyArg                // likewise
-	unfitArg                   // err says why
+	unfitArg                   // host points to the reflect.Type that holds Go pointers
 )
 
 // Value passes v by value: a number, or a struct or an array that is laid out as the kernel expects.
 // It must have the parameter's size, and hold no Go pointers.
 func Value[T any](v T) Arg {
-	if err := checkPlain(reflect.TypeFor[T]()); err != nil {
-		return Arg{kind: unfitArg, err: err}
+	if t := reflect.TypeFor[T](); !isPlain(t) {
+		return unfit(t)
 	}
-	size := sizeOf[T]()
-	if size > 8 {
+	var bits uint64
+	switch p := unsafe.Pointer(&v); unsafe.Sizeof(v) {
+	case 1:
+		bits = uint64(*(*uint8)(p))
+	case 2:
+		bits = uint64(*(*uint16)(p))
+	case 4:
+		bits = uint64(*(*uint32)(p))
+	case 8:
+		bits = *(*uint64)(p)
+	default:
 		held := v
-		return Arg{kind: bytesArg, size: size, host: unsafe.Pointer(&held)}
+		return Arg{kind: bytesArg, size: sizeOf[T](), host: unsafe.Pointer(&held)}
 	}
-	var bits [8]byte
-	copy(bits[:], unsafe.Slice((*byte)(unsafe.Pointer(&v)), size))
-	return Arg{kind: valueArg, size: size, bits: binary.LittleEndian.Uint64(bits[:])}
+	return Arg{kind: valueArg, size: sizeOf[T](), bits: bits}
+}
+
+func unfit(t reflect.Type) Arg {
+	held := t
+	return Arg{kind: unfitArg, host: unsafe.Pointer(&held)}
 }
 
 // Bytes passes the contents of b by value.
@@ -72,8 +84,8 @@ func ReadOnly[T any](s []T) Arg {
 }
 
 func sliceOf(elem reflect.Type, host unsafe.Pointer, size uint64) Arg {
-	if err := checkPlain(elem); err != nil {
-		return Arg{kind: unfitArg, err: err}
+	if !isPlain(elem) {
+		return unfit(elem)
 	}
 	if host == nil {
 		return Arg{}
@@ -100,8 +112,8 @@ func Any(v any) Arg {
 	if p, ok := v.(interface{ Arg() Arg }); ok && value.Kind() == reflect.Uint64 {
 		return p.Arg()
 	}
-	if err := checkPlain(value.Type()); err != nil {
-		return Arg{kind: unfitArg, err: err}
+	if !isPlain(value.Type()) {
+		return unfit(value.Type())
 	}
 	held := reflect.New(value.Type())
 	held.Elem().Set(value)
@@ -174,7 +186,7 @@ func bind(l *simt.Launch, args []Arg) *fault.Error {
 	for i := range l.Memory.Slices {
 		s := &l.Memory.Slices[i]
 		p := &params[s.Argument-1]
-		putInteger(block[p.Offset:][:p.Size], s.Base)
+		putInteger(block[p.Offset:][:p.Size], s.Address)
 	}
 	return nil
 }
@@ -183,7 +195,7 @@ func bind(l *simt.Launch, args []Arg) *fault.Error {
 func (a *Arg) check(p *simt.Param, addressBits int) error {
 	switch a.kind {
 	case unfitArg:
-		return a.err
+		return checkPlain(*(*reflect.Type)(a.host))
 	case valueArg, bytesArg:
 		if a.size != uint64(p.Size) {
 			return fmt.Errorf("a value of %d bytes, but the parameter has %d", a.size, p.Size)

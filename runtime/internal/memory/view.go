@@ -14,7 +14,8 @@ const zones = 256
 
 // Slice is Go memory that is passed to one launch.
 type Slice struct {
-	Region // Place sets its Base
+	Address uint64 // set by Place
+	Region         // which Place may widen, over the slices that overlap it
 
 	first *Slice // the lowest of those that overlap it, directly or through others
 	reach uint64 // in that lowest one, the bytes that they cover together
@@ -30,8 +31,8 @@ type View struct {
 	Space  *Space
 	Slices []Slice
 
-	sorted    []*Slice // by host address
-	arguments []Region
+	sorted []*Slice // by host address
+	others []Region // the buffers of pointer arguments, and the workspace
 
 	mu     sync.RWMutex
 	pinned table
@@ -39,15 +40,17 @@ type View struct {
 
 // AddSlice adds an argument, which has an address after Place.
 func (v *View) AddSlice(host unsafe.Pointer, size uint64, readOnly bool, name string, argument int) {
-	v.Slices = append(v.Slices, Slice{})
-	s := &v.Slices[len(v.Slices)-1]
+	n := len(v.Slices)
+	v.Slices = slices.Grow(v.Slices, 1)[:n+1] // filled in place, since copying a whole Slice is slow
+	s := &v.Slices[n]
+	s.Base, s.reach = 0, 0
 	s.Host, s.Size, s.ReadOnly, s.Name, s.Argument = host, size, readOnly, name, argument
 }
 
 // AddPointer notes that addr is an argument, so that its buffer, if it has one, is held from the start and named in faults.
 func (v *View) AddPointer(addr uint64, name string, argument int) {
 	if b := v.pin(addr); b != nil && b != v.Space.Heap.arena.Load() {
-		v.arguments = append(v.arguments, Region{Window: b.Window, ReadOnly: b.ReadOnly, Name: name, Argument: argument})
+		v.others = append(v.others, Region{Window: b.Window, ReadOnly: b.ReadOnly, Name: name, Argument: argument})
 	}
 }
 
@@ -55,7 +58,7 @@ func (v *View) AddPointer(addr uint64, name string, argument int) {
 func (v *View) AddWorkspace() uint64 {
 	const size = 64
 	w := Window{Base: v.Space.workspace, Size: size, Host: Allocate(size, 0)}
-	v.arguments = append(v.arguments, Region{Window: w, Name: "the launch's workspace"})
+	v.others = append(v.others, Region{Window: w, Name: "the launch's workspace"})
 	return w.Base
 }
 
@@ -67,7 +70,6 @@ func (v *View) Place() *fault.Error {
 	}
 	v.group()
 	next := v.Space.slices.start + uint64(v.Space.launches.Add(1)%zones)*v.Space.zone
-	readOnly := false
 	for i := range v.Slices {
 		s := &v.Slices[i]
 		if first := s.first; first.Base == 0 {
@@ -76,13 +78,10 @@ func (v *View) Place() *fault.Error {
 			}
 			first.Base, next = next, v.Space.after(next+first.reach)
 		}
-		s.Base = s.first.Base + s.start() - s.first.start()
-		readOnly = readOnly || s.ReadOnly
+		s.Address = s.first.Base + s.start() - s.first.start()
+		s.Base = s.Address
 	}
-	v.merge(false)
-	if readOnly {
-		v.merge(true)
-	}
+	v.widen()
 	return nil
 }
 
@@ -106,19 +105,18 @@ func (v *View) group() {
 	}
 }
 
-// merge adds a region for each run of overlapping slices: a writable one from the writable slices,
-// or a read-only one from all. A byte is thus writable if any slice that has it is.
-func (v *View) merge(readOnly bool) {
-	var run *Region
+// widen lets one access span slices that overlap. A read-only slice grows to cover all that it overlaps,
+// and the first of a run of writable slices grows to cover the run. A byte is thus writable if any slice that has it is.
+func (v *View) widen() {
+	var run *Slice
 	for _, s := range v.sorted {
 		switch {
-		case s.ReadOnly && !readOnly:
+		case s.ReadOnly:
+			s.Base, s.Size, s.Host = s.first.Base, s.first.reach, s.first.Host
 		case run != nil && run.Holds(s.Base, 1):
 			run.Size = max(run.Size, s.Base+s.Size-run.Base)
 		default:
-			v.arguments = append(v.arguments, s.Region)
-			run = &v.arguments[len(v.arguments)-1]
-			run.ReadOnly = readOnly
+			run = s
 		}
 	}
 }
@@ -138,8 +136,13 @@ func (c *Cache) Clear() {
 
 // Find returns the bounds of a region that allows a.
 func (v *View) Find(a Access, c *Cache) (Window, bool) {
-	for i := range v.arguments {
-		if r := &v.arguments[i]; r.Allows(a) {
+	for i := range v.Slices {
+		if s := &v.Slices[i]; s.Allows(a) {
+			return s.Window, true
+		}
+	}
+	for i := range v.others {
+		if r := &v.others[i]; r.Allows(a) {
 			return r.Window, true
 		}
 	}
@@ -176,9 +179,12 @@ func (v *View) pin(addr uint64) *Buffer {
 	return b
 }
 
-// Explain returns the fault for an access that Find refused. Others are further regions that it may have been meant for.
-func (v *View) Explain(a Access, others ...Region) *fault.Error {
-	return v.Space.Explain(a, slices.Concat(v.arguments, others)...)
+// Explain returns the fault for an access that Find refused. Candidates are further regions that it may have been meant for.
+func (v *View) Explain(a Access, candidates ...Region) *fault.Error {
+	for i := range v.Slices {
+		candidates = append(candidates, v.Slices[i].Region)
+	}
+	return v.Space.Explain(a, append(candidates, v.others...)...)
 }
 
 // Close ends the launch, and lets go of its memory.
@@ -187,7 +193,9 @@ func (v *View) Close() {
 		b.users.Done()
 	}
 	clear(v.pinned)
-	clear(v.Slices)
-	clear(v.arguments)
-	v.pinned, v.Slices, v.sorted, v.arguments = v.pinned[:0], v.Slices[:0], v.sorted[:0], v.arguments[:0]
+	for i := range v.Slices {
+		v.Slices[i].Host = nil
+	}
+	clear(v.others)
+	v.pinned, v.Slices, v.sorted, v.others = v.pinned[:0], v.Slices[:0], v.sorted[:0], v.others[:0]
 }

@@ -225,6 +225,9 @@ func (s *scheduler) coroutine() *coroutine {
 // close ends the coroutines. They do not outlast a launch, because the next may come from
 // a goroutine that is locked to another thread, and resuming them from there is fatal.
 func (s *scheduler) close() {
+	if len(s.lanes) == 0 {
+		return
+	}
 	for _, c := range s.coroutines {
 		c.closing = true
 		c.stop()
