@@ -154,7 +154,7 @@ func (b *bench) launch(k *randkernel.Kernel) error {
 	cmd.Stdin = bytes.NewReader(description)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("%w: %.1000s", err, output)
+		return fmt.Errorf("%w: %.2000s", err, output)
 	}
 	if string(output) == "faults" {
 		b.faulted++

@@ -28,14 +28,15 @@ type launch struct {
 }
 
 func main() {
+	log.SetFlags(0)
 	var l launch
 	check(json.NewDecoder(os.Stdin).Decode(&l))
-	want, wantErr := l.run(must(reference.LoadKernels(ptx.Default())).Module, false)
+	want, wantErr := l.run(must(reference.LoadKernelsModule(ptx.Default())).Module, false)
 	if wantErr != nil && !isBadAccess(wantErr) {
 		log.Fatal("reference: ", wantErr)
 	}
 	names := []string{"loops", "lanes"}
-	for i, m := range []*ptx.Module{must(loops.LoadKernels(ptx.Default())).Module, must(lanes.LoadKernels(ptx.Default())).Module} {
+	for i, m := range []*ptx.Module{must(loops.LoadKernelsModule(ptx.Default())).Module, must(lanes.LoadKernelsModule(ptx.Default())).Module} {
 		for _, atEnd := range []bool{false, true} {
 			got, err := l.run(m, atEnd)
 			switch {
