@@ -117,11 +117,7 @@ func (k *Kernel) phases() (phases []*split.Phase) {
 // Portable builds the plan that is printed as Go.
 func (k *Kernel) Portable() {
 	if k.loops != nil {
-		f := k.loops.Loops(func(phase *ssa.Func) *ssa.Func {
-			phase = phase.Clone()
-			k.module.instrument(phase)
-			return phase
-		})
+		f := k.loops.Loops()
 		k.tune(f)
 		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size}
 		return

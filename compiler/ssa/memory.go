@@ -134,6 +134,7 @@ type Span struct {
 	Space       Space
 	Start       int64
 	Size, Align int
+	Aligned     bool // the alignment is proven, and needs no test
 
 	// An OpLocate looks in Window, a cache of one buffer's bounds that holds only writable ones if Write
 	// is set. An access whose OpLocate gave nil does the full look-up, which refills that window.

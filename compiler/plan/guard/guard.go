@@ -143,6 +143,7 @@ func (g *guard) cover(r run) *ssa.Value {
 	widest := r.widest()
 	start := widest.Int + (first.Int-widest.Int)&-size(widest)
 	span := &ssa.Span{Space: first.Access().Space, Start: start, Size: int(last.Int + size(last) - start), Align: int(size(widest))}
+	span.Aligned = g.ranges.Aligned(first.Args[0], start, span.Align)
 
 	check := g.f.NewValue(ssa.OpCheck, ssa.Void, first.Args[0])
 	check.Aux, check.Pos = span, r[0].Pos

@@ -73,7 +73,9 @@ func (d *Driver) run(phase *Phase) {
 		d.Body(step)
 		return
 	}
+	d.Pos = phase.Func.Pos
 	width, height := d.Special(ssa.NtidX), d.Special(ssa.NtidY)
+	width.Name, height.Name = "width", "height"
 	threads := d.threads()
 	stride := d.Int(ssa.I32, int64(d.Width(phase)))
 	if d.Flat {
@@ -89,6 +91,7 @@ func (d *Driver) run(phase *Phase) {
 		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
 		d.Count("tidX", width, stride, func(x *ssa.Value) {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, width, x)
+			step.Index.Name = "thread"
 			d.Body(step)
 		})
 		nextY := d.OpImm(ssa.OpAdd, step.Tid[1], 1)
@@ -99,7 +102,9 @@ func (d *Driver) run(phase *Phase) {
 }
 
 func (d *Driver) threads() *ssa.Value {
-	return d.Op(ssa.OpMul, d.Op(ssa.OpMul, d.Special(ssa.NtidX), d.Special(ssa.NtidY)), d.Special(ssa.NtidZ))
+	threads := d.Op(ssa.OpMul, d.Op(ssa.OpMul, d.Special(ssa.NtidX), d.Special(ssa.NtidY)), d.Special(ssa.NtidZ))
+	threads.Name = "threads"
+	return threads
 }
 
 // Special returns the first thread's value of a special register that differs among threads.

@@ -3,12 +3,12 @@ package split
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
 // Loops returns the block function that runs k one thread at a time.
-// prepare gives it the function to use for a phase, which it may consume.
-func (k *Kernel) Loops(prepare func(*ssa.Func) *ssa.Func) *ssa.Func {
+func (k *Kernel) Loops() *ssa.Func {
 	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: func(*Phase) int { return 1 }}
 	d.Flat = !slices.ContainsFunc(k.Leaves(), func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
 	d.Start = func(phase *Phase) {
@@ -17,9 +17,20 @@ func (k *Kernel) Loops(prepare func(*ssa.Func) *ssa.Func) *ssa.Func {
 		}
 		d.clearWarpWords(phase.clears)
 	}
-	d.Body = func(step Step) { d.inline(prepare(step.Phase.Func), step) }
+	d.Body = func(step Step) { d.inline(withPolls(step.Phase.Func), step) }
 	d.Build()
 	return d.Func
+}
+
+// withPolls returns a copy of f whose loops notice cancellation.
+func withPolls(f *ssa.Func) *ssa.Func {
+	f = f.Clone()
+	loops := canon.Loops(f)
+	for _, loop := range loops.All {
+		canon.Latch(loops, loop).Append(f.NewValue(ssa.OpPoll, ssa.Void))
+	}
+	f.Tidy()
+	return f
 }
 
 // Reads reports whether p reads any of the specials.

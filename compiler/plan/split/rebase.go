@@ -121,6 +121,9 @@ func (r *rebaser) distance(v *ssa.Value) *ssa.Value {
 	}
 	d := r.f.NewValue(v.Op, v.Type)
 	d.Pos = v.Pos
+	if v.Name != "" {
+		d.Name = v.Name + "_step"
+	}
 	r.distances[v], r.follows[v] = d, d
 	if from, by := r.step(v); from != nil {
 		d.Args = []*ssa.Value{r.distance(from), by}

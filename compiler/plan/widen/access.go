@@ -204,20 +204,20 @@ func (g *group) check(v *ssa.Value) {
 	}
 	low, high := slices.Min(offsets), slices.Max(offsets)
 	lowest := g.OpImm(ssa.OpAdd, g.scalar(address), span.Start+low)
-	fits := g.Op(ssa.OpLtU, g.misalignedHigh(lowest, address, span), g.startsThatFit(size, high-low+int64(span.Size), address, span))
+	fits := g.Op(ssa.OpLtU, g.misalignedHigh(lowest, span), g.startsThatFit(size, high-low+int64(span.Size), span))
 	g.mostly(fits, func() {}, byLane)
 }
 
 func (g *group) lanesFit(address *ssa.Value, span *ssa.Span, size *ssa.Value) *ssa.Value {
-	limit := g.splat(g.startsThatFit(size, int64(span.Size), address, span))
+	limit := g.splat(g.startsThatFit(size, int64(span.Size), span))
 	return g.holdsForActive(g.each(g.vectors(address), func(_ int, x *ssa.Value) *ssa.Value {
-		return g.Op(ssa.OpLtU, g.misalignedHigh(g.OpImm(ssa.OpAdd, x, span.Start), address, span), limit)
+		return g.Op(ssa.OpLtU, g.misalignedHigh(g.OpImm(ssa.OpAdd, x, span.Start), span), limit)
 	}))
 }
 
 // misalignedHigh rotates the bits that misalign x to its top, so that one compare checks them too.
-func (g *group) misalignedHigh(x, address *ssa.Value, span *ssa.Span) *ssa.Value {
-	n := g.doubtfulBits(address, span)
+func (g *group) misalignedHigh(x *ssa.Value, span *ssa.Span) *ssa.Value {
+	n := doubtfulBits(span)
 	if n == 0 {
 		return x
 	}
@@ -225,13 +225,13 @@ func (g *group) misalignedHigh(x, address *ssa.Value, span *ssa.Span) *ssa.Value
 }
 
 // startsThatFit returns the bound on misalignedHigh of the addresses from which extent bytes are inside size.
-func (g *group) startsThatFit(size *ssa.Value, extent int64, address *ssa.Value, span *ssa.Span) *ssa.Value {
-	last := g.OpImm(ssa.OpShrS, g.OpImm(ssa.OpAdd, size, -extent), g.doubtfulBits(address, span))
+func (g *group) startsThatFit(size *ssa.Value, extent int64, span *ssa.Span) *ssa.Value {
+	last := g.OpImm(ssa.OpShrS, g.OpImm(ssa.OpAdd, size, -extent), doubtfulBits(span))
 	return g.OpImm(ssa.OpMaxS, g.OpImm(ssa.OpAdd, last, 1), 0)
 }
 
-func (g *group) doubtfulBits(address *ssa.Value, span *ssa.Span) int64 {
-	if g.Ranges.Aligned(address, span.Start, span.Align) {
+func doubtfulBits(span *ssa.Span) int64 {
+	if span.Aligned {
 		return 0
 	}
 	return int64(bits.TrailingZeros(uint(span.Align)))
