@@ -56,7 +56,7 @@ func statementKinds() []statementKind {
 		{write: (*generator).atomicOnOwn, weight: 1},
 		{write: (*generator).count, weight: 2},
 		{write: (*generator).call, weight: 1},
-		{write: (*generator).badAccess, weight: 1},
+		{write: (*generator).badAccess, weight: 2},
 		{write: (*generator).jump, weight: 3},
 		{write: (*generator).exit, weight: 1},
 		{write: (*generator).branch, weight: 5, nests: true},
