@@ -59,7 +59,8 @@ func (a *allocator) edgeMoves(pred, b *Block, edge int) []*Instr {
 	}
 	moves := s.sequence()
 	for _, move := range moves {
-		if move.Def.Reg == Memory && move.Def.Value.web == move.Uses[0].Value.web && a.facts[move.Uses[0].Value.ID].block != nil {
+		to, from := move.Def.Value, move.Uses[0].Value
+		if isSpare := a.facts[from.ID].block == nil; move.Def.Reg == Memory && to.web == from.web && !isSpare {
 			a.stores = append(a.stores, store{move, a.edgeFrequency(pred, b)})
 		}
 	}
@@ -133,12 +134,7 @@ func (s *shuffle) breakCycle() {
 	t := &s.pending[len(s.pending)-1]
 	class := t.from.Value.Class
 	aside := Operand{Value: s.spares[class][0], Reg: s.freeReg(class)}
-	if t.from.Reg == Memory {
-		// Only as many bytes as the slot has may be read from it.
-		s.carry(aside, t.from, t.from.Value)
-	} else {
-		s.move(aside, t.from)
-	}
+	s.move(aside, t.from)
 	s.readers[t.from.place()]--
 	s.readers[aside.place()]++
 	t.from = aside
@@ -153,29 +149,21 @@ func (s *shuffle) freeReg(class *Class) Reg {
 	return Memory
 }
 
-func (s *shuffle) move(to, from Operand) { s.carry(to, from, to.Value) }
-
-// carry moves as many bytes as like has, by way of a register if both places are in memory.
-func (s *shuffle) carry(to, from Operand, like *Value) {
-	switch {
-	case to.Reg != Memory:
-		s.emit(Operand{Value: like, Reg: to.Reg}, from)
-	case from.Reg != Memory:
-		s.emit(to, from)
-	default:
-		via := Operand{Value: like, Reg: s.freeReg(like.Class)}
-		if via.Reg == Memory {
-			via.Reg = like.Class.Regs[0]
-			spare := s.spares[like.Class][1]
-			borrowed, saved := Operand{Value: spare, Reg: via.Reg}, Operand{Value: spare, Reg: Memory}
-			s.emit(saved, borrowed)
-			defer s.emit(borrowed, saved)
-		}
-		s.emit(via, from)
-		s.emit(to, Operand{Value: s.spares[like.Class][0], Reg: via.Reg})
+// move copies a value, by way of a register if both places are in memory.
+func (s *shuffle) move(to, from Operand) {
+	if to.Reg != Memory || from.Reg != Memory {
+		s.moves = append(s.moves, newMove(to.Value, to.Reg, from.Value, from.Reg))
+		return
 	}
-}
-
-func (s *shuffle) emit(to, from Operand) {
-	s.moves = append(s.moves, newMove(to.Value, to.Reg, from.Value, from.Reg))
+	class := to.Value.Class
+	spare := s.spares[class][1]
+	via := s.freeReg(class)
+	if via == Memory {
+		via = class.Regs[0]
+		borrowed, saved := Operand{Value: spare, Reg: via}, Operand{Value: spare, Reg: Memory}
+		s.move(saved, borrowed)
+		defer s.move(borrowed, saved)
+	}
+	s.move(Operand{Value: to.Value, Reg: via}, from)
+	s.move(to, Operand{Value: spare, Reg: via})
 }

@@ -143,18 +143,19 @@ func (a *allocator) liveOnEdge(pred, succ *Block) liveSet {
 
 // nearFloating drops from live the floating values that are not among the next to be used.
 func (a *allocator) nearFloating(live liveSet) liveSet {
-	distances := make([]distance, 0, 2*maxFloating)
+	rank := func(u nextUse) int64 { return int64(u.at)<<32 | int64(u.id) }
+	ranks := make([]int64, 0, 2*maxFloating)
 	for _, u := range live {
 		if a.values[u.id].Kind != Computed {
-			distances = append(distances, u.at)
+			ranks = append(ranks, rank(u))
 		}
 	}
-	horizon := loopExit
-	if len(distances) > maxFloating {
-		slices.Sort(distances)
-		horizon = min(horizon, distances[maxFloating])
+	horizon := rank(nextUse{at: loopExit})
+	if len(ranks) > maxFloating {
+		slices.Sort(ranks)
+		horizon = min(horizon, ranks[maxFloating])
 	}
-	return slices.DeleteFunc(live, func(u nextUse) bool { return u.at >= horizon && a.values[u.id].Kind != Computed })
+	return slices.DeleteFunc(live, func(u nextUse) bool { return rank(u) >= horizon && a.values[u.id].Kind != Computed })
 }
 
 // markNextUses tells each operand in b when its value is used again.

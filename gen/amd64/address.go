@@ -1,0 +1,117 @@
+package amd64
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// addressDepth is how many levels of additions an address mode looks into.
+const addressDepth = 3
+
+// findAddressParts marks the values that would disappear if every address absorbed them.
+func (s *selector) findAddressParts(f *ssa.Func) {
+	s.addressOnly = make([]bool, f.ValueCount())
+	asAddress := make([]int, f.ValueCount())
+	for _, b := range slices.Backward(f.Blocks) {
+		for _, v := range slices.Backward(b.Values) {
+			s.addressOnly[v.ID] = asAddress[v.ID] == s.uses[v.ID]
+			switch {
+			case v.Op == ssa.OpAdd && s.addressOnly[v.ID]:
+				asAddress[v.Args[0].ID]++
+				asAddress[v.Args[1].ID]++
+			case v.Op == ssa.OpPeek || v.Op == ssa.OpPoke || v.Op == ssa.OpPokeMasked:
+				asAddress[v.Args[0].ID]++
+			}
+		}
+	}
+}
+
+// addressMatch is an address mode whose parts are still values.
+type addressMatch struct {
+	base, index   *ssa.Value
+	scale, offset int64
+}
+
+// address returns the mode for the access v, which is at its first operand plus its Int.
+func (s *selector) address(v *ssa.Value) address {
+	if !fitsImmediate(v.Int) {
+		return address{base: s.add(ssa.I64, s.reg(v.Args[0]), s.constant(ssa.I64, uint64(v.Int)))}
+	}
+	return s.complete(addressMatch{offset: v.Int}, v.Args[0])
+}
+
+// complete adds v to a match that has room for a base, looking as deep into it as still fits.
+func (s *selector) complete(start addressMatch, v *ssa.Value) address {
+	m, ok := addressMatch{}, false
+	for depth := addressDepth; !ok && depth > 0; depth-- {
+		m, ok = s.absorb(start, v, depth)
+		ok = ok && m.base != nil
+	}
+	if !ok {
+		m, m.base = start, v
+	}
+	a := address{scale: m.scale, offset: m.offset}
+	if m.base.Op != ssa.OpFrame {
+		a.base = s.reg(m.base)
+	}
+	if m.index != nil {
+		a.index = s.reg(m.index)
+	}
+	return a
+}
+
+func (s *selector) absorb(m addressMatch, v *ssa.Value, depth int) (addressMatch, bool) {
+	if n, ok := immediate(v); ok && fitsImmediate(m.offset+n) {
+		m.offset += n
+		return m, true
+	}
+	if depth > 0 && v.Op == ssa.OpAdd && s.isWorthAbsorbing(v) {
+		if first, ok := s.absorb(m, v.Args[0], depth-1); ok {
+			if both, ok := s.absorb(first, v.Args[1], depth-1); ok {
+				return both, true
+			}
+		}
+	}
+	index, scale := scaled(v)
+	switch {
+	case scale > 1 && m.index == nil && s.isWorthAbsorbing(v):
+		m.index, m.scale = index, scale
+	case m.base == nil:
+		m.base = v
+	case m.index != nil:
+		return m, false
+	case v.Op == ssa.OpFrame:
+		m.base, m.index, m.scale = v, m.base, 1
+	default:
+		m.index, m.scale = v, 1
+	}
+	return m, true
+}
+
+// isWorthAbsorbing reports whether an address should use v's operands in place of v.
+func (s *selector) isWorthAbsorbing(v *ssa.Value) bool {
+	if s.readsMemory(v) {
+		return false
+	}
+	return s.addressOnly[v.ID] && (s.loops.Of(v.Block) == s.loops.Of(s.source) || slices.ContainsFunc(v.Args, isFree))
+}
+
+// isFree reports whether v can be part of an address without taking a register.
+func isFree(v *ssa.Value) bool { return v.Op == ssa.OpConst || v.Op == ssa.OpFrame }
+
+// readsMemory reports whether v may have a load folded into it. An address must not repeat
+// that load, since another goroutine could change the value between a check and the access.
+func (s *selector) readsMemory(v *ssa.Value) bool {
+	return slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Op == ssa.OpPeek && s.uses[arg.ID] == 1 })
+}
+
+// scaled returns v as index*scale, with the largest scale that an address allows.
+func scaled(v *ssa.Value) (index *ssa.Value, scale int64) {
+	for shift := range int64(4) {
+		if v.Op == ssa.OpShl && v.Args[1].IsConst(shift) || v.Op == ssa.OpMul && v.Args[1].IsConst(1<<shift) {
+			return v.Args[0], 1 << shift
+		}
+	}
+	return v, 1
+}

@@ -1,0 +1,170 @@
+package amd64_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/amd64"
+)
+
+var seed = flag.Uint64("seed", 0, "vary the random functions")
+
+// TestOperations holds every operation, on every type, against ssa.Eval.
+func TestOperations(t *testing.T) {
+	var trials []trial
+	for i, r := range allRecipes() {
+		g := newGenerator(r.name, *seed<<32+uint64(i))
+		for range 40 {
+			g.output(r.build(g))
+		}
+		trials = append(trials, g.trial(24))
+	}
+	runTrials(t, trials)
+}
+
+// TestControlFlow runs random programs that have more live values than registers.
+func TestControlFlow(t *testing.T) {
+	var trials []trial
+	for i := range 120 {
+		trials = append(trials, randomProgram(*seed<<32+uint64(i), 10).trial(4))
+	}
+	runTrials(t, trials)
+}
+
+func TestOutputIsRepeatable(t *testing.T) {
+	plan := &ssa.LanesPlan{Func: randomProgram(1, 30).trial(0).f}
+	before := plan.Func.Text()
+	var first, second amd64.File
+	first.Add("f", plan)
+	second.Add("f", plan)
+	if !bytes.Equal(first.Bytes(), second.Bytes()) || plan.Func.Text() != before {
+		t.Error("compiling a function again gives another result")
+	}
+}
+
+func BenchmarkAdd(b *testing.B) {
+	plan := &ssa.LanesPlan{Func: randomProgram(1, 1000).trial(0).f}
+	for b.Loop() {
+		new(amd64.File).Add("f", plan)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*plan.Func.Clone().ValueCount()), "ns/value")
+}
+
+// program is a generator with variables, which its branches and loops turn into phis.
+type program struct {
+	*generator
+	recipes   recipes
+	variables []*ssa.Variable
+}
+
+func randomProgram(seed uint64, statements int) *generator {
+	p := &program{generator: newGenerator(fmt.Sprint("program", seed), seed), recipes: allRecipes()}
+	types := []ssa.Type{ssa.Pred, predx4, predx8, ssa.I32, ssa.I64, ssa.F32.Vector(4)}
+	for _, t := range numbers {
+		types = append(types, t, full(t))
+	}
+	for range pick(p.generator, 6, 30, 70) {
+		x := &ssa.Variable{Type: pick(p.generator, types...)}
+		p.variables = append(p.variables, x)
+		p.Write(x, p.operand(x.Type))
+	}
+	for range statements {
+		p.statement(3)
+	}
+	for _, x := range p.variables {
+		p.output(p.Read(x))
+	}
+	return p.generator
+}
+
+// scope builds statements whose values are not used after them, except through variables.
+func (p *program) scope(depth int) {
+	outer := p.pool
+	for range 1 + p.IntN(3) {
+		p.statement(depth)
+	}
+	p.pool = outer
+}
+
+func (p *program) statement(depth int) {
+	switch p.IntN(1 + 7*min(depth, 1)) {
+	case 1:
+		p.branch(func() { p.scope(depth - 1) }, func() { p.scope(depth - 1) })
+	case 2:
+		p.When(p.operand(ssa.Pred), func() { p.scope(depth - 1) })
+	case 3:
+		p.branch(func() { p.scope(0) }, func() {
+			p.Block.Cold = true
+			p.callOut()
+			p.scope(depth - 1)
+		})
+	case 4, 5:
+		p.loop(depth - 1)
+	default:
+		p.assignments()
+	}
+}
+
+func (p *program) branch(then, otherwise func()) {
+	first, second, after := p.NewBlock(), p.NewBlock(), p.NewBlock()
+	p.If(p.operand(ssa.Pred), first, second)
+	p.Block = first
+	then()
+	p.Jump(after)
+	p.Block = second
+	otherwise()
+	p.Continue(after)
+}
+
+// loop builds a counted loop that spends the budget. It may have a side exit, and a second entry.
+func (p *program) loop(depth int) {
+	count := &ssa.Variable{Type: ssa.I32}
+	p.Write(count, p.Builder.Int(ssa.I32, 1+p.Int64N(4)))
+	head, middle, renew, after := p.NewBlock(), p.NewBlock(), p.NewBlock(), p.NewBlock()
+	if p.IntN(10) == 0 {
+		p.Unless(p.operand(ssa.Pred), middle)
+	}
+	p.Continue(head)
+	p.scope(depth)
+	if p.IntN(3) == 0 {
+		p.Unless(p.operand(ssa.Pred), after)
+	}
+	p.Continue(middle)
+	p.scope(0)
+	p.Write(count, p.OpImm(ssa.OpSub, p.Read(count), 1))
+	p.Unless(p.OpImm(ssa.OpNe, p.Read(count), 0), after)
+	p.If(p.Emit(ssa.OpSpend, ssa.Pred, 400_009, nil), renew, head)
+	p.Block, renew.Cold = renew, true
+	p.callOut()
+	p.Jump(head)
+	p.Block = after
+}
+
+// assignments computes from some variables, and assigns to others. Copies among them make cycles of phis.
+func (p *program) assignments() {
+	for range 4 {
+		p.pool = append(p.pool, p.Read(pick(p.generator, p.variables...)))
+	}
+	for range p.IntN(6) {
+		v := pick(p.generator, p.recipes...).build(p.generator)
+		if v.Type != ssa.Void {
+			p.pool = append(p.pool, v)
+		}
+		if p.IntN(2) == 0 {
+			p.output(v)
+		}
+	}
+	p.pool = p.pool[max(0, len(p.pool)-40):]
+	for range 1 + len(p.variables)/6 {
+		x, y := pick(p.generator, p.variables...), pick(p.generator, p.variables...)
+		v := p.operand(x.Type)
+		if x.Type == y.Type {
+			v = p.Read(y)
+			p.Write(y, p.Read(x))
+		}
+		p.Write(x, v)
+	}
+}

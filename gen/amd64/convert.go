@@ -1,0 +1,128 @@
+package amd64
+
+import "github.com/ptxgo/ptxgo/compiler/ssa"
+
+func (s *selector) conversion(v *ssa.Value) operand {
+	switch {
+	case !ssa.InLanes(v.Op, v.Rounding()):
+		panic(unsupported(v))
+	case v.Type.IsVector():
+		return s.vectorConversion(v)
+	}
+	return s.scalarConversion(v)
+}
+
+func (s *selector) scalarConversion(v *ssa.Value) operand {
+	t, a := v.Type, v.Args[0]
+	switch v.Op {
+	case ssa.OpSExt:
+		if a.Op == ssa.OpSetting {
+			return s.widenedSetting("MOVLQSX", a.Int)
+		}
+		return s.op(t, "MOVLQSX", s.arg(a).orMemory())
+	case ssa.OpZExt:
+		return s.zeroExtended(s.reg(a))
+	case ssa.OpTrunc:
+		return s.op(t, "MOVL", s.arg(a).orMemory())
+	case ssa.OpBitcast:
+		return s.scalarBitcast(t, a)
+	case ssa.OpFExt:
+		return s.unary(t, "VCVTSS2SD", a)
+	case ssa.OpFTrunc:
+		return s.unary(t, "VCVTSD2SS", a)
+	case ssa.OpSToF:
+		return s.op(t, "VCVTSI2"+floatSuffix(t)+generalSuffix(a.Type), s.arg(a).orMemory(), s.constant(t, 0))
+	case ssa.OpFToS:
+		return s.op(t, "VCVTT"+floatSuffix(a.Type)+bySize(t, "2SI", "2SIQ"), s.arg(a).orMemory())
+	case ssa.OpFromHalf:
+		return s.op(t, "VCVTPH2PS", s.op(t, "VMOVD", s.arg(a).orMemory()))
+	case ssa.OpToHalf:
+		return s.op(t, "VPEXTRW", imm(0), s.toHalves(v))
+	}
+	panic(unsupported(v))
+}
+
+// zeroExtended returns an I32 as an I64. Registers and slots hold it so already, but a setting has only four bytes.
+func (s *selector) zeroExtended(x operand) operand {
+	if o, floats := s.origins[x.value]; floats {
+		return s.float(o.unaddressable())
+	}
+	return x
+}
+
+func (s *selector) scalarBitcast(t ssa.Type, a *ssa.Value) operand {
+	switch {
+	case a.Op == ssa.OpSetting:
+		return s.setting(t, a.Int)
+	case s.canFold(a) && a.Aux.(ssa.Elem).Size() == t.Size():
+		return s.op(t, moveName(t), at(s.address(a)))
+	}
+	return s.op(t, "VMOV"+laneSuffix(t), s.reg(a).sized(word))
+}
+
+func (s *selector) vectorConversion(v *ssa.Value) operand {
+	t, a := v.Type, v.Args[0]
+	x := s.arg(a).orMemory()
+	switch v.Op {
+	case ssa.OpBitcast:
+		return s.reg(a)
+	case ssa.OpSExt:
+		return s.op(t, "VPMOVSXDQ", x)
+	case ssa.OpZExt:
+		return s.op(t, "VPMOVZXDQ", x)
+	case ssa.OpTrunc:
+		return s.truncate(s.reg(a))
+	case ssa.OpFExt:
+		return s.op(t, "VCVTPS2PD", x)
+	case ssa.OpFTrunc:
+		return s.op(t, "VCVTPD2PSY", x)
+	case ssa.OpSToF:
+		return s.op(t, "VCVTDQ2"+floatSuffix(t), x)
+	case ssa.OpFToS:
+		return s.op(t, bySize(a.Type, "VCVTTPS2DQ", "VCVTTPD2DQY"), x)
+	case ssa.OpFromHalf:
+		if s.canFold(a) && a.Aux.(ssa.Elem).Size() == 2 {
+			return s.op(t, "VCVTPH2PS", at(s.address(a)))
+		}
+		return s.op(t, "VCVTPH2PS", s.narrowed(a, 2))
+	case ssa.OpToHalf:
+		return s.op(t, "VPMOVZXWD", s.toHalves(v))
+	}
+	panic(unsupported(v))
+}
+
+// toHalves computes the OpToHalf v with its results side by side.
+func (s *selector) toHalves(v *ssa.Value) operand {
+	return s.op(i32x4, "VCVTPS2PH", imm(roundingModes[v.Rounding()]), s.reg(v.Args[0]))
+}
+
+const evenLanes = 0b10_00_10_00 // as the immediate of VSHUFPS or VPERMQ
+
+// truncate returns the low half of each 64-bit lane of x.
+func (s *selector) truncate(x operand) operand {
+	return s.op(i32x4, "VSHUFPS", imm(evenLanes), s.upper(x), x.sized(xmm))
+}
+
+// truncatePair returns truncate(low) followed by truncate(high).
+func (s *selector) truncatePair(t ssa.Type, low, high operand) operand {
+	return s.op(t, "VPERMQ", imm(0b11_01_10_00), s.op(t, "VSHUFPS", imm(evenLanes), high.orMemory(), low))
+}
+
+// narrowed returns the low size bytes of each 32-bit lane of v, side by side.
+func (s *selector) narrowed(v *ssa.Value, size int) operand {
+	if v.Op == ssa.OpToHalf && size == 2 && v.Block == s.source {
+		return s.toHalves(v)
+	}
+	order := make([]uint64, 4*size)
+	for i := range order {
+		order[i] = uint64(i/size*4 + i%size)
+	}
+	packed := s.binary(v.Type, "VPSHUFB", s.reg(v), s.byteTable(sizeOf(v.Type), order...))
+	switch {
+	case v.Type == i32x4:
+		return packed
+	case size == 2:
+		return s.op(v.Type, "VPERMQ", imm(evenLanes), packed).sized(xmm)
+	}
+	return s.binary(i32x4, "VPUNPCKLDQ", packed.sized(xmm), s.upper(packed))
+}

@@ -1,0 +1,127 @@
+package amd64
+
+import (
+	"math"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// The predicates of VCMPPS. Each is negated by one bit.
+const (
+	predicateEqual     = 0
+	predicateLess      = 1
+	predicateAtMost    = 2
+	predicateUnordered = 3
+	predicateNot       = 4
+)
+
+var floatPredicates = map[ssa.Op]int64{
+	ssa.OpFEq: predicateEqual, ssa.OpFLt: predicateLess, ssa.OpFLe: predicateAtMost, ssa.OpFUnordered: predicateUnordered,
+}
+
+// roundingModes holds the immediates of VROUNDPS and VCVTPS2PH.
+var roundingModes = [...]int64{ssa.Nearest: 0, ssa.Down: 1, ssa.Up: 2, ssa.TowardZero: 3}
+
+var floatNames = map[ssa.Op]string{
+	ssa.OpFAdd: "VADD", ssa.OpFSub: "VSUB", ssa.OpFMul: "VMUL", ssa.OpFDiv: "VDIV", ssa.OpFMin: "VMIN", ssa.OpFMax: "VMAX",
+}
+
+// floatOp selects arithmetic on floats, whether scalars or vectors.
+func (s *selector) floatOp(v *ssa.Value) operand {
+	if !ssa.InLanes(v.Op, v.Rounding()) {
+		panic(unsupported(v))
+	}
+	t, a := v.Type, v.Args[0]
+	name := floatNames[v.Op] + floatSuffix(t)
+	switch v.Op {
+	case ssa.OpFAdd, ssa.OpFMul:
+		args := []operand{s.arg(v.Args[1]).orMemory(), s.arg(a).orMemory(), result}
+		return s.define(t, line{form: commuted, name: name, args: args})
+	case ssa.OpFSub, ssa.OpFDiv:
+		return s.op(t, name, s.arg(v.Args[1]).orMemory(), s.reg(a))
+	case ssa.OpFMA:
+		return s.fusedMultiplyAdd(v)
+	case ssa.OpFSqrt:
+		return s.unary(t, "VSQRT"+floatSuffix(t), a)
+	case ssa.OpFRound:
+		return s.unary(t, "VROUND"+floatSuffix(t), a, imm(roundingModes[v.Rounding()]))
+	case ssa.OpFNeg:
+		return s.commutative(t, "VXORPS", s.arg(a), s.constant(t, signBit(t)))
+	case ssa.OpFAbs:
+		return s.commutative(t, "VANDPS", s.arg(a), s.constant(t, signBit(t)-1))
+	case ssa.OpFMin, ssa.OpFMax:
+		return s.floatMinMax(v, name)
+	}
+	return s.floatMask(v, false)
+}
+
+func signBit(t ssa.Type) uint64 { return 1 << (t.Bits() - 1) }
+
+// unary emits an operation on a. The scalar forms merge into a second
+// source, which is a too, so that they wait for no other register.
+func (s *selector) unary(t ssa.Type, name string, a *ssa.Value, first ...operand) operand {
+	if t.IsVector() {
+		return s.op(t, name, append(first, s.arg(a).orMemory())...)
+	}
+	return s.op(t, name, append(first, s.reg(a), s.reg(a))...)
+}
+
+func (s *selector) fusedMultiplyAdd(v *ssa.Value) operand {
+	var args []operand
+	var negated [3]bool
+	for i, arg := range v.Args {
+		if negated[i] = arg.Op == ssa.OpFNeg; negated[i] {
+			arg = arg.Args[0]
+		}
+		args = append(args, s.arg(arg).orMemory().overwritten())
+	}
+	name, operation := "VFM", "ADD"
+	if negated[0] != negated[1] {
+		name = "VFNM"
+	}
+	if negated[2] {
+		operation = "SUB"
+	}
+	return s.define(v.Type, line{fused, name + operation, floatSuffix(v.Type), append(args, result)})
+}
+
+// floatMinMax mends the instruction, which gives its second operand when the two are equal or unordered.
+func (s *selector) floatMinMax(v *ssa.Value, name string) operand {
+	t := v.Type
+	first, second := constantLast(v)
+	a, b := s.reg(first), s.reg(second)
+	chosen := s.op(t, name, b.orMemory(), a)
+	losingZero, keepWinner := uint64(0), "VANDPS"
+	if v.Op == ssa.OpFMax {
+		losingZero, keepWinner = signBit(t), "VANDNPS"
+	}
+	if bits, ok := second.Const(); ok && bits != losingZero && !isNaN(t, bits) {
+		return chosen
+	}
+	// A blend looks only at signs. It takes a if b is NaN, or if they are equal and a has the sign that wins.
+	wins := s.binary(t, keepWinner, a, s.compareFloats(t, predicateEqual, a, b))
+	takeA := s.commutative(t, "VORPS", wins, s.compareFloats(t, predicateUnordered, b, b))
+	return s.op(t, bySize(t, "VBLENDVPS", "VBLENDVPD"), takeA, a.orWholeMemory(), chosen)
+}
+
+func isNaN(t ssa.Type, bits uint64) bool {
+	if t.Scalar() == ssa.F32 {
+		return math.IsNaN(float64(math.Float32frombits(uint32(bits))))
+	}
+	return math.IsNaN(math.Float64frombits(bits))
+}
+
+func isFloatCompare(v *ssa.Value) bool { return v.Op.Has(ssa.Compares) && v.Args[0].Type.IsFloat() }
+
+// floatMask computes the compare v, or its negation, as a mask in a vector register.
+func (s *selector) floatMask(v *ssa.Value, negated bool) operand {
+	predicate := floatPredicates[v.Op]
+	if negated {
+		predicate |= predicateNot
+	}
+	return s.compareFloats(v.Args[0].Type, predicate, s.reg(v.Args[0]), s.compared(v, v.Args[1]))
+}
+
+func (s *selector) compareFloats(t ssa.Type, predicate int64, a, b operand) operand {
+	return s.op(t, "VCMP"+floatSuffix(t), imm(predicate), b.orMemory(), a)
+}

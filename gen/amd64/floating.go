@@ -1,0 +1,125 @@
+package amd64
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
+)
+
+// floatingValue returns an operand that the allocator makes again wherever it needs it.
+func (s *selector) floatingValue(v *ssa.Value) operand {
+	switch v.Op {
+	case ssa.OpConst, ssa.OpUndef:
+		if pattern, ok := v.Aux.(*ssa.Pattern); ok {
+			return s.constant(v.Type, pattern.Lanes...)
+		}
+		return s.constant(v.Type, uint64(v.Int))
+	case ssa.OpSetting:
+		return s.setting(v.Type, v.Int)
+	case ssa.OpFrame:
+		return s.frameAddress(0)
+	}
+	panic(unsupported(v))
+}
+
+func (s *selector) float(o origin) operand {
+	v := s.floating[o]
+	if v == nil {
+		v = s.NewValue(o.class, o.size, o.kind)
+		s.floating[o], s.origins[v] = v, o
+	}
+	return operand{value: v, size: o.size}
+}
+
+// constant returns the constant of type t with the given lanes, repeated to fill it.
+func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
+	if classOf(t) == general {
+		o := origin{load: "MOVQ", from: imm(int64(lanes[0])).text, size: word, class: general, kind: regalloc.Floating}
+		if lanes[0] <= math.MaxUint32 {
+			o.load = "MOVL"
+		}
+		return s.float(o)
+	}
+	if t.Scalar() == ssa.Pred {
+		lanes = slices.Clone(lanes)
+		for i := range lanes {
+			lanes[i] = -lanes[i]
+		}
+	}
+	return s.pooled(max(sizeOf(t), xmm), bytesOf(laneSize(t), lanes...))
+}
+
+func (s *selector) pooled(size int, b vectorBytes) operand {
+	return s.float(origin{load: "VMOVUPS", bytes: b, size: size, class: vector, kind: regalloc.Addressable})
+}
+
+// byteTable returns a vector of bytes, repeated to fill it.
+func (s *selector) byteTable(size int, bytes ...uint64) operand {
+	return s.pooled(size, bytesOf(1, bytes...))
+}
+
+func frameOffset(offset int64) string { return fmt.Sprintf("%d(%s)", offset, frameReg) }
+
+func (s *selector) setting(t ssa.Type, offset int64) operand {
+	return s.float(origin{load: moveName(t), from: frameOffset(offset), size: word, class: classOf(t), kind: regalloc.Addressable})
+}
+
+// widenedSetting returns an I32 setting as an I64, which an instruction cannot read from memory.
+func (s *selector) widenedSetting(load string, offset int64) operand {
+	return s.float(origin{load: load, from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
+}
+
+func (s *selector) splatSetting(t ssa.Type, offset int64) operand {
+	return s.float(origin{load: broadcastName(t), from: frameOffset(offset), size: sizeOf(t), class: vector, kind: regalloc.Floating})
+}
+
+func (s *selector) frameAddress(offset int64) operand {
+	return s.float(origin{load: "LEAQ", from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
+}
+
+// moveName returns the instruction that loads or stores exactly the bytes of t.
+func moveName(t ssa.Type) string {
+	switch {
+	case t.IsVector():
+		return "VMOVUPS"
+	case t.IsFloat():
+		return "VMOV" + floatSuffix(t)
+	}
+	return "MOV" + generalSuffix(t)
+}
+
+func broadcastName(t ssa.Type) string {
+	if t.IsFloat() {
+		return bySize(t, "VBROADCASTSS", "VBROADCASTSD")
+	}
+	return "VPBROADCAST" + laneSuffix(t)
+}
+
+// immediate returns v as the signed number that an instruction of v's width would take, if it is one.
+func immediate(v *ssa.Value) (int64, bool) {
+	bits, ok := v.Const()
+	if v.Type == ssa.Pred {
+		return int64(bits), ok
+	}
+	n := v.Type.Signed(bits)
+	return n, ok && fitsImmediate(n)
+}
+
+func fitsImmediate(n int64) bool { return n == int64(int32(n)) }
+
+// constantLast returns the first two operands of v, swapped if v allows it and only the first is a constant.
+func constantLast(v *ssa.Value) (a, b *ssa.Value) {
+	a, b = v.Args[0], v.Args[1]
+	if v.Op.Has(ssa.Commutative) && a.Op == ssa.OpConst && b.Op != ssa.OpConst {
+		return b, a
+	}
+	return a, b
+}
+
+func (o origin) unaddressable() origin {
+	o.kind = regalloc.Floating
+	return o
+}

@@ -1,0 +1,122 @@
+package amd64_test
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/amd64"
+)
+
+// trial is a function, and the frames on which to hold its assembly against the interpreter.
+type trial struct {
+	f      *ssa.Func
+	frames [][]byte
+}
+
+type job struct {
+	Function, Spill int
+	Frames          [][]byte
+}
+
+// scramble destroys every register that the allocator gives out, as Go code may during a call out.
+func scramble() string {
+	text := "TEXT ·scramble(SB), $0-0\n\tVZEROALL\n"
+	for reg := range strings.FieldsSeq("AX BX CX DX SI DI R8 R9 R10 R11 R12 R13 R14 R15") {
+		text += "\tMOVQ $-7, " + reg + "\n"
+	}
+	return text + "\tRET\n"
+}
+
+// runTrials assembles all the trials into one program, which must pass go vet, and checks what it does.
+func runTrials(t *testing.T, trials []trial) {
+	t.Helper()
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
+		t.Skip("this CPU cannot run the assembly")
+	}
+	var file amd64.File
+	var jobs []job
+	var stubs, table string
+	for i, trial := range trials {
+		if err := ssa.Verify(trial.f); err != nil {
+			t.Fatal(err)
+		}
+		symbol := fmt.Sprint("f", i)
+		jobs = append(jobs, job{i, file.Add(symbol, &ssa.LanesPlan{Func: trial.f}), trial.frames})
+		stubs += "func " + symbol + "(frame unsafe.Pointer, resume uint32) uint32\n"
+		table += symbol + ","
+	}
+	runner, err := os.ReadFile("testdata/runner.go.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	assembly := string(file.Bytes())
+	done := execute(t, jobs, map[string]string{
+		"go.mod":            "module runner\ngo 1.25\n",
+		"main.go":           string(runner) + stubs + "var functions = []func(unsafe.Pointer, uint32) uint32{" + table + "}\n",
+		"functions_amd64.s": assembly,
+		"scramble_amd64.s":  scramble(),
+	})
+	failures := 0
+	for i, trial := range trials {
+		if difference := trial.compare(done[i].Frames); difference != "" {
+			_, text, _ := strings.Cut(assembly, fmt.Sprintf("TEXT ·f%d(", i))
+			text, _, _ = strings.Cut(text, "\n\n")
+			t.Errorf("%s\n%.2000s\n%.2000s", difference, trial.f.Text(), text)
+			if failures++; failures == 5 {
+				t.FailNow()
+			}
+		}
+	}
+}
+
+func execute(t *testing.T, jobs []job, files map[string]string) (done []job) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var in, out bytes.Buffer
+	if err := gob.NewEncoder(&in).Encode(jobs); err != nil {
+		t.Fatal(err)
+	}
+	for _, verb := range []string{"run", "vet"} {
+		var complaints bytes.Buffer
+		cmd := exec.Command("go", verb, ".")
+		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, &in, &out, &complaints
+		cmd.Env = append(os.Environ(), "GOFLAGS=", "GOWORK=off")
+		if err := cmd.Run(); err != nil {
+			t.Fatalf("go %s: %v\n%.3000s", verb, err, &complaints)
+		}
+	}
+	if err := gob.NewDecoder(&out).Decode(&done); err != nil {
+		t.Fatal(err)
+	}
+	return done
+}
+
+// compare describes the first way in which got differs from what the interpreter leaves in the frames.
+func (tr trial) compare(got [][]byte) string {
+	for i, frame := range tr.frames {
+		m := machine{frame: slices.Clone(frame)}
+		m.run(tr.f)
+		m.forgiveNaNs(got[i])
+		for at := 0; at < len(frame); at += 8 {
+			if want := m.frame[at : at+8]; !bytes.Equal(got[i][at:at+8], want) {
+				return fmt.Sprintf("%s: frame %d at %d has %x, want %x", tr.f, i, at, got[i][at:at+8], want)
+			}
+		}
+	}
+	return ""
+}

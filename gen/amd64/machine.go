@@ -1,0 +1,222 @@
+package amd64
+
+import (
+	"strconv"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
+)
+
+// Sizes of values in registers and in slots. A scalar of any type takes a word.
+// An I32 in a general register is zero-extended, and a Pred is 0 or 1.
+// A mask is a vector whose lanes are all zeros or all ones.
+const (
+	word = 8
+	xmm  = 16
+	ymm  = 32
+)
+
+// These registers are not allocated. BP may be used because the function has a frame,
+// for which the assembler saves it, and because tracebacks from signals do not follow it.
+const (
+	frameReg  = "DI"
+	budgetReg = "BP"
+)
+
+var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}
+
+// Some instructions destroy these registers, which come last in their classes.
+const (
+	regDX  = regalloc.Reg(len(generalNames) - 2)
+	regAX  = regDX + 1
+	regY0  = regAX + 1
+	regY14 = regY0 + 14
+	regY15 = regY0 + 15
+)
+
+var (
+	general = newClass(0, regAX, word)
+	vector  = newClass(regY0, regY15, ymm)
+)
+
+func newClass(first, last regalloc.Reg, size int) *regalloc.Class {
+	class := &regalloc.Class{Size: size}
+	for r := first; r <= last; r++ {
+		class.Regs = append(class.Regs, r)
+	}
+	return class
+}
+
+func regName(r regalloc.Reg, size int) string {
+	switch {
+	case r < regY0:
+		return generalNames[r]
+	case size == ymm:
+		return "Y" + strconv.Itoa(int(r-regY0))
+	}
+	return "X" + strconv.Itoa(int(r-regY0))
+}
+
+func classOf(t ssa.Type) *regalloc.Class {
+	if t.IsVector() || t.IsFloat() {
+		return vector
+	}
+	return general
+}
+
+func sizeOf(t ssa.Type) int {
+	if !t.IsVector() {
+		return word
+	}
+	return t.Lanes() * laneSize(t)
+}
+
+// laneSize returns the bytes of one element of t in a register.
+func laneSize(t ssa.Type) int {
+	if t.Scalar() == ssa.Pred && t.IsVector() {
+		return ymm / t.Lanes()
+	}
+	return t.Size()
+}
+
+// The vector types that instruction sequences work in.
+var (
+	i32x4 = ssa.I32.Vector(4)
+	i32x8 = ssa.I32.Vector(8)
+	i64x4 = ssa.I64.Vector(4)
+)
+
+// bySize chooses between the names of an instruction for 4-byte and for 8-byte elements.
+func bySize(t ssa.Type, four, eight string) string {
+	if laneSize(t) == 8 {
+		return eight
+	}
+	return four
+}
+
+func generalSuffix(t ssa.Type) string { return bySize(t, "L", "Q") }
+
+func laneSuffix(t ssa.Type) string { return bySize(t, "D", "Q") }
+
+func floatSuffix(t ssa.Type) string {
+	if t.IsVector() {
+		return bySize(t, "PS", "PD")
+	}
+	return bySize(t, "SS", "SD")
+}
+
+type operandKind uint8
+
+const (
+	virtual operandKind = iota // a value, wherever the allocator puts it
+	literal                    // an immediate or a fixed register
+	memory                     // an address
+	output                     // the instruction's result
+)
+
+// operand is one argument of a line of assembly.
+type operand struct {
+	kind  operandKind
+	value *regalloc.Value
+	size  int // which name a vector register goes by; for the output, 0 means its own size
+	text  string
+
+	// A virtual operand has an address if the load that gave it may be folded into the instruction.
+	address        *address
+	foldable, tied bool
+}
+
+// address is base + index*scale + offset. With no base, it is relative to the frame.
+type address struct {
+	base, index operand
+	scale       int64
+	offset      int64
+}
+
+var result = operand{kind: output}
+
+func imm(n int64) operand { return fixed("$" + strconv.FormatInt(n, 10)) }
+
+func fixed(text string) operand { return operand{kind: literal, text: text} }
+
+func at(a address) operand { return operand{kind: memory, address: &a} }
+
+func (o operand) exists() bool { return o.value != nil }
+
+// orMemory marks the position of o as one where the instruction can read memory.
+func (o operand) orMemory() operand {
+	o.foldable = true
+	return o
+}
+
+// orWholeMemory is orMemory for an instruction that reads a whole vector, even when it is given a scalar.
+func (o operand) orWholeMemory() operand {
+	o.foldable = o.size >= xmm
+	return o
+}
+
+func (o operand) overwritten() operand {
+	o.tied = true
+	return o
+}
+
+// held keeps a load from being folded, as it must be if it is read twice.
+func (o operand) held() operand {
+	o.address = nil
+	return o
+}
+
+func (o operand) sized(size int) operand {
+	o.size = size
+	return o
+}
+
+// form says how a line adapts to the places that the allocator gives its operands.
+type form uint8
+
+const (
+	plain      form = iota
+	commuted        // a, b, result: a and b change places if b is in memory
+	twoAddress      // a, b, result: the one that is not the result's register is the source
+	addition        // a, b, result: ADD or LEA
+	fused           // a, b, c, result: the 132, 213 or 231 form of a*b + c
+	broadcast       // a, result: from memory, or by way of a vector register
+)
+
+// line is one line of assembly, with its operands in Go's order: sources first.
+type line struct {
+	form form
+	name string
+	// For twoAddress, other is the name if the result overwrites a. For fused, it follows the form's number.
+	// For broadcast, it is the move from a general register.
+	other string
+	args  []operand
+}
+
+func asm(name string, args ...operand) line { return line{name: name, args: args} }
+
+// instruction is lines that the allocator treats as one. Flags never live from one to the next,
+// except that the last of a block sets them for its branch.
+type instruction struct {
+	lines   []line
+	callOut int // the number with which it leaves for Go, or 0
+	ptxLine int
+}
+
+// origin says how to get a floating value: by the instruction load, from a text or else from the pool.
+type origin struct {
+	load  string
+	from  string
+	bytes vectorBytes
+	size  int
+	class *regalloc.Class
+	kind  regalloc.Kind
+}
+
+// function is selected code. The tables hold what the allocator does not need to know.
+type function struct {
+	*regalloc.Func
+	instructions []instruction // by regalloc.Instr.Code
+	origins      map[*regalloc.Value]origin
+	branches     map[*regalloc.Block]conditionCode // when a block goes to its first successor
+}

@@ -1,0 +1,142 @@
+package amd64
+
+import "github.com/ptxgo/ptxgo/compiler/ssa"
+
+// This file selects bitwise operations and blends. The machine often computes the complement of what
+// is asked for, and most users can take that as well, so a complement is made only if one cannot.
+
+// polarised is a vector, or its complement if inverted is set.
+type polarised struct {
+	operand
+	inverted bool
+}
+
+func (p polarised) not() polarised { return polarised{p.operand, !p.inverted} }
+
+// cheaper returns v or its complement, whichever takes fewer instructions.
+func (s *selector) cheaper(v *ssa.Value) polarised {
+	if inverse := s.inverses[v.ID]; inverse.exists() {
+		return polarised{inverse, true}
+	}
+	return polarised{s.arg(v), false}
+}
+
+// settle returns v, given p, and offers p to v's users.
+func (s *selector) settle(v *ssa.Value, p polarised) operand {
+	if !p.inverted {
+		return p.operand
+	}
+	s.inverses[v.ID] = p.held()
+	return s.commutative(v.Type, "VPXOR", p.held(), s.byteTable(sizeOf(v.Type), 0xff))
+}
+
+func (s *selector) vectorNot(v *ssa.Value) operand {
+	a := v.Args[0]
+	if isFloatCompare(a) && s.isPrivate(a) {
+		return s.floatMask(a, true)
+	}
+	return s.settle(v, s.cheaper(a).not())
+}
+
+func (s *selector) vectorBitwise(v *ssa.Value) operand {
+	a, b := s.cheaper(v.Args[0]), s.cheaper(v.Args[1])
+	switch v.Op {
+	case ssa.OpAnd:
+		return s.settle(v, s.and(v.Type, a, b))
+	case ssa.OpOr:
+		return s.settle(v, s.and(v.Type, a.not(), b.not()).not())
+	}
+	return s.settle(v, polarised{s.commutative(v.Type, "VPXOR", a.operand, b.operand), a.inverted != b.inverted})
+}
+
+// bitwiseName returns the instruction for AND, ANDN, OR or XOR in the unit that works on t.
+func bitwiseName(t ssa.Type, name string) string {
+	if t.IsFloat() {
+		return "V" + name + "PS"
+	}
+	return "VP" + name
+}
+
+func (s *selector) and(t ssa.Type, a, b polarised) polarised {
+	switch {
+	case a.inverted && b.inverted:
+		return polarised{s.commutative(t, bitwiseName(t, "OR"), a.operand, b.operand), true}
+	case a.inverted:
+		return polarised{s.binary(t, bitwiseName(t, "ANDN"), a.operand, b.operand), false}
+	case b.inverted:
+		return s.and(t, b, a)
+	}
+	return polarised{s.commutative(t, bitwiseName(t, "AND"), a.operand, b.operand), false}
+}
+
+// blend selects an OpSelect whose arms are in vector registers.
+func (s *selector) blend(v *ssa.Value) operand {
+	t, mask, then, otherwise := v.Type, s.blendMask(v.Args[0], v.Type), v.Args[1], v.Args[2]
+	for range 2 {
+		switch {
+		case t.IsVector() && otherwise.IsConst(0) && then.IsConst(-1):
+			return s.settle(v, mask)
+		case otherwise.IsConst(0):
+			return s.and(t, mask, polarised{s.arg(then), false}).operand
+		case t.IsVector() && !mask.inverted && then.IsConst(-1):
+			return s.commutative(t, bitwiseName(t, "OR"), mask.operand, s.arg(otherwise))
+		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && then.Args[1].IsConst(1) && !mask.inverted:
+			return s.binary(t, "VPSUB"+laneSuffix(t), s.reg(otherwise), mask.operand)
+		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && s.isPrivate(then):
+			step := s.and(t, mask, polarised{s.reg(then.Args[1]), false})
+			return s.commutative(t, "VPADD"+laneSuffix(t), s.reg(otherwise), step.operand)
+		}
+		mask, then, otherwise = mask.not(), otherwise, then
+	}
+	if mask.inverted {
+		then, otherwise = otherwise, then
+	}
+	return s.op(t, "VBLENDVPS", mask.operand, s.arg(then).orWholeMemory(), s.reg(otherwise))
+}
+
+// blendMask returns cond as a mask for arms of type t.
+func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) polarised {
+	switch {
+	case cond.Type.IsVector():
+		mask := s.cheaper(cond)
+		mask.operand = s.fitMask(mask.operand, t)
+		return mask
+	case cond.Op == ssa.OpNot:
+		return s.blendMask(cond.Args[0], t).not()
+	case isFloatCompare(cond) && cond.Block == s.source && !t.IsVector() && cond.Args[0].Type.Size() >= t.Size():
+		return polarised{s.floatMask(cond, false), false}
+	}
+	pred := s.reg(cond)
+	spread := s.share(pred, spreadPred, func() operand { return s.broadcast(i32x8, s.inPlace(ssa.I32, "NEGL", pred)) })
+	return polarised{spread.sized(sizeOf(t)), false}
+}
+
+// fitMask narrows a mask of four lanes if t fills only half a register.
+func (s *selector) fitMask(mask operand, t ssa.Type) operand {
+	if sizeOf(t) == xmm {
+		return s.truncate(mask)
+	}
+	return mask
+}
+
+func allLanes(t ssa.Type) int64 { return 1<<t.Lanes() - 1 }
+
+func (s *selector) maskBits(v *ssa.Value) operand {
+	t, mask := v.Args[0].Type, s.cheaper(v.Args[0])
+	bits := s.op(ssa.I32, "VMOVMSK"+floatSuffix(t), mask.operand)
+	if !mask.inverted {
+		return bits
+	}
+	s.inverses[v.ID] = bits
+	return s.inPlace(ssa.I32, "XORL", bits, imm(allLanes(t)))
+}
+
+func (s *selector) bitsMask(v *ssa.Value) operand {
+	lanes := make([]uint64, i32x8.Lanes())
+	for i := range lanes {
+		lanes[i] = 1 << (int(v.Int) + i*v.Type.Lanes()/len(lanes))
+	}
+	bits, own := s.reg(v.Args[0]), s.constant(i32x8, lanes...)
+	spread := s.share(bits, spreadBits, func() operand { return s.broadcast(i32x8, bits) })
+	return s.commutative(v.Type, "VPCMPEQD", s.commutative(i32x8, "VPAND", spread, own), own)
+}

@@ -1,0 +1,127 @@
+package amd64
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
+)
+
+// The loads that extend a narrow element, for a scalar and for a vector.
+var extendingLoads = map[ssa.Elem][2]string{
+	ssa.ElemU8:  {"MOVBLZX", "VPMOVZXBD"},
+	ssa.ElemS8:  {"MOVBLSX", "VPMOVSXBD"},
+	ssa.ElemU16: {"MOVWLZX", "VPMOVZXWD"},
+	ssa.ElemS16: {"MOVWLSX", "VPMOVSXWD"},
+}
+
+// Stores by their size in bytes, from a general register and from a vector one.
+var (
+	generalStores = map[int]string{1: "MOVB", 2: "MOVW", 4: "MOVL", 8: "MOVQ"}
+	vectorStores  = map[int]string{4: "VMOVSS", 8: "VMOVSD", xmm: "VMOVUPS", ymm: "VMOVUPS"}
+)
+
+// access selects the operations that touch memory.
+func (s *selector) access(v *ssa.Value) operand {
+	switch v.Op {
+	case ssa.OpPeek:
+		return s.peek(v)
+	case ssa.OpGather:
+		return s.gather(v)
+	case ssa.OpHostAtomic:
+		return s.atomic(v)
+	case ssa.OpPoke:
+		s.effect(s.poke(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
+	case ssa.OpPokeMasked:
+		x := v.Args[1]
+		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
+	case ssa.OpFence:
+		// Any locked instruction is a full fence, and costs less than MFENCE.
+		s.effect(asm("LOCK"), asm("ORL", imm(0), fixed("0(SP)")))
+	default:
+		panic(unsupported(v))
+	}
+	return operand{}
+}
+
+func (s *selector) peek(v *ssa.Value) operand {
+	names, narrow := extendingLoads[v.Aux.(ssa.Elem)]
+	name := names[min(v.Type.Lanes(), 1)]
+	switch {
+	case v.Type.IsVector() && v.Type.Scalar() == ssa.Pred:
+		panic(unsupported(v))
+	case !narrow:
+		name = moveName(v.Type)
+	}
+	return s.op(v.Type, name, at(s.address(v)))
+}
+
+// poke returns the line that stores size bytes of each lane of x.
+func (s *selector) poke(x *ssa.Value, size int, to operand) line {
+	if x.Op == ssa.OpBitcast && x.Type.Size() == size {
+		x = x.Args[0]
+	}
+	t := x.Type
+	if n, ok := immediate(x); ok && !t.IsVector() {
+		spare := 64 - 8*size
+		return asm(generalStores[size], imm(n<<spare>>spare), to)
+	}
+	switch {
+	case x.Op == ssa.OpLane && s.isPrivate(x):
+		return s.pokeLane(x, size, to)
+	case classOf(t) == general:
+		return asm(generalStores[size], s.reg(x), to)
+	case t.IsVector() && t.Scalar() == ssa.Pred:
+		panic(unsupported(x))
+	case size == t.Size():
+		return asm(moveName(t), s.reg(x).sized(sizeOf(t)), to)
+	}
+	return asm(vectorStores[size*t.Lanes()], s.narrowed(x, size), to)
+}
+
+var laneStores = map[int]string{1: "VPEXTRB", 2: "VPEXTRW", 4: "VPEXTRD", 8: "VPEXTRQ"}
+
+func (s *selector) pokeLane(lane *ssa.Value, size int, to operand) line {
+	half, i := s.halfWithLane(lane)
+	if i == 0 && size >= 4 {
+		return asm(vectorStores[size], half, to)
+	}
+	return asm(laneStores[size], imm(i*int64(lane.Type.Size()/size)), half, to)
+}
+
+// gather works in fixed registers, since the instruction destroys its mask and needs all its operands to differ.
+func (s *selector) gather(v *ssa.Value) operand {
+	t, index, size := v.Type, v.Args[1], sizeOf(v.Type)
+	if v.Int != 1 && v.Int != 2 && v.Int != 4 && v.Int != 8 {
+		panic(unsupported(v))
+	}
+	gathered, mask := fixed(regName(regY14, size)), fixed(regName(regY15, size))
+	def := s.define(t,
+		asm("VMOVUPS", s.fitMask(s.reg(v.Args[2]), t).orMemory(), mask),
+		asm("VPXOR", gathered, gathered, gathered),
+		asm("VPGATHERD"+laneSuffix(t), mask, at(s.complete(addressMatch{index: index, scale: v.Int}, v.Args[0])), gathered),
+		asm("VMOVUPS", gathered, result))
+	s.last().Clobbers = regalloc.SetOf(regY14, regY15)
+	return def
+}
+
+func (s *selector) atomic(v *ssa.Value) (old operand) {
+	t, b, place := v.Args[1].Type, s.reg(v.Args[1]), at(s.address(v))
+	suffix := generalSuffix(t)
+	switch op := v.Aux.(ssa.AtomicOp); {
+	case classOf(t) != general:
+		panic(unsupported(v))
+	case op == ssa.AtomicAdd && s.uses[v.ID] == 0:
+		s.effect(asm("LOCK"), asm("ADD"+suffix, b, place))
+	case op == ssa.AtomicAdd:
+		old = s.define(t, asm("LOCK"), asm("XADD"+suffix, b.overwritten(), place))
+	case op == ssa.AtomicExchange:
+		old = s.define(t, asm("XCHG"+suffix, b.overwritten(), place))
+	case op == ssa.AtomicCompareSwap:
+		ax, move := fixed("AX"), moveName(t)
+		old = s.define(t, asm(move, b.orMemory(), ax), asm("LOCK"), asm("CMPXCHG"+suffix, s.reg(v.Args[2]), place), asm(move, ax, result))
+		s.last().Clobbers = regalloc.SetOf(regAX)
+	default:
+		panic(unsupported(v))
+	}
+	s.last().Stays = true
+	return old
+}

@@ -1,0 +1,253 @@
+package amd64
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
+)
+
+// selector gives every operation instructions of its own, even one that its users fold into theirs.
+// Pruning then removes those whose result nothing reads.
+type selector struct {
+	*function
+	loops *analysis.Loops
+
+	// By value ID.
+	uses        []int
+	addressOnly []bool    // nothing uses it but as part of an address
+	values      []operand // where it is
+	inverses    []operand // where its complement is, if that is what the machine computes
+	writesAt    []int     // for a load, what writes was
+
+	floating map[origin]*regalloc.Value
+
+	source  *ssa.Block
+	block   *regalloc.Block
+	ptxLine int
+	writes  int                    // how many operations that write memory have been selected
+	shared  map[derivation]operand // of the current block
+}
+
+// derivation names something that is computed from a value once in a block, however many operations need it.
+type derivation struct {
+	from *regalloc.Value
+	what derived
+}
+
+type derived uint8
+
+const (
+	upperHalf derived = iota
+	spreadPred
+	spreadBits
+	shiftCount
+)
+
+func selectInstructions(f *ssa.Func) *function {
+	n := f.ValueCount()
+	s := &selector{
+		function: &function{
+			Func:     &regalloc.Func{Classes: []*regalloc.Class{general, vector}},
+			origins:  map[*regalloc.Value]origin{},
+			branches: map[*regalloc.Block]conditionCode{},
+		},
+		loops: analysis.FindLoops(f), uses: f.UseCounts(),
+		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
+		floating: map[origin]*regalloc.Value{}, shared: map[derivation]operand{},
+	}
+	s.findAddressParts(f)
+	order, blocks := s.copyGraph(f)
+	for _, b := range order {
+		s.selectBlock(b, blocks[b.ID])
+	}
+	for _, b := range order {
+		s.connectPhis(b, blocks[b.ID])
+	}
+	return s.function
+}
+
+// copyGraph makes the blocks and their loops. It returns f's blocks in the same order, and the new ones by f's IDs.
+func (s *selector) copyGraph(f *ssa.Func) (order []*ssa.Block, blocks []*regalloc.Block) {
+	order, blocks = s.loops.Order, make([]*regalloc.Block, f.BlockCount())
+	if !s.loops.Irreducible {
+		order = s.loops.Nested()
+	}
+	isHot := func(b *ssa.Block) bool { return blocks[b.ID] != nil && !blocks[b.ID].Cold }
+	for i, b := range order {
+		cold := i > 0 && (b.Cold || !slices.ContainsFunc(b.Preds, isHot))
+		blocks[b.ID] = s.NewBlock()
+		blocks[b.ID].Cold = cold
+	}
+	// A hot block that only cold paths lead back to, as when a failed check retries, does not start a loop.
+	loops := map[*analysis.Loop]*regalloc.Loop{}
+	for _, loop := range s.loops.All {
+		loops[loop] = loops[loop.Parent]
+		if _, latches := s.loops.Edges(loop); !isHot(loop.Header) || slices.ContainsFunc(latches, isHot) {
+			loops[loop] = &regalloc.Loop{Header: blocks[loop.Header.ID], Parent: loops[loop.Parent]}
+		}
+	}
+	for _, b := range order {
+		block := blocks[b.ID]
+		block.Loop = loops[s.loops.Of(b)]
+		for _, pred := range b.Preds {
+			block.Preds = append(block.Preds, blocks[pred.ID])
+		}
+		for _, succ := range b.Succs {
+			block.Succs = append(block.Succs, blocks[succ.ID])
+		}
+	}
+	return order, blocks
+}
+
+func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
+	s.source, s.block = b, block
+	clear(s.shared)
+	for _, v := range b.Values {
+		s.ptxLine, s.writesAt[v.ID] = int(v.Pos.Line), s.writes
+		s.values[v.ID] = s.selectValue(v).held()
+		if v.Op.Has(ssa.Writes) {
+			s.writes++
+		}
+	}
+	if b.Kind == ssa.If {
+		cond := s.condition(b.Controls[0])
+		s.effect(cond.test...)
+		s.branches[block] = cond.code
+	}
+}
+
+func (s *selector) connectPhis(b *ssa.Block, block *regalloc.Block) {
+	for _, phi := range b.Phis() {
+		args := make([]*regalloc.Value, len(phi.Args))
+		for i, arg := range phi.Args {
+			if arg.Op != ssa.OpUndef {
+				args[i] = s.reg(arg).value
+			}
+		}
+		block.Phis = append(block.Phis, regalloc.Phi{Def: s.values[phi.ID].value, Args: args})
+	}
+}
+
+func (s *selector) selectValue(v *ssa.Value) operand {
+	switch {
+	case v.Op == ssa.OpPhi:
+		return s.newValue(v.Type)
+	case v.Op.Has(ssa.Reads|ssa.Writes) && v.Op != ssa.OpCallOut:
+		return s.access(v)
+	case !v.Op.Has(ssa.Arithmetic):
+		return s.lanesOp(v)
+	case v.Op == ssa.OpSelect:
+		return s.choose(v)
+	case v.Op.Has(ssa.Converts):
+		return s.conversion(v)
+	case v.Op.Has(ssa.Compares) && !v.Type.IsVector():
+		return s.materialise(s.comparison(v))
+	case v.Args[0].Type.IsFloat():
+		return s.floatOp(v)
+	case v.Type.IsVector():
+		return s.vectorOp(v)
+	}
+	return s.scalarOp(v)
+}
+
+func unsupported(v *ssa.Value) string {
+	return fmt.Sprintf("amd64: no instruction for %s of type %s, from line %d", v.Op, v.Type, v.Pos.Line)
+}
+
+// reg returns the operand that holds v.
+func (s *selector) reg(v *ssa.Value) operand {
+	if !s.values[v.ID].exists() {
+		s.values[v.ID] = s.floatingValue(v)
+	}
+	return s.values[v.ID]
+}
+
+// arg is reg for an operand that is read once, and so may be read straight from memory.
+func (s *selector) arg(v *ssa.Value) operand {
+	o := s.reg(v)
+	if v.Op == ssa.OpBitcast && v.Type.IsVector() && s.uses[v.ID] == 1 {
+		v = v.Args[0]
+	}
+	if s.canFold(v) && v.Aux.(ssa.Elem).Size() == v.Type.Size() {
+		a := s.address(v)
+		o.address = &a
+	}
+	return o
+}
+
+// canFold reports whether v is a load that may be done here instead of where it stands.
+func (s *selector) canFold(v *ssa.Value) bool {
+	return v.Op == ssa.OpPeek && s.isPrivate(v) && s.writesAt[v.ID] == s.writes
+}
+
+// isPrivate reports whether v is in the current block and has one use, so that folding it removes it.
+func (s *selector) isPrivate(v *ssa.Value) bool { return v.Block == s.source && s.uses[v.ID] == 1 }
+
+func (s *selector) share(from operand, what derived, compute func() operand) operand {
+	key := derivation{from.value, what}
+	if !s.shared[key].exists() {
+		s.shared[key] = compute()
+	}
+	return s.shared[key]
+}
+
+func (s *selector) newValue(t ssa.Type) operand {
+	return operand{value: s.NewValue(classOf(t), sizeOf(t), regalloc.Computed), size: sizeOf(t)}
+}
+
+// op emits one line, whose last operand is its result.
+func (s *selector) op(t ssa.Type, name string, args ...operand) operand {
+	return s.define(t, asm(name, append(args, result)...))
+}
+
+// define emits lines that compute a value of type t.
+func (s *selector) define(t ssa.Type, lines ...line) operand {
+	def := s.newValue(t)
+	s.emit(lines).Def.Value = def.value
+	return def
+}
+
+// effect emits lines that are never pruned.
+func (s *selector) effect(lines ...line) { s.emit(lines).Stays = true }
+
+// last returns the instruction just emitted.
+func (s *selector) last() *regalloc.Instr { return s.block.Instrs[len(s.block.Instrs)-1] }
+
+// emit adds an instruction whose uses are the values in its lines, in order.
+func (s *selector) emit(lines []line) *regalloc.Instr {
+	in := &regalloc.Instr{Code: len(s.instructions)}
+	folded := foldLoad(lines)
+	for _, l := range lines {
+		for _, o := range l.args {
+			switch o.kind {
+			case virtual:
+				in.Uses = append(in.Uses, regalloc.Operand{Value: o.value, Foldable: o.foldable && !folded, Tied: o.tied})
+			case memory:
+				for _, part := range [...]operand{o.address.base, o.address.index} {
+					if part.exists() {
+						in.Uses = append(in.Uses, regalloc.Operand{Value: part.value})
+					}
+				}
+			}
+		}
+	}
+	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.ptxLine})
+	s.block.Instrs = append(s.block.Instrs, in)
+	return in
+}
+
+// foldLoad turns the first operand that can be read from its address into that address.
+func foldLoad(lines []line) bool {
+	for _, l := range lines {
+		for i, o := range l.args {
+			if o.kind == virtual && o.foldable && o.address != nil {
+				l.args[i].kind = memory
+				return true
+			}
+		}
+	}
+	return false
+}

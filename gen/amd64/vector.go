@@ -1,0 +1,172 @@
+package amd64
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+var vectorNames = map[ssa.Op]string{
+	ssa.OpAdd: "VPADD", ssa.OpSub: "VPSUB", ssa.OpEq: "VPCMPEQ",
+	ssa.OpMinS: "VPMINS", ssa.OpMinU: "VPMINU", ssa.OpMaxS: "VPMAXS", ssa.OpMaxU: "VPMAXU",
+	ssa.OpShl: "VPSLL", ssa.OpShrS: "VPSRA", ssa.OpShrU: "VPSRL",
+}
+
+// vectorOp selects arithmetic on vectors of integers, and on masks.
+func (s *selector) vectorOp(v *ssa.Value) operand {
+	switch v.Op {
+	case ssa.OpNot:
+		return s.vectorNot(v)
+	case ssa.OpPopCount:
+		return s.vectorPopCount(v.Type, s.reg(v.Args[0]))
+	case ssa.OpShl, ssa.OpShrS, ssa.OpShrU:
+		return s.vectorShift(v)
+	case ssa.OpMul:
+		return s.vectorMul(v)
+	case ssa.OpMulHiS, ssa.OpMulHiU:
+		return s.vectorMulHigh(v)
+	case ssa.OpAdd, ssa.OpOr, ssa.OpXor:
+		if x, left, ok := rotation(v); ok && left%8 == 0 {
+			return s.rotateBytes(v.Type, s.reg(x), int(left/8))
+		}
+	}
+	a, b := v.Args[0], v.Args[1]
+	name := vectorNames[v.Op] + laneSuffix(a.Type)
+	switch v.Op {
+	case ssa.OpAnd, ssa.OpOr, ssa.OpXor:
+		return s.vectorBitwise(v)
+	case ssa.OpLtS:
+		return s.binary(v.Type, "VPCMPGT"+laneSuffix(a.Type), s.arg(b), s.arg(a))
+	case ssa.OpSub:
+		return s.binary(v.Type, name, s.arg(a), s.arg(b))
+	}
+	return s.commutative(v.Type, name, s.arg(a), s.arg(b))
+}
+
+// binary emits a op b, for an instruction that works on whole vectors.
+func (s *selector) binary(t ssa.Type, name string, a, b operand) operand {
+	return s.op(t, name, b.orWholeMemory(), a)
+}
+
+func (s *selector) commutative(t ssa.Type, name string, a, b operand) operand {
+	return s.define(t, line{form: commuted, name: name, args: []operand{b.orWholeMemory(), a.orWholeMemory(), result}})
+}
+
+func (s *selector) shift(t ssa.Type, op ssa.Op, x operand, count uint64) operand {
+	return s.op(t, vectorNames[op]+laneSuffix(t), imm(int64(min(count, uint64(t.Bits())))), x)
+}
+
+func (s *selector) vectorShift(v *ssa.Value) operand {
+	x, count := s.reg(v.Args[0]), v.Args[1]
+	if n, ok := count.Const(); ok {
+		return s.shift(v.Type, v.Op, x, n)
+	}
+	if count.Type.IsVector() {
+		return s.binary(v.Type, vectorNames[v.Op]+"V"+laneSuffix(v.Type), x, s.arg(count))
+	}
+	moved := s.share(s.reg(count), shiftCount, func() operand { return s.op(i32x4, "VMOVD", s.reg(count).orMemory()) })
+	return s.op(v.Type, vectorNames[v.Op]+laneSuffix(v.Type), moved, x)
+}
+
+func (s *selector) rotateBytes(t ssa.Type, x operand, left int) operand {
+	size, order := t.Size(), make([]uint64, xmm)
+	for i := range order {
+		order[i] = uint64(i - i%size + (i+size-left)%size)
+	}
+	return s.binary(t, "VPSHUFB", x, s.byteTable(sizeOf(t), order...))
+}
+
+// vectorPopCount looks up the count of each nibble, and sums those of each lane.
+func (s *selector) vectorPopCount(t ssa.Type, x operand) operand {
+	counts := make([]uint64, 16)
+	for i := range counts {
+		counts[i] = uint64(bits.OnesCount(uint(i)))
+	}
+	count := func(x operand) operand {
+		return s.binary(t, "VPSHUFB", s.byteTable(ymm, counts...), s.commutative(t, "VPAND", x, s.byteTable(ymm, 0x0f)))
+	}
+	perByte := s.commutative(t, "VPADDB", count(x), count(s.shift(t, ssa.OpShrU, x, 4)))
+	if t == i64x4 {
+		return s.binary(t, "VPSADBW", perByte, s.constant(t, 0))
+	}
+	perPair := s.binary(t, "VPMADDUBSW", perByte, s.byteTable(ymm, 1))
+	return s.binary(t, "VPMADDWD", perPair, s.byteTable(ymm, 1, 0))
+}
+
+func (s *selector) vectorMul(v *ssa.Value) operand {
+	t := v.Type
+	a, b := constantLast(v)
+	if factor, ok := b.Const(); ok {
+		shifted := func(power uint64) operand {
+			return s.shift(t, ssa.OpShl, s.reg(a), uint64(bits.TrailingZeros64(power)))
+		}
+		switch {
+		case bits.OnesCount64(factor) == 1:
+			return shifted(factor)
+		case bits.OnesCount64(factor-1) == 1:
+			return s.commutative(t, "VPADD"+laneSuffix(t), shifted(factor-1), s.reg(a))
+		case bits.OnesCount64(factor+1) == 1:
+			return s.binary(t, "VPSUB"+laneSuffix(t), shifted(factor+1), s.reg(a))
+		}
+	}
+	if t == i64x4 {
+		return s.longMul(a, b)
+	}
+	return s.commutative(t, "VPMULLD", s.arg(a), s.arg(b))
+}
+
+// longMul builds a 64-bit product from products of halves, leaving out those that are known to be zero.
+func (s *selector) longMul(a, b *ssa.Value) operand {
+	x, y := s.reg(a), s.reg(b)
+	if isSignExtended(a) && isSignExtended(b) {
+		return s.commutative(i64x4, "VPMULDQ", x, y)
+	}
+	var cross operand
+	for _, pair := range [...][2]*ssa.Value{{a, b}, {b, a}} {
+		if upperBound(pair[0]) <= math.MaxUint32 {
+			continue
+		}
+		part := s.commutative(i64x4, "VPMULUDQ", s.highHalves(pair[0]), s.reg(pair[1]))
+		if cross.exists() {
+			part = s.commutative(i64x4, "VPADDQ", cross, part)
+		}
+		cross = part
+	}
+	low := s.commutative(i64x4, "VPMULUDQ", x, y)
+	if !cross.exists() {
+		return low
+	}
+	return s.commutative(i64x4, "VPADDQ", low, s.shift(i64x4, ssa.OpShl, cross, 32))
+}
+
+func isSignExtended(v *ssa.Value) bool {
+	if v.Op == ssa.OpSplat {
+		v = v.Args[0]
+	}
+	_, small := immediate(v)
+	return small || v.Op == ssa.OpSExt || upperBound(v) <= math.MaxInt32
+}
+
+// highHalves returns a vector that has the high half of each 64 bits of v in their low half.
+func (s *selector) highHalves(v *ssa.Value) operand {
+	bits, known := v.Const()
+	switch {
+	case v.Type == i32x8 && (known || v.Op == ssa.OpSplat):
+		return s.reg(v)
+	case known:
+		return s.constant(i64x4, bits>>32)
+	}
+	return s.op(i64x4, "VPSHUFD", imm(0b11_11_01_01), s.reg(v))
+}
+
+// vectorMulHigh multiplies the even lanes and the odd ones, and keeps the high half of each product.
+func (s *selector) vectorMulHigh(v *ssa.Value) operand {
+	a, b, name := v.Args[0], v.Args[1], "VPMULUDQ"
+	if v.Op == ssa.OpMulHiS {
+		name = "VPMULDQ"
+	}
+	even := s.commutative(i64x4, name, s.reg(a), s.reg(b))
+	odd := s.commutative(i64x4, name, s.highHalves(a), s.highHalves(b))
+	return s.op(v.Type, "VPBLENDD", imm(0b10101010), odd.orMemory(), s.shift(i64x4, ssa.OpShrU, even, 32))
+}
