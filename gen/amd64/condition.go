@@ -149,6 +149,9 @@ func (s *selector) floatComparison(v *ssa.Value) condition {
 
 // choose selects an OpSelect.
 func (s *selector) choose(v *ssa.Value) operand {
+	if clamped, ok := s.clamp(v); ok {
+		return clamped
+	}
 	if classOf(v.Type) == vector {
 		return s.blend(v)
 	}

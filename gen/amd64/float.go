@@ -104,6 +104,23 @@ func (s *selector) floatMinMax(v *ssa.Value, name string) operand {
 	return s.op(t, bySize(t, "VBLENDVPS", "VBLENDVPD"), takeA, a.orWholeMemory(), chosen)
 }
 
+// clamp matches the selects a < b ? a : b and a < b ? b : a, which are what the machine means by minimum and maximum.
+func (s *selector) clamp(v *ssa.Value) (operand, bool) {
+	cond, then, otherwise := v.Args[0], v.Args[1], v.Args[2]
+	var op ssa.Op
+	switch {
+	case cond.Op != ssa.OpFLt:
+		return operand{}, false
+	case cond.Args[0] == then && cond.Args[1] == otherwise:
+		op = ssa.OpFMin
+	case cond.Args[0] == otherwise && cond.Args[1] == then:
+		op = ssa.OpFMax
+	default:
+		return operand{}, false
+	}
+	return s.op(v.Type, floatNames[op]+floatSuffix(v.Type), s.reg(otherwise).orMemory(), s.reg(then)), true
+}
+
 func isNaN(t ssa.Type, bits uint64) bool {
 	if t.Scalar() == ssa.F32 {
 		return math.IsNaN(float64(math.Float32frombits(uint32(bits))))

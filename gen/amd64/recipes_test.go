@@ -33,6 +33,9 @@ func allRecipes() (r recipes) {
 			r.addIntegerPatterns(t)
 			r.addIntegerPatterns(full(t))
 			r.addAtomics(t)
+		} else {
+			r.addFloatPatterns(t)
+			r.addFloatPatterns(full(t))
 		}
 	}
 	r.addMaskOps(predx4)
@@ -194,6 +197,13 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 		}
 		base, offset := g.address(scratch)
 		return g.Emit(ssa.OpPoke, ssa.Void, offset, elem, base, x)
+	})
+}
+
+func (r *recipes) addFloatPatterns(t ssa.Type) {
+	r.add("clamp", t, func(g *generator) *ssa.Value {
+		arms, first := []*ssa.Value{g.operand(t), g.operand(t)}, g.IntN(2)
+		return g.Op(ssa.OpSelect, g.Op(ssa.OpFLt, arms...), arms[first], arms[1-first])
 	})
 }
 
