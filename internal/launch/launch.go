@@ -5,6 +5,7 @@ package launch
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -180,8 +181,11 @@ type Float float64
 // UnmarshalJSON implements [encoding/json.Unmarshaler].
 func (f *Float) UnmarshalJSON(data []byte) error {
 	v, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64)
+	if err != nil {
+		return fmt.Errorf("%s is not a floating-point number", data)
+	}
 	*f = Float(v)
-	return err
+	return nil
 }
 
 // Hex is bytes, written as a string of hexadecimal digits.

@@ -22,6 +22,7 @@ func TestArguments(t *testing.T) {
 	for name, data := range map[string]string{
 		"plain":        sample,
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"Python":       strings.NewReplacer(`"-inf"`, "-Infinity", "-2}", "-2.0}", "2.5", "25.0e-1").Replace(sample),
 		"UTF-16":       "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00",
 	} {
 		f, err := Parse("launch.json", []byte(data))
@@ -52,6 +53,8 @@ func TestErrors(t *testing.T) {
 		{`[4]`, `[1, 1, 1, 1]`, "grid [1 1 1 1] must be up to three sizes"},
 		{`"s16": -2`, `"u16": -2`, `launch.json:6: "launches.args.u16" cannot be the number -2`},
 		{`"s16": -2`, `"s16": -2, "s32": 1`, "launch 1: argument 1: it must have exactly one of"},
+		{`2.5`, `"n/a"`, `"n/a" is not a floating-point number`},
+		{`"count": 4`, `"count": 4.05`, "cannot be the number 4.05"},
 		{`2.5`, `1e39`, "too large for f32"},
 		{`"x", "offset"`, `"y", "offset"`, `argument 6: there is no buffer "y"`},
 		{`"texture": "t"`, `"texture": "u"`, `there is no texture "u"`},

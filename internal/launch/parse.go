@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/ptxgo/ptxgo/internal/text"
@@ -22,7 +23,7 @@ func Read(path string) (*File, error) {
 
 // Parse parses and checks a launch file. The paths in it are relative to the folder of path.
 func Parse(path string, data []byte) (*File, error) {
-	data = text.Decode(data)
+	data = pythonToken.ReplaceAllFunc(text.Decode(data), fromPython)
 	f := &File{dir: filepath.Dir(path)}
 	if offset, err := decode(data, f); offset > 0 {
 		line := 1 + bytes.Count(data[:min(offset, int64(len(data)))-1], []byte("\n"))
@@ -34,6 +35,20 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+// pythonToken matches strings too, so that nothing inside one is taken for a number.
+var pythonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity|\.[0-9][0-9eE+-]*`)
+
+// fromPython mends the numbers that Python's json module writes: 4.0 where a count is meant, NaN and Infinity.
+func fromPython(token []byte) []byte {
+	switch {
+	case string(bytes.TrimRight(token, "0")) == ".":
+		return []byte(" ")
+	case token[0] == '"' || token[0] == '.':
+		return token
+	}
+	return fmt.Appendf(nil, "%q", token)
 }
 
 // decode is a strict [json.Unmarshal]. With an error it returns how many bytes precede the fault, if that is known.

@@ -10,9 +10,17 @@ import (
 	"unicode/utf16"
 )
 
-// Decode returns data as UTF-8 without a byte order mark.
-// Data that opens with a UTF-16 mark, as PowerShell's redirections do, is converted.
+// Decode returns data as UTF-8 without a byte order mark, and with a line feed at the end of each line.
 func Decode(data []byte) []byte {
+	data = toUTF8(data)
+	if !bytes.Contains(data, []byte("\n")) {
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return data
+}
+
+// toUTF8 converts data that opens with a UTF-16 mark, as what PowerShell redirects to a file does.
+func toUTF8(data []byte) []byte {
 	if rest, ok := bytes.CutPrefix(data, []byte{0xff, 0xfe}); ok {
 		return fromUTF16(rest, binary.LittleEndian)
 	}
