@@ -44,8 +44,7 @@ func reserveFrame(f, callee *ssa.Func, from int) int {
 func inlineCall(b *ssa.Block, index, frameOffset int) {
 	f, call := b.Func, b.Values[index]
 	callee := call.Aux.(*ssa.Func)
-	after := b.SplitAt(index + 1)
-	b.RemoveEdge(after)
+	build, after := openGap(b, index)
 
 	cloner := ssa.NewCloner(f)
 	for i, param := range callee.Params {
@@ -53,7 +52,6 @@ func inlineCall(b *ssa.Block, index, frameOffset int) {
 	}
 	cloner.Clone(callee.Blocks)
 
-	build := &ssa.Builder{Func: f, Block: b, Pos: call.Pos}
 	frame := build.OpImm(ssa.OpAdd, build.Emit(ssa.OpLocals, ssa.I32, 0, nil), int64(frameOffset))
 	build.Jump(cloner.Blocks[callee.Entry()])
 

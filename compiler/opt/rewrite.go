@@ -19,6 +19,15 @@ func rewrite(f *ssa.Func, visit func(build *ssa.Builder, v *ssa.Value)) {
 	build.Finish()
 }
 
+// openGap splits b before a value. It returns a builder for a new block that follows the first
+// part, and the second part, which nothing jumps to yet.
+func openGap(b *ssa.Block, index int) (build *ssa.Builder, after *ssa.Block) {
+	after = b.SplitAt(index)
+	gap := b.SplitEdge(after)
+	gap.RemoveEdge(after)
+	return &ssa.Builder{Func: b.Func, Block: gap, Pos: after.Values[0].Pos}, after
+}
+
 // opResults marks what is left of a call or an access that has been done away with:
 // a list of its results, for its extracts to find.
 const opResults = ssa.OpInvalid

@@ -141,9 +141,7 @@ func moveToSpace(b *ssa.Block, index int, space ssa.Space, offset *ssa.Value, k 
 	f, v := b.Func, b.Values[index]
 	inSpace := *v.Access()
 	inSpace.Space = space
-	after := b.SplitAt(index)
-	b.RemoveEdge(after)
-	build := &ssa.Builder{Func: f, Block: b, Pos: v.Pos}
+	build, after := openGap(b, index)
 
 	var results []*ssa.Value
 	repeat := func(access *ssa.Access, address *ssa.Value) {
