@@ -41,6 +41,10 @@ func (in *instr) locateIn(space ssa.Space, x syntax.Expr) location {
 	if base == nil {
 		panic(invalid(x.Start(), "%v needs an address in square brackets here", in))
 	}
+	return in.locateBase(space, base)
+}
+
+func (in *instr) locateBase(space ssa.Space, base syntax.Expr) location {
 	if c, ok := base.(*syntax.Const); ok {
 		return in.numeric(space, in.constant(c, u64), 0)
 	}
@@ -76,7 +80,7 @@ func (in *instr) isRegister(ref *syntax.Ref) bool {
 func (in *instr) registerAddress(ref *syntax.Ref) value {
 	r, bare := lookupAs[*register](in.scope, ref.Pos, ref.Name, "a register"), *ref
 	bare.Offset = 0
-	return in.read(&bare, exactly(u64.resized(min(max(r.typ.bits, 16), 64))))
+	return in.read(&bare, exactly(u64.resized(min(max(r.typ.bits, 8), 64))))
 }
 
 // numeric adds an offset to an address in the narrower of its own width and the space's.
@@ -135,7 +139,10 @@ func (in *instr) addressValue(x syntax.Expr, t *scalarType) value {
 	} else {
 		address = at.address
 	}
-	if t.kind == float || t.bits < 16 {
+	switch opcode := in.node.Opcode; {
+	case opcode != "mov" && opcode != "cvta" && opcode != "call" && opcode != "mapa" && opcode != "getctarank":
+		panic(invalid(x.Start(), "%v needs a register or a constant here", in).WithHint("mov takes the address of a variable, and ld reads it"))
+	case t.kind == float || t.bits < 16:
 		panic(invalid(x.Start(), "%v needs %v here, which cannot be an address", in, t))
 	}
 	// An offset may make a windowed address negative for a while.
@@ -179,12 +186,7 @@ func fromGeneric(in *instr) value {
 }
 
 func testSpace(in *instr) {
-	var address value
-	if ref, ok := in.node.Operands[1].(*syntax.Ref); ok && in.isRegister(ref) {
-		address = in.registerAddress(ref).plus(ref.Offset).resize(ssa.I64, false)
-	} else {
-		address = in.generic(in.symbolic(in.node.Operands[1]))
-	}
+	address := in.generic(in.locateBase(ssa.Generic, in.node.Operands[1]))
 	inWindow := func(space ssa.Space) value {
 		return address.sub(in.special(space.Window())).below(address.int(ssa.WindowSize))
 	}

@@ -112,7 +112,7 @@ func onMBarrier(intrinsic *ssa.Intrinsic) expansion {
 }
 
 func (in *instr) arriveAt(address, count value) value {
-	return in.intrinsic(mbarrierArrive, address, count, in.int(ssa.Pred, either[int64](in.has("arrive_drop"), 1, 0)))[0]
+	return in.intrinsic(mbarrierArrive, address, count, in.truth(in.has("arrive_drop")))[0]
 }
 
 func arrive(in *instr) { in.set(0, in.arriveAt(in.mbarrier(1), in.sourceOr(2, 1))) }

@@ -14,6 +14,7 @@ type body struct {
 
 	kernel    *ssa.Kernel // nil in a device function
 	results   []symbol    // the registers and parameters that a device function returns
+	charged   int         // how much of the function the module's budget has paid for
 	registers int64       // how many are declared
 	carry     *ssa.Variable
 	flushed   map[flushedValue]bool // values that are known not to be subnormal
@@ -46,14 +47,11 @@ func (m *module) lowerBody(fn *function) {
 func (b *body) block(block *syntax.Block) {
 	b.scope = newScope(b.scope)
 	for _, stmt := range block.Stmts {
-		b.module.log.Try(func() { b.declareLabel(stmt) })
+		b.module.try(func() { b.declareLabel(stmt) })
 	}
 	uses := lazyParameterUses(block)
 	for _, stmt := range block.Stmts {
-		if b.module.log.Full() {
-			break
-		}
-		b.module.log.Try(func() { b.statement(stmt, uses) })
+		b.module.try(func() { b.statement(stmt, uses) })
 	}
 	b.scope = b.scope.outer
 }
@@ -68,7 +66,7 @@ func (b *body) declareLabel(stmt syntax.Stmt) {
 	case *syntax.Targets:
 		b.scope.declare(stmt.Pos, stmt.Text, &targetList{stmt, b.scope})
 	case *syntax.Prototype:
-		b.scope.declare(stmt.Pos, stmt.Text, newSignature(stmt.Signature, nil))
+		b.scope.declare(stmt.Pos, stmt.Text, b.module.newSignature(stmt.Signature, nil))
 	}
 }
 
@@ -76,6 +74,7 @@ func (b *body) statement(stmt syntax.Stmt, uses func() parameterUses) {
 	switch stmt := stmt.(type) {
 	case *syntax.Instr:
 		b.instruction(stmt)
+		b.charge(stmt.Pos)
 	case *syntax.Block:
 		b.block(stmt)
 	case *syntax.Label:
@@ -94,7 +93,7 @@ func (b *body) declare(decl *syntax.Var, uses func() parameterUses) {
 	}
 	for _, one := range spellOut(decl) {
 		if decl.Space.Text == "param" {
-			b.declareParameter(newFormal(one, uses()))
+			b.declareParameter(b.module.newFormal(one, uses()))
 		} else {
 			b.declareVariable(one)
 		}
@@ -140,6 +139,8 @@ func (b *body) wrapAll(raw []*ssa.Value) []value {
 func (b *body) int(t ssa.Type, n int64) value { return b.wrap(b.build.Int(t, n)) }
 
 func (b *body) word(n int64) value { return b.int(ssa.I32, n) }
+
+func (b *body) truth(holds bool) value { return b.int(ssa.Pred, either[int64](holds, 1, 0)) }
 
 func (b *body) special(s ssa.Special) value { return b.wrap(b.build.Special(s)) }
 

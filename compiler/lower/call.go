@@ -55,6 +55,7 @@ func call(in *instr) {
 			in.build.Jump(after)
 			in.skipOn()
 		})
+		in.charge(in.node.Pos)
 	}
 	in.trap(ssa.TrapBadCall)
 	in.build.Block = after

@@ -35,9 +35,12 @@ func init() {
 		{"fma.$rnd{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
 		{"fma.$rnd.f64", "d, a, b, c", compute(fused)},
 		{"fma.rn{.ftz|oob}{.sat|relu}.$half", "d, a, b, c", compute(narrowFMA)},
-		{"fma.rn{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},
-		{"mad{.$rnd}{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
-		{"mad{.$rnd}.f64", "d, a, b, c", compute(fused)},
+		{"fma.$rnd{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},
+		{"mad{.$rnd}{.ftz}{.sat}.f32", "d, a, b, c", compute(multiplyAdd)},
+		{"mad{.$rnd}.f64", "d, a, b, c", compute(multiplyAdd)},
+		{"add{.$rnd}{.sat}.f32.f16|bf16", "d, a:2, c", compute(mixed(primitive(ssa.OpFAdd)))},
+		{"sub{.$rnd}{.sat}.f32.f16|bf16", "d, a:2, c", compute(mixed(primitive(ssa.OpFSub)))},
+		{"fma.$rnd{.sat}.f32.f16|bf16", "d, a:2, b:2, c", compute(mixed(primitive(ssa.OpFMA)))},
 		{"div.$rnd|full{.ftz}.f32", "d, a, b", compute(quotient)},
 		{"div.$rnd.f64", "d, a, b", compute(quotient)},
 		{"rcp.$rnd{.ftz}.f32|f64", "d, a", compute(reciprocal(quotient))},
@@ -56,6 +59,14 @@ var (
 	fused    = scaling(primitive(ssa.OpFMA))
 	quotient = scaling(primitive(ssa.OpFDiv))
 )
+
+// multiplyAdd is fma, except that old versions and targets let it leave out the rounding.
+func multiplyAdd(in *instr) value {
+	if _, rounds := chosen(in, roundings); !rounds && in.module.arch >= 20 && !in.module.isOld() {
+		panic(in.invalid("needs .rn, .rz, .rm or .rp"))
+	}
+	return fused(in)
+}
 
 var roundings = map[string]ssa.Rounding{
 	"rn": ssa.Nearest, "rz": ssa.TowardZero, "rm": ssa.Down, "rp": ssa.Up,
@@ -80,6 +91,16 @@ func picking(f formula) formula {
 	return func(in *instr) value {
 		in.decodeSources()
 		return in.markFlushed(encode(f(in), in.typ, ssa.Nearest), in.typ)
+	}
+}
+
+// mixed is floating for an instruction in single precision that has some sources of its second type.
+func mixed(f formula) formula {
+	return func(in *instr) value {
+		for i, source := range in.sources() {
+			*source = decode(*source, in.typeOf(i+1).scalarType)
+		}
+		return in.limit(f(in))
 	}
 }
 
@@ -121,7 +142,7 @@ func absolute(in *instr) value {
 func negate(in *instr) value {
 	x := in.flush(in.a, in.typ)
 	if x.Type.IsFloat() {
-		return in.markFlushed(x.op(ssa.OpFNeg), in.typ)
+		return in.markFlushed(x.neg(), in.typ)
 	}
 	return x.xor(x.int(0x8000))
 }
@@ -190,7 +211,11 @@ func narrowFMA(in *instr) value {
 	if in.typ == bf16 {
 		a, b, c = a.double(), b.double(), c.double()
 	}
-	result := in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
+	sum := sumToOdd(a.mul(b), c)
+	if in.rounding() == ssa.Down { // in which x + -x is a negative zero
+		sum = sumToOdd(a.mul(b).neg(), c.neg()).neg()
+	}
+	result := in.encodeFlushing(in.limit(sum), in.typ, in.rounding())
 	if in.has("oob") {
 		return filler.choose(in.word(0), result)
 	}

@@ -27,15 +27,15 @@ func (m *module) declareFunction(decl *syntax.Func) {
 	switch {
 	case !known:
 		fn = &function{address: int64(len(m.functions)+1) * functionSpacing}
-		fn.adopt(decl)
+		m.adopt(fn, decl)
 		m.globals.declare(decl.Pos, decl.Name, fn)
 		m.functions = append(m.functions, fn)
 	case fn.decl.Body != nil && decl.Body != nil:
 		panic(invalid(decl.Pos, "%s is defined twice", decl.Name).WithHint("the first definition is on line %d", fn.decl.Pos.Line))
-	case fn.decl.Entry != decl.Entry, !decl.Entry && !fn.signature.matches(newSignature(decl.Signature, nil)):
+	case fn.decl.Entry != decl.Entry, !decl.Entry && !fn.signature.matches(m.newSignature(decl.Signature, nil)):
 		panic(invalid(decl.Pos, "%s does not match its declaration on line %d", decl.Name, fn.decl.Pos.Line))
 	case decl.Body != nil:
-		fn.adopt(decl)
+		m.adopt(fn, decl)
 	}
 	if decl.Body != nil && !decl.Entry {
 		m.out.Funcs = append(m.out.Funcs, fn.ssa)
@@ -43,9 +43,9 @@ func (m *module) declareFunction(decl *syntax.Func) {
 }
 
 // adopt makes decl the declaration that fn goes by.
-func (fn *function) adopt(decl *syntax.Func) {
+func (m *module) adopt(fn *function, decl *syntax.Func) {
 	if !decl.Entry {
-		fn.signature = newSignature(decl.Signature, findParameterUses(decl.Body))
+		fn.signature = m.newSignature(decl.Signature, findParameterUses(decl.Body))
 	}
 	if fn.decl = decl; decl.Body == nil {
 		return

@@ -49,6 +49,9 @@ func (init initialiser) fill(x syntax.Expr, dims []int64, at, size int) {
 func (init initialiser) scalar(x syntax.Expr, at int) {
 	switch x := x.(type) {
 	case *syntax.Const:
+		if init.typ == b128 && int64(x.Bits) < 0 {
+			panic(unsupported(x.Pos, "a .b128 initialiser that is negative, or above 2^63"))
+		}
 		init.put(x, at, init.module.constantBits(x, init.typ))
 	case *syntax.Masked:
 		init.address(x.Address, ssa.Reloc{At: at, Size: 1, Shift: 8 * x.Byte})

@@ -1,5 +1,7 @@
 package lower
 
+import "github.com/ptxgo/ptxgo/compiler/diag"
+
 // The limits on a module. Each is at or above what NVIDIA's own tools allow.
 const (
 	MaxRegisters       = 1 << 22  // registers that one function declares
@@ -12,6 +14,28 @@ const (
 	MaxAlignment       = 1 << 16  // of any variable
 	MaxVariableRange   = 256      // names in a range, such as x<4>, of anything but registers
 )
+
+// A module may expand to so many operations, and so many more for each byte of its source. No single instruction
+// comes near that; it stops the products that a source can hide, such as indirect calls times their targets.
+const (
+	MaxOperations        = 1 << 20
+	MaxOperationsPerByte = 8
+)
+
+// spend takes operations from the module's budget.
+func (m *module) spend(pos diag.Pos, operations int) {
+	if m.budget -= int64(operations); m.budget < 0 {
+		panic(unsupported(pos, "a module that expands to more than %d operations, and %d for each byte of it", MaxOperations, MaxOperationsPerByte).
+			WithHint("the cause is many indirect calls or branches with many targets, or many calls with large parameters"))
+	}
+}
+
+// charge spends what the function has grown by.
+func (b *body) charge(pos diag.Pos) {
+	before := b.charged
+	b.charged = b.fn.ssa.ValueCount() + b.fn.ssa.BlockCount()
+	b.module.spend(pos, b.charged-before)
+}
 
 // maxPathLength is how much of a .file name is kept for the report of a fault.
 const maxPathLength = 256

@@ -46,12 +46,7 @@ var recipes = sync.OnceValue(func() map[uint8]recipe {
 	return found
 })
 
-func logic3(in *instr) value {
-	if in.literal(4) > 0xFF {
-		panic(in.invalid("needs a table from 0 to 255"))
-	}
-	return in.evaluate(uint8(in.literal(4)))
-}
+func logic3(in *instr) value { return in.evaluate(uint8(in.literal(4))) }
 
 func (in *instr) evaluate(table uint8) value {
 	switch table {

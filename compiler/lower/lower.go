@@ -8,8 +8,10 @@
 // .param variables of calls become scalars, indirect calls and branches become comparisons, and every
 // variable outside global memory gets a fixed offset.
 //
-// Checks give up on a statement by panicking with a *diag.Error, which diag.Log.Try catches.
+// Checks give up on a statement by panicking with a *diag.Error, which module.try catches.
 package lower
+
+//go:generate go test -run TestInstructionsPageIsCurrent -update
 
 import (
 	"cmp"
@@ -28,18 +30,19 @@ func Module(file *syntax.File) (*ssa.Module, error) {
 		file:    file,
 		log:     &diag.Log{Source: file.Source},
 		out:     &ssa.Module{File: file.Source.Name, SourceLines: map[int]string{}},
+		budget:  MaxOperations + MaxOperationsPerByte*int64(len(file.Source.Text)),
 		globals: newScope(nil),
 		places:  map[syntax.Loc]string{},
 		scratch: &variable{name: "%reserved_smem_offset_1", space: ssa.Shared, size: scratchSize},
 	}
-	m.log.Try(m.readHeader)
+	m.try(m.readHeader)
 	m.declareAll()
 	m.findCallTargets()
 	// Kernels come last, because their shared variables go after those of the functions that they call.
 	for _, kernels := range []bool{false, true} {
 		for _, fn := range m.functions {
 			if fn.decl.Entry == kernels && fn.decl.Body != nil {
-				m.log.Try(func() { m.lowerBody(fn) })
+				m.try(func() { m.lowerBody(fn) })
 			}
 		}
 	}
@@ -65,7 +68,8 @@ type module struct {
 	callTargets []*function // those whose address is taken
 	shared      sharedLayout
 	scratch     *variable
-	initialised int // bytes of initial contents so far
+	budget      int64 // operations that may still be made
+	initialised int   // bytes of initial contents so far
 	places      map[syntax.Loc]string
 }
 
@@ -75,6 +79,13 @@ func invalid(pos diag.Pos, format string, args ...any) *diag.Error {
 
 func unsupported(pos diag.Pos, format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.Unsupported, pos, format, args...)
+}
+
+// try takes one step and logs its error, unless the module is past saving.
+func (m *module) try(step func()) {
+	if !m.log.Full() && m.budget >= 0 {
+		m.log.Try(step)
+	}
 }
 
 func (m *module) readHeader() {
@@ -95,6 +106,9 @@ func (m *module) readHeader() {
 	}
 }
 
+// isOld reports whether the module dates from when PTX was laxer.
+func (m *module) isOld() bool { return m.file.Version.Major < 4 }
+
 // architecture returns the number in a target such as sm_90a.
 func architecture(target syntax.Word) int {
 	family, number, _ := strings.Cut(target.Text, "_")
@@ -109,7 +123,7 @@ func architecture(target syntax.Word) int {
 func (m *module) declareAll() {
 	var variables []*variable
 	for _, decl := range m.file.Decls {
-		m.log.Try(func() {
+		m.try(func() {
 			switch decl := decl.(type) {
 			case *syntax.Func:
 				m.declareFunction(decl)
@@ -122,11 +136,11 @@ func (m *module) declareAll() {
 	}
 	for _, decl := range m.file.Decls {
 		if alias, ok := decl.(*syntax.Alias); ok {
-			m.log.Try(func() { m.declareAlias(alias) })
+			m.try(func() { m.declareAlias(alias) })
 		}
 	}
 	for _, v := range variables {
-		m.log.Try(func() { m.initialise(m.globals, v) })
+		m.try(func() { m.initialise(m.globals, v) })
 	}
 }
 

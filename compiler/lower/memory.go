@@ -30,6 +30,7 @@ func init() {
 		// All proxies are the same memory here.
 		{"membar.proxy.alias|async{.global|$shared}", "", ignore},
 		{"fence.proxy.alias|async{.global|$shared}", "", ignore},
+		{"fence.proxy.async::generic.acquire|release.sync_restrict::shared::cta|sync_restrict::shared::cluster.cluster", "", ignore},
 	})
 }
 

@@ -20,7 +20,8 @@ var refusals = []refusal{
 	{what: "tensor-core instructions", opcodes: strings.Fields("mma wmma wgmma tcgen05 ldmatrix stmatrix movmatrix")},
 	{what: "texture and surface instructions", opcodes: strings.Fields("tex tld4 txq suld sust sured suq istypep")},
 	{what: "clusters", opcodes: strings.Fields("barrier.cluster mapa getctarank clusterlaunchcontrol st.async red.async")},
-	{what: "bulk and tensor copies", opcodes: strings.Fields("cp.async.bulk cp.reduce st.bulk tensormap prefetch.tensormap")},
+	{what: "bulk and tensor copies", opcodes: strings.Fields("cp.async.bulk cp.reduce st.bulk tensormap"), modifiers: strings.Fields("tensormap tensormap::generic")},
+	{what: "reductions of floating-point numbers over a warp", opcodes: strings.Fields("redux.sync.min.f32 redux.sync.max.f32 redux.sync.min.abs redux.sync.max.abs redux.sync.min.NaN redux.sync.max.NaN")},
 	{what: "memory that spans several GPUs", opcodes: strings.Fields("multimem")},
 	{
 		what:      "number formats and roundings newer than sm_90",
@@ -73,7 +74,7 @@ func nearestForm(in *syntax.Instr) (nearest *form, least misfit) {
 func (m misfit) explain(in *syntax.Instr) *diag.Error {
 	switch {
 	case m.extra == nil:
-		return invalid(in.Pos, "%s needs .%s", spelling(in), strings.Join(m.missing.choices, " or ."))
+		return invalid(in.Pos, "%s needs %s.%s", spelling(in), either(len(m.missing.choices) > 1, "one of ", ""), strings.Join(m.missing.choices, ", ."))
 	case typeNamed[m.extra.Text] != nil:
 		return invalid(m.extra.Pos, "%s cannot have the type .%s here", in.Opcode, m.extra.Text)
 	}

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"math"
 	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -141,6 +140,8 @@ func (in *instr) checkType(r *register, ref *syntax.Ref, t operandType) {
 	}
 	err := invalid(ref.Pos, "register %s is %v, but %v needs %v here", ref.Name, r.typ, in, t.scalarType)
 	switch {
+	case ref == in.node.Guard:
+		panic(invalid(ref.Pos, "the guard %s is %v, not .pred", ref.Name, r.typ).WithHint("setp makes a predicate from a comparison"))
 	case t.scalarType == pred:
 		panic(err.WithHint("setp makes a predicate from a comparison"))
 	case r.typ == pred:
@@ -267,31 +268,4 @@ func (in *instr) halves(x syntax.Expr) []*ssa.Variable {
 	r := lookupAs[*register](in.scope, ref.Pos, ref.Name, "a register")
 	in.checkType(r, ref, exactly(b128))
 	return r.cells
-}
-
-func (in *instr) constant(c *syntax.Const, t *scalarType) value {
-	if t == pred && c.IsInteger() {
-		return in.int(ssa.Pred, either[int64](c.Bits != 0, 1, 0))
-	}
-	return in.int(ssa.I64, int64(in.module.constantBits(c, t))).as(t)
-}
-
-// constantBits returns c in the format of t. Integers are not truncated.
-func (m *module) constantBits(c *syntax.Const, t *scalarType) uint64 {
-	if t == f64 && m.mapsF64 {
-		t = mappedF64
-	}
-	switch {
-	case c.IsInteger() && t.kind != float:
-		return c.Bits
-	case c.Kind == syntax.Single && (t == f32 || t == b32):
-		return c.Bits
-	case t == f32 || t == b32 || t == mappedF64:
-		return uint64(math.Float32bits(float32(c.Float())))
-	case t == f64 || t == b64:
-		return math.Float64bits(c.Float())
-	case t.kind == float:
-		panic(invalid(c.Pos, "a constant cannot have the type %v", t).WithHint("move its bits into a .b%d register first", t.bits))
-	}
-	panic(invalid(c.Pos, "a floating-point constant cannot have the type %v", t))
 }

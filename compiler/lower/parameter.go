@@ -85,7 +85,7 @@ type piece struct {
 
 func (f *formal) isRegister() bool { return f.decl.Space.Text == "reg" }
 
-func newFormal(decl *syntax.Var, uses parameterUses) *formal {
+func (m *module) newFormal(decl *syntax.Var, uses parameterUses) *formal {
 	if decl.IsRange {
 		panic(invalid(decl.Pos, "the parameter %s cannot be a range", decl.Name))
 	}
@@ -102,6 +102,7 @@ func newFormal(decl *syntax.Var, uses parameterUses) *formal {
 		panic(invalid(decl.Pos, "the register %s cannot be an array", decl.Name))
 	case len(decl.Dims) > 0:
 		f.cutArray(use)
+		m.spend(decl.Pos, len(f.pieces))
 	case t == b128:
 		f.pieces = []piece{{0, b64}, {8, b64}}
 	default:
@@ -126,14 +127,14 @@ type signature struct {
 	params, results []*formal
 }
 
-func newSignature(decl syntax.Signature, uses parameterUses) *signature {
-	return &signature{newFormals(decl.Params, uses), newFormals(decl.Results, uses)}
+func (m *module) newSignature(decl syntax.Signature, uses parameterUses) *signature {
+	return &signature{m.newFormals(decl.Params, uses), m.newFormals(decl.Results, uses)}
 }
 
-func newFormals(decls []*syntax.Var, uses parameterUses) (formals []*formal) {
+func (m *module) newFormals(decls []*syntax.Var, uses parameterUses) (formals []*formal) {
 	size := 0
 	for _, decl := range decls {
-		f := newFormal(decl, uses)
+		f := m.newFormal(decl, uses)
 		if size += f.size; size > MaxParamSize {
 			panic(unsupported(decl.Pos, "%s takes the parameters past %d KiB", decl.Name, MaxParamSize>>10))
 		}

@@ -95,6 +95,8 @@ func isSpecial(name string) bool {
 func (in *instr) readSpecial(ref *syntax.Ref, t *scalarType) value {
 	v := findSpecial(ref)(in.body)
 	switch {
+	case in.node.Opcode != "mov" && in.node.Opcode != "cvt" && t != pred && !in.module.isOld():
+		panic(invalid(ref.Pos, "%v cannot read the special register %s", in, ref.Name).WithHint("copy it with mov first"))
 	case t.kind == float, (t == pred) != (v.Type == ssa.Pred):
 		panic(invalid(ref.Pos, "%v needs %v here, which %s is not", in, t, ref.Name))
 	case t == pred:

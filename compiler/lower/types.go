@@ -171,10 +171,10 @@ func (t *scalarType) accepts(r *scalarType, mayBeWider bool) bool {
 		return t == r
 	case r.bits < t.bits, r.bits > t.bits && (!mayBeWider || r == b128):
 		return false
+	case t.half != nil || t.kind == float:
+		return t == r || r.kind == untyped && r.half == nil
 	case t.kind == untyped || r.kind == untyped:
 		return true
-	case t == bf16 || t == tf32: // no register has these types
-		return r.bits == t.bits
 	}
-	return t == r || t.isInteger() && r.isInteger()
+	return r.isInteger()
 }

@@ -55,6 +55,7 @@ func (x value) and(y value) value { return x.op(ssa.OpAnd, y) }
 func (x value) or(y value) value  { return x.op(ssa.OpOr, y) }
 func (x value) xor(y value) value { return x.op(ssa.OpXor, y) }
 func (x value) not() value        { return x.op(ssa.OpNot) }
+func (x value) neg() value        { return x.op(ssa.OpFNeg) }
 func (x value) abs() value        { return x.op(ssa.OpFAbs) }
 func (x value) eq(y value) value  { return x.op(either(x.Type.IsFloat(), ssa.OpFEq, ssa.OpEq), y) }
 func (x value) is(n int64) value  { return x.eq(x.int(n)) }

@@ -90,6 +90,9 @@ func newVariable(decl *syntax.Var) *variable {
 		}
 		size *= n
 	}
+	if size == 0 && !v.isExtern() && v.space != ssa.Parameter && decl.Space.Text != "reg" {
+		panic(invalid(decl.Pos, "%s has no size", decl.Name).WithHint("only an .extern array can leave its size open"))
+	}
 	if decl.Align > MaxAlignment {
 		panic(unsupported(decl.Pos, "%s is aligned to more than %d bytes", decl.Name, MaxAlignment))
 	}

@@ -35,7 +35,7 @@ func (in *instr) members() value {
 func (in *instr) ballot(members, p value) value { return in.emit(ssa.OpBallot, ssa.I32, 0, members, p) }
 
 // present returns the members that exist and have not exited.
-func (in *instr) present(members value) value { return in.ballot(members, in.int(ssa.Pred, 1)) }
+func (in *instr) present(members value) value { return in.ballot(members, in.truth(true)) }
 
 const (
 	shuffleUp = iota

@@ -67,9 +67,9 @@ func (p *parser) topLevel(f *File) {
 // addressSize = ".address_size" ( "32" | "64" )
 func (p *parser) addressSize() int {
 	p.next()
-	pos, size := p.tok.pos, p.count()
+	size := p.count()
 	if size != 32 && size != 64 {
-		p.log.Add(diag.Errorf(diag.Invalid, pos, ".address_size is %d, but must be 32 or 64", size))
+		p.log.Add(diag.Errorf(diag.Invalid, p.previous.pos, ".address_size is %d, but must be 32 or 64", size))
 	}
 	return int(size)
 }
@@ -297,9 +297,9 @@ func (p *parser) pointer() *Pointer {
 // alignment = ".align" count
 func (p *parser) alignment() int64 {
 	p.next()
-	pos, n := p.tok.pos, p.count()
+	n := p.count()
 	if bits.OnesCount64(uint64(n)) != 1 {
-		panic(diag.Errorf(diag.Invalid, pos, "the alignment %d is not a power of two", n))
+		panic(diag.Errorf(diag.Invalid, p.previous.pos, "the alignment %d is not a power of two", n))
 	}
 	return n
 }

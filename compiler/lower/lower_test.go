@@ -1,0 +1,177 @@
+package lower
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in testdata, and docs/instructions.md")
+
+const header = ".version 8.3\n.target sm_90\n.address_size 64\n"
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func functionsOf(m *ssa.Module) []*ssa.Func {
+	funcs := m.Funcs[:len(m.Funcs):len(m.Funcs)]
+	for _, k := range m.Kernels {
+		funcs = append(funcs, k.Func)
+	}
+	return funcs
+}
+
+// lowerText lowers a module, and fails the test if that gives malformed SSA.
+func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
+	t.Helper()
+	file, err := syntax.Parse(name, []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	m, err := Module(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range functionsOf(m) {
+		if err := ssa.Verify(f); err != nil {
+			t.Fatalf("%v, in:\n%s", err, text)
+		}
+	}
+	return m, nil
+}
+
+func withHeader(text string) string {
+	return either(strings.HasPrefix(text, ".version"), "", header) + text
+}
+
+func archives(t testing.TB) map[string]*txtar.Archive {
+	paths, err := filepath.Glob("testdata/*.txtar")
+	check(t, err)
+	found := map[string]*txtar.Archive{}
+	for _, path := range paths {
+		found[path], err = txtar.ParseFile(path)
+		check(t, err)
+	}
+	return found
+}
+
+// TestFiles lowers each NAME.ptx in the archives in testdata, and compares the module or the errors with NAME.want.
+func TestFiles(t *testing.T) {
+	for path, archive := range archives(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			got := &txtar.Archive{Comment: archive.Comment}
+			for _, file := range archive.Files {
+				if name, isInput := strings.CutSuffix(file.Name, ".ptx"); isInput {
+					output := describe(lowerText(t, file.Name, withHeader(string(file.Data))))
+					got.Files = append(got.Files, file, txtar.File{Name: name + ".want", Data: []byte(output)})
+				}
+			}
+			compareWithFile(t, path, string(txtar.Format(got)))
+		})
+	}
+}
+
+func compareWithFile(t *testing.T, path, got string) {
+	t.Helper()
+	if *update {
+		check(t, os.WriteFile(path, []byte(got), 0o666))
+	}
+	want, err := os.ReadFile(path)
+	check(t, err)
+	if diff := cmp.Diff(strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
+		t.Errorf("%s differs; if that is meant, run the test with -update (-want +got):\n%s", path, diff)
+	}
+}
+
+func describe(m *ssa.Module, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	lines := []string{fmt.Sprintf("%d-bit addresses\n", m.AddressBits)}
+	for _, v := range m.Vars {
+		lines = append(lines, fmt.Sprintf("%v %s: %d bytes at %d = %x %+v\n", v.Space, v.Name, v.Size, v.Offset, v.Init, v.Relocs))
+	}
+	for _, k := range m.Kernels {
+		lines = append(lines, fmt.Sprintf("kernel %s: %d bytes of parameters, %d of shared memory\n", k.Name, k.ParamSize, k.SharedSize))
+	}
+	for _, f := range functionsOf(m) {
+		lines = append(lines, f.Text())
+	}
+	return strings.Join(lines, "")
+}
+
+func TestLimits(t *testing.T) {
+	kernel := func(body string) string { return ".entry k() {" + body + "}" }
+	var targets strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&targets, ".func f%d() {} .global .u64 p%[1]d = f%[1]d;", i)
+	}
+	for _, test := range []struct{ text, want string }{
+		{kernel(".reg .b32 %r<9223372036854775807>;"), "registers in one function"},
+		{kernel(".reg .b32 %r<4000000>; .reg .b32 %s<4000000>;"), "registers in one function"},
+		{".global .b64 a[4294967296][4294967296];", "larger than"},
+		{".global .b8 a[2][500000000] = {{1}, {1}};", "initialised variables"},
+		{".global .align 1073741824 .b8 a;", "aligned to more"},
+		{".global .b8 a<1000000000>;", "a range of more"},
+		{".const .b8 a[1000000], b[1000000];", "constant memory"},
+		{kernel(".local .b8 a[500000], b[500000];"), "local memory"},
+		{kernel(".reg .b32 r; .shared .b8 a[1000000000], b[1000000000], c[1000000000]; mov.u32 r, a; mov.u32 r, b; mov.u32 r, c;"), "shared memory"},
+		{".entry k(.param .b8 a[30000], .param .b8 b[30000]) {}", "parameters past"},
+		{".func f(.param .b8 a[1000000]) {}", "larger than"},
+		{kernel(strings.Repeat("{.param .b8 a[32768];}", 1000)), "expands to more"},
+		{targets.String() + kernel(".reg .b64 r; p: .callprototype _ ();"+strings.Repeat("call r, (), p;", 1000)), "expands to more"},
+	} {
+		_, err := lowerText(t, "limit.ptx", header+test.text)
+		if err == nil || !strings.Contains(err.Error(), "not supported") || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%.60s: got %v, want a refusal that says %q", test.text, err, test.want)
+		}
+	}
+}
+
+// FuzzModule checks that any text gives either an error with a place, or well-formed SSA.
+func FuzzModule(f *testing.F) {
+	for _, archive := range archives(f) {
+		for _, file := range archive.Files {
+			if strings.HasSuffix(file.Name, ".ptx") {
+				f.Add(withHeader(string(file.Data)))
+			}
+		}
+	}
+	for _, form := range allForms {
+		f.Add(sampleModule(form.sample(form.variants()[0], len(form.specs))))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := lowerText(t, "fuzz.ptx", text); err != nil && !strings.HasPrefix(err.Error(), "fuzz.ptx:") {
+			t.Errorf("the error has no place: %v", err)
+		}
+	})
+}
+
+func BenchmarkModule(b *testing.B) {
+	const step = "ld.global.f32 %f1, [%rd1+4];\nfma.rn.f32 %f0, %f1, %f1, %f0;\nsetp.gt.f32 %p, %f0, %f1;\n@%p st.global.f32 [%rd1], %f0;\n"
+	for _, steps := range []int{1000, 10000} {
+		text := []byte(header + ".entry k() {.reg .f32 %f<2>; .reg .b64 %rd<2>; .reg .pred %p;\n" + strings.Repeat(step, steps) + "}")
+		b.Run(fmt.Sprint(steps), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				file, err := syntax.Parse("long.ptx", text)
+				check(b, err)
+				_, err = Module(file)
+				check(b, err)
+			}
+		})
+	}
+}
