@@ -20,7 +20,7 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	case count > 1 && size < 4:
 		return g.loadPacked(p, elem, count)
-	case count%rowElements == 0 && size == 4 && g.perVector(ssa.I32) == 2*rowElements:
+	case g.formsRows(elem, count):
 		lanes := g.laneAddresses(p)
 		for i := 0; i < count; i += rowElements {
 			copy(elements[i:], g.loadRows(lanes, elem, int64(i)*size))
@@ -39,6 +39,11 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	}
 	return elements
+}
+
+// formsRows reports whether count elements are whole rows, two of which fill a vector.
+func (g *group) formsRows(elem ssa.Elem, count int) bool {
+	return count%rowElements == 0 && elem.Size() == 4 && g.perVector(ssa.I32) == 2*rowElements
 }
 
 // packing returns the words in which count narrow elements travel.

@@ -55,14 +55,30 @@ func (g *group) locate(v *ssa.Value) *place {
 	} else {
 		p = l.scattered(a.whole)
 	}
-	base, after := &ssa.Variable{Type: ssa.I64}, g.NewBlock()
-	g.Write(base, p.base)
+	parts, after := append([]*ssa.Value{p.base}, p.index...), g.NewBlock()
+	variables := make([]*ssa.Variable, len(parts))
+	for i, part := range parts {
+		variables[i] = &ssa.Variable{Type: part.Type}
+		g.Write(variables[i], part)
+	}
 	g.Jump(after)
 	g.Block = l.miss
-	g.Write(base, g.Int(ssa.I64, 0))
+	for _, x := range variables {
+		g.Write(x, g.nothing(x.Type))
+	}
 	g.Continue(after)
-	p.base = g.Read(base)
+	parts = g.readAll(variables)
+	p.base = parts[0]
+	copy(p.index, parts[1:])
 	return p
+}
+
+// nothing returns what a variable holds on a path where it means nothing: zero, or any vector.
+func (g *group) nothing(t ssa.Type) *ssa.Value {
+	if t.IsVector() {
+		return g.Func.Floating(ssa.OpUndef, t, 0, nil)
+	}
+	return g.Int(t, 0)
 }
 
 func (l *locator) require(cond *ssa.Value) { l.Unless(cond, l.miss) }

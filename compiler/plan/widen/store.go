@@ -42,7 +42,7 @@ func (g *group) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Ele
 
 func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 	switch {
-	case p.index != nil:
+	case p.index != nil && !g.formsRows(elem, len(elements)):
 		g.scatterIndexed(p, elem, elements)
 	case g.allActive():
 		g.storeAll(p, elem, elements)
@@ -53,26 +53,31 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 	}
 }
 
-// storeAll stores every lane of a constant pattern.
+// storeAll stores every lane, of rows or of a constant pattern.
 func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	size, perVector := int64(elem.Size()), g.perVector(elem.Type())
+	size, perVector, lanes := int64(elem.Size()), g.perVector(elem.Type()), g.laneAddresses(p)
 	for i := range elements[0] {
-		offsets := p.offsets[i*perVector:][:perVector]
+		first := i * perVector
 		vectors := make([]*ssa.Value, len(elements))
 		for j := range elements {
 			vectors[j] = elements[j][i]
 		}
 		switch {
-		case len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(offsets)), int64(len(vectors))*size):
-			g.storeDense(p, offsets, elem, vectors)
-		case len(vectors)%rowElements == 0 && size == 4 && perVector == 2*rowElements:
+		case g.formsRows(elem, len(vectors)):
 			for j := 0; j < len(vectors); j += rowElements {
-				g.storeRows(p.shifted(int64(j)*size), offsets, elem, [rowElements]*ssa.Value(vectors[j:]))
+				rows := g.transpose([rowElements]*ssa.Value(vectors[j:]))
+				for k, half := range g.halves(rows[:]) {
+					base, shift := lanes(first + k/2 + k%2*rowElements)
+					g.poke(elem, base, shift+int64(j)*size, half)
+				}
 			}
+		case len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(p.offsets[first:][:perVector])), int64(len(vectors))*size):
+			g.storeDense(p, p.offsets[first:][:perVector], elem, vectors)
 		default:
-			for lane, offset := range offsets {
+			for lane := range perVector {
+				base, shift := lanes(first + lane)
 				for j, vector := range vectors {
-					g.poke(elem, p.base, p.shift+offset+int64(j)*size, g.Emit(ssa.OpLane, elem.Type(), int64(lane), nil, vector))
+					g.poke(elem, base, shift+int64(j)*size, g.Emit(ssa.OpLane, elem.Type(), int64(lane), nil, vector))
 				}
 			}
 		}
@@ -95,14 +100,7 @@ func (g *group) storeDense(p *place, offsets []int64, elem ssa.Elem, vectors []*
 	}
 }
 
-func (g *group) storeRows(p *place, offsets []int64, elem ssa.Elem, columns [rowElements]*ssa.Value) {
-	rows := g.transpose(columns)
-	for i, half := range g.halves(rows[:]) {
-		g.poke(elem, p.base, p.shift+offsets[i/2+i%2*rowElements], half)
-	}
-}
-
-// storeSome stores the active lanes of a constant pattern.
+// storeSome is storeAll for the active lanes.
 func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 	if len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 {
 		g.scatter(p, g.mask, elem, elements)
