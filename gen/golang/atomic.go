@@ -18,7 +18,7 @@ var updates = [...]string{
 	ssa.AtomicInc: "Inc", ssa.AtomicDec: "Dec",
 }
 
-func update(access *ssa.Access, space ssa.Space) expr {
+func updateFunction(access *ssa.Access, space ssa.Space) expr {
 	if access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32 && space != ssa.Shared {
 		return qualified(arithPath, "AddFlushed32")
 	}
@@ -68,7 +68,7 @@ func (f *function) hostAtomic(s *scope, v *ssa.Value, host expr, space ssa.Space
 	case access.Atomic == ssa.AtomicCompareSwap:
 		family, args = "CompareSwap", append(args, f.bitsOf(v.Args[2], access.Elem))
 	default:
-		args = append(args, update(access, space))
+		args = append(args, updateFunction(access, space))
 	}
 	old := sized(abiPath, family, access.Elem).call(args...)
 	if f.hasVariable(v) {
@@ -93,6 +93,6 @@ func (f *function) privateAtomic(s *scope, v *ssa.Value) {
 		equal, _ := s.branch(infix(word, "==", operand))
 		equal.set(word, f.bitsOf(v.Args[2], access.Elem))
 	default:
-		s.set(word, update(access, access.Space).call(word, operand))
+		s.set(word, updateFunction(access, access.Space).call(word, operand))
 	}
 }

@@ -16,6 +16,22 @@ type expr struct {
 	binds   int // its precedence
 	reads   []*variable
 	untyped bool // it is a constant that takes its type from where it stands
+	isOne   bool
+	update  *update
+}
+
+// update describes the expression "of operator by", which is shorter when assigned to that same variable.
+type update struct {
+	of       *variable
+	operator string
+	by       expr
+}
+
+func (u *update) code() jen.Code {
+	if u.by.isOne && (u.operator == "+" || u.operator == "-") {
+		return jen.Id(u.of.name).Op(u.operator + u.operator)
+	}
+	return jen.Id(u.of.name).Op(u.operator + "=").Add(u.by.code)
 }
 
 // variable is a local variable of the Go function.
@@ -60,7 +76,7 @@ func qualified(path, name string) expr { return primary(jen.Qual(path, name)) }
 
 func literal(text string) expr {
 	e := ident(text)
-	e.untyped = true
+	e.untyped, e.isOne = true, text == "1"
 	if text[0] == '-' {
 		e.binds = token.UnaryPrec
 	}
@@ -113,6 +129,9 @@ func infix(x expr, operator string, y expr) expr {
 	}
 	e := primary(jen.Add(x.within(left)).Op(operator).Add(y.within(binds+1)), x, y)
 	e.binds = binds
+	if x.binds == bare && binds > token.EQL.Precedence() {
+		e.update = &update{x.reads[0], operator, y}
+	}
 	return e
 }
 

@@ -33,13 +33,13 @@ type function struct {
 	webs          []*web      // by value ID
 	extracts      map[*ssa.Value][]*ssa.Value
 
-	prologue  scope
-	hoisted   map[string]bool // the names that the prologue declares
-	at        *variable       // the host address of the access at hand
-	windows   int             // how many it uses
-	usesLocal bool            // it has raw accesses to local memory
-	isLeaf    bool            // it uses no stack, and so need not enter and leave
-	line      int             // of the last comment
+	prologue     scope
+	hoisted      map[string]bool // the names that the prologue declares
+	at           *variable       // the host address of the access at hand
+	windows      int             // how many it uses
+	usesLocal    bool            // it has raw accesses to local memory
+	isLeaf       bool            // it uses no stack, and so need not enter and leave
+	untilComment int             // statements
 }
 
 // The names that every function keeps for itself.
@@ -158,8 +158,8 @@ func (f *function) operands(values []*ssa.Value) []expr {
 	return exprs
 }
 
-// commentGap is how far the code may stray from the last PTX line named before it names another.
-const commentGap = 16
+// commentGap is how many statements go by, at least, between comments that name a PTX line.
+const commentGap = 8
 
 // values prints the statements of b.
 func (f *function) values(s *scope, b *ssa.Block) {
@@ -169,15 +169,20 @@ func (f *function) values(s *scope, b *ssa.Block) {
 		}
 		first := len(s.statements)
 		f.statement(s, v)
-		if at := int(v.Pos.Line); at != 0 && max(at-f.line, f.line-at) >= commentGap && first < len(s.statements) {
-			s.statements[first].comment, f.line = fmt.Sprintf("Line %d.", at), at
+		if f.untilComment--; f.untilComment < 0 && v.Pos.Line != 0 && v.Name != "" && first < len(s.statements) {
+			s.statements[first].comment, f.untilComment = fmt.Sprintf("Line %d.", v.Pos.Line), commentGap
 		}
 	}
 }
 
+// loopComment tells the planner's loops over threads, by the names of their counters, from those of the PTX.
 func (f *function) loopComment(header *ssa.Block) string {
-	if header.Name == "" {
-		return ""
+	countsThreads := func(phi *ssa.Value) bool { return phi.Name == "row" || phi.Name == "thread" }
+	switch {
+	case f.role == blockFunction && slices.ContainsFunc(header.Phis(), countsThreads):
+		return "For each thread:"
+	case header.Name != "":
+		return fmt.Sprintf("The loop at %s:", header.Name)
 	}
-	return fmt.Sprintf("The loop at %q.", header.Name)
+	return ""
 }

@@ -14,8 +14,11 @@ type layout struct {
 	inlined []bool
 }
 
-// maxExpression bounds the operations in one expression, to keep lines readable.
-const maxExpression = 7
+// Expressions are bounded, to keep lines readable. Their size counts operations.
+const (
+	maxExpression = 7
+	accessSize    = 3
+)
 
 func layOut(fn *ssa.Func, role role, order []*ssa.Block) *layout {
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
@@ -163,6 +166,9 @@ func (in *inliner) block(b *ssa.Block) {
 func (in *inliner) value(v *ssa.Value) {
 	// What a thread asks about itself changes at an OpSetThread.
 	t := tree{size: 1, epoch: in.epoch, reads: v.Has(ssa.Reads) || v.Op == ssa.OpSpecial}
+	if v.Has(ssa.Reads) || v.Op == ssa.OpParam || v.Op == ssa.OpFrameStore || v.Op == ssa.OpStore {
+		t.size = accessSize
+	}
 	for _, arg := range inlinableOperands(v) {
 		if part := in.trees[arg.ID]; in.canMove(arg, v.Block) && t.size+part.size <= maxExpression {
 			in.inlined[arg.ID] = true

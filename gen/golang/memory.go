@@ -168,11 +168,13 @@ func (f *function) search(v *ssa.Value) (found, host expr) {
 	span := v.Aux.(*ssa.Span)
 	window, start := f.window(span), f.address(v.Args[0], span.Start)
 	found = window.dot("Holds").call(start, number(span.Size))
-	if span.Align > 1 {
+	if needsAlignmentTest(span) {
 		found = infix(found, "&&", infix(misalignment(start, span), "==", number(0)))
 	}
 	return found, window.dot("At").call(start)
 }
+
+func needsAlignmentTest(span *ssa.Span) bool { return span.Align > 1 && !span.Aligned }
 
 func misalignment(start expr, span *ssa.Span) expr { return infix(start, "%", number(span.Align)) }
 
@@ -187,7 +189,7 @@ func (f *function) check(s *scope, v *ssa.Value) {
 	span := v.Aux.(*ssa.Span)
 	start := f.address(v.Args[0], span.Start)
 	invalid := infix(plus(start.to("uint64"), int64(span.Size)), ">", spaces[span.Space].size.to("uint64"))
-	if span.Align > 1 {
+	if needsAlignmentTest(span) {
 		invalid = infix(invalid, "||", infix(misalignment(start, span), "!=", number(0)))
 	}
 	failed, _ := s.branch(invalid)

@@ -174,6 +174,9 @@ func (s *statement) assignment() jen.Code {
 			names[i] = jen.Id(target.name)
 		}
 	}
+	if update := s.exprs[0].update; len(names) == 1 && update != nil && update.of == s.targets[0] {
+		return update.code()
+	}
 	if !s.declares {
 		return jen.List(names...).Op("=").List(codes(s.exprs)...)
 	}
