@@ -11,6 +11,11 @@ func (b *body) enterKernel() {
 	decl := b.fn.decl
 	b.kernel = &ssa.Kernel{Name: decl.Name, Func: b.fn.ssa, Pos: decl.Pos}
 	b.module.out.Kernels = append(b.module.out.Kernels, b.kernel)
+	for _, v := range b.module.perThread {
+		b.module.spend(v.Pos, 1)
+		b.declare(v, nil)
+	}
+	b.scope = newScope(b.scope)
 	for _, param := range decl.Params {
 		b.declareKernelParam(param)
 	}

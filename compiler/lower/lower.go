@@ -64,8 +64,9 @@ type module struct {
 	impliedAddressBits int  // for a module that has no .address_size
 
 	globals     *scope
-	functions   []*function // in source order
-	callTargets []*function // those whose address is taken
+	functions   []*function   // in source order
+	perThread   []*syntax.Var // .reg and .local variables at the top level
+	callTargets []*function   // those whose address is taken
 	shared      sharedLayout
 	scratch     *variable
 	budget      int64 // operations that may still be made
@@ -128,9 +129,7 @@ func (m *module) declareAll() {
 			case *syntax.Func:
 				m.declareFunction(decl)
 			case *syntax.Var:
-				for _, one := range spellOut(decl) {
-					variables = append(variables, m.declareGlobal(one))
-				}
+				variables = append(variables, m.declareGlobals(decl)...)
 			}
 		})
 	}

@@ -30,13 +30,18 @@ type targetList struct {
 	scope *scope
 }
 
-// opaque is a texture, sampler or surface reference.
-type opaque struct{}
+// refused is a name that may be declared, but whose use is not supported. It says what the name is.
+type refused string
+
+const (
+	opaque    refused = "a texture, sampler or surface reference"
+	perThread refused = "a .reg or .local variable that a device function shares with kernels"
+)
 
 func (*register) kind() string   { return "a register" }
 func (*label) kind() string      { return "a label" }
 func (*targetList) kind() string { return "a list of targets" }
-func (opaque) kind() string      { return "a texture, sampler or surface reference" }
+func (r refused) kind() string   { return string(r) }
 func (*signature) kind() string  { return "a call prototype" }
 func (*function) kind() string   { return "a function" }
 func (*parameter) kind() string  { return "a .param variable" }
@@ -88,6 +93,9 @@ func (s *scope) own(name string) symbol {
 	if decl == nil || index >= decl.Count {
 		return nil
 	}
+	if s.outer == nil {
+		return perThread
+	}
 	s.symbols[name] = newRegister(name, typeNamed[decl.Type.Text], decl.Vector)
 	return s.symbols[name]
 }
@@ -123,7 +131,7 @@ func (s *scope) lookup(pos diag.Pos, name string) symbol {
 	switch sym := s.find(name); sym.(type) {
 	case nil:
 		panic(s.undeclared(pos, name))
-	case opaque:
+	case refused:
 		panic(unsupported(pos, "%s is %s", name, sym.kind()))
 	default:
 		return sym

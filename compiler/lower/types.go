@@ -97,12 +97,12 @@ func (t *scalarType) element() *scalarType {
 
 // ssaType returns the type that holds t, or each half of a .b128.
 func (t *scalarType) ssaType() ssa.Type {
-	switch {
-	case t == pred:
+	switch t {
+	case pred:
 		return ssa.Pred
-	case t == f32 || t == mappedF64:
+	case f32, mappedF64:
 		return ssa.F32
-	case t == f64:
+	case f64:
 		return ssa.F64
 	}
 	return integerType(t.bits)

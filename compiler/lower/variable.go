@@ -58,7 +58,7 @@ func declaredType(decl *syntax.Var) *scalarType {
 	t := typeNamed[decl.Type.Text]
 	switch {
 	case isOpaque(decl):
-		panic(unsupported(decl.Pos, "%s is %s", decl.Name, opaque{}.kind()))
+		panic(unsupported(decl.Pos, "%s is %s", decl.Name, opaque.kind()))
 	case t == nil:
 		panic(invalid(decl.Type.Pos, "unknown type .%s", decl.Type.Text))
 	case !t.isDeclarable():
@@ -103,14 +103,26 @@ func newVariable(decl *syntax.Var) *variable {
 	return v
 }
 
+// declareGlobals declares the names of a declaration at the top level, and returns what is to be initialised.
+func (m *module) declareGlobals(decl *syntax.Var) (variables []*variable) {
+	if decl.Space.Text == "reg" || decl.Space.Text == "local" {
+		m.declarePerThread(decl)
+		return nil
+	}
+	for _, one := range spellOut(decl) {
+		variables = append(variables, m.declareGlobal(one))
+	}
+	return variables
+}
+
 // declareGlobal declares a variable at the top level. It returns nil if that defines nothing.
 func (m *module) declareGlobal(decl *syntax.Var) *variable {
-	switch space := decl.Space.Text; {
+	switch {
 	case isOpaque(decl):
-		m.globals.declare(decl.Pos, decl.Name, opaque{})
+		m.globals.declare(decl.Pos, decl.Name, opaque)
 		return nil
-	case space == "reg" || space == "local" || space == "param":
-		panic(unsupported(decl.Pos, "the .%s variable %s is outside any function", space, decl.Name))
+	case decl.Space.Text == "param":
+		panic(invalid(decl.Pos, "the .param variable %s is outside any function", decl.Name))
 	}
 	v := newVariable(decl)
 	switch previous, known := m.globals.own(decl.Name).(*variable); {
@@ -122,6 +134,17 @@ func (m *module) declareGlobal(decl *syntax.Var) *variable {
 	m.globals.declare(decl.Pos, decl.Name, v)
 	m.allocate(v)
 	return v
+}
+
+// declarePerThread declares a .reg or .local variable at the top level, as old modules do. Each kernel gets its own.
+func (m *module) declarePerThread(decl *syntax.Var) {
+	declaredType(decl)
+	if decl.IsRange {
+		m.globals.declareRange(decl)
+	} else {
+		m.globals.declare(decl.Pos, decl.Name, perThread)
+	}
+	m.perThread = append(m.perThread, decl)
 }
 
 // allocate adds v to the module's variables, if it is a definition in global or constant memory.

@@ -137,7 +137,9 @@ func (p *parser) location() {
 
 // section = name "{" debugging data "}"
 func (p *parser) section() {
-	p.next()
+	for p.next(); p.tok.kind == dotted; { // such as .nv.info
+		p.next()
+	}
 	p.expect("{")
 	for p.tok.kind != endOfFile && !p.at("}") {
 		p.next()
