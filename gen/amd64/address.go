@@ -38,18 +38,12 @@ func (s *selector) address(v *ssa.Value) address {
 	if !fitsImmediate(v.Int) {
 		return address{base: s.add(ssa.I64, s.reg(v.Args[0]), s.constant(ssa.I64, uint64(v.Int)))}
 	}
-	return s.complete(addressMatch{offset: v.Int}, v.Args[0])
-}
-
-// complete adds v to a match that has room for a base, looking as deep into it as still fits.
-func (s *selector) complete(start addressMatch, v *ssa.Value) address {
-	m, ok := addressMatch{}, false
-	for depth := addressDepth; !ok && depth > 0; depth-- {
-		m, ok = s.absorb(start, v, depth)
-		ok = ok && m.base != nil
-	}
-	if !ok {
-		m, m.base = start, v
+	m := addressMatch{base: v.Args[0], offset: v.Int}
+	for depth := addressDepth; depth > 0; depth-- {
+		if deep, ok := s.absorb(addressMatch{offset: v.Int}, v.Args[0], depth); ok && deep.base != nil {
+			m = deep
+			break
+		}
 	}
 	a := address{scale: m.scale, offset: m.offset}
 	if m.base.Op != ssa.OpFrame {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -32,6 +33,49 @@ func TestControlFlow(t *testing.T) {
 		trials = append(trials, randomProgram(*seed<<32+uint64(i), 10).trial(4))
 	}
 	runTrials(t, trials)
+}
+
+// TestTiles runs sums of products that are too many for the registers, and so are done in passes.
+func TestTiles(t *testing.T) {
+	var trials []trial
+	for i, shape := range [][2]int{{4, 4}, {4, 8}, {5, 7}, {8, 8}} {
+		trials = append(trials, tile(uint64(i), full(ssa.F32), shape[0], shape[1]), tile(uint64(i), ssa.F64, shape[0], shape[1]))
+	}
+	runTrials(t, trials)
+	if spill := new(amd64.File).Add("f", &ssa.LanesPlan{Func: trials[0].f}); spill > 8*32+64 {
+		t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one pass", spill)
+	}
+}
+
+func tile(seed uint64, t ssa.Type, rows, columns int) trial {
+	g := newGenerator(fmt.Sprint("tile ", rows, columns), seed)
+	load := func(t ssa.Type) *ssa.Value {
+		return g.Emit(ssa.OpPeek, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil))
+	}
+	sums := slices.Repeat([]*ssa.Value{g.Float(t, 0)}, rows*columns)
+	for range 6 {
+		var across []*ssa.Value
+		for range columns {
+			across = append(across, load(t))
+		}
+		for row := range slices.Chunk(sums, columns) {
+			down := load(t.Scalar())
+			if t.IsVector() {
+				down = g.emit(ssa.OpSplat, t, down)
+			}
+			for i := range row {
+				row[i] = g.Op(ssa.OpFMA, down, across[i], row[i])
+			}
+		}
+	}
+	for _, sum := range sums {
+		g.output(sum)
+	}
+	tr := g.trial(1)
+	for at := uint64(0); at < inputBytes; at += uint64(t.Size()) { // numbers whose sums are not all NaN
+		write(tr.frames[0], frameAddress+uint64(inputsOf(t))+at, t.Size(), uint64(g.Float(t, g.Float64()).Int))
+	}
+	return tr
 }
 
 func TestOutputIsRepeatable(t *testing.T) {
@@ -153,7 +197,7 @@ func (p *program) assignments() {
 		if v.Type != ssa.Void {
 			p.pool = append(p.pool, v)
 		}
-		if p.IntN(2) == 0 {
+		if p.IntN(3) == 0 {
 			p.output(v)
 		}
 	}

@@ -1,8 +1,8 @@
 // Package amd64 prints lanes functions as Go assembly, for AVX2, FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.
 //
-// A function goes through four steps. Expansion rewrites the operations that have no instruction as ones that do.
-// Selection turns each operation into instructions on virtual registers, package regalloc places those, and
-// printing writes the text.
+// Expansion rewrites the operations that have no instruction as ones that do. Sinking and scheduling move
+// operations to where they need fewer registers. Selection turns each into instructions on virtual registers,
+// package regalloc places those, and printing writes the text.
 //
 // The result is a leaf function that Go calls with a frame, aligned to 64 bytes, and 0 to start.
 // It gives 0 when it has finished. For call out k it gives k+1, and Go calls it with that number to resume.
@@ -36,6 +36,8 @@ type File struct {
 func (f *File) Add(symbol string, plan *ssa.LanesPlan) (spill int) {
 	fn := plan.Func.Clone()
 	expand(fn)
+	sinkIntoCold(fn)
+	schedule(fn)
 	code := selectInstructions(fn)
 	code.Prune()
 	slots := regalloc.Allocate(code.Func)

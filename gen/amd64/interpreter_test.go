@@ -138,11 +138,6 @@ func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 			x = uint64(int64(x<<spare) >> spare)
 		}
 		return x
-	case ssa.OpGather:
-		if args[2][i] == 0 {
-			return 0
-		}
-		return read(m.frame, args[0][0]+uint64(v.Int*ssa.I32.Signed(args[1][i])), v.Type.Size())
 	case ssa.OpHostAtomic:
 		return m.atomic(v, args)
 	case ssa.OpSplat:

@@ -25,12 +25,11 @@ const (
 
 var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}
 
-// Some instructions destroy these registers, which come last in their classes.
+// Some instructions destroy DX and AX, so those come last in their class.
 const (
 	regDX  = regalloc.Reg(len(generalNames) - 2)
 	regAX  = regDX + 1
 	regY0  = regAX + 1
-	regY14 = regY0 + 14
 	regY15 = regY0 + 15
 )
 

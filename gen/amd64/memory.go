@@ -24,8 +24,6 @@ func (s *selector) access(v *ssa.Value) operand {
 	switch v.Op {
 	case ssa.OpPeek:
 		return s.peek(v)
-	case ssa.OpGather:
-		return s.gather(v)
 	case ssa.OpHostAtomic:
 		return s.atomic(v)
 	case ssa.OpPoke:
@@ -65,12 +63,14 @@ func (s *selector) poke(x *ssa.Value, size int, to operand) line {
 		return asm(generalStores[size], imm(n<<spare>>spare), to)
 	}
 	switch {
-	case x.Op == ssa.OpLane && s.isPrivate(x):
-		return s.pokeLane(x, size, to)
-	case classOf(t) == general:
-		return asm(generalStores[size], s.reg(x), to)
 	case t.IsVector() && t.Scalar() == ssa.Pred:
 		panic(unsupported(x))
+	case x.Op == ssa.OpLane && s.isPrivate(x):
+		return s.pokeLane(x, size, to)
+	case x.Op == ssa.OpHalf && x.Int == 1 && s.isPrivate(x) && size == 4:
+		return asm("VEXTRACTF128", imm(1), s.reg(x.Args[0]), to)
+	case classOf(t) == general:
+		return asm(generalStores[size], s.reg(x), to)
 	case size == t.Size():
 		return asm(moveName(t), s.reg(x).sized(sizeOf(t)), to)
 	}
@@ -85,22 +85,6 @@ func (s *selector) pokeLane(lane *ssa.Value, size int, to operand) line {
 		return asm(vectorStores[size], half, to)
 	}
 	return asm(laneStores[size], imm(i*int64(lane.Type.Size()/size)), half, to)
-}
-
-// gather works in fixed registers, since the instruction destroys its mask and needs all its operands to differ.
-func (s *selector) gather(v *ssa.Value) operand {
-	t, index, size := v.Type, v.Args[1], sizeOf(v.Type)
-	if v.Int != 1 && v.Int != 2 && v.Int != 4 && v.Int != 8 {
-		panic(unsupported(v))
-	}
-	gathered, mask := fixed(regName(regY14, size)), fixed(regName(regY15, size))
-	def := s.define(t,
-		asm("VMOVUPS", s.fitMask(s.reg(v.Args[2]), t).orMemory(), mask),
-		asm("VPXOR", gathered, gathered, gathered),
-		asm("VPGATHERD"+laneSuffix(t), mask, at(s.complete(addressMatch{index: index, scale: v.Int}, v.Args[0])), gathered),
-		asm("VMOVUPS", gathered, result))
-	s.last().Clobbers = regalloc.SetOf(regY14, regY15)
-	return def
 }
 
 func (s *selector) atomic(v *ssa.Value) (old operand) {

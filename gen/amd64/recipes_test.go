@@ -118,14 +118,6 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 	r.add("mix", t, func(g *generator) *ssa.Value {
 		return g.Emit(ssa.OpMix, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*n)}, g.operand(t), g.operand(t))
 	})
-	r.add("gather", t, func(g *generator) *ssa.Value {
-		index := g.OpImm(ssa.OpSub, g.OpImm(ssa.OpAnd, g.operand(i32x8), 7), 4)
-		if n == 4 {
-			index = g.Emit(ssa.OpHalf, ssa.I32.Vector(4), g.Int64N(2), nil, index)
-		}
-		base, offset := g.address(inputsOf(t) + 32)
-		return g.Emit(ssa.OpGather, t, int64(t.Size()), nil, g.OpImm(ssa.OpAdd, base, offset), index, g.operand(mask))
-	})
 	r.add("pokemasked", t, func(g *generator) *ssa.Value {
 		g.results++
 		frame := g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil)
@@ -170,6 +162,10 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 	})
 	r.add("scaled add", t, func(g *generator) *ssa.Value {
 		return g.Op(ssa.OpAdd, g.operand(t), g.OpImm(pick(g, ssa.OpShl, ssa.OpMul), g.operand(t), g.Int64N(10)))
+	})
+	r.add("clear lowest bit", t, func(g *generator) *ssa.Value {
+		x := g.operand(t)
+		return g.Op(ssa.OpAnd, x, g.OpImm(ssa.OpAdd, x, -1))
 	})
 	r.add("test bits", t, func(g *generator) *ssa.Value {
 		return g.OpImm(pick(g, ssa.OpEq, ssa.OpNe), g.Op(ssa.OpAnd, g.operand(t), g.operand(t)), 0)

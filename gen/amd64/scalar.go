@@ -128,8 +128,12 @@ func (s *selector) scalarBitwise(v *ssa.Value) operand {
 		return rotated
 	}
 	for range 2 {
-		if v.Op == ssa.OpAnd && a.Op == ssa.OpNot && !a.Args[0].Op.Has(ssa.Compares) {
+		switch {
+		case v.Op != ssa.OpAnd:
+		case a.Op == ssa.OpNot && !a.Args[0].Op.Has(ssa.Compares):
 			return s.op(v.Type, "ANDN"+generalSuffix(v.Type), s.arg(b).orMemory(), s.reg(a.Args[0]))
+		case a.Op == ssa.OpAdd && a.Args[0] == b && a.Args[1].IsConst(-1):
+			return s.op(v.Type, "BLSR"+generalSuffix(v.Type), s.reg(b).orMemory())
 		}
 		a, b = b, a
 	}

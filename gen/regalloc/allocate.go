@@ -9,16 +9,21 @@ func Allocate(f *Func) (spill int) {
 	a.estimateFrequencies()
 	a.findLiveness()
 	a.buildWebs()
-	next := slices.Repeat([]distance{never}, len(f.values))
+	futures := slices.Repeat([]future{noFuture}, len(f.values))
 	for _, b := range slices.Backward(f.Blocks) {
-		a.markNextUses(b, next)
+		a.markFutures(b, futures)
 		a.passHeirsBack(b)
 	}
-	// A rehearsal shows what each loop still has in registers when it repeats, which is what it should start with.
-	if slices.ContainsFunc(f.Blocks, (*Block).IsHeader) {
-		a.walk()
+	// Each walk shows what a loop has in registers when it repeats, which is what the next starts it with.
+	a.walkHot()
+	for i := 1; i < maxWalks && slices.ContainsFunc(f.Blocks, a.isUnsettled); i++ {
+		a.walkHot()
 	}
-	a.walk()
+	for _, b := range f.Blocks {
+		if b.Cold {
+			a.walkBlock(b)
+		}
+	}
 	for _, b := range f.Blocks {
 		b.Instrs = a.blocks[b.ID].code
 	}
@@ -27,6 +32,8 @@ func Allocate(f *Func) (spill int) {
 	a.layOut()
 	return a.assignSlots()
 }
+
+const maxWalks = 3
 
 type allocator struct {
 	*Func
@@ -115,8 +122,8 @@ func newAllocator(f *Func) *allocator {
 	return a
 }
 
-// walk allocates the hot blocks, and then the cold ones.
-func (a *allocator) walk() {
+// walkHot allocates the hot blocks afresh.
+func (a *allocator) walkHot() {
 	a.stores = nil
 	for i := range a.blocks {
 		a.blocks[i].walked = false
@@ -124,11 +131,9 @@ func (a *allocator) walk() {
 	for _, v := range a.values {
 		v.web.reg = Memory
 	}
-	for _, cold := range []bool{false, true} {
-		for _, b := range a.Blocks {
-			if b.Cold == cold {
-				a.walkBlock(b)
-			}
+	for _, b := range a.Blocks {
+		if !b.Cold {
+			a.walkBlock(b)
 		}
 	}
 }

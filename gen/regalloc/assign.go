@@ -10,6 +10,8 @@ const (
 	storePenalty = 2
 	// A value that could be read from memory takes a register only if it is used again this soon.
 	reuseHorizon = 64
+	// It takes one from another value only if that saves this many loads.
+	reusesToEvict = 3
 )
 
 // all iterates over the registers in s.
@@ -83,11 +85,12 @@ func (a *allocator) worthLoading(use *Operand) bool {
 	switch {
 	case a.regs.find(use.Value) != Memory:
 		return true
-	case wait > reuseHorizon:
+	case use.reuses == 0:
 		return false
+	case a.freeCount(class) > 1: // the result may need the last
+		return true
 	}
-	// The instruction's result may need a register too, so the last free one is not free.
-	return a.freeCount(class) > 1 || a.idleness(a.victim(class)) > 2*storePenalty*int(wait)
+	return use.reuses >= reusesToEvict && a.idleness(a.victim(class)) > 2*storePenalty*int(wait)
 }
 
 func (a *allocator) load(use *Operand) {

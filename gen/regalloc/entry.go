@@ -24,20 +24,49 @@ func (a *allocator) enter(b *Block) {
 		a.seat(a.mergeCandidates(b, main))
 		return
 	}
-	latch := a.likeliestPred(b, func(pred *Block) bool { return pred.ID >= b.ID && a.blocks[pred.ID].exit != nil })
-	a.seat(a.loopCandidates(b, main, latch))
+	a.seat(a.loopCandidates(b, main, a.latch(b)))
 	for r := range a.regs.used.all {
 		a.regs.values[r].web.reg = r
 	}
 }
 
+// latch returns the likeliest block to repeat the loop that b starts, or nil if none has been walked yet.
+func (a *allocator) latch(b *Block) *Block {
+	return a.likeliestPred(b, func(pred *Block) bool { return pred.ID >= b.ID && a.blocks[pred.ID].exit != nil })
+}
+
+// isUnsettled reports whether b starts a hot loop that must load or store something to repeat.
+func (a *allocator) isUnsettled(b *Block) bool {
+	if !b.IsHeader() || b.Cold {
+		return false
+	}
+	entry, latch := a.blocks[b.ID].entry, a.latch(b)
+	for r := range entry.used.all {
+		again := a.arrival(entry.values[r], latch, b)
+		if again.reg == Memory && !again.free || again.stored && !entry.clean.Has(r) {
+			return true
+		}
+	}
+	return false
+}
+
+// likeliestPred returns the allowed predecessor of b that it most often comes from. Of equals, it takes the last.
 func (a *allocator) likeliestPred(b *Block, allowed func(*Block) bool) (best *Block) {
 	for _, pred := range b.Preds {
-		if allowed(pred) && (best == nil || a.edgeFrequency(pred, b) > a.edgeFrequency(best, b)) {
+		if allowed(pred) && (best == nil || a.isLikelier(pred, best, b)) {
 			best = pred
 		}
 	}
 	return best
+}
+
+func (a *allocator) isLikelier(pred, other, b *Block) bool {
+	const tolerance = 0.75 // cold branches make a long arm seem a little rarer than an empty one
+	mine, theirs := a.edgeFrequency(pred, b), a.edgeFrequency(other, b)
+	if pred.ID > other.ID {
+		return mine >= tolerance*theirs
+	}
+	return tolerance*mine > theirs
 }
 
 // arriving returns the value at the end of pred that becomes v in b. It is nil if that is undefined.
@@ -89,7 +118,8 @@ func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 			if keep && pred != main && a.blocks[pred.ID].walked && pred.Cold == main.Cold {
 				other := a.arrival(v, pred, b)
 				c.clean = c.clean && other.stored
-				keep = other.reg != Memory || !other.stored || c.next < reuseHorizon
+				// A value that must be stored to leave its register is better kept, if it is needed soon.
+				keep = other.reg != Memory || !other.stored || !first.stored && c.next < reuseHorizon
 			}
 		}
 		if keep {
@@ -99,7 +129,7 @@ func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 	return candidates
 }
 
-// loopCandidates returns what the latch had in registers in the rehearsal. In the rehearsal itself,
+// loopCandidates returns what the latch had in registers in the last walk. In the first walk,
 // when latch is nil, it returns what the loop uses and what is in a register already.
 func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 	var candidates []candidate

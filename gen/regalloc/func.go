@@ -66,7 +66,13 @@ type Operand struct {
 	Tied     bool // the result will be in the register of one of the tied uses, by preference the last
 	Reg      Reg  // set by Allocate
 
-	next distance // from the start of the block to the value's next use after this instruction
+	future
+}
+
+// future says what becomes of an operand's value after its instruction.
+type future struct {
+	next   distance // from the start of the block to its next use
+	reuses int32    // how many more uses follow one another closely
 }
 
 // Instr is an instruction. It reads all its uses before it writes its result.

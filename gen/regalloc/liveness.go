@@ -158,30 +158,35 @@ func (a *allocator) nearFloating(live liveSet) liveSet {
 	return slices.DeleteFunc(live, func(u nextUse) bool { return rank(u) >= horizon && a.values[u.id].Kind != Computed })
 }
 
-// markNextUses tells each operand in b when its value is used again.
-func (a *allocator) markNextUses(b *Block, next []distance) {
+// markFutures tells each operand in b when its value is used again. It leaves futures, by value ID, as it found them.
+func (a *allocator) markFutures(b *Block, futures []future) {
 	end := distance(len(b.Instrs))
 	liveOut := a.blocks[b.ID].liveOut
 	for _, u := range liveOut {
-		next[u.id] = u.at.plus(end)
+		futures[u.id] = future{u.at.plus(end), 1}
 	}
 	for i, in := range slices.Backward(b.Instrs) {
 		if def := in.Def.Value; def != nil {
-			in.Def.next, next[def.ID] = next[def.ID], never
+			in.Def.future, futures[def.ID] = futures[def.ID], noFuture
 		}
 		for j := range in.Uses {
-			in.Uses[j].next = next[in.Uses[j].Value.ID]
+			use := &in.Uses[j]
+			if use.future = futures[use.Value.ID]; use.next-distance(i) > reuseHorizon {
+				use.reuses = 0
+			}
 		}
 		for _, use := range in.Uses {
-			next[use.Value.ID] = distance(i)
+			futures[use.Value.ID] = future{distance(i), use.reuses + 1}
 		}
 	}
 	for _, u := range liveOut {
-		next[u.id] = never
+		futures[u.id] = noFuture
 	}
 	for _, in := range b.Instrs {
 		for _, use := range in.Uses {
-			next[use.Value.ID] = never
+			futures[use.Value.ID] = noFuture
 		}
 	}
 }
+
+var noFuture = future{next: never}

@@ -1,0 +1,98 @@
+package amd64
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// This file estimates the loads and stores of an order, by doing with vector registers what the allocator will.
+
+// storeCost is the price of a spill, where a load costs 1. It includes the wait for the value to come back.
+const storeCost = 3
+
+const (
+	afterRun = math.MaxInt - 1
+	unused   = math.MaxInt
+)
+
+// traffic is the state of a node in the model.
+type traffic struct {
+	nextUse int
+	stored  bool
+}
+
+func unavoidableTraffic(run []*node) (loads int) {
+	outside := map[*node]bool{}
+	for _, n := range run {
+		if n.Op == ssa.OpPeek {
+			loads++
+		}
+		for _, arg := range n.args {
+			if arg.position < 0 && classOf(arg.Type) == vector {
+				outside[arg] = true
+			}
+		}
+	}
+	return loads + len(outside)
+}
+
+func trafficOf(order []*node) (cost int) {
+	var held []*node
+	next := nextUses(order)
+	hold := func(n *node, stored bool) {
+		if len(held) == len(vector.Regs)-1 { // one is left for constants and sequences
+			victim := slices.MaxFunc(held, func(a, b *node) int { return a.nextUse - b.nextUse })
+			if !victim.stored {
+				cost += storeCost
+			}
+			held = slices.DeleteFunc(held, func(n *node) bool { return n == victim })
+		}
+		held, n.stored = append(held, n), stored
+	}
+	for _, n := range order {
+		for _, arg := range n.args {
+			if classOf(arg.Type) == vector && !slices.Contains(held, arg) {
+				cost++
+				hold(arg, true)
+			}
+		}
+		for _, arg := range n.args {
+			arg.nextUse, next = next[len(next)-1], next[:len(next)-1]
+		}
+		held = slices.DeleteFunc(held, func(h *node) bool { return h.nextUse == unused || h == n })
+		n.nextUse, next = next[len(next)-1], next[:len(next)-1]
+		if n.Op == ssa.OpPeek {
+			cost++
+		}
+		if classOf(n.Type) == vector {
+			hold(n, false)
+		}
+	}
+	return cost
+}
+
+// nextUses returns a stack that gives, for each node of order in turn, when each operand and then the node is next used.
+func nextUses(order []*node) (stack []int) {
+	for _, n := range order {
+		for _, arg := range n.args {
+			arg.nextUse = unused
+		}
+	}
+	for _, n := range order {
+		if n.nextUse = unused; n.result {
+			n.nextUse = afterRun
+		}
+	}
+	for i, n := range slices.Backward(order) {
+		stack, n.nextUse = append(stack, n.nextUse), unused
+		for _, arg := range slices.Backward(n.args) {
+			stack = append(stack, arg.nextUse)
+		}
+		for _, arg := range n.args {
+			arg.nextUse = i
+		}
+	}
+	return stack
+}
