@@ -43,7 +43,7 @@ type function struct {
 }
 
 // The names that every function keeps for itself.
-var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window"}
+var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window", "sum"}
 
 var thread = ident("t")
 

@@ -9,16 +9,27 @@ import (
 // layout says in what shape each value of a function is printed: as a constant, inside
 // the expression of its one user, as a statement, or not at all. Its tables are by value ID.
 type layout struct {
-	folded  map[*ssa.Value]uint64
-	uses    []int // by what is printed
-	inlined []bool
+	folded    map[*ssa.Value]uint64
+	uses      []int // by what is printed
+	inlined   []bool
+	splitsFMA bool
 }
 
-// Expressions are bounded, to keep lines readable. Their size counts operations.
 const (
-	maxExpression = 7
-	accessSize    = 3
+	maxExpression = 10 // in size, to keep lines readable
+	maxDistance   = 8  // values that one may move past; Go keeps the order, so more would cost registers
 )
+
+// size estimates how much of a line v takes.
+func size(v *ssa.Value) int {
+	switch {
+	case v.Op == ssa.OpFMA:
+		return 4
+	case v.Op == ssa.OpSelect || v.Op == ssa.OpParam || v.Has(ssa.Reads|ssa.Writes):
+		return 3
+	}
+	return 1
+}
 
 func layOut(fn *ssa.Func, role role, order []*ssa.Block) *layout {
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
@@ -30,6 +41,7 @@ func layOut(fn *ssa.Func, role role, order []*ssa.Block) *layout {
 		}
 	}
 	l.countUses(order)
+	l.splitsFMA = shouldSplitFMA(fn)
 	in := inliner{layout: l, trees: make([]tree, fn.ValueCount())}
 	for _, b := range order {
 		in.block(b)
@@ -133,15 +145,16 @@ func (l *layout) leaves(v *ssa.Value, visit func(*ssa.Value)) {
 // inliner moves values that have one use, in their own block, into the expression of that use.
 type inliner struct {
 	*layout
-	trees []tree
-	epoch int // counts the effects so far, past which a read may not move
+	trees    []tree
+	position int // counts the values so far
+	epoch    int // counts the effects so far, past which a read may not move
 }
 
 // tree describes the expression of a value.
 type tree struct {
-	size  int
-	reads bool
-	epoch int
+	size, position int
+	reads          bool
+	epoch          int
 }
 
 func (in *inliner) block(b *ssa.Block) {
@@ -165,11 +178,9 @@ func (in *inliner) block(b *ssa.Block) {
 
 func (in *inliner) value(v *ssa.Value) {
 	// What a thread asks about itself changes at an OpSetThread.
-	t := tree{size: 1, epoch: in.epoch, reads: v.Has(ssa.Reads) || v.Op == ssa.OpSpecial}
-	if v.Has(ssa.Reads) || v.Op == ssa.OpParam || v.Op == ssa.OpFrameStore || v.Op == ssa.OpStore {
-		t.size = accessSize
-	}
-	for _, arg := range inlinableOperands(v) {
+	in.position++
+	t := tree{size: size(v), position: in.position, epoch: in.epoch, reads: v.Has(ssa.Reads) || v.Op == ssa.OpSpecial}
+	for _, arg := range in.inlinableOperands(v) {
 		if part := in.trees[arg.ID]; in.canMove(arg, v.Block) && t.size+part.size <= maxExpression {
 			in.inlined[arg.ID] = true
 			t.size, t.reads = t.size+part.size, t.reads || part.reads
@@ -186,13 +197,14 @@ func (in *inliner) value(v *ssa.Value) {
 
 func (in *inliner) canMove(v *ssa.Value, to *ssa.Block) bool {
 	t := in.trees[v.ID]
-	return v.Block == to && in.uses[v.ID] == 1 && isExpression(v) && (!t.reads || t.epoch == in.epoch)
+	return v.Block == to && in.uses[v.ID] == 1 && isExpression(v) && !in.isSplit(v) &&
+		in.position-t.position <= maxDistance && (!t.reads || t.epoch == in.epoch)
 }
 
 // inlinableOperands returns the operands that v's code mentions once, before it changes anything.
-func inlinableOperands(v *ssa.Value) []*ssa.Value {
+func (l *layout) inlinableOperands(v *ssa.Value) []*ssa.Value {
 	switch {
-	case v.Op == ssa.OpLocate || v.Op == ssa.OpCheck:
+	case v.Op == ssa.OpLocate || v.Op == ssa.OpCheck || l.isSplit(v):
 		return nil
 	case v.Op == ssa.OpAtomic && v.Args[0].Op != ssa.OpLocate && v.Access().Space == ssa.Generic:
 		return nil

@@ -82,6 +82,8 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 	default:
 		if method, leading := runtimeMethod(v); method != "" {
 			f.receive(s, v, thread.dot(method).call(slices.Concat(leading, f.methodOperands(v))...))
+		} else if f.isSplit(v) {
+			f.splitFMA(s, v)
 		} else {
 			s.assign(f.variable(v), f.expression(v))
 		}

@@ -1,0 +1,10 @@
+package abi
+
+// Generated code imports this package, and not those that declare the methods of its types. Go can inline
+// such a method there only if it has inlined it here, so this calls the ones that are on hot paths.
+var _ = func(t *Thread) {
+	t.SetThread(t.TidX() + t.TidY() + t.TidZ() + t.LaneID() + t.LocalSize())
+	if w := t.Window(0); t.Tick() && w.Holds(0, 1) && w.At(0) == t.Local() {
+		t.Leave(Call{})
+	}
+}
