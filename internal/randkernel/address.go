@@ -14,10 +14,11 @@ const (
 
 // pointer is a register that holds an address, with a constant to add to it.
 type pointer struct {
-	space  space
-	base   string
-	narrow bool // the register has 32 bits
-	offset int
+	space    space
+	base     string
+	narrow   bool // the register has 32 bits
+	readOnly bool // loads may say that nothing writes there
+	offset   int
 }
 
 func (p pointer) plus(n int) pointer {
@@ -35,20 +36,20 @@ func (g *generator) variable(in space, name string) pointer {
 	return pointer{space: in, base: g.compute(b64, "mov.u64", name)}
 }
 
-// element returns p plus a signed index times size, computed in one of the ways that compilers do it.
+// element returns p plus an index, which is not negative, times size, computed in one of the ways that compilers do it.
 func (g *generator) element(p pointer, index string, size int) pointer {
 	if p.narrow {
 		p.base = g.compute(b32, "mad.lo.s32", index, size, p.base)
 		return p
 	}
 	var bytes string
-	switch g.IntN(4) {
+	switch from := g.word(".s32 .u32"); g.IntN(4) {
 	case 0:
-		bytes = g.compute(b64, "mul.lo.s64", g.compute(b64, "cvt.s64.s32", index), size)
+		bytes = g.compute(b64, "mul.lo.s64", g.compute(b64, "cvt.s64"+from, index), size)
 	case 1:
-		bytes = g.compute(b64, "cvt.s64.s32", g.compute(b32, "mul.lo.s32", index, size))
+		bytes = g.compute(b64, "cvt.s64"+from, g.compute(b32, "mul.lo.s32", index, size))
 	default:
-		bytes = g.compute(b64, "mul.wide.s32", index, size)
+		bytes = g.compute(b64, "mul.wide"+from, index, size)
 	}
 	p.base = g.compute(b64, "add.s64", p.base, bytes)
 	return p
@@ -66,7 +67,7 @@ func (g *generator) asGeneric(p pointer) pointer {
 }
 
 func (g *generator) maybeGeneric(p pointer) pointer {
-	if g.oneIn(5) {
+	if g.generic && g.oneIn(3) {
 		return g.asGeneric(p)
 	}
 	return p
@@ -92,7 +93,15 @@ func (g *generator) affine() index {
 		term, stride := pick(g, terms...), pick(g, 1, 1, 2, 3, 4, g.Block[0])
 		sum = index{g.compute(b32, "mad.lo.s32", term.register, stride, sum.register), sum.most + stride*term.most}
 	}
-	switch g.IntN(10) {
+	switch n := 1 + g.IntN(20); g.IntN(14) {
+	case 2:
+		sum = index{g.compute(b32, "mul.lo.s32", sum.register, "%count"), sum.most * maxCount}
+	case 3:
+		sum = index{g.compute(b32, "max.s32", g.compute(b32, "sub.s32", sum.register, n), 0), max(sum.most-n, 0)}
+	case 4:
+		sum = index{g.compute(b32, "xor.b32", sum.register, n), sum.most | 31}
+	case 5:
+		sum = index{g.compute(b32, "div.s32", sum.register, n), sum.most / n}
 	case 0:
 		sum.register = g.compute(b32, "sub.s32", sum.most, sum.register)
 	case 1:
@@ -140,7 +149,7 @@ type plane struct {
 func (p *plane) rowSize() int { return p.columns * p.size }
 
 func (g *generator) newPlane(in space, size, rows int) *plane {
-	p := &plane{space: in, size: size, rows: rows, columns: g.threads, order: g.IntN(6)}
+	p := &plane{space: in, size: size, rows: rows, columns: g.threads, order: g.IntN(7)}
 	if in == global {
 		p.columns *= g.blocks
 	}
@@ -161,7 +170,7 @@ func (g *generator) reserve(p *plane) *plane {
 // origin returns the address at which a plane starts.
 func (g *generator) origin(p *plane) pointer {
 	if p.space == shared {
-		return g.variable(shared, "tile").plus(p.start)
+		return g.variable(shared, g.tile).plus(p.start)
 	}
 	return pointer{space: global, base: g.word("%out %out %alias"), offset: p.start}
 }
@@ -177,6 +186,10 @@ func (g *generator) slot(p *plane, row string) pointer {
 		column = g.compute(b32, "sub.s32", p.columns-1, column)
 	case 1:
 		column = g.compute(b32, "rem.u32", g.compute(b32, "add.s32", column, 5), p.columns)
+	case 2:
+		if p.columns%8 == 0 {
+			column = g.compute(b32, "xor.b32", column, 5)
+		}
 	}
 	if row != "0" {
 		column = g.compute(b32, "mad.lo.s32", row, p.columns, column)

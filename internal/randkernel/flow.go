@@ -39,50 +39,52 @@ type statementKind struct {
 	nests  bool
 }
 
-func statementKinds() []statementKind {
-	return []statementKind{
-		{write: (*generator).integer, weight: 8},
-		{write: (*generator).float, weight: 3},
-		{write: (*generator).convert, weight: 3},
-		{write: (*generator).compare, weight: 2},
-		{write: (*generator).readInput, weight: 6},
-		{write: (*generator).walkInput, weight: 2},
-		{write: (*generator).readTable, weight: 1},
-		{write: (*generator).useOwn, weight: 6},
-		{write: (*generator).walkOwn, weight: 2},
-		{write: (*generator).useFrame, weight: 3},
-		{write: (*generator).useEither, weight: 1},
-		{write: (*generator).readBoard, weight: 2},
-		{write: (*generator).atomicOnOwn, weight: 1},
-		{write: (*generator).count, weight: 2},
-		{write: (*generator).call, weight: 1},
-		{write: (*generator).badAccess, weight: 2},
-		{write: (*generator).jump, weight: 3},
-		{write: (*generator).exit, weight: 1},
-		{write: (*generator).branch, weight: 5, nests: true},
-		{write: (*generator).loop, weight: 4, nests: true},
-		{write: (*generator).tangle, weight: 1, nests: true},
-		{write: (*generator).table, weight: 1, nests: true},
-		{write: (*generator).maskedBranch, weight: 1, nests: true, needs: wholeWarp},
-		{write: (*generator).collective, weight: 4, needs: wholeWarp},
-		{write: (*generator).swapInLockstep, weight: 1, needs: wholeWarp},
-		{write: (*generator).barrier, weight: 2, needs: wholeBlock},
-		{write: (*generator).publish, weight: 4, needs: wholeBlock},
-		{write: (*generator).uniformArithmetic, weight: 2, needs: wholeBlock},
-	}
+var statementKinds = []statementKind{
+	{write: (*generator).integer, weight: 8},
+	{write: (*generator).float, weight: 3},
+	{write: (*generator).convert, weight: 3},
+	{write: (*generator).compare, weight: 2},
+	{write: (*generator).readInput, weight: 6},
+	{write: (*generator).walkInput, weight: 2},
+	{write: (*generator).stride, weight: 3},
+	{write: (*generator).readTable, weight: 1},
+	{write: (*generator).useOwn, weight: 6},
+	{write: (*generator).walkOwn, weight: 2},
+	{write: (*generator).useFrame, weight: 3},
+	{write: (*generator).useEither, weight: 1},
+	{write: (*generator).readBoard, weight: 2},
+	{write: (*generator).atomicOnOwn, weight: 1},
+	{write: (*generator).count, weight: 2},
+	{write: (*generator).call, weight: 1},
+	{write: (*generator).badAccess, weight: 2},
+	{write: (*generator).jump, weight: 3},
+	{write: (*generator).exit, weight: 1},
+	{write: (*generator).branch, weight: 5, nests: true},
+	{write: (*generator).loop, weight: 4, nests: true},
+	{write: (*generator).tangle, weight: 1, nests: true},
+	{write: (*generator).table, weight: 1, nests: true},
+	{write: (*generator).maskedBranch, weight: 1, nests: true, needs: wholeWarp},
+	{write: (*generator).inTiles, weight: 1, nests: true, needs: wholeWarp},
+	{write: (*generator).collective, weight: 4, needs: wholeWarp},
+	{write: (*generator).swapInLockstep, weight: 1, needs: wholeWarp},
+	{write: (*generator).barrier, weight: 2, needs: wholeBlock},
+	{write: (*generator).publish, weight: 4, needs: wholeBlock},
+	{write: (*generator).treeSum, weight: 1, needs: wholeBlock},
+	{write: (*generator).uniformArithmetic, weight: 2, needs: wholeBlock},
 }
 
-func (g *generator) chooseWeights() {
-	for i, kind := range statementKinds() {
+func (g *generator) chooseCharacter() {
+	g.wordsOnly, g.generic = g.oneIn(3), g.oneIn(2)
+	for i, kind := range statementKinds {
 		if i == 0 || g.IntN(8) < 2+kind.weight {
-			g.weights = append(g.weights, slices.Repeat([]int{i}, kind.weight*pick(g, 1, 1, 3))...)
+			g.kinds = append(g.kinds, slices.Repeat([]statementKind{kind}, kind.weight*pick(g, 1, 1, 3))...)
 		}
 	}
 }
 
 func (g *generator) statement() {
 	const maxDepth = 3
-	kind := statementKinds()[pick(g, g.weights...)]
+	kind := pick(g, g.kinds...)
 	if kind.needs <= g.scope.together && (!kind.nests || g.scope.depth < maxDepth) {
 		g.budget--
 		g.group(func() { kind.write(g) })
@@ -184,6 +186,18 @@ func (g *generator) maskedBranch() {
 		g.statements()
 	})
 	g.emit("%s:", end)
+}
+
+// inTiles divides each warp into tiles, whose collectives name only their own lanes.
+func (g *generator) inTiles() {
+	size := pick(g, 2, 8, 16)
+	first := g.compute(b32, "and.b32", g.compute(b32, "mov.u32", "%laneid"), -size)
+	mask := g.compute(b32, "and.b32", g.compute(b32, "shl.b32", 1<<size-1, first), g.scope.mask)
+	g.within(wholeWarp, func() {
+		g.scope.mask = mask
+		g.group(g.collective)
+		g.statements()
+	})
 }
 
 func (g *generator) loop() {

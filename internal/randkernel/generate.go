@@ -13,7 +13,7 @@ type generator struct {
 	*Kernel
 	current *statement
 	scope   scope
-	weights []int // of statementKinds, so that each kernel has a character of its own
+	character
 
 	threads, blocks int
 	registers       map[string]int // how many there are with each prefix
@@ -23,10 +23,18 @@ type generator struct {
 	prepare     *statement // fills memory that would otherwise be undefined
 	frameFilled bool
 	planes      []*plane // that only owners touch
+	tile        string   // the variable that holds all shared memory
 	sharedSize  int
 	boards      []*plane // planes that any thread of the block may read
 	lockstep    *plane
 	counters    []counter
+}
+
+// character makes each kernel lean its own way, since some fast paths need a whole kernel to suit them.
+type character struct {
+	kinds     []statementKind // with repeats, by weight
+	wordsOnly bool            // its accesses are to 4-byte elements
+	generic   bool            // it makes generic addresses where it need not
 }
 
 // Generate returns the kernel for a seed.
@@ -39,7 +47,7 @@ func Generate(seed uint64) *Kernel {
 		registers: map[string]int{},
 	}
 	g.chooseLaunch()
-	g.chooseWeights()
+	g.chooseCharacter()
 	g.prologue()
 	for g.budget = 4 + g.IntN(24); g.budget > 0; {
 		g.statement()
@@ -59,6 +67,9 @@ func (g *generator) chooseLaunch() {
 	g.Block = pick(g, [3]int{32, 1, 1}, [3]int{64, 1, 1}, [3]int{128, 1, 1}, [3]int{32 * (1 + g.IntN(8)), 1, 1},
 		[3]int{1 + g.IntN(150), 1, 1}, [3]int{1 + g.IntN(40), 1, 1}, [3]int{16, 1 + g.IntN(8), 1}, [3]int{8, 8, 1},
 		[3]int{32, 1 + g.IntN(3), 1 + g.IntN(2)}, [3]int{1 + g.IntN(40), 1 + g.IntN(5), 1}, [3]int{1 + g.IntN(8), 1 + g.IntN(4), 1 + g.IntN(4)})
+	if g.tile = g.word("tile tile dynamic"); g.tile == "dynamic" && g.oneIn(8) {
+		g.Block = pick(g, [3]int{1024, 1, 1}, [3]int{32, 32, 1}, [3]int{333, 3, 1}, [3]int{16, 16, 2})
+	}
 	g.Grid = [3]int{1 + g.IntN(3), pick(g, 1, 1, 2), 1}
 	g.threads, g.blocks = g.Block[0]*g.Block[1]*g.Block[2], g.Grid[0]*g.Grid[1]
 	g.Scalars = [2]uint32{g.Uint32N(maxCount + 1), g.Uint32()}
@@ -140,7 +151,12 @@ func (g *generator) declarations() string {
 	for _, c := range classes {
 		fmt.Fprintf(&text, "\t.reg .%s %s<%d>;\n", c.typ, c.prefix, c.pool+g.registers[c.prefix])
 	}
-	fmt.Fprintf(&text, "\t.local .align 16 .b8 frame[%d];\n\t.shared .align 16 .b8 tile[%d];\n", frameSize, max(g.sharedSize, 16))
+	fmt.Fprintf(&text, "\t.local .align 16 .b8 frame[%d];\n", frameSize)
+	if g.tile == "tile" {
+		fmt.Fprintf(&text, "\t.shared .align 16 .b8 tile[%d];\n", max(g.sharedSize, 16))
+	} else {
+		g.Shared = g.sharedSize
+	}
 	return text.String()
 }
 
@@ -160,7 +176,7 @@ func (g *generator) prologue() {
 		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", special("tid.z"), special("ntid.y"), "%y"), special("ntid.x"), "%x")
 	}
 	g.assign("%block", "mad.lo.s32", special("ctaid.y"), special("nctaid.x"), special("ctaid.x"))
-	g.assign("%global", "mad.lo.s32", "%block", g.threads, "%thread")
+	g.assign("%global", "mad.lo.s32", "%block", pick[any](g, g.threads, g.blockSize()), "%thread")
 	g.assign("%u0", "ld.param.u32", "[noise]")
 	g.assign("%u1", "add.s32", "%count", "%block")
 	for i, first := range []string{"%global", "%x", "%u0", g.compute(b32, "mul.lo.s32", "%global", 0x3779b1e9), g.constant(32)} {
@@ -176,6 +192,15 @@ func (g *generator) prologue() {
 		g.assign(f32.register(i), "cvt.rn.f32.s32", b32.register(i+1))
 	}
 	g.layOut()
+}
+
+// blockSize computes the threads in a block.
+func (g *generator) blockSize() string {
+	size := g.compute(b32, "mov.u32", "%ntid.x")
+	if g.Block[0] == g.threads {
+		return size
+	}
+	return g.compute(b32, "mul.lo.s32", size, g.Block[1]*g.Block[2])
 }
 
 // epilogue stores a hash of the pooled registers.

@@ -18,6 +18,7 @@ import (
 type Kernel struct {
 	Name        string
 	Grid, Block [3]int
+	Shared      int // bytes of dynamic shared memory
 	Input       []byte
 	OutputSize  int
 	Scalars     [2]uint32
@@ -38,7 +39,8 @@ func PTX(kernels ...*Kernel) string {
 	var text strings.Builder
 	text.WriteString(moduleHead)
 	for _, k := range kernels {
-		fmt.Fprintf(&text, "\n// grid %v, block %v, input %d, output %d, scalars %v\n", k.Grid, k.Block, len(k.Input), k.OutputSize, k.Scalars)
+		fmt.Fprintf(&text, "\n// grid %v, block %v, shared %d, input %d, output %d, scalars %v\n",
+			k.Grid, k.Block, k.Shared, len(k.Input), k.OutputSize, k.Scalars)
 		fmt.Fprintf(&text, ".visible .entry %s%s", k.Name, k.head)
 		write(&text, k.body)
 		text.WriteString("\tret;\n}\n")
@@ -59,7 +61,7 @@ func write(text *strings.Builder, body []*statement) {
 	}
 }
 
-// tableSize is the bytes in the module's constant table.
+// tableSize is the bytes in each of the module's tables.
 const tableSize = 64
 
 const moduleHead = `.version 8.0
@@ -67,6 +69,8 @@ const moduleHead = `.version 8.0
 .address_size 64
 
 .const .align 16 .u32 table[16] = {3, 141, 59, 2653, 58979, 32, 3846264, 0xffffffff, 0, 83, 27950288, 0x80000000, 41, 9, 716, 939937};
+.global .align 16 .u32 primes[16] = {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53};
+.extern .shared .align 16 .b8 dynamic[];
 
 // Adds x to the word at a generic address, by way of a local array, and returns what was there.
 .func (.reg .u32 old) bump(.reg .u64 address, .reg .u32 x)

@@ -32,7 +32,7 @@ func (g *generator) format(limit int) format {
 		f := pick(g, word, word, word, format{b32, "u8", 1, 1}, format{b32, "s8", 1, 1}, format{b32, "s16", 2, 1}, format{b16, "u16", 2, 1},
 			format{b64, "s32", 4, 1}, format{b64, "u64", 8, 1}, format{f32, "f32", 4, 1}, format{f64, "f64", 8, 1})
 		f.count = pick(g, 1, 1, 1, 1, 2, 4)
-		if f.bytes() <= min(limit, 16) && f.count <= f.pool {
+		if f.bytes() <= min(limit, 16) && f.count <= f.pool && (!g.wordsOnly || f.size == min(limit, 4)) {
 			return f
 		}
 	}
@@ -50,6 +50,9 @@ func (g *generator) load(f format, p pointer) {
 	var registers []string
 	for _, i := range g.Perm(f.pool)[:f.count] {
 		registers = append(registers, f.register(i))
+	}
+	if p.space == global && p.readOnly {
+		p.space += ".nc"
 	}
 	g.group(func() {
 		g.emit("ld%s%s %s, %s", p.space, f, vector(registers), p)
@@ -98,7 +101,7 @@ func (g *generator) filledPlane(size, rows int) (p *plane) {
 }
 
 func (g *generator) ownPlane() *plane {
-	if g.oneIn(5) && g.sharedSize < 16<<10 {
+	if g.oneIn(5) && g.sharedSize < 12<<10 {
 		g.planes = append(g.planes, g.filledPlane(pick(g, 1, 4, 4, 8, 16), pick(g, 1, 2)))
 	}
 	return pick(g, g.planes...)
@@ -106,7 +109,7 @@ func (g *generator) ownPlane() *plane {
 
 // input returns the input buffer or its second half, now and then by way of another buffer.
 func (g *generator) input() (p pointer, length int) {
-	p, length = pointer{space: global, base: "%in"}, len(g.Input)
+	p, length = pointer{space: global, base: "%in", readOnly: g.oneIn(3)}, len(g.Input)
 	switch g.IntN(10) {
 	case 0:
 		p.base = g.compute(b64, "add.s64", "%out", g.compute(b64, "xor.b64", g.compute(b64, "sub.s64", "%in", "%out"), g.zero()))
@@ -126,7 +129,7 @@ func (g *generator) zero() string {
 }
 
 func (g *generator) readInput() {
-	f, run := g.format(16), pick(g, 1, 1, 2, 4)
+	f, run := g.format(16), pick(g, 1, 1, 2, 4, 5)
 	p, length := g.input()
 	end := g.label()
 	switch places := length/f.bytes() - run + 1; g.IntN(5) {
@@ -177,19 +180,45 @@ func (g *generator) walkInput() {
 	g.walk(p, step, func(p pointer) { g.load(f, p) })
 }
 
+// stride writes a loop whose counter is its index, as in one that strides over the grid.
+// Now and then the bound lets it run off the input.
+func (g *generator) stride() {
+	f, top, end := g.format(16), g.label(), g.label()
+	p, length := g.input()
+	places := length / f.bytes()
+	bound := g.compute(b32, "add.s32", "%count", places-int(g.Scalars[0])-pick(g, 0, 0, 0, g.IntN(places), g.IntN(8)-2))
+	step := pick[any](g, places/40+1, places/3+1, g.compute(b32, "add.s32", g.blockSize(), places/40))
+	i := g.compute(b32, "mov.b32", g.affine().register)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ge.s32", i, bound), end)
+	g.emit("%s:", top)
+	g.within(oneThread, func() {
+		g.load(f, g.maybeGeneric(g.element(p, i, f.bytes())))
+		if g.oneIn(3) {
+			g.statements(end)
+		}
+	})
+	g.assign(i, "add.s32", i, step)
+	g.emit("@%s bra %s", g.compute(pred, "setp.lt"+g.word(".s32 .u32"), i, bound), top)
+	g.emit("%s:", end)
+}
+
 func (g *generator) readTable() {
 	f := g.format(16)
-	g.load(f, g.somewhereIn(g.variable(constant, "table"), tableSize, f.bytes(), f.bytes()))
+	table := pick(g, g.variable(constant, "table"), g.variable(global, "primes"))
+	g.load(f, g.somewhereIn(table, tableSize, f.bytes(), f.bytes()))
 }
 
 // touch loads and stores parts of the size bytes at p, which are aligned as far as that size is.
 func (g *generator) touch(p pointer, size int) {
 	for range 1 + g.IntN(3) {
-		f := g.format(size & -size)
-		if at := p.plus(f.bytes() * g.IntN(size/f.bytes())); g.oneIn(2) {
-			g.group(func() { g.store(f, at) })
-		} else {
-			g.load(f, at)
+		f, stores := g.format(size&-size), g.oneIn(2)
+		places := g.Perm(size / f.bytes())
+		for _, i := range places[:pick(g, 1, 1, min(len(places), 8))] {
+			if at := p.plus(i * f.bytes()); stores != g.oneIn(10) {
+				g.group(func() { g.store(f, at) })
+			} else {
+				g.load(f, at)
+			}
 		}
 	}
 }
@@ -273,7 +302,7 @@ func (g *generator) badAccess() {
 		far := g.compute(b64, "selp.b64", g.zero(), pick(g, 1<<32, -1<<32), g.condition(g.narrower()))
 		g.load(f, pointer{base: g.compute(b64, "add.s64", p.base, far)})
 	case 5:
-		p := g.element(g.variable(shared, "tile"), i.register, 4).plus(pick(g, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
+		p := g.element(g.variable(shared, g.tile), i.register, 4).plus(pick(g, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
 		g.emit("ld.shared.u32 %s, %s", g.fresh(b32), p)
 	default:
 		g.store(f, pick(g, input.plus(len(g.Input)), pointer{space: global, base: "%out", offset: -16}, g.frame().plus(1<<22)))

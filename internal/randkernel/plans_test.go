@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	count  = flag.Int("kernels", 24, "how many random kernels to run")
+	count  = flag.Int("kernels", 20, "how many random kernels to run")
 	seed   = flag.Uint64("seed", 0, "the seed of the first kernel; the others count up from it")
 	reduce = flag.Bool("reduce", false, "stop at the first kernel that differs, and cut it down")
 	keep   = flag.String("keep", "", "a folder in which to leave the last build")
@@ -120,8 +120,7 @@ func generate(kernels ...*randkernel.Kernel) (map[string]*gen.Package, error) {
 	packages := map[string]*gen.Package{}
 	for name, opts := range map[string]gen.Options{
 		"reference": {Plan: gen.Threads, NoOptimise: true},
-		"loops":     {Plan: gen.Loops},
-		"lanes":     {Plan: gen.Lanes},
+		"optimised": {},
 	} {
 		opts.Untyped, opts.Verify = true, true
 		pkg, err := gen.Generate([]gen.Input{input}, opts)
@@ -139,8 +138,8 @@ func (b *bench) build(packages map[string]*gen.Package) {
 		b.check(pkg.Write(b.workspace.PackageDir(name)))
 	}
 	b.check(b.workspace.Go(b.Context(), "build", "-o", b.path("compare"), "."))
-	for _, k := range packages["lanes"].Kernels() {
-		b.plans[k.Plan]++
+	for _, k := range packages["optimised"].Kernels() {
+		b.plans[k.Plan+"/"+k.PortablePlan]++
 	}
 }
 

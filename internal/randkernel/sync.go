@@ -1,6 +1,9 @@
 package randkernel
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 func (g *generator) barrier() {
 	switch g.IntN(4) {
@@ -45,6 +48,26 @@ func (g *generator) readFrom(p *plane) {
 	}
 }
 
+// treeSum adds up a word from each thread, with half as many threads at each step.
+func (g *generator) treeSum() {
+	p, top, skip := g.filledPlane(4, 1), g.label(), g.label()
+	mine, reach := g.element(g.origin(p), "%thread", 4), g.compute(b32, "mov.b32", 1<<bits.Len(uint(g.threads))/2)
+	g.emit("bar.sync 0")
+	g.store(word, mine)
+	g.emit("bar.sync 0")
+	g.emit("%s:", top)
+	partner := g.compute(b32, "add.s32", "%thread", reach)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", "%thread", reach), skip)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", partner, g.blockSize()), skip)
+	theirs := g.compute(b32, "ld.shared.u32", g.element(g.origin(p), partner, 4))
+	g.emit("st.shared.u32 %s, %s", mine, g.compute(b32, "add.s32", g.compute(b32, "ld.shared.u32", mine), theirs))
+	g.emit("%s:", skip)
+	g.emit("bar.sync 0")
+	g.assign(reach, "shr.u32", reach, 1)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", reach, 0), top)
+	g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), "ld.shared.u32", g.origin(p))
+}
+
 // swapInLockstep passes words round a warp through volatile shared memory, as programs did before shuffles.
 func (g *generator) swapInLockstep() {
 	if g.scope.mask != "-1" {
@@ -73,6 +96,7 @@ func (g *generator) collective() {
 		g.assign(g.pooled(b32), "redux.sync."+g.word("add.s32 min.u32 max.s32 and.b32 or.b32 xor.b32"), x, mask)
 	case 3:
 		g.assign(g.pooled(b32), "match.any.sync.b32", g.compute(b32, "and.b32", x, 3), mask)
+		g.assign(g.pooled(b32), "match.any.sync.b64", g.compute(b64, "and.b64", g.pooled(b64), 1<<40+1), mask)
 	case 4:
 		g.emit("bar.warp.sync %s", mask)
 	default:
@@ -91,12 +115,18 @@ func (g *generator) shuffle(x, mask string) {
 }
 
 func (g *generator) atomicOnOwn() {
-	p, operands := g.maybeGeneric(g.ownWord()), g.operand(32)
-	op := g.word("add.u32 exch.b32 cas.b32 min.s32 max.u32 and.b32 or.b32 xor.b32 inc.u32 dec.u32")
-	if op == "cas.b32" {
-		operands += ", " + g.pooled(b32)
+	p, x := g.maybeGeneric(g.ownWord()), g.operand(32)
+	switch opcode := fmt.Sprintf("atom%s.", p.space); g.IntN(6) {
+	case 0:
+		g.assign(g.pooled(b32), opcode+"cas.b32", p, x, g.pooled(b32))
+	case 1:
+		g.assign(g.pooled(b16), opcode+"cas.b16", p.plus(pick(g, 0, 2)), g.operand(16), g.pooled(b16))
+	case 2: // of two numbers, so that no NaN comes of it
+		g.compute(b32, opcode+"and.b32", p, 0x3fffffff)
+		g.assign(g.pooled(f32), opcode+"add.f32", p, g.withoutNaN(f32, g.pooled(f32)))
+	default:
+		g.assign(g.pooled(b32), opcode+g.word("add.u32 exch.b32 min.s32 max.u32 and.b32 or.b32 xor.b32 inc.u32 dec.u32"), p, x)
 	}
-	g.emit("atom%s.%s %s, %s, %s", p.space, op, g.pooled(b32), p, operands)
 }
 
 // counter is a few cells that all threads update with one operation, whose order does not show.

@@ -1,5 +1,5 @@
-// Command compare launches one kernel from three generated packages, and prints how the optimised two
-// differ from the reference. It reads the launch as JSON. The tests build it beside those packages.
+// Command compare launches one kernel from two generated packages, and prints how the optimised one, in
+// portable Go and in lanes, differs from the reference. It reads the launch as JSON. The tests build it.
 package main
 
 import (
@@ -13,8 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	lanes "github.com/ptxgo/ptxgo/generated/lanes"
-	loops "github.com/ptxgo/ptxgo/generated/loops"
+	optimised "github.com/ptxgo/ptxgo/generated/optimised"
 	reference "github.com/ptxgo/ptxgo/generated/reference"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
@@ -22,6 +21,7 @@ import (
 type launch struct {
 	Name        string
 	Grid, Block [3]int
+	Shared      int
 	Input       []byte
 	OutputSize  int
 	Scalars     [2]uint32
@@ -35,16 +35,17 @@ func main() {
 	if wantErr != nil && !isBadAccess(wantErr) {
 		log.Fatal("reference: ", wantErr)
 	}
-	names := []string{"loops", "lanes"}
-	for i, m := range []*ptx.Module{must(loops.LoadKernelsModule(ptx.Default())).Module, must(lanes.LoadKernelsModule(ptx.Default())).Module} {
+	for _, portable := range []bool{true, false} {
+		m := must(optimised.LoadKernelsModule(ptx.NewDevice(ptx.Options{Portable: portable}))).Module
+		plan := must(m.Plan(l.Name, dim3(l.Block)))
 		for _, atEnd := range []bool{false, true} {
 			got, err := l.run(m, atEnd)
 			switch {
 			case (err != nil) != (wantErr != nil), err != nil && !isBadAccess(err):
-				log.Fatalf("%s: got error %v, want %v", names[i], err, wantErr)
+				log.Fatalf("%s: got error %v, want %v", plan, err, wantErr)
 			case err == nil && !bytes.Equal(got, want):
 				at := firstDifference(got, want) &^ 3
-				log.Fatalf("%s: from byte %d, got %.32x, want %.32x", names[i], at, got[at:], want[at:])
+				log.Fatalf("%s: from byte %d, got %.32x, want %.32x", plan, at, got[at:], want[at:])
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (l *launch) run(m *ptx.Module, atEnd bool) ([]byte, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
-	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block)}
+	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared}
 	err := m.Launch(ctx, l.Name, config, in, in[len(in)/2:], out, out, l.Scalars[0], l.Scalars[1])
 
 	result := bytes.Clone(out)
