@@ -1,65 +1,81 @@
 package analysis
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // Origin guesses the pointer from which a global or generic address derives: a parameter, a
-// variable, or failing those a value of unknown source. The guess serves speed, never safety.
-func Origin(address *ssa.Value) *ssa.Value {
+// variable, or failing those a value of unknown source. It is sole if nothing else in the address
+// could be a pointer. The guess serves speed, never safety.
+func Origin(address *ssa.Value) (origin *ssa.Value, sole bool) {
 	if address.Op == ssa.OpZExt { // a 32-bit module
 		address = address.Args[0]
 	}
-	search := originSearch{seen: map[*ssa.Value]bool{}}
-	if origin := search.find(address); origin != nil {
-		return origin
+	s := originSearch{seen: map[*ssa.Value]bool{}}
+	s.visit(address)
+	if i := slices.IndexFunc(s.pointers, IsLaunchPointer); i >= 0 {
+		return s.pointers[i], len(s.pointers) == 1 && !s.doubtful
 	}
-	return address
+	if len(s.pointers) > 0 {
+		return s.pointers[0], false
+	}
+	return address, false
 }
 
-type originSearch struct{ seen map[*ssa.Value]bool }
+type originSearch struct {
+	seen     map[*ssa.Value]bool
+	pointers []*ssa.Value
+	doubtful bool
+}
 
 // originBudget bounds the values that one search visits.
-const originBudget = 64
+const originBudget = 128
 
-// find returns nil for what looks like an index, and for what it has seen before.
-func (s originSearch) find(v *ssa.Value) *ssa.Value {
-	if s.seen[v] || len(s.seen) > originBudget {
-		return nil
+func (s *originSearch) enter(v *ssa.Value) bool {
+	if s.seen[v] || v.Op == ssa.OpConst {
+		return false
 	}
-	switch v.Op {
-	case ssa.OpAdd, ssa.OpOr:
-		s.seen[v] = true
-		a, b := s.find(v.Args[0]), s.find(v.Args[1])
-		if a == nil || b != nil && !IsLaunchPointer(a) && IsLaunchPointer(b) {
-			return b
-		}
-		return a
-	case ssa.OpSub, ssa.OpAnd, ssa.OpTrunc:
-		s.seen[v] = true
-		return s.find(v.Args[0])
-	case ssa.OpPhi:
-		s.seen[v] = true
-		return s.common(v, v.Args)
-	case ssa.OpSelect:
-		s.seen[v] = true
-		return s.common(v, v.Args[1:])
-	}
-	if v.Op == ssa.OpConst || v.Op.Has(ssa.Arithmetic) || v.Op == ssa.OpSpecial && v.Type == ssa.I32 {
-		return nil
-	}
-	return v
+	s.seen[v] = true
+	s.doubtful = s.doubtful || len(s.seen) > originBudget
+	return len(s.seen) <= originBudget
 }
 
-// common returns the origin that the choices of v share, or v if they differ.
-func (s originSearch) common(v *ssa.Value, choices []*ssa.Value) (origin *ssa.Value) {
-	for _, choice := range choices {
-		if found := s.find(choice); found != nil && origin != nil && found != origin {
-			return v
-		} else if found != nil {
-			origin = found
+// visit looks at a value that may be a pointer.
+func (s *originSearch) visit(v *ssa.Value) {
+	if !s.enter(v) {
+		return
+	}
+	switch {
+	case v.Op == ssa.OpAdd, v.Op == ssa.OpSub, v.Op == ssa.OpOr, v.Op == ssa.OpAnd, v.Op == ssa.OpPhi:
+		for _, arg := range v.Args {
+			s.visit(arg)
+		}
+	case v.Op == ssa.OpSelect:
+		s.visit(v.Args[1])
+		s.visit(v.Args[2])
+	case v.Op.Has(ssa.Arithmetic):
+		s.visitIndex(v)
+	case v.Op != ssa.OpSpecial || v.Type == ssa.I64:
+		s.pointers = append(s.pointers, v)
+	}
+}
+
+// visitIndex looks for the difference of two pointers, as in a[b-a], in what is otherwise an index.
+func (s *originSearch) visitIndex(v *ssa.Value) {
+	if v.Type != ssa.I64 {
+		return
+	}
+	s.doubtful = s.doubtful || v.Op == ssa.OpSub && !slices.ContainsFunc(v.Args, isComputed)
+	for _, arg := range v.Args {
+		if arg.Op.Has(ssa.Arithmetic) && s.enter(arg) {
+			s.visitIndex(arg)
 		}
 	}
-	return origin
 }
+
+func isComputed(v *ssa.Value) bool { return v.Op == ssa.OpConst || v.Op.Has(ssa.Converts) }
 
 // IsLaunchPointer reports whether origin is known before any thread runs.
 func IsLaunchPointer(origin *ssa.Value) bool {

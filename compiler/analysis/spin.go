@@ -12,10 +12,13 @@ import (
 func Spins(f *ssa.Func, loops *Loops, loop *Loop, observes func(*ssa.Func) bool) *ssa.Value {
 	var reads []*ssa.Value
 	relays := false
-	uses := f.UseCounts()
+	var uses []int
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
 			relays = relays || v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall
+			if uses == nil && Observes(v) {
+				uses = f.UseCounts()
+			}
 			if v.Op == ssa.OpCall && observes(v.Aux.(*ssa.Func)) || Observes(v) && uses[v.ID] > 0 && !makesProgress(f, loops, loop, v) {
 				reads = append(reads, v)
 			}
@@ -127,7 +130,8 @@ func mayShareBuffer(a, b *ssa.Value) bool {
 	if spaceA.IsWindowed() || spaceB.IsWindowed() {
 		return spaceA == spaceB || spaceA == ssa.Generic || spaceB == ssa.Generic
 	}
-	originA, originB := Origin(a.Address()), Origin(b.Address())
+	originA, _ := Origin(a.Address())
+	originB, _ := Origin(b.Address())
 	return !IsLaunchPointer(originA) || !IsLaunchPointer(originB) || originA.Op == originB.Op && originA.Int == originB.Int
 }
 

@@ -158,7 +158,7 @@ func (g *guard) cover(r run) *ssa.Value {
 	}
 	check.Op, check.Type = ssa.OpLocate, ssa.Ptr
 	span.Write = first.Op != ssa.OpLoad
-	span.Window = g.windows.find(analysis.Origin(first.Args[0]), span.Write)
+	span.Window = g.windows.find(first.Args[0], span.Write)
 	for _, v := range r {
 		v.Args[0] = check
 	}

@@ -19,13 +19,14 @@ type Windows struct {
 type Origin struct {
 	Pointer *ssa.Value
 	Write   bool
+	Fixed   bool // Pointer is known at launch and nearly sure to be right, so the window need never change
 }
 
 type windowKey struct {
-	value *ssa.Value // nil for a launch pointer, which is the same in every function
-	op    ssa.Op
-	index int64
-	write bool
+	value        *ssa.Value // nil for a launch pointer, which is the same in every function
+	op           ssa.Op
+	index        int64
+	write, fixed bool
 }
 
 // maxWindows bounds what a worker clears for each launch. Beyond it, origins share.
@@ -34,16 +35,17 @@ const maxWindows = 128
 // Count returns a bound on the numbers in use.
 func (w *Windows) Count() int { return w.First + len(w.Origins) }
 
-func (w *Windows) find(origin *ssa.Value, write bool) int {
+func (w *Windows) find(address *ssa.Value, write bool) int {
+	origin, sole := analysis.Origin(address)
 	key := windowKey{value: origin, write: write}
 	if analysis.IsLaunchPointer(origin) {
-		key = windowKey{op: origin.Op, index: origin.Int, write: write}
+		key = windowKey{op: origin.Op, index: origin.Int, write: write, fixed: sole}
 	}
 	if w.numbers == nil {
 		w.numbers = map[windowKey]int{}
 	}
 	if _, found := w.numbers[key]; !found {
-		w.numbers[key] = w.First + w.add(Origin{origin, write})
+		w.numbers[key] = w.First + w.add(Origin{origin, write, key.fixed})
 	}
 	return w.numbers[key]
 }
@@ -52,6 +54,7 @@ func (w *Windows) add(origin Origin) int {
 	if len(w.Origins) >= maxWindows {
 		for i := range w.Origins {
 			if n := (len(w.numbers) + i) % len(w.Origins); w.Origins[n].Write == origin.Write {
+				w.Origins[n].Fixed = false
 				return n
 			}
 		}

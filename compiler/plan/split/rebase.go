@@ -35,11 +35,11 @@ type rebaser struct {
 	follows   map[*ssa.Value]*ssa.Value // the new value to put after an old one
 }
 
-// step returns the operands of a sum of something that differs among threads and something that does not.
+// step returns the operands of a sum that moves a phi, which differs among threads, by something that does not.
 func (r *rebaser) step(v *ssa.Value) (from, by *ssa.Value) {
 	if v.Op == ssa.OpAdd {
 		for i := range 2 {
-			if from, by = v.Args[i], v.Args[1-i]; r.varies.Reaches(from) && !r.varies.Reaches(by) {
+			if from, by = v.Args[i], v.Args[1-i]; r.varies.Reaches(from) && !r.varies.Reaches(by) && (from.Op == ssa.OpPhi || r.roots[from] != from) {
 				return from, by
 			}
 		}

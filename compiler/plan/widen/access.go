@@ -26,7 +26,7 @@ func (g *group) access(v *ssa.Value) wide {
 		results = g.touch(b, p)
 	} else {
 		var joined joinedResults
-		g.mostly(g.OpImm(ssa.OpNe, p.base, 0), func() { joined.write(g, v, g.touch(b, p)) }, func() {
+		g.mostlyAll(p.valid, func() { joined.write(g, v, g.touch(b, p)) }, func() {
 			for _, member := range b.members {
 				results = append(results, g.lookUp(member)...)
 			}
@@ -91,7 +91,7 @@ func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
 	last := &ssa.Variable{Type: address.Type, Name: "address"}
 	e.callee.Write(last, address)
 	e.send(func() {
-		if span, located := v.Args[0].Aux.(*ssa.Span); located {
+		if span, located := v.Args[0].Aux.(*ssa.Span); located && !g.isFixed(span.Window) {
 			window := e.pass(g.Int(ssa.I32, g.windowOffset(span.Window)))
 			e.callee.Intrinsic(fillWindow, e.callee.Read(last), window, e.callee.Int(ssa.Pred, bit(span.Write)))
 		}
@@ -149,11 +149,29 @@ func (g *group) provenPlace(v *ssa.Value) *place {
 		for i, lanes := range g.constants(ssa.I32, counting(g.Lanes).Offset) {
 			p.index[i] = g.Op(ssa.OpAdd, p.index[i], g.Op(ssa.OpMul, lanes, stride))
 		}
-	} else {
-		p.likely = g.likelyBytes(address, 1)
+		p.tame = func() []*ssa.Value { return g.blend(g.mask, p.index, g.splats(g.Int(ssa.I32, 0))) }
+		return p
 	}
-	p.index = g.blend(g.mask, p.index, g.splats(g.Int(ssa.I32, 0)))
+	p.likely = g.likelyBytes(address, 1)
+	g.tameBy(p, g.spaceSize(space))
 	return p
+}
+
+// tameBy says that an inactive lane of p can be read if its index is at most limit.
+func (g *group) tameBy(p *place, limit *ssa.Value) {
+	if !g.allActive() {
+		p.tame = func() []*ssa.Value {
+			clamped, _ := g.clamp(p.index, limit)
+			return clamped
+		}
+	}
+}
+
+func (g *group) spaceSize(space ssa.Space) *ssa.Value {
+	if space == ssa.Shared {
+		return g.Builder.Special(ssa.SharedSize)
+	}
+	return g.Int(ssa.I32, int64(g.Bounds.Of(space)))
 }
 
 func (g *group) spaceStart(space ssa.Space) *place {
@@ -187,10 +205,7 @@ func (g *group) nearbyOffsets(address *ssa.Value) []int64 {
 // check widens an OpCheck. It tries one scalar for the whole group, then the active lanes, and then asks Go.
 func (g *group) check(v *ssa.Value) {
 	span, address := v.Aux.(*ssa.Span), v.Args[0]
-	size := g.Int(ssa.I32, int64(g.Bounds.Of(span.Space)))
-	if span.Space == ssa.Shared {
-		size = g.Builder.Special(ssa.SharedSize)
-	}
+	size := g.spaceSize(span.Space)
 	byLane := func() {
 		g.rarely(g.Op(ssa.OpNot, g.lanesFit(address, span, size)), func() { g.probe(address, span) })
 	}
@@ -246,4 +261,17 @@ func (g *group) probe(address *ssa.Value, span *ssa.Span) {
 		e.callee.Emit(ssa.OpCheck, ssa.Void, 0, one, e.callee.Op(ssa.OpAdd, e.operand(address), e.pass(g.Int(ssa.I32, probe.Offset))))
 		e.send(nil)
 	}
+}
+
+// mostlyAll builds "if all of conds { usual } else { rare }".
+func (w *widener) mostlyAll(conds []*ssa.Value, usual, rare func()) {
+	away, after := w.NewBlock(), w.NewBlock()
+	for _, cond := range conds {
+		w.Unless(cond, away)
+	}
+	usual()
+	w.Jump(after)
+	w.Block, away.Cold = away, true
+	rare()
+	w.Continue(after)
 }

@@ -19,9 +19,9 @@ type address struct {
 
 // term is a value of the source times a constant.
 type term struct {
-	value  *ssa.Value
-	scale  int64
-	signed bool // for an index
+	value *ssa.Value
+	scale int64
+	op    ssa.Op // the extension of an index
 }
 
 func (g *group) decompose(v *ssa.Value) address {
@@ -31,7 +31,7 @@ func (g *group) decompose(v *ssa.Value) address {
 }
 
 func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
-	const maxTerms = 8
+	const maxTerms = 12
 	var factor uint64
 	constant := false
 	if len(v.Args) == 2 {
@@ -40,7 +40,7 @@ func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
 	switch {
 	case a.opaque || len(a.parts)+len(a.indices) > maxTerms:
 		a.opaque = true
-	case !g.Shape(v).Varying:
+	case !g.Shape(v).Varying && (v.Op != ssa.OpAdd || isLaunchConstant(v) || len(a.parts) > maxTerms/2):
 		a.parts = append(a.parts, term{value: v, scale: scale})
 	case v.Op == ssa.OpAdd:
 		g.addTerm(a, v.Args[0], scale)
@@ -53,7 +53,7 @@ func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
 	case v.Op == ssa.OpShl && constant:
 		g.addTerm(a, v.Args[0], scale<<factor)
 	case v.Op == ssa.OpSExt || v.Op == ssa.OpZExt:
-		a.indices = append(a.indices, term{v.Args[0], scale, v.Op == ssa.OpSExt})
+		a.indices = append(a.indices, term{v.Args[0], scale, v.Op})
 	default:
 		a.opaque = true
 	}
@@ -63,18 +63,41 @@ func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
 func (g *group) sumOfParts(a address, offset int64) *ssa.Value {
 	sum := g.Int(ssa.I64, offset)
 	for _, part := range a.parts {
-		sum = g.Op(ssa.OpAdd, g.OpImm(ssa.OpMul, g.scalar(part.value), part.scale), sum)
+		sum = g.Op(ssa.OpAdd, part.from(g.Builder, g.scalar(part.value)), sum)
 	}
 	return sum
 }
 
-// extended returns an index as b computes it from x, which holds its value.
-func (t term) extended(b *ssa.Builder, x *ssa.Value) *ssa.Value {
-	op := ssa.OpZExt
-	if t.signed {
-		op = ssa.OpSExt
+// from returns the term as b computes it from x, which holds its value.
+func (t term) from(b *ssa.Builder, x *ssa.Value) *ssa.Value {
+	if x.Type == ssa.I32 {
+		x = b.Convert(t.op, ssa.I64, x)
 	}
-	return b.OpImm(ssa.OpMul, b.Convert(op, ssa.I64, x), t.scale)
+	return b.OpImm(ssa.OpMul, x, t.scale)
+}
+
+// flattened returns a with its indices among its parts, which is right for lane 0.
+func (g *group) flattened(a address) address {
+	a.parts, a.indices = slices.Concat(a.parts, a.indices), nil
+	slices.SortStableFunc(a.parts, func(x, y term) int { return g.Depth(x.value.Block) - g.Depth(y.value.Block) })
+	return a
+}
+
+// isLaunchConstant reports whether v is plainly the same for every thread of the launch.
+func isLaunchConstant(v *ssa.Value) bool {
+	budget := 32
+	var varies func(v *ssa.Value) bool
+	varies = func(v *ssa.Value) bool {
+		if budget--; v.Op == ssa.OpConst || isLaunchLeaf(v) {
+			return false
+		}
+		return budget < 0 || !v.Op.Has(ssa.Arithmetic) || slices.ContainsFunc(v.Args, varies)
+	}
+	return !varies(v)
+}
+
+func isLaunchLeaf(v *ssa.Value) bool {
+	return analysis.IsLaunchPointer(v) || v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerLaunch()
 }
 
 // offsets returns each lane's distance from lane 0, on the guess that no index wraps within the group.
@@ -115,10 +138,13 @@ func signedOffsets(shape analysis.Shape, t ssa.Type, lanes int) []int64 {
 
 // staysWhole returns the Pred that an index, which is not varying, does not wrap within the group.
 func (g *group) staysWhole(index term) *ssa.Value {
+	if g.NeverWraps(index.value, index.op == ssa.OpSExt) {
+		return g.Int(ssa.Pred, 1)
+	}
 	offsets := signedOffsets(g.Shape(index.value), ssa.I32, g.Lanes)
 	low, high := slices.Min(offsets), slices.Max(offsets)
 	lowest, atMost, top := g.OpImm(ssa.OpAdd, g.scalar(index.value), low), ssa.OpLeU, int64(math.MaxUint32)
-	if index.signed {
+	if index.op == ssa.OpSExt {
 		atMost, top = ssa.OpLeS, math.MaxInt32
 	}
 	return g.OpImm(atMost, lowest, top-(high-low))
@@ -136,10 +162,10 @@ func (e *errand) address(a address, offset int64) *ssa.Value {
 	}
 	sum := e.pass(e.sumOfParts(a, offset))
 	if stride != 0 {
-		sum = e.callee.Op(ssa.OpAdd, sum, term{scale: stride}.extended(e.callee, e.lane))
+		sum = e.callee.Op(ssa.OpAdd, sum, term{scale: stride, op: ssa.OpZExt}.from(e.callee, e.lane))
 	}
 	for _, index := range a.indices {
-		sum = e.callee.Op(ssa.OpAdd, sum, index.extended(e.callee, e.operand(index.value)))
+		sum = e.callee.Op(ssa.OpAdd, sum, index.from(e.callee, e.operand(index.value)))
 	}
 	return sum
 }

@@ -7,8 +7,17 @@ func (g *group) arithmetic(v *ssa.Value) wide {
 		operands := g.each(v.Args, func(_ int, arg *ssa.Value) *ssa.Value { return g.scalar(arg) })
 		return wide{scalar: g.Emit(v.Op, v.Type, v.Int, nil, operands...)}
 	}
-	return wide{vectors: g.lanewise(v), bits: g.predicateBits(v)}
+	w := wide{vectors: g.lanewise(v), bits: g.predicateBits(v)}
+	if opposite, ok := opposites[v.Op]; ok && w.bits == nil {
+		swapped := &ssa.Value{Op: opposite, Type: ssa.Pred, Args: []*ssa.Value{v.Args[1], v.Args[0]}}
+		w.bits = g.otherLanes(g.maskBits(g.lanewise(swapped)))
+	}
+	return w
 }
+
+// opposites maps the compares that vector units lack to those that say the opposite of swapped operands.
+// Inverting a set of lanes is cheaper than inverting each vector.
+var opposites = map[ssa.Op]ssa.Op{ssa.OpNe: ssa.OpEq, ssa.OpLeS: ssa.OpLtS, ssa.OpLtU: ssa.OpLeU}
 
 // lanewise applies v's operation to vectors. Where element sizes differ, it works on the larger.
 func (g *group) lanewise(v *ssa.Value) []*ssa.Value {
@@ -65,10 +74,10 @@ func (g *group) predicateBits(v *ssa.Value) *ssa.Value {
 		allVectors = allVectors && g.of(arg).vectors != nil && g.of(arg).bits == nil
 	}
 	switch {
-	case allVectors:
-		return nil
 	case v.Op == ssa.OpNot:
 		return g.otherLanes(g.bits(v.Args[0]))
+	case allVectors:
+		return nil
 	case v.Op == ssa.OpSelect:
 		return g.blendBits(g.bits(v.Args[0]), g.bits(v.Args[1]), g.bits(v.Args[2]))
 	}

@@ -13,6 +13,11 @@ const rowElements = 4
 func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 	elements := make([][]*ssa.Value, count)
 	size := int64(elem.Size())
+	if p.tame != nil {
+		tamed := *p
+		tamed.index, tamed.tame = p.tame(), nil
+		p = &tamed
+	}
 	switch {
 	case p.isUniform():
 		for i := range elements {

@@ -81,7 +81,8 @@ func (g *group) interleavedPlace(v *ssa.Value) (_ *place, chunk int64) {
 	index := g.each(g.vectors(address), func(i int, x *ssa.Value) *ssa.Value {
 		return g.Op(ssa.OpAdd, g.OpImm(ssa.OpMul, x, chunk), lanes[i])
 	})
-	p.index, p.scale = g.blend(g.mask, index, g.splats(g.Int(ssa.I32, 0))), 1
+	p.index, p.scale = index, 1
+	g.tameBy(p, g.Int(ssa.I32, int64(g.Bounds.Local)*chunk))
 	if step, ok := g.likelyStep(address); ok && step == 0 {
 		p.likely = &layout.elemSize
 	}

@@ -1,7 +1,8 @@
 package widen
 
 // This file turns an OpLocate into the host addresses of a group's lanes. It looks only in the
-// window, and on any doubt gives no base, so that each access calls out for the full look-up.
+// window, and on any doubt says no, so that each access calls out for the full look-up.
+// Sums are built with their most invariant parts first, so that those can be hoisted.
 
 import (
 	"math"
@@ -11,8 +12,9 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// place is where the lanes of an access are in host memory. Every lane may be read, active or not.
+// place is where the lanes of an access are in host memory.
 type place struct {
+	valid []*ssa.Value // the Preds that must hold for the rest to mean anything
 	base  *ssa.Value
 	shift int64 // added to base
 
@@ -20,6 +22,9 @@ type place struct {
 	offsets []int64
 	index   []*ssa.Value
 	scale   int64
+
+	// tame returns an index that keeps inactive lanes readable too. It is nil if they already are.
+	tame func() []*ssa.Value
 
 	likely *int64 // the bytes from each lane to the next that an index is likely to give
 	own    bool   // no other worker touches it, so an inactive lane may be written back unchanged
@@ -35,85 +40,90 @@ func (p *place) isUniform() bool {
 	return p.index == nil && slices.Min(p.offsets) == slices.Max(p.offsets)
 }
 
-// locator holds the state of one look into a window.
+// locator looks into one window.
 type locator struct {
 	*group
 	span *ssa.Span
-	miss *ssa.Block
+
+	start, extent, host *ssa.Value // the window's words
 }
 
-// locate returns the place of the start of v's span. Its base is 0 on a miss.
+// locate returns the place of the start of v's span.
 func (g *group) locate(v *ssa.Value) *place {
-	l := locator{group: g, span: v.Aux.(*ssa.Span), miss: g.NewBlock()}
-	l.miss.Cold = true
+	l := locator{group: g, span: v.Aux.(*ssa.Span)}
+	l.start, l.extent, l.host = g.window(l.span.Window)
 	a := g.decompose(v.Args[0])
-	var p *place
 	if offsets := g.offsets(a); offsets != nil {
-		p = l.patterned(a, offsets)
-	} else if l.hasOneIndex(a) {
-		p = l.indexed(a)
-	} else {
-		p = l.scattered(a.whole)
+		return l.patterned(a, offsets)
 	}
-	parts, after := append([]*ssa.Value{p.base}, p.index...), g.NewBlock()
-	variables := make([]*ssa.Variable, len(parts))
-	for i, part := range parts {
-		variables[i] = &ssa.Variable{Type: part.Type}
-		g.Write(variables[i], part)
+	if l.hasOneIndex(a) {
+		return l.indexed(a)
 	}
-	g.Jump(after)
-	g.Block = l.miss
-	for _, x := range variables {
-		g.Write(x, g.nothing(x.Type))
-	}
-	g.Continue(after)
-	parts = g.readAll(variables)
-	p.base = parts[0]
-	copy(p.index, parts[1:])
-	return p
+	return l.scattered(a.whole)
 }
 
-// nothing returns what a variable holds on a path where it means nothing: zero, or any vector.
-func (g *group) nothing(t ssa.Type) *ssa.Value {
-	if t.IsVector() {
-		return g.Func.Floating(ssa.OpUndef, t, 0, nil)
+func (w *widener) isFixed(window int) bool { return w.Windows.Origins[window-w.Windows.First].Fixed }
+
+// window returns the device address, the size and the host address of a window's buffer.
+func (w *widener) window(number int) (start, extent, host *ssa.Value) {
+	word := func(i int64) *ssa.Value {
+		offset := w.windowOffset(number) + i*wordSize
+		if w.isFixed(number) {
+			return w.Func.Floating(ssa.OpSetting, ssa.I64, offset, nil)
+		}
+		return w.peek(ssa.I64, ssa.ElemI64, w.framePointer(), offset)
 	}
-	return g.Int(t, 0)
+	return word(0), word(1), word(2)
 }
 
-func (l *locator) require(cond *ssa.Value) { l.Unless(cond, l.miss) }
+// offsetOf returns how far lane 0's parts of a, plus extra, are into the window. With it comes
+// the Pred that those of them that are fixed for the launch are aligned, and one for the rest.
+func (l *locator) offsetOf(a address, extra int64) (offset, fixedAligned, restAligned *ssa.Value) {
+	fixed, rest := l.Int(ssa.I64, extra), l.Int(ssa.I64, 0)
+	restAligned = l.Int(ssa.Pred, 1)
+	var others []*ssa.Value
+	for _, part := range a.parts {
+		x := part.from(l.Builder, l.scalar(part.value))
+		if isLaunchConstant(part.value) {
+			fixed = l.Op(ssa.OpAdd, x, fixed)
+			continue
+		}
+		others = append(others, x)
+		if !l.keepsAlignment(part) {
+			rest = l.Op(ssa.OpAdd, rest, x)
+		}
+	}
+	offset, fixedAligned = l.Op(ssa.OpSub, fixed, l.start), l.isAligned(fixed)
+	if !rest.IsConst(0) {
+		fixedAligned, restAligned = restAligned, l.isAligned(l.Op(ssa.OpAdd, rest, fixed))
+	}
+	for _, x := range others {
+		offset = l.Op(ssa.OpAdd, offset, x)
+	}
+	return offset, fixedAligned, restAligned
+}
 
-// The words of a window.
-const (
-	windowBase = iota
-	windowExtent
-	windowHost
-)
-
-func (l *locator) window(word int64) *ssa.Value {
-	return l.peek(ssa.I64, ssa.ElemI64, l.framePointer(), l.windowOffset(l.span.Window)+word*wordSize)
+func (l *locator) keepsAlignment(t term) bool {
+	return l.Ranges.Aligned(t.value, 0, max(1, l.span.Align>>bits.TrailingZeros64(uint64(t.scale))))
 }
 
 func (l *locator) isAligned(x *ssa.Value) *ssa.Value {
 	return l.OpImm(ssa.OpEq, l.OpImm(ssa.OpAnd, x, int64(l.span.Align-1)), 0)
 }
 
-// patterned checks the lowest and the highest lane, active or not.
+// patterned checks the lowest and the highest lane, active or not, with one compare.
 func (l *locator) patterned(a address, offsets []int64) *place {
 	low, high := slices.Min(offsets), slices.Max(offsets)
-	lowest := l.sumOfParts(a, l.span.Start+low)
+	p := &place{shift: -low, offsets: offsets}
 	for _, index := range a.indices {
-		l.require(l.staysWhole(index))
-		lowest = l.Op(ssa.OpAdd, lowest, index.extended(l.Builder, l.scalar(index.value)))
+		p.valid = append(p.valid, l.staysWhole(index))
 	}
-	if !allAligned(offsets, l.span.Align) {
-		l.require(l.Int(ssa.Pred, 0))
-	}
-	offset := l.Op(ssa.OpSub, lowest, l.window(windowBase))
-	l.require(l.isAligned(lowest))
-	l.require(l.Op(ssa.OpLtU, offset, l.window(windowExtent)))
-	l.require(l.Op(ssa.OpLeU, l.OpImm(ssa.OpAdd, offset, high-low+int64(l.span.Size)), l.window(windowExtent)))
-	return &place{base: l.Op(ssa.OpAdd, offset, l.window(windowHost)), shift: -low, offsets: offsets}
+	offset, fixedAligned, restAligned := l.offsetOf(l.flattened(a), l.span.Start+low)
+	starts := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-(high-low+int64(l.span.Size))), 0)
+	starts = l.Op(ssa.OpSelect, fixedAligned, starts, l.Int(ssa.I64, 0))
+	p.valid = append(p.valid, l.Int(ssa.Pred, bit(allAligned(offsets, l.span.Align))), restAligned, l.Op(ssa.OpLtU, offset, starts))
+	p.base = l.Op(ssa.OpAdd, offset, l.host)
+	return p
 }
 
 func allAligned(offsets []int64, align int) bool {
@@ -133,27 +143,29 @@ func (l *locator) hasOneIndex(a address) bool {
 func (l *locator) indexed(a address) *place {
 	const far = 1 << 60
 	index := a.indices[0]
-	start := l.sumOfParts(a, l.span.Start)
-	offset := l.Op(ssa.OpSub, start, l.window(windowBase))
-	l.require(l.isAligned(start))
-	l.require(l.OpImm(ssa.OpLtU, l.OpImm(ssa.OpAdd, offset, far), 2*far))
+	offset, fixedAligned, restAligned := l.offsetOf(a, l.span.Start)
+	offset = l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpMinS, offset, far), -far)
 
 	least, most := int64(0), int64(math.MaxUint32)
-	if index.signed {
+	if index.op == ssa.OpSExt {
 		least, most = math.MinInt32, math.MaxInt32
 	}
-	room := l.Op(ssa.OpSub, l.OpImm(ssa.OpAdd, l.window(windowExtent), -int64(l.span.Size)), offset)
+	room := l.Op(ssa.OpSub, l.OpImm(ssa.OpAdd, l.extent, -int64(l.span.Size)), offset)
 	low := l.OpImm(ssa.OpMaxS, l.Op(ssa.OpSub, l.Int(ssa.I64, 0), l.floorDivide(offset, index.scale)), least)
 	high := l.OpImm(ssa.OpMinS, l.floorDivide(room, index.scale), most)
-	l.require(l.Op(ssa.OpLeS, low, high))
+	last := l.Op(ssa.OpSelect, fixedAligned, l.Op(ssa.OpSub, high, low), l.Int(ssa.I64, -1))
 
 	lows := l.splat(l.Convert(ssa.OpTrunc, ssa.I32, low))
 	above := l.each(l.vectors(index.value), func(_ int, x *ssa.Value) *ssa.Value { return l.Op(ssa.OpSub, x, lows) })
-	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, l.Op(ssa.OpSub, high, low)))
-	l.require(l.holdsForActive(inside))
-	base := l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.window(windowHost))
-	return &place{base: base, index: clamped, scale: index.scale, likely: l.likelyBytes(index.value, index.scale)}
+	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, last))
+	return &place{
+		valid: []*ssa.Value{restAligned, l.isNatural(last), l.holdsForActive(inside)},
+		base:  l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.host),
+		index: clamped, scale: index.scale, likely: l.likelyBytes(index.value, index.scale),
+	}
 }
+
+func (l *locator) isNatural(x *ssa.Value) *ssa.Value { return l.Op(ssa.OpLeS, l.Int(x.Type, 0), x) }
 
 // floorDivide rounds down, where x is far from the limits of I64.
 func (l *locator) floorDivide(x *ssa.Value, divisor int64) *ssa.Value {
@@ -168,10 +180,8 @@ func (l *locator) floorDivide(x *ssa.Value, divisor int64) *ssa.Value {
 func (l *locator) scattered(addresses *ssa.Value) *place {
 	align := int64(l.span.Align)
 	shift := int64(bits.TrailingZeros64(uint64(align)))
-	room := l.OpImm(ssa.OpAdd, l.window(windowExtent), -int64(l.span.Size))
-	l.require(l.Op(ssa.OpLeS, l.Int(ssa.I64, 0), room))
-	l.require(l.isAligned(l.window(windowBase)))
-	origin := l.splat(l.OpImm(ssa.OpAdd, l.window(windowBase), -l.span.Start))
+	room := l.OpImm(ssa.OpAdd, l.extent, -int64(l.span.Size))
+	origin := l.splat(l.OpImm(ssa.OpAdd, l.start, -l.span.Start))
 
 	var indices, fits []*ssa.Value
 	for _, x := range l.vectors(addresses) {
@@ -182,8 +192,9 @@ func (l *locator) scattered(addresses *ssa.Value) *place {
 	last := l.OpImm(ssa.OpMinU, l.OpImm(ssa.OpShrU, room, shift), math.MaxUint32)
 	clamped, inside := l.clamp(l.joined(indices), l.Convert(ssa.OpTrunc, ssa.I32, last))
 	fits = l.joined(fits)
-	l.require(l.holdsForActive(l.each(inside, func(i int, mask *ssa.Value) *ssa.Value { return l.Op(ssa.OpAnd, mask, fits[i]) })))
-	return &place{base: l.window(windowHost), index: clamped, scale: align, likely: l.likelyBytes(addresses, 1)}
+	inside = l.each(inside, func(i int, mask *ssa.Value) *ssa.Value { return l.Op(ssa.OpAnd, mask, fits[i]) })
+	valid := []*ssa.Value{l.isAligned(l.start), l.isNatural(room), l.holdsForActive(inside)}
+	return &place{valid: valid, base: l.host, index: clamped, scale: align, likely: l.likelyBytes(addresses, 1)}
 }
 
 // clamp limits unsigned indices to last, which makes the inactive lanes safe, and says which it left alone.

@@ -13,10 +13,34 @@ func (g *group) lowLanes(count *ssa.Value) *ssa.Value {
 	return g.Emit(ssa.OpLowBits, ssa.I32, 0, nil, g.allLanes(), count)
 }
 
-func (g *group) otherLanes(lanes *ssa.Value) *ssa.Value { return g.Op(ssa.OpXor, lanes, g.allLanes()) }
+func (g *group) otherLanes(lanes *ssa.Value) *ssa.Value {
+	if opposite := g.opposite(lanes); opposite != nil {
+		return opposite
+	}
+	return g.Op(ssa.OpXor, lanes, g.allLanes())
+}
+
+// opposite returns x if lanes is otherLanes(x), and otherwise nil.
+func (g *group) opposite(lanes *ssa.Value) *ssa.Value {
+	if lanes.Op == ssa.OpXor && lanes.Args[1] == g.allLanes() {
+		return lanes.Args[0]
+	}
+	return nil
+}
+
+// within returns the lanes that are in both sets.
+func (g *group) within(lanes, others *ssa.Value) *ssa.Value {
+	if lanes == g.allLanes() {
+		return others
+	}
+	if opposite := g.opposite(others); opposite != nil {
+		return g.Op(ssa.OpAnd, lanes, g.Op(ssa.OpNot, opposite))
+	}
+	return g.Op(ssa.OpAnd, lanes, others)
+}
 
 func (g *group) without(lanes, others *ssa.Value) *ssa.Value {
-	return g.Op(ssa.OpAnd, lanes, g.Op(ssa.OpNot, others))
+	return g.within(lanes, g.otherLanes(others))
 }
 
 func (g *group) isEmpty(lanes *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpEq, lanes, 0) }
@@ -53,10 +77,7 @@ func (g *group) bits(v *ssa.Value) *ssa.Value {
 
 // activeWhere returns the active lanes in which the Pred v is true.
 func (g *group) activeWhere(v *ssa.Value) *ssa.Value {
-	if g.allActive() {
-		return g.bits(v)
-	}
-	return g.Op(ssa.OpAnd, g.mask, g.bits(v))
+	return g.within(g.mask, g.bits(v))
 }
 
 // maskBits returns the lanes that vector masks hold.

@@ -13,10 +13,12 @@ var fillWindow = &ssa.Intrinsic{Method: "FillWindow"}
 func (w *widener) hoistSettings() {
 	setup, begin := ssa.NewBuilder(ssa.NewFunc("setup")), ssa.NewBuilder(ssa.NewFunc("begin"))
 	h := hoister{widener: w, setup: setup, clone: ssa.NewCloner(setup.Func), next: w.frame.settings, settings: map[settingKey]*ssa.Value{}}
+	w.prefillWindows(setup)
 	h.findFixed()
 	for _, b := range w.Func.Blocks {
 		b.EachUse(func(operand **ssa.Value, _ *ssa.Block) {
 			switch v := *operand; {
+			case h.fixed[v] && v.Type == ssa.Pred: // it stays too, to be fused with its branch
 			case h.fixed[v]:
 				*operand = h.setting(setup, v, func() *ssa.Value { return h.clone.Values[v] })
 			case v.Op == ssa.OpSpecial:
@@ -25,7 +27,6 @@ func (w *widener) hoistSettings() {
 		})
 	}
 	w.Func.Tidy()
-	w.prefillWindows(setup)
 	for _, b := range []*ssa.Builder{setup, begin} {
 		b.Return()
 		b.Finish()
@@ -61,28 +62,41 @@ func (h *hoister) findFixed() {
 	}
 	h.fixed = map[*ssa.Value]bool{}
 	for v := range h.Func.Values {
-		leaf := analysis.IsLaunchPointer(v) || v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerLaunch()
-		if !leaf && (room <= 0 || !h.isFixed(v)) {
+		leaf := isLaunchLeaf(v)
+		if !leaf && (room <= 0 || !h.canHoist(v)) {
 			continue
 		}
 		if !leaf {
 			room--
 		}
 		h.fixed[v] = true
+		for _, arg := range v.Args {
+			if arg.Op == ssa.OpSetting && h.clone.Values[arg] == nil {
+				h.clone.Values[arg] = h.setup.Emit(ssa.OpFrameLoad, arg.Type, arg.Int, nil, h.setup.Int(ssa.I32, 0))
+			}
+		}
 		h.clone.Values[v] = h.setup.Block.Append(h.setup.Func.NewLike(v, h.clone.All(v.Args)...))
 	}
-	for v := range h.fixed {
-		v.Args = nil
-	}
+	h.dropOperands()
 }
 
-// isFixed reports whether v is scalar arithmetic on what is fixed. A compare stays, to be fused with its branch.
-func (h *hoister) isFixed(v *ssa.Value) bool {
-	if !v.Op.Has(ssa.Arithmetic) || v.Type.IsVector() || v.Type == ssa.Pred {
+// dropOperands leaves only the operands that the lanes function still needs, so that no others become settings.
+func (h *hoister) dropOperands() {
+	for v := range h.fixed {
+		if v.Type != ssa.Pred {
+			v.Args = nil
+		}
+	}
+	h.Func.Tidy()
+}
+
+// canHoist reports whether v is scalar arithmetic on what is fixed.
+func (h *hoister) canHoist(v *ssa.Value) bool {
+	if !v.Op.Has(ssa.Arithmetic) || v.Type.IsVector() {
 		return false
 	}
 	for _, arg := range v.Args {
-		if !h.fixed[arg] && arg.Op != ssa.OpConst {
+		if !h.fixed[arg] && arg.Op != ssa.OpConst && arg.Op != ssa.OpSetting {
 			return false
 		}
 	}
