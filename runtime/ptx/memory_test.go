@@ -82,6 +82,33 @@ func TestOverlappingSlicesKeepTheirDistance(t *testing.T) {
 	}
 }
 
+func TestFillWindowFindsTheBufferThatAPointerIsNear(t *testing.T) {
+	d := ptx.NewDevice(ptx.Options{})
+	var got [2][3]uint64
+	kernel := abi.Kernel{Loops: true, Frame: 64, Run: func(t *abi.Thread) {
+		windows := (*[2][3]uint64)(t.Frame)
+		clear(windows[:])
+		t.FillWindow(line, param(t, 1)+param(t, 2), 0, false)
+		t.FillWindow(line, param(t, 1)+param(t, 2), 24, true)
+		got = *windows
+	}}
+	x := make([]uint32, 5)
+	writable, err := ptx.Register(d, x)
+	check(t, err)
+	readOnly, err := ptx.RegisterReadOnly(d, x)
+	check(t, err)
+	for arg, storeSize := range map[ptx.Arg]uint64{ptx.Slice(x): 20, writable.Arg(): 20, ptx.ReadOnly(x): 0, readOnly.Arg(): 0} {
+		for _, offset := range []int{-4000, 0, 20, 1 << 30} {
+			if check(t, launchOn(t, d, kernel, grid(1, 1), []byte{0}, arg, offset)); got[0][1] != 20 || got[1][1] != storeSize {
+				t.Errorf("%+v at offset %d: got windows %v, want sizes 20 and %d", arg, offset, got, storeSize)
+			}
+		}
+		if check(t, launchOn(t, d, kernel, grid(1, 1), nil, arg, int64(1<<50))); got != [2][3]uint64{} {
+			t.Errorf("%+v: a wild pointer got windows %v", arg, got)
+		}
+	}
+}
+
 func TestReadOnlyArguments(t *testing.T) {
 	x := sequence(8)
 	wantFault(t, launch(t, increment, grid(1, 8), x, ptx.ReadOnly(make([]uint32, 8))), ptx.ErrReadOnly)

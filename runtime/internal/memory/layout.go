@@ -53,4 +53,7 @@ func (l *Layout) after(end uint64) uint64 {
 	return (end + l.gap + jitter) &^ (alignment - 1)
 }
 
+// isNear reports whether addr is nearer to r than it can be to any other region.
+func (l *Layout) isNear(r *Region, addr uint64) bool { return r.distance(addr) < l.gap/2 }
+
 func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }

@@ -43,6 +43,11 @@ type Region struct {
 	Argument int    // the kernel parameter that it was passed as, from 1; or 0
 }
 
+// nearer reports whether addr is nearer to r than to other, which may be nil.
+func (r *Region) nearer(other *Region, addr uint64) bool {
+	return other == nil || r.distance(addr) < other.distance(addr)
+}
+
 // Access is a load or a store.
 type Access struct {
 	Address, Size uint64

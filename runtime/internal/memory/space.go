@@ -130,6 +130,18 @@ func (s *Space) Find(addr uint64) *Buffer {
 	return s.buffers.find(addr)
 }
 
+// nearestBase returns the address of the buffer that addr is near, if there is one.
+func (s *Space) nearestBase(addr uint64) (uint64, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, b := range s.buffers.around(addr) {
+		if s.isNear(&b.Region, addr) {
+			return b.Base, true
+		}
+	}
+	return 0, false
+}
+
 // pin is Find for a launch, which must call users.Done when it ends.
 func (s *Space) pin(addr uint64) *Buffer {
 	s.mu.RLock()
@@ -159,7 +171,7 @@ func (s *Space) Explain(a Access, candidates ...Region) *fault.Error {
 			}
 		}
 	}
-	if near != nil && near.distance(a.Address) < s.gap/2 {
+	if near != nil && s.isNear(near, a.Address) {
 		return near.Refuse(a)
 	}
 	return s.stray(a)
@@ -172,7 +184,7 @@ func nearest(a Access, regions []Region) (best *Region) {
 		if r.Holds(a.Address, a.Size) {
 			return r
 		}
-		if best == nil || r.distance(a.Address) < best.distance(a.Address) {
+		if r.nearer(best, a.Address) {
 			best = r
 		}
 	}

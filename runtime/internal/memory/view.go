@@ -160,6 +160,27 @@ func (v *View) Find(a Access, c *Cache) (Window, bool) {
 	return Window{}, false
 }
 
+// Guess returns the bounds of the slice or buffer that an address outside all of them was probably derived from,
+// as a one-based pointer is. A write needs that one to be writable.
+func (v *View) Guess(a Access) (Window, bool) {
+	var best *Region
+	if v.Space.slices.holds(a.Address + v.Space.gap/2) {
+		for i := range v.Slices {
+			if s := &v.Slices[i].Region; s.nearer(best, a.Address) {
+				best = s
+			}
+		}
+	} else if base, ok := v.Space.nearestBase(a.Address); ok {
+		if b := v.pin(base); b != nil && !v.Space.Heap.Contains(base) {
+			best = &b.Region
+		}
+	}
+	if best == nil || !v.Space.isNear(best, a.Address) || a.Write && best.ReadOnly {
+		return Window{}, false
+	}
+	return best.Window, true
+}
+
 // pin returns the buffer at addr, which then stays in the view even if it is being freed.
 func (v *View) pin(addr uint64) *Buffer {
 	v.mu.RLock()

@@ -58,10 +58,18 @@ func (t *Thread) find(a memory.Access) (memory.Window, bool) {
 }
 
 // FillWindow stores, as three uint64 at an offset in the frame, the device address, size and host address of the region
-// that holds a global or generic address. It leaves them alone if the address is local, in no region, or
-// read-only when write is set. It never faults.
+// that holds a global or generic address, or else of the buffer that it is near. It leaves them alone if
+// there is none, if that is local memory, or if it is read-only and write is set. It never faults.
 func (t *Thread) FillWindow(_ int, addr uint64, frameOffset uint32, write bool) {
-	if w, ok := t.find(memory.Access{Address: addr, Size: 1, Write: write}); ok && w.Base != t.LocalWindow {
+	if addr == 0 {
+		return
+	}
+	a := memory.Access{Address: addr, Size: 1, Write: write}
+	w, ok := t.find(a)
+	if !ok {
+		w, ok = t.runner.launch.Memory.Guess(a)
+	}
+	if ok && w.Base != t.LocalWindow {
 		*(*[3]uint64)(unsafe.Add(t.Frame, frameOffset)) = [3]uint64{w.Base, w.Size, uint64(uintptr(w.Host))}
 	}
 }
