@@ -135,8 +135,10 @@ func interpret(fn *ssa.Func, args ...uint64) string {
 	values := make([]uint64, fn.ValueCount())
 	read := func(operands []*ssa.Value) (bits []uint64) {
 		for _, v := range operands {
-			constant, ok := v.Const()
-			bits = append(bits, map[bool]uint64{true: constant, false: values[v.ID]}[ok])
+			if constant, ok := v.Const(); ok {
+				values[v.ID] = constant
+			}
+			bits = append(bits, values[v.ID])
 		}
 		return bits
 	}
@@ -184,7 +186,8 @@ func TestRandomFunctionsPassVetAndAgreeWithEval(t *testing.T) {
 	golang.New(module, "random").Portable(file)
 	file.Func().Id("main").Params().Block(calls...)
 
-	got := strings.Split(vetAndRun(t, file), "\n")
+	goTool(t, file, "vet")
+	got := strings.Split(goTool(t, file, "run"), "\n")
 	for i := range want {
 		if got[i] != want[i] {
 			t.Fatalf("got %s, want %s from\n%s", got[i], want[i], module.Planned[i/3].Text())
@@ -192,19 +195,16 @@ func TestRandomFunctionsPassVetAndAgreeWithEval(t *testing.T) {
 	}
 }
 
-// vetAndRun returns what the program prints. It is built as part of this module, which holds the runtime.
-func vetAndRun(t *testing.T, file *jen.File) string {
+// goTool returns what a go command prints for the file, which it sees as part of this module.
+func goTool(t *testing.T, file *jen.File, args ...string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "main.go")
+	path := filepath.Join(t.TempDir(), "generated.go")
 	if err := file.Save(path); err != nil {
 		t.Fatal(err)
 	}
-	var output []byte
-	for _, verb := range []string{"vet", "run"} {
-		var err error
-		if output, err = exec.Command("go", verb, path).CombinedOutput(); err != nil {
-			t.Fatalf("go %s: %v\n%s", verb, err, output)
-		}
+	output, err := exec.Command("go", append(args, path)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", args[0], err, output)
 	}
 	return string(output)
 }

@@ -1,0 +1,133 @@
+package golang_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dave/jennifer/jen"
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"github.com/ptxgo/ptxgo/compiler/diag"
+	"github.com/ptxgo/ptxgo/compiler/lower"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/gen/golang"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected Go in testdata")
+
+func readArchive(t *testing.T, name string) (path string, archive *txtar.Archive) {
+	t.Helper()
+	path = filepath.Join("testdata", name+".txtar")
+	archive, err := txtar.ParseFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, archive
+}
+
+// compare holds files against the last ones of the named archive.
+func compare(t *testing.T, name string, files ...*jen.File) {
+	t.Helper()
+	path, archive := readArchive(t, name)
+	for i, file := range files {
+		want, got := &archive.Files[len(archive.Files)-len(files)+i], fmt.Sprintf("%#v", file)
+		if diff := cmp.Diff(string(want.Data), got); diff != "" && !*update {
+			t.Errorf("%s (-want +got):\n%s", want.Name, diff)
+		}
+		want.Data = []byte(got)
+	}
+	if *update {
+		if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func portable(printer *golang.Module) *jen.File {
+	file := jen.NewFile("kernels")
+	printer.Portable(file)
+	return file
+}
+
+// TestThreadFunctions prints what lowering makes, so that no optimisation changes the answers.
+func TestThreadFunctions(t *testing.T) {
+	for _, name := range []string{"flow", "memory", "calls"} {
+		t.Run(name, func(t *testing.T) {
+			_, archive := readArchive(t, name)
+			source, err := syntax.Parse("input.ptx", archive.Files[0].Data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			module, err := lower.Module(source)
+			if err != nil {
+				t.Fatal(err)
+			}
+			module.Planned = module.Funcs
+			for _, kernel := range module.Kernels {
+				kernel.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: kernel.Func}
+			}
+			file := portable(golang.New(module, "input"))
+			compare(t, name, file)
+			goTool(t, file, "vet")
+		})
+	}
+}
+
+// blockModule has a kernel that does each thing that planning adds, and then a chain of fused multiply-adds.
+func blockModule(chain int) *ssa.Module {
+	b := ssa.NewBuilder(ssa.NewFunc("block"))
+	b.Pos.Line = 7
+	index := b.Emit(ssa.OpFrameLoad, ssa.I32, 0, nil, b.Int(ssa.I32, 0))
+	b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, index)
+	b.Emit(ssa.OpFrameStore, ssa.Void, 64, nil, index, b.OpImm(ssa.OpEq, b.Special(ssa.TidY), 0))
+	b.Emit(ssa.OpPoll, ssa.Void, 0, nil)
+
+	probes := []ssa.Probe{{Offset: 4, Size: 4, Pos: diag.Pos{Line: 8}}}
+	b.Emit(ssa.OpCheck, ssa.Void, 0, &ssa.Span{Space: ssa.Local, Start: 4, Size: 4, Align: 4, Probes: probes}, index)
+	x := b.Emit(ssa.OpLoad, ssa.F32, 4, &ssa.Access{Space: ssa.Local, Elem: ssa.ElemF32, Count: 1, Proven: true}, index)
+
+	global := &ssa.Access{Space: ssa.Global, Elem: ssa.ElemF32, Count: 1}
+	address := b.Emit(ssa.OpParam, ssa.I64, 0, ssa.ElemI64)
+	pair := b.Emit(ssa.OpLocate, ssa.Ptr, 0, &ssa.Span{Space: ssa.Global, Start: -4, Size: 8, Align: 4}, address)
+	y, z := b.Emit(ssa.OpLoad, ssa.F32, -4, global, pair), b.Emit(ssa.OpLoad, ssa.F32, 0, global, pair)
+	for range chain {
+		x = b.Op(ssa.OpFMA, x, y, z)
+	}
+	single := b.Emit(ssa.OpLocate, ssa.Ptr, 0, &ssa.Span{Space: ssa.Global, Size: 4, Align: 4, Aligned: true, Window: 1, Write: true}, address)
+	b.Store(global, single, x)
+
+	kernel := &ssa.Kernel{Name: "block"}
+	kernel.Go, kernel.Windows = &ssa.GoPlan{Plan: ssa.Loops, Func: b.Func, Frame: 4160}, 2
+	return &ssa.Module{Kernels: []*ssa.Kernel{kernel}}
+}
+
+func TestBlockFunction(t *testing.T) {
+	module, shared := blockModule(1), ssa.NewFunc("shared")
+	module.Kernels[0].Lanes = []*ssa.LanesPlan{{
+		Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
+		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
+	}}
+	printer, stub := golang.New(module, "input"), jen.NewFile("kernels")
+	file := portable(printer)
+	printer.Lanes(stub, func(string, *ssa.LanesPlan) int { return 64 })
+	compare(t, "block", file, stub)
+}
+
+func TestGoInlinesTheHotPaths(t *testing.T) {
+	always := []string{"SetThread", "TidY", "Tick", "Local", "LocalSize", "Window", "Holds", "At"}
+	for chain, hot := range map[int][]string{1: {"FMA32"}, 260: {"WideFMA", "MayTie"}} {
+		report := goTool(t, portable(golang.New(blockModule(chain), "input")), "build", "-gcflags=-m")
+		for _, name := range slices.Concat(always, hot) {
+			if !strings.Contains(report, "."+name+"\n") {
+				t.Errorf("with %d multiply-adds, Go does not inline %s", chain, name)
+			}
+		}
+	}
+}
