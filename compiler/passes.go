@@ -41,6 +41,7 @@ var optimiser = []pass[unit]{
 	{name: "cse", run: on(opt.CSE)},
 	{name: "forward", run: on(opt.ForwardLoads)},
 	{name: "fold", run: on(opt.Fold)},
+	{name: "products", run: on(opt.FuseProducts)},
 	{name: "licm", run: on(opt.LICM)},
 	{name: "cse", run: on(opt.CSE)},
 }

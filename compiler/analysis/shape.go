@@ -143,7 +143,7 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return s.phi(v)
 	case ssa.OpLoad:
 		return uniformIf(s.allUniform(v.Args) && !isPrivate(s.f, v.Access().Space))
-	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpMatch:
+	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
 		return varying
 	case ssa.OpBallot, ssa.OpReduce:
 		return uniformIf(s.allUniform(v.Args[:1]))

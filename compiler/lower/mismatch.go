@@ -17,7 +17,12 @@ type refusal struct {
 }
 
 var refusals = []refusal{
-	{what: "tensor-core instructions", opcodes: strings.Fields("mma wmma wgmma tcgen05 ldmatrix stmatrix movmatrix")},
+	{what: "sparse matrix products", modifiers: strings.Fields("sp sp::ordered_metadata")},
+	{
+		what:      "tensor-core instructions newer than sm_90",
+		opcodes:   strings.Fields("tcgen05"),
+		modifiers: strings.Fields("kind::f8f6f4 kind::mxf8f6f4 kind::mxf4 kind::mxf4nvf4 block_scale m16n16 m8n16 m16n8"),
+	},
 	{what: "texture and surface instructions", opcodes: strings.Fields("tex tld4 txq suld sust sured suq istypep")},
 	{what: "clusters", opcodes: strings.Fields("barrier.cluster mapa getctarank clusterlaunchcontrol st.async red.async")},
 	{what: "bulk and tensor copies", opcodes: strings.Fields("cp.async.bulk cp.reduce st.bulk tensormap"), modifiers: strings.Fields("tensormap tensormap::generic")},

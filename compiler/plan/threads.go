@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -13,6 +14,7 @@ import (
 // together gets a site number that rises along the order of execution. The scheduler releases the
 // lowest site first, so lanes that are behind catch up, as they do in the lanes plan.
 func (m *Module) instrument(f *ssa.Func) {
+	split.ExpandMatrices(f)
 	loops := canon.Loops(f)
 	endings := map[*ssa.Block][]ssa.Op{}
 	for _, loop := range loops.All {

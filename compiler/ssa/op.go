@@ -109,12 +109,14 @@ const (
 	OpTrap         // faults, for the Trap Int; the block then ends in Exit
 	OpBarrier      // waits at the barrier numbered Int for every thread of the block that has not exited
 	OpBarrierCount // likewise, and gives the I32 number of threads whose Pred a is true
-	OpWarpSync     // waits for the members a
+	OpWarpSync     // waits for the members a; Int is 0 or AlignedSync
 	OpActiveMask   // the lanes that are here together; planning puts a site number in Int
 	OpShuffle      // of the members a, the I32 b of lane c (0 to 31), or 0 if it takes no part; only equal Int meet
 	OpBallot       // of the members a, those whose Pred b is true
 	OpMatch        // of the members a, those whose I32 or I64 b equals this lane's
 	OpReduce       // over the members a, the I32 b combined by the Op in Int: Add, And, Or, Xor, or a Min or Max
+	OpRegroup      // moves the halves of the I32 Args among the whole warp, as the Regrouping in Aux says; gives a Tuple
+	OpProduct      // the whole warp multiplies the matrices in Args, as the Product in Aux says; gives a Tuple
 
 	// Planning adds the rest. These two occur only in the phases that split makes.
 

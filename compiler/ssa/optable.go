@@ -122,6 +122,8 @@ var opTable = [opCount]opInfo{
 	OpBallot:       {"ballot", 2, effect | SyncsWarp},
 	OpMatch:        {"match", 2, effect | SyncsWarp},
 	OpReduce:       {"reduce", 2, effect | SyncsWarp},
+	OpRegroup:      {"regroup", variadic, effect | SyncsWarp},
+	OpProduct:      {"product", variadic, effect | SyncsWarp},
 
 	OpKeep:       {"keep", 1, Stays},
 	OpTally:      {"tally", 1, Stays},

@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 )
@@ -19,7 +20,7 @@ type Value struct {
 	Pos   diag.Pos
 }
 
-// Aux is one of *Access, *Span, Elem, AtomicOp, *Func, *Intrinsic and *Pattern.
+// Aux is one of *Access, *Span, Elem, AtomicOp, *Func, *Intrinsic, *Pattern, Regrouping and Product.
 type Aux interface {
 	fmt.Stringer
 	aux()
@@ -32,6 +33,8 @@ func (AtomicOp) aux()   {}
 func (*Func) aux()      {}
 func (*Intrinsic) aux() {}
 func (*Pattern) aux()   {}
+func (Regrouping) aux() {}
+func (Product) aux()    {}
 
 // Pattern is a constant for each lane. A mask's lanes are 0 or 1.
 type Pattern struct{ Lanes []uint64 }
@@ -102,11 +105,11 @@ func (v *Value) Results() []Type {
 	case *Intrinsic:
 		return aux.Results
 	case *Access:
-		results := make([]Type, aux.Count)
-		for i := range results {
-			results[i] = aux.Elem.Type()
-		}
-		return results
+		return slices.Repeat([]Type{aux.Elem.Type()}, aux.Count)
+	case Regrouping:
+		return slices.Repeat([]Type{I32}, aux.Words)
+	case Product:
+		return slices.Repeat([]Type{aux.Factors.Sum()}, aux.Sums())
 	}
 	return nil
 }

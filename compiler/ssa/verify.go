@@ -141,6 +141,10 @@ func wellTyped(v *Value) bool {
 		return haveTypes(v.Args, typesOf(v.Aux.(*Func).Params)...)
 	case OpLoad, OpStore, OpAtomic:
 		return accessWellTyped(v)
+	case OpRegroup:
+		return allHaveType(v.Args, I32)
+	case OpProduct:
+		return productWellTyped(v)
 	}
 	return !v.Op.Has(Arithmetic) || arithmeticWellTyped(v)
 }

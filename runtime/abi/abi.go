@@ -13,6 +13,7 @@
 //   - loops: Tick, Poll, Yield, SetThread, Frame
 //   - faults: Trap, BadCall, BadBranch
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
+//   - matrices that a warp holds: Give, Regroup, Multiply, Take
 //   - mbarriers: the methods that start with MBarrier
 //   - if Kernel.Synchronises is set and Kernel.Loops is not: the methods that start with Barrier,
 //     WarpSync, Shuffle, Ballot, Match, Reduce, Converge and ActiveMask

@@ -24,6 +24,7 @@ func (k *Kernel) AtCollectives() *Kernel {
 			continue
 		}
 		x := exchanger{Builder: ssa.NewBuilder(phase.Func.Clone()), kernel: &again}
+		ExpandMatrices(x.Func)
 		x.expandAll()
 		inner, divergent := again.split(x.Func)
 		if divergent != nil {

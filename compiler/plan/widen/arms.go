@@ -23,7 +23,9 @@ func MeetsAcrossArms(in Input, version Version) *ssa.Value {
 	return nil
 }
 
-func namesMembers(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) && v.Op != ssa.OpActiveMask }
+func namesMembers(v *ssa.Value) bool {
+	return v.Has(ssa.SyncsWarp) && v.Op != ssa.OpActiveMask && !v.IsAligned()
+}
 
 // hasPartnerAhead reports whether lanes that wait while v runs go on to an instruction that would meet it.
 func (g *group) hasPartnerAhead(v *ssa.Value) bool {

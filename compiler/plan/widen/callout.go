@@ -124,9 +124,5 @@ func (g *group) results(v *ssa.Value, parts [][]*ssa.Value) wide {
 	if v.Type != ssa.Tuple && len(parts) > 0 {
 		return g.result(v.Type, g.Shape(v), parts[0])
 	}
-	var tuple wide
-	for i := range parts {
-		tuple.elements = append(tuple.elements, g.result(v.Results()[i], g.Shape(v), parts[i]))
-	}
-	return tuple
+	return wide{part: func(i int) wide { return g.result(v.Results()[i], g.Shape(v), parts[i]) }}
 }

@@ -8,6 +8,7 @@ import (
 type frame struct {
 	windows     int // three words for each: its device address, its size and its host address
 	scratch     int // operands of call outs, and vectors that are taken apart
+	products    productAreas
 	settings    int
 	settingsEnd int
 	local       *interleaving // nil if local memory stays where the runtime keeps it
@@ -29,7 +30,9 @@ func (w *widener) layOutFrame() {
 	operands, settings := 0, spareSettings
 	for _, phase := range w.Kernel.Phases {
 		for v := range phase.Func.Values {
-			operands = max(operands, len(v.Args)+len(v.Results()))
+			if !v.IsAligned() {
+				operands = max(operands, len(v.Args)+len(v.Results()))
+			}
 			if v.Op == ssa.OpParam || v.Op == ssa.OpSymbol {
 				settings++
 			}
@@ -38,6 +41,7 @@ func (w *widener) layOutFrame() {
 	layout := w.Kernel.Frame
 	w.frame.windows = layout.Reserve(len(w.Windows.Origins) * windowSize)
 	w.frame.scratch = layout.Reserve((2*operands + spareArrays) * arraySize)
+	w.layOutProducts(layout.Reserve)
 	w.frame.settings = layout.Reserve(settings * wordSize)
 	w.frame.settingsEnd = layout.Size
 	if local, size := w.interleave(); local != nil {

@@ -84,6 +84,7 @@ func (l *lineariser) block(b *ssa.Block) {
 		} else {
 			l.wides[v.ID] = l.widenValue(v)
 		}
+		l.stageEarly(v)
 	}
 	l.Pos = b.Pos
 	l.branch(b)

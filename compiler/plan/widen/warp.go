@@ -19,6 +19,10 @@ func (g *group) collective(v *ssa.Value) wide {
 		return g.ofMembers(v, g.match(v.Args[1]))
 	case ssa.OpReduce:
 		return g.reduce(v)
+	case ssa.OpRegroup:
+		return g.regroup(v)
+	case ssa.OpProduct:
+		return g.product(v)
 	}
 	return g.result(ssa.I32, g.Shape(v), g.shuffle(v.Args[0], v.Args[1], v.Args[2]))
 }

@@ -12,8 +12,8 @@ type wide struct {
 	vectors []*ssa.Value // all lanes, in order; the masks of a Pred suit 4-byte elements
 	bits    *ssa.Value   // a Pred as an I32, if that is cheaper than getting it from vectors
 
-	elements []wide // of a tuple
-	place    *place // of an OpLocate
+	part  func(i int) wide // of a tuple; it may emit code
+	place *place           // of an OpLocate
 }
 
 // perVector returns how many elements of t a register holds.

@@ -61,7 +61,8 @@ type group struct {
 	bundles   map[*ssa.Value]*bundle
 	mask      *ssa.Value
 
-	scratchUsed int
+	scratchUsed  int
+	nextProducts map[*ssa.Value]*ssa.Value // the products for which values are staged as soon as they exist
 }
 
 func (w *widener) width(phase *split.Phase) int { return w.version.Widths[phase] }
@@ -160,7 +161,7 @@ func (g *group) widenValue(v *ssa.Value) wide {
 	case ssa.OpLocals:
 		return wide{scalar: g.Int(ssa.I32, 0)}
 	case ssa.OpExtract:
-		return g.wides[v.Args[0].ID].elements[v.Int]
+		return g.wides[v.Args[0].ID].part(int(v.Int))
 	case ssa.OpKeep:
 		g.Write(g.Kernel.Variables[v.Int], g.anyLane(v.Args[0]))
 	case ssa.OpTally:

@@ -37,6 +37,7 @@ type Runner struct {
 	buffers      memory.Cache
 	stacks       [MaxThreads]uint32
 	threads      scheduler
+	matrices     matrixUnit
 
 	prepared   bool // the lanes version's Setup has run
 	progressed bool

@@ -1,0 +1,136 @@
+package lower
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Each of the four warps of a group does its own 16 rows of a wgmma at once, so there is never anything to wait for.
+
+func init() {
+	shapes := func(k int) string {
+		var all []string
+		for n := 8; n <= 256; n += 8 {
+			all = append(all, fmt.Sprintf("m64n%dk%d", n, k))
+		}
+		return "wgmma.mma_async.sync.aligned." + strings.Join(all, "|")
+	}
+	const (
+		plain      = "d, a:b64, b:b64, keep:pred"
+		signed     = plain + ", signA, signB"
+		transposed = signed + ", transpose, transposeB?"
+	)
+	define("Tensor cores", byBranch, []row{
+		{shapes(16) + ".f16|f32.f16.f16", transposed, multiplyInGroup},
+		{shapes(16) + ".f32.bf16.bf16", transposed, multiplyInGroup},
+		{shapes(8) + ".f32.tf32.tf32", signed, multiplyInGroup},
+		{shapes(32) + ".f16|f32.e4m3|e5m2.e4m3|e5m2", signed, multiplyInGroup},
+		{shapes(32) + "{.satfinite}.s32.s8|u8.s8|u8", plain, multiplyInGroup},
+		{shapes(256) + ".s32.b1.b1.and.popc", plain, multiplyInGroup},
+		{"wgmma.fence|commit_group.sync.aligned", "", ignore},
+		{"wgmma.wait_group.sync.aligned", "n:u32", ignore},
+	})
+}
+
+const (
+	groupWarps = 4
+
+	operandSignA, operandSignB, operandTranspose = 4, 5, 6
+)
+
+func multiplyInGroup(in *instr) {
+	s := in.shape()
+	s.m /= groupWarps
+	layoutA, layoutB, layoutD := s.layouts(in.types[1], in.types[2], in.typ)
+	inRegisters := len(in.vectorElements(in.node.Operands[1])) > 1
+	transposeA, transposeB := in.transposes(inRegisters)
+
+	var a fragment
+	if inRegisters {
+		a = in.readFragment(1, layoutA)
+	} else {
+		warp := in.special(ssa.ThreadIndex).field(5, 2, false)
+		a = in.loadDescribed(descriptor{in.source(1), transposeA}, layoutA, warp.mul(in.word(int64(s.m))))
+	}
+	if in.hasOperand(operandSignA) && in.option(operandSignA, 1, -1) != in.option(operandSignB, 1, -1) {
+		a.negate()
+	}
+	b := in.loadDescribed(descriptor{in.source(2), transposeB}, layoutB, in.word(0))
+	c, keep := in.readFragment(0, layoutD), in.source(3)
+	for i, old := range c.values {
+		c.values[i] = keep.choose(old, old.int(0))
+	}
+	in.writeFragment(in.multiply(a, b, c, in.typ))
+}
+
+// option reports whether an operand, which must be one of two constants, is the second.
+func (in *instr) option(operand int, off, on int32) bool {
+	n := int32(in.literal(operand))
+	if n != off && n != on {
+		panic(invalid(in.node.Operands[operand].Start(), "%v needs %d or %d here", in, off, on))
+	}
+	return n == on
+}
+
+// transposes reads the last operands. An A in registers has none.
+func (in *instr) transposes(inRegisters bool) (a, b bool) {
+	switch {
+	case !in.hasOperand(operandTranspose):
+		return false, false
+	case in.hasOperand(operandTranspose+1) == inRegisters:
+		panic(in.invalid("needs an operand that says whether to transpose for each factor in shared memory, and no other"))
+	case inRegisters:
+		return false, in.option(operandTranspose, 0, 1)
+	}
+	return in.option(operandTranspose, 0, 1), in.option(operandTranspose+1, 0, 1)
+}
+
+// negate flips the sign of each element.
+func (f fragment) negate() {
+	var signs int64
+	for bit := f.element.bits - 1; bit < 32; bit += f.element.bits {
+		signs |= 1 << bit
+	}
+	for i, register := range f.values {
+		f.values[i] = register.xor(register.int(signs))
+	}
+}
+
+// descriptor says where a factor is in shared memory. Its tiles are there as rows of 16 bytes, two to a line.
+type descriptor struct {
+	bits       value
+	transposed bool // a row of 16 bytes runs across the lines
+}
+
+// loadDescribed loads the lines of a factor from the one numbered first on, as ldmatrix would.
+func (b *body) loadDescribed(d descriptor, l layout, first value) fragment {
+	const tilesPerLine = 2
+	lane := b.special(ssa.LaneID)
+	var tiles []value
+	for line := 0; line < l.lines; line += 2 * ssa.TileRows {
+		count := min((l.lines-line)/ssa.TileRows*tilesPerLine, ssa.QuadLanes)
+		corner := first.plus(int64(line)).add(lane.shr(4).shl(3))
+		tiles = append(tiles, b.loadTiles(count, d.rowAddress(corner, lane.field(3, 1, false), lane.mask(7)), d.transposed)...)
+	}
+	return fragmentOf(l, tiles)
+}
+
+// rowAddress returns the address of a row of the tile that starts at the given line, and is number depth along it.
+func (d descriptor) rowAddress(line, depth, row value) value {
+	field := func(at, width int) value { return d.bits.field(at, width, false).resize(ssa.I32, false) }
+	start, leading, stride := field(0, 14).shl(4), field(16, 14).shl(4), field(32, 14).shl(4)
+	phase, mode := field(49, 3), field(62, 2)
+	plain := line.shr(3).mul(stride).add(depth.mul(leading)).add(row.shl(4))
+
+	// Swizzled rows have 128, 64 or 32 bytes, and the higher bits of an address choose the order of their parts.
+	widthBits := mode.int(8).sub(mode)
+	last := mode.int(1).op(ssa.OpShl, widthBits).plus(-1)
+	offset := line.shr(3).mul(stride).add(depth.shl(4))
+	if across := line.shl(1); d.transposed {
+		offset = depth.mul(stride).add(across.op(ssa.OpShrU, widthBits).mul(leading)).add(across.and(last))
+	}
+	address := start.add(offset).add(row.op(ssa.OpShl, widthBits))
+	return mode.is(0).choose(start.add(plain), address.xor(address.shr(7).sub(phase).shl(4).and(last)))
+}

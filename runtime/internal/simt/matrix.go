@@ -1,0 +1,242 @@
+package simt
+
+// This file holds the operations on matrices that are spread over the lanes of a warp, for both Go plans.
+//
+// Each lane calls Give, waits for the rest of its warp, names the operation, and calls Take for each
+// word of its result. The first lane to name the operation does it for all. The others still find
+// its results, because the next operation cannot be named until they too have called Give again.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/runtime/arith"
+)
+
+// warpWord is one word of each lane.
+type warpWord [warpSize]uint32
+
+// matrixUnit is what a block needs for such operations.
+type matrixUnit struct {
+	warps [MaxThreads / warpSize]exchange
+
+	floats   []float64 // A and B, row by row
+	integers []uint32
+}
+
+// exchange is one warp's operands and results.
+type exchange struct {
+	operands, results []warpWord
+	given             laneSet // the lanes whose operands are yet to be used
+}
+
+func (t *Thread) exchange() *exchange { return &t.runner.matrices.warps[t.Index/warpSize] }
+
+// resized returns s with length n, and any contents.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Give hands over this lane's operands for Regroup or Multiply.
+func (t *Thread) Give(_ int, words ...uint32) {
+	x, lane := t.exchange(), t.LaneID()
+	x.operands = resized(x.operands, max(len(words), len(x.operands)))
+	x.given |= 1 << lane
+	for i, word := range words {
+		x.operands[i][lane] = word
+	}
+}
+
+// Take returns a word of this lane's result.
+func (t *Thread) Take(_ int, word uint32) uint32 { return t.exchange().results[word][t.LaneID()] }
+
+// claim makes room for so many results, and returns nil if another lane has already computed them.
+func (t *Thread) claim(results uint32) *exchange {
+	x := t.exchange()
+	if x.given>>t.LaneID()&1 == 0 {
+		return nil
+	}
+	x.given, x.results = 0, resized(x.results, max(int(results), len(x.results)))
+	return x
+}
+
+// Regroup fills so many words with 16-bit halves of the operands. With halves numbered by word, lane and
+// half, each hexadecimal digit of routes belongs to a bit of the destination's number, the lowest first.
+// It says which bit of the source's number that sets, counting from 1, or is 0 for none.
+func (t *Thread) Regroup(_ int, words uint32, routes uint64) {
+	x := t.claim(words)
+	if x == nil {
+		return
+	}
+	half := func(number uint32) uint32 {
+		return x.operands[number/2/warpSize][number/2%warpSize] >> (number % 2 * 16) & math.MaxUint16
+	}
+	high := route(1, routes)
+	for lane := range uint32(warpSize) {
+		fromLane := route(2*lane, routes)
+		for word := range words {
+			low := fromLane | route(word, routes>>(4*6))
+			x.results[word][lane] = half(low) | half(low|high)<<16
+		}
+	}
+}
+
+func route(to uint32, routes uint64) (from uint32) {
+	for ; to != 0; to, routes = to>>1, routes>>4 {
+		from |= to & 1 << (routes % 16) >> 1
+	}
+	return from
+}
+
+// The formats of the factors of Multiply.
+const (
+	halfPairs = iota
+	brainPairs
+	singles // with at most 12 significant bits
+	doubles // in two words, the low one first
+	integers
+)
+
+// A tile has 8 rows, each spread over 4 neighbouring lanes.
+const (
+	tileRows  = 8
+	quadLanes = warpSize / tileRows
+)
+
+// Multiply computes A·Bᵀ + C. The operands are those three, each as its tiles in row-major order:
+// A has rows by depth of them, B has columns by depth, and C, like the result, has rows by columns.
+// A lane holds one number or one pair of each tile of factors, and two numbers of each tile of sums.
+// Tiles of pairs may be given as their transposes.
+func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposedA, transposedB bool) {
+	p := product{format: format, rows: int(rows), columns: int(columns), depth: int(depth), transposed: [2]bool{transposedA, transposedB}}
+	if p.exchange = t.claim(2 * rows * columns * uint32(p.wordsPerNumber())); p.exchange == nil {
+		return
+	}
+	unit := &t.runner.matrices
+	switch format {
+	case integers:
+		unit.integers = unpackFactors(&p, unit.integers, func(tile, lane, _ int) uint32 { return p.operands[tile][lane] })
+		accumulate(&p, unit.integers, integerSums)
+	case doubles:
+		unit.floats = unpackFactors(&p, unit.floats, p.float)
+		accumulate(&p, unit.floats, doubleSums)
+	default:
+		unit.floats = unpackFactors(&p, unit.floats, p.float)
+		accumulate(&p, unit.floats, singleSums)
+	}
+}
+
+type product struct {
+	*exchange
+	format               uint32
+	rows, columns, depth int
+	transposed           [2]bool
+}
+
+func (p *product) wordsPerNumber() int { return 1 + int(count(p.format == doubles)) }
+
+func (p *product) factorsPerLane() int { return 1 + int(count(p.format <= brainPairs)) }
+
+func (p *product) rowLength() int { return p.depth * quadLanes * p.factorsPerLane() }
+
+// bits returns a lane's number of the given index among the operands.
+func (p *product) bits(number, lane int) uint64 {
+	if p.format == doubles {
+		return uint64(p.operands[2*number][lane]) | uint64(p.operands[2*number+1][lane])<<32
+	}
+	return uint64(p.operands[number][lane])
+}
+
+func (p *product) setResult(number, lane int, bits uint64) {
+	if p.format == doubles {
+		p.results[2*number][lane], p.results[2*number+1][lane] = uint32(bits), uint32(bits>>32)
+	} else {
+		p.results[number][lane] = uint32(bits)
+	}
+}
+
+func (p *product) float(tile, lane, half int) float64 {
+	bits := p.bits(tile, lane) >> (16 * half)
+	switch p.format {
+	case halfPairs:
+		return float64(arith.FromHalf(uint32(bits)))
+	case brainPairs:
+		bits <<= 16
+	case doubles:
+		return math.Float64frombits(bits)
+	}
+	return float64(math.Float32frombits(uint32(bits)))
+}
+
+// unpackFactors returns the rows of A and then those of B, in the memory of factors.
+func unpackFactors[T any](p *product, factors []T, factor func(tile, lane, half int) T) []T {
+	length, perLane := p.rowLength(), p.factorsPerLane()
+	factors = resized(factors, (p.rows+p.columns)*tileRows*length)
+	for tile := range (p.rows + p.columns) * p.depth {
+		corner := factors[tile/p.depth*tileRows*length+tile%p.depth*quadLanes*perLane:]
+		down, across := length, 1
+		if p.transposed[count(tile >= p.rows*p.depth)] {
+			down, across = across, down
+		}
+		for lane := range warpSize {
+			for half := range perLane {
+				corner[lane/quadLanes*down+(lane%quadLanes*perLane+half)*across] = factor(tile, lane, half)
+			}
+		}
+	}
+	return factors
+}
+
+// sums holds the bits of one row of a tile of C. Its sums are independent, so the processor overlaps them.
+type sums [tileRows]uint64
+
+// accumulate computes the results. add returns c plus the products of a with each of the rows in b.
+func accumulate[T any](p *product, factors []T, add func(c sums, a, b []T) sums) {
+	length, firstSum := p.rowLength(), (p.rows+p.columns)*p.depth
+	for tile := range p.rows * p.columns {
+		a, b := factors[tile/p.columns*tileRows*length:], factors[(p.rows+tile%p.columns)*tileRows*length:]
+		for row := range tileRows {
+			var c sums
+			for column := range c {
+				c[column] = p.bits(firstSum+2*tile+column%2, row*quadLanes+column/2)
+			}
+			for column, bits := range add(c, a[row*length:][:length], b) {
+				p.setResult(2*tile+column%2, row*quadLanes+column/2, bits)
+			}
+		}
+	}
+}
+
+func integerSums(c sums, a, b []uint32) sums {
+	for column := range c {
+		for k, y := range b[column*len(a):][:len(a)] {
+			c[column] += uint64(a[k] * y)
+		}
+	}
+	return c
+}
+
+func doubleSums(c sums, a, b []float64) sums {
+	for k, x := range a {
+		for column, bits := range c {
+			c[column] = math.Float64bits(math.FMA(x, b[column*len(a)+k], math.Float64frombits(bits)))
+		}
+	}
+	return c
+}
+
+// singleSums needs no fused operation. Each product fits the digits of a float32, and rounding a sum of
+// two such numbers to float64 first is harmless: Figueroa, "When is double rounding innocuous?" (1995).
+func singleSums(c sums, a, b []float64) sums {
+	var total [tileRows]float32
+	for column, bits := range c {
+		total[column] = math.Float32frombits(uint32(bits))
+	}
+	for k, x := range a {
+		for column := range total {
+			total[column] = float32(x*b[column*len(a)+k] + float64(total[column]))
+		}
+	}
+	for column, sum := range total {
+		c[column] = uint64(math.Float32bits(sum))
+	}
+	return c
+}
