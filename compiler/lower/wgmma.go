@@ -15,7 +15,9 @@ func init() {
 		for n := 8; n <= 256; n += 8 {
 			all = append(all, fmt.Sprintf("m64n%dk%d", n, k))
 		}
-		return "wgmma.mma_async.sync.aligned." + strings.Join(all, "|")
+		name := fmt.Sprintf("m64nNk%d", k)
+		choices[name] = strings.Join(all, "|")
+		return "wgmma.mma_async.sync.aligned.$" + name
 	}
 	const (
 		plain      = "d, a:b64, b:b64, keep:pred"

@@ -138,7 +138,6 @@ var opTable = [opCount]opInfo{
 	OpPeek:       {"peek", 1, Reads},
 	OpPoke:       {"poke", 2, Writes | Stays},
 	OpPokeMasked: {"pokemasked", 3, Writes | Stays},
-	OpGather:     {"gather", 3, Reads},
 	OpHostAtomic: {"hostatomic", variadic, effect},
 	OpSplat:      {"splat", 1, 0},
 	OpPack:       {"pack", variadic, 0},
