@@ -106,7 +106,7 @@ func (v *View) group() {
 }
 
 // widen lets one access span slices that overlap. A read-only slice grows to cover all that it overlaps,
-// and the first of a run of writable slices grows to cover the run. A byte is thus writable if any slice that has it is.
+// and the first of a run of writable slices takes over the run. A byte is thus writable if any slice that has it is.
 func (v *View) widen() {
 	var run *Slice
 	for _, s := range v.sorted {
@@ -114,7 +114,7 @@ func (v *View) widen() {
 		case s.ReadOnly:
 			s.Base, s.Size, s.Host = s.first.Base, s.first.reach, s.first.Host
 		case run != nil && run.Holds(s.Base, 1):
-			run.Size = max(run.Size, s.Base+s.Size-run.Base)
+			run.Size, s.Size = max(run.Size, s.Base+s.Size-run.Base), 0
 		default:
 			run = s
 		}
