@@ -1,8 +1,7 @@
 package ssa
 
-// This file turns assignments into SSA, after Braun et al., "Simple and Efficient Construction
-// of Static Single Assignment Form" (CC 2013). Every block stays open until Finish, so the
-// graph may be built in any order and need not be reducible.
+// This file turns assignments into SSA. A read that its own block cannot answer waits for Finish,
+// so the graph may be built in any order and need not be reducible.
 
 // Variable is something that a Builder can assign to many times. It is zero until then.
 type Variable struct {
@@ -16,8 +15,9 @@ type definition struct {
 }
 
 type variables struct {
-	latest  map[definition]*Value
-	pending []pendingPhi
+	latest    map[definition]*Value
+	writtenIn map[*Variable][]*Block // with repeats
+	pending   []pendingPhi
 }
 
 // pendingPhi is a variable's value on entry to a block, whose operands are not known yet.
@@ -32,6 +32,9 @@ func (b *Builder) Write(x *Variable, v *Value) {
 		v.Name = x.Name
 	}
 	b.define(x, b.Block, v)
+	if blocks := b.writtenIn[x]; len(blocks) == 0 || blocks[len(blocks)-1] != b.Block {
+		b.writtenIn[x] = append(blocks, b.Block)
+	}
 }
 
 // Read returns the value that x has at the end of the current block so far.
@@ -51,7 +54,7 @@ func (b *Builder) ReadIn(x *Variable, block *Block) *Value {
 
 func (b *Builder) define(x *Variable, block *Block, v *Value) {
 	if b.latest == nil {
-		b.latest = map[definition]*Value{}
+		b.latest, b.writtenIn = map[definition]*Value{}, map[*Variable][]*Block{}
 	}
 	b.latest[definition{x, block}] = v
 }
@@ -59,35 +62,20 @@ func (b *Builder) define(x *Variable, block *Block, v *Value) {
 // Finish completes the phis that reads have called for, and tidies the function.
 func (b *Builder) Finish() {
 	b.Func.dropUnreachable()
-	phis := make([][]*Value, b.Func.blockCount)
-	for i := 0; i < len(b.pending); i++ {
-		x, phi := b.pending[i].variable, b.pending[i].phi
-		for _, pred := range phi.Block.Preds {
-			phi.Args = append(phi.Args, b.readThroughChain(x, pred))
-		}
-		switch len(phi.Args) {
-		case 0:
-			phi.ReplaceWith(b.Func.Const(x.Type, 0))
-		case 1:
-			phi.ReplaceWith(phi.Args[0])
-		default:
-			phis[phi.Block.ID] = append(phis[phi.Block.ID], phi)
+	r := newResolver(b.Func)
+	reads := map[*Variable][]*Value{}
+	for _, p := range b.pending {
+		reads[p.variable] = append(reads[p.variable], p.phi)
+	}
+	for _, p := range b.pending {
+		if phis := reads[p.variable]; phis != nil {
+			r.resolve(p.variable, b.writtenIn[p.variable], phis, b.latest)
+			delete(reads, p.variable)
 		}
 	}
 	for _, block := range b.Func.Blocks {
-		block.Values = append(phis[block.ID], block.Values...)
+		block.Values = append(r.phis[block.ID], block.Values...)
 	}
 	b.variables = variables{}
 	b.Func.Tidy()
-}
-
-// readThroughChain is ReadIn for a finished graph, where a block with one predecessor needs no phi.
-func (b *Builder) readThroughChain(x *Variable, block *Block) *Value {
-	from := block
-	for len(from.Preds) == 1 && b.latest[definition{x, from}] == nil {
-		from = from.Preds[0]
-	}
-	v := b.ReadIn(x, from)
-	b.define(x, block, v)
-	return v
 }
