@@ -8,7 +8,6 @@ package simt
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ptxgo/ptxgo/runtime/arith"
 )
@@ -32,13 +31,18 @@ type exchange struct {
 
 func (t *Thread) exchange() *exchange { return &t.runner.matrices.warps[t.Index/warpSize] }
 
-// resized returns s with length n, and any contents.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// extended returns s with a length of at least n.
+func extended[T any](s []T, n int) []T {
+	if n > len(s) {
+		return append(s, make([]T, n-len(s))...)
+	}
+	return s
+}
 
 // Give hands over this lane's operands for Regroup or Multiply.
 func (t *Thread) Give(_ int, words ...uint32) {
 	x, lane := t.exchange(), t.LaneID()
-	x.operands = resized(x.operands, max(len(words), len(x.operands)))
+	x.operands = extended(x.operands, len(words))
 	x.given |= 1 << lane
 	for i, word := range words {
 		x.operands[i][lane] = word
@@ -51,10 +55,11 @@ func (t *Thread) Take(_ int, word uint32) uint32 { return t.exchange().results[w
 // claim makes room for so many results, and returns nil if another lane has already computed them.
 func (t *Thread) claim(results uint32) *exchange {
 	x := t.exchange()
+	x.results = extended(x.results, int(results)) // even then: in a faulty kernel, lanes may meet from different operations
 	if x.given>>t.LaneID()&1 == 0 {
 		return nil
 	}
-	x.given, x.results = 0, resized(x.results, max(int(results), len(x.results)))
+	x.given = 0
 	return x
 }
 
@@ -169,7 +174,7 @@ func (p *product) float(tile, lane, half int) float64 {
 // unpackFactors returns the rows of A and then those of B, in the memory of factors.
 func unpackFactors[T any](p *product, factors []T, factor func(tile, lane, half int) T) []T {
 	length, perLane := p.rowLength(), p.factorsPerLane()
-	factors = resized(factors, (p.rows+p.columns)*tileRows*length)
+	factors = extended(factors, (p.rows+p.columns)*tileRows*length)
 	for tile := range (p.rows + p.columns) * p.depth {
 		corner := factors[tile/p.depth*tileRows*length+tile%p.depth*quadLanes*perLane:]
 		down, across := length, 1
