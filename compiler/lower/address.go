@@ -86,7 +86,7 @@ func (in *instr) registerAddress(ref *syntax.Ref) value {
 // numeric adds an offset to an address in the narrower of its own width and the space's.
 func (in *instr) numeric(space ssa.Space, base value, offset int64) location {
 	if space.IsWindowed() {
-		return location{space, base.resize(ssa.I32, false).plus(offset)}
+		return in.windowed(space, base.resize(ssa.I32, false).plus(offset))
 	}
 	if _, isConst := base.Const(); base.Type == ssa.I64 && !isConst {
 		in.module.impliedAddressBits = 64
@@ -163,7 +163,7 @@ func (b *body) generic(at location) value {
 	if !at.space.IsWindowed() {
 		return address
 	}
-	return b.special(at.space.Window()).add(address)
+	return b.window(at.space).add(address)
 }
 
 func toGeneric(in *instr) {
@@ -182,13 +182,13 @@ func fromGeneric(in *instr) value {
 	if !in.space().IsWindowed() {
 		return in.a
 	}
-	return in.a.sub(in.special(in.space().Window()).as(in.typ))
+	return in.a.sub(in.window(in.space()).as(in.typ))
 }
 
 func testSpace(in *instr) {
 	address := in.generic(in.locateBase(ssa.Generic, in.node.Operands[1]))
 	inWindow := func(space ssa.Space) value {
-		return address.sub(in.special(space.Window())).below(address.int(ssa.WindowSize))
+		return address.sub(in.window(space)).below(address.int(in.windowSize()))
 	}
 	if in.space().IsWindowed() {
 		in.set(0, inWindow(in.space()))

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
@@ -86,11 +87,16 @@ func (in *instr) candidates(site callSite) (found []*function) {
 
 func (fn *function) isDefined() bool { return fn.ssa != nil || builtins[fn.decl.Name] != nil }
 
+// deviceRuntime matches the functions of CUDA's device runtime, through which a kernel launches others.
+var deviceRuntime = regexp.MustCompile(`^(__)?cuda[A-Z]`)
+
 func (in *instr) callDirect(site callSite, fn *function) {
 	name := fn.decl.Name
 	switch {
 	case fn.decl.Entry:
 		panic(invalid(site.callee.Pos, "%s is a kernel, which cannot be called", name))
+	case !fn.isDefined() && deviceRuntime.MatchString(name):
+		panic(unsupported(site.callee.Pos, "a call to %s (dynamic parallelism)", name).WithHint("launch each kernel from Go"))
 	case !fn.isDefined():
 		panic(unsupported(site.callee.Pos, "a call to %s, which this module declares but does not define", name).
 			WithHint("ptxgo does not link modules: compile the definition into the same file"))

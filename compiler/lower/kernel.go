@@ -23,11 +23,11 @@ func (b *body) enterKernel() {
 		switch attribute.Text {
 		case "reqntid":
 			b.kernel.RequiredBlock = shape(attribute)
-		case "reqnctapercluster":
-			b.kernel.RequiredCluster = shape(attribute)
 		case "maxntid":
 			limit := shape(attribute)
 			b.kernel.MaxThreads = int(min(int64(limit[0])*int64(limit[1])*int64(limit[2]), math.MaxInt32))
+		default:
+			readClusterRule(&b.kernel.Cluster, attribute)
 		}
 	}
 }

@@ -61,6 +61,7 @@ type module struct {
 
 	arch               int  // 80 for sm_80
 	mapsF64            bool // .target has map_f64_to_f32
+	reachesPeers       bool // an address may be in the shared memory of another block
 	impliedAddressBits int  // for a module that has no .address_size
 
 	globals     *scope
@@ -128,6 +129,7 @@ func (m *module) declareAll() {
 			switch decl := decl.(type) {
 			case *syntax.Func:
 				m.declareFunction(decl)
+				m.reachesPeers = m.reachesPeers || mapsAddresses(decl.Body)
 			case *syntax.Var:
 				variables = append(variables, m.declareGlobals(decl)...)
 			}

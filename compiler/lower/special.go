@@ -46,7 +46,7 @@ var specialScalars = map[string]specialRegister{
 }
 
 // refusedSpecials are the special registers of PTX that the maps above may lack.
-var refusedSpecials = []string{"%cluster", "%nclusterid", "%is_explicit_cluster", "%aggr_smem_size", "%reserved_smem_offset"}
+var refusedSpecials = []string{"%reserved_smem_offset"}
 
 var (
 	clock     = &ssa.Intrinsic{Method: "Clock", Results: []ssa.Type{ssa.I64}}

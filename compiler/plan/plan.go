@@ -66,12 +66,13 @@ func (k *Kernel) Split() {
 		k.Obstacle = "the threads plan was asked for"
 		return
 	}
-	if reason, at := k.module.needsThreads(k.thread); at != nil {
+	thread := gatherAtClusterWaits(k.thread)
+	if reason, at := k.module.needsThreads(thread); at != nil {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
 		return
 	}
 	var divergent *ssa.Value
-	if k.split, divergent = split.Run(k.thread, k.maxThreads()); divergent != nil {
+	if k.split, divergent = split.Run(thread, k.maxThreads()); divergent != nil {
 		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
 		return
 	}

@@ -49,12 +49,12 @@ type Kernel struct {
 	ParamSize int
 	Pos       diag.Pos
 
-	SharedSize      int    // static bytes; dynamic shared memory starts here
-	DynamicShared   bool   // it refers to dynamic shared memory
-	Registers       int    // declared, for reports
-	RequiredBlock   [3]int // .reqntid, or zeros
-	MaxThreads      int    // the product of .maxntid, or 0
-	RequiredCluster [3]int // .reqnctapercluster, or zeros
+	SharedSize    int    // static bytes; dynamic shared memory starts here
+	DynamicShared bool   // it refers to dynamic shared memory
+	Registers     int    // declared, for reports
+	RequiredBlock [3]int // .reqntid, or zeros
+	MaxThreads    int    // the product of .maxntid, or 0
+	Cluster       ClusterRules
 
 	Plans
 }

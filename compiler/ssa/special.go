@@ -23,13 +23,18 @@ const (
 	NctaidX
 	NctaidY
 	NctaidZ
-	DynamicShared // the shared address at which dynamic shared memory starts
-	SharedSize    // static and dynamic together
+	ClusterX // the size of a cluster, in blocks
+	ClusterY
+	ClusterZ
+	ExplicitCluster // 1 if the launch asked for clusters, or else 0
+	DynamicShared   // the shared address at which dynamic shared memory starts
+	SharedSize      // static and dynamic together
 
 	SharedWindow // the I64 base of each windowed space, in the order of the spaces
 	LocalWindow
 	ConstantWindow
 	ParameterWindow
+	ClusterWindow // SharedWindow again, for addresses that may be another block's and so must stay generic
 
 	// The setup of a lanes plan hands these to the assembly.
 
@@ -65,8 +70,9 @@ func (s Special) PerLaunch() bool { return s >= NtidX }
 func (s Special) String() string {
 	return [...]string{
 		"tid.x", "tid.y", "tid.z", "thread", "laneid", "ctaid.x", "ctaid.y", "ctaid.z",
-		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z", "dynamic_shared", "shared_size",
-		"shared_window", "local_window", "const_window", "param_window",
+		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z",
+		"cluster.x", "cluster.y", "cluster.z", "explicit_cluster", "dynamic_shared", "shared_size",
+		"shared_window", "local_window", "const_window", "param_window", "cluster_window",
 		"host_local", "host_const", "host_param", "local_stride",
 	}[s]
 }

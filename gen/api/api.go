@@ -93,7 +93,8 @@ func (k *Kernel) infer(cxx cxxFunc, uses []use, addressSize int) {
 		if len(cxx.params) == len(k.Params) {
 			t = cxxParamType(cxx.params[i], addressSize)
 		}
-		if t == nil || !k.fits(t, p) {
+		// In C++ a texture is an unsigned long long.
+		if t == nil || !k.fits(t, p) || t == uint64Type && uses[i].texture {
 			t = uses[i].goType(p, addressSize)
 		}
 		k.Args = append(k.Args, Param{Name: fmt.Sprint("p", i), Type: t})

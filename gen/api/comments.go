@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -36,7 +37,7 @@ func (k *Kernel) doc() []string {
 	for i, p := range k.params() {
 		lines = append(lines, "  - "+k.paramDoc(p, i))
 	}
-	return append(lines, "", k.blockDoc(), k.sharedDoc())
+	return slices.Concat(lines, []string{"", k.blockDoc()}, k.clusterDoc(), []string{k.sharedDoc()})
 }
 
 func (k *Kernel) paramDoc(p Param, i int) string {
@@ -74,6 +75,18 @@ func (k *Kernel) blockDoc() string {
 		return fmt.Sprintf("Its blocks may have up to %d threads.", k.MaxThreads)
 	}
 	return "It declares no block shape."
+}
+
+func (k *Kernel) clusterDoc() (lines []string) {
+	if size := k.Cluster.Required; size[0] != 0 {
+		lines = append(lines, fmt.Sprintf("Its clusters must be %d x %d x %d blocks, which is the default for config.Cluster.", size[0], size[1], size[2]))
+	} else if k.Cluster.Explicit {
+		lines = append(lines, "It needs config.Cluster.")
+	}
+	if k.Cluster.AsBlocks {
+		lines = append(lines, "Its config.Grid counts clusters, and not blocks.")
+	}
+	return lines
 }
 
 func (k *Kernel) sharedDoc() string {

@@ -58,13 +58,15 @@ var (
 	float16Type  = basic{ptxPath, "Float16", 2}
 	bfloat16Type = basic{ptxPath, "BFloat16", 2}
 
+	textureType = basic{ptxPath, "Texture", 8}
+
 	complex64Type  = basic{"", "complex64", 8}
 	complex128Type = basic{"", "complex128", 16}
 
 	basicTypes = []basic{
 		boolType, int8Type, int16Type, int32Type, int64Type, uint8Type, uint16Type, uint32Type, uint64Type,
 		float32Type, float64Type, float16Type, bfloat16Type, complex64Type, complex128Type,
-		{"", "byte", 1}, {"", "rune", 4}, {ptxPath, "Texture", 8},
+		{"", "byte", 1}, {"", "rune", 4}, textureType,
 	}
 )
 

@@ -17,6 +17,7 @@ import (
 type use struct {
 	read     bool
 	address  bool // it is certainly a pointer
+	texture  bool // it is the handle of one
 	number   bool // it is an operand of arithmetic that pointers do not take
 	integer  bool // it is an operand of any integer instruction
 	float    bool
@@ -106,6 +107,8 @@ func (f *useFinder) instr(in *syntax.Instr) {
 		f.access(in.Operands[0], "")
 		f.access(sources[0], "")
 		return
+	case "tex", "tld4", "txq":
+		f.noteTexture(sources[0])
 	case "cvta":
 		f.access(sources[0], "")
 		derived = f.origins(sources[0])
@@ -155,6 +158,15 @@ func (u *use) noteOperand(in *syntax.Instr, typ string) {
 	if ordered || hasModifier(in, "wide", "hi") || slices.Contains([]string{"cvt", "div", "rem", "shr", "min", "max"}, in.Opcode) {
 		u.signed = u.signed || typ[0] == 's'
 		u.unsigned = u.unsigned || typ[0] == 'u'
+	}
+}
+
+// noteTexture notes an operand such as [%rd1, {%f1, %f2}].
+func (f *useFinder) noteTexture(e syntax.Expr) {
+	if address, ok := e.(*syntax.Address); ok {
+		for _, o := range f.origins(address.Parts[0]) {
+			o.texture = o.texture || o.exact
+		}
 	}
 }
 
@@ -253,6 +265,8 @@ func (u use) goType(p ssa.Param, addressSize int) Type {
 	switch {
 	case p.Array:
 		return untyped{}
+	case u.texture && p.Size == textureType.bytes:
+		return textureType
 	case p.Size == addressSize && !isFloat(p.Type) && (u.address || u.elem != ""):
 		return sliceOf(settledTypes[u.elem])
 	case settledTypes[p.Type] != nil:

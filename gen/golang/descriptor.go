@@ -91,6 +91,7 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("UsesStack", k.UsesStack),
 		shapeField("RequiredBlock", k.RequiredBlock),
 		field("MaxThreads", k.MaxThreads),
+		clusterField(k.Cluster),
 		field("Windows", k.Windows),
 		codeField("Run", jen.Id(m.names[k.Go.Func])),
 		field("Loops", k.Go.Plan == ssa.Loops),
@@ -98,6 +99,15 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("Synchronises", k.Go.Synchronises),
 		field("Spins", k.Go.Spins),
 	)
+}
+
+func clusterField(rules ssa.ClusterRules) jen.Code {
+	if rules == (ssa.ClusterRules{}) {
+		return nil
+	}
+	return codeField("Cluster", jen.Qual(abiPath, "ClusterRules").Values(
+		shapeField("Required", rules.Required), field("MaxBlocks", rules.MaxBlocks), field("Explicit", rules.Explicit), field("AsBlocks", rules.AsBlocks),
+	))
 }
 
 func describeParam(p ssa.Param) jen.Code {

@@ -32,6 +32,7 @@ func (f *function) expression(v *ssa.Value) expr {
 var specialFields = map[ssa.Special]string{
 	ssa.ThreadIndex: "Index", ssa.DynamicShared: "DynamicShared", ssa.SharedSize: "SharedSize", ssa.LocalStride: "LocalStride",
 	ssa.SharedWindow: "SharedWindow", ssa.LocalWindow: "LocalWindow", ssa.ConstantWindow: "ConstWindow", ssa.ParameterWindow: "ParamWindow",
+	ssa.ClusterWindow: "SharedWindow", ssa.ExplicitCluster: "ExplicitCluster",
 	ssa.HostLocal: "LocalBase", ssa.HostConstant: "Const", ssa.HostParameter: "Params",
 }
 
@@ -48,6 +49,8 @@ func special(s ssa.Special) expr {
 		return thread.dot("Ntid").dot(axis(ssa.NtidX))
 	case ssa.NctaidX, ssa.NctaidY, ssa.NctaidZ:
 		return thread.dot("Nctaid").dot(axis(ssa.NctaidX))
+	case ssa.ClusterX, ssa.ClusterY, ssa.ClusterZ:
+		return thread.dot("Cluster").dot(axis(ssa.ClusterX))
 	case ssa.HostLocal, ssa.HostConstant, ssa.HostParameter:
 		return thread.dot(specialFields[s]).to("uintptr").to("uint64")
 	}

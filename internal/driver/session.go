@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/internal/launch"
@@ -13,11 +14,12 @@ import (
 
 // A session is a launch file made ready to run: its modules loaded, its buffers placed, its arguments built.
 type session struct {
-	file    *launch.File
-	device  *ptx.Device
-	modules []*ptx.Module
-	buffers map[string]*buffer
-	calls   []call
+	file     *launch.File
+	device   *ptx.Device
+	modules  []*ptx.Module
+	buffers  map[string]*buffer
+	textures map[string]ptx.Texture
+	calls    []call
 }
 
 type buffer struct {
@@ -35,7 +37,7 @@ type call struct {
 }
 
 func newSession(file *launch.File, load Loader) (*session, error) {
-	s := &session{file: file, buffers: map[string]*buffer{}}
+	s := &session{file: file, buffers: map[string]*buffer{}, textures: map[string]ptx.Texture{}}
 	if err := s.load(load); err != nil {
 		return nil, err
 	}
@@ -47,6 +49,11 @@ func newSession(file *launch.File, load Loader) (*session, error) {
 		s.buffers[name] = &buffer{Buffer: file.Buffers[name], first: inputs[name]}
 		if err := s.place(s.buffers[name]); err != nil {
 			return nil, fmt.Errorf("buffer %q: %w", name, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Textures)) {
+		if s.textures[name], err = s.texture(file.Textures[name]); err != nil {
+			return nil, fmt.Errorf("texture %q: %w", name, err)
 		}
 	}
 	for i, l := range file.Launches {
@@ -143,15 +150,15 @@ func (s *session) storePointers(pointers []launch.Pointer, data []byte) {
 }
 
 func (s *session) prepare(l launch.Launch) (call, error) {
-	c := call{config: ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared, Cooperative: l.Cooperative}}
+	c := call{config: ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Cluster: dim3(l.Cluster), Shared: l.Shared, Cooperative: l.Cooperative}}
 	if slices.Contains(l.Grid, 0) {
 		c.config.Grid = ptx.Dim3{} // In a Dim3, only X can say that the grid is empty.
 	}
 	if slices.Contains(l.Block, 0) {
 		return c, errors.New("invalid launch: the block has no threads")
 	}
-	if slices.ContainsFunc(l.Cluster, func(n int) bool { return n != 1 }) {
-		return c, errors.New("clusters are not supported")
+	if slices.Contains(l.Cluster, 0) {
+		return c, errors.New("invalid launch: the cluster has no blocks")
 	}
 	for _, m := range s.modules {
 		if i := slices.Index(m.Kernels(), l.Kernel); i >= 0 && c.module == nil {
@@ -182,7 +189,7 @@ func (s *session) argument(a launch.Arg) (ptx.Arg, error) {
 	case a.Buffer != "":
 		return s.address(a.Buffer, a.Offset).Arg(), nil
 	case a.Texture != "":
-		return ptx.Arg{}, errors.New("textures are not supported")
+		return ptx.Value(s.textures[a.Texture]), nil
 	}
 	value := a.Value()
 	if err := s.checkPointers(a.Pointers, len(value)); err != nil {

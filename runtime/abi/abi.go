@@ -6,7 +6,7 @@
 // A generated file describes its module in a [Module], which is constant data. Each of its functions
 // takes a [Thread], whose fields and methods give it:
 //
-//   - the special registers: Index, Ctaid, Ntid, Nctaid, TidX, TidY, TidZ, LaneID, Clock, Workspace
+//   - the special registers: Index, Ctaid, Ntid, Nctaid, Cluster, ExplicitCluster, TidX, TidY, TidZ, LaneID, Clock, Workspace
 //   - the windowed spaces, unchecked (Shared, Local, Const, Params, with their sizes) or checked (SharedAt, LocalAt, ConstAt, ParamAt)
 //   - global and generic memory: Window, Readable, Writable, FillWindow, Symbols, Fence, and the atomics of 16 and 128 bits
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
@@ -15,6 +15,7 @@
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
 //   - matrices that a warp holds: Give, Regroup, Multiply, Take
 //   - mbarriers: the methods that start with MBarrier
+//   - clusters, bulk copies and textures: ClusterArrive, ClusterWait, and the methods that start with Bulk and Texture
 //   - if Kernel.Synchronises is set and Kernel.Loops is not: the methods that start with Barrier,
 //     WarpSync, Shuffle, Ballot, Match, Reduce, Converge and ActiveMask
 //
@@ -48,6 +49,8 @@ type (
 	Source = simt.Source
 	// Kernel describes an entry point and its portable version.
 	Kernel = simt.Kernel
+	// ClusterRules is what a kernel declares about its clusters.
+	ClusterRules = simt.ClusterRules
 	// Param describes a kernel parameter.
 	Param = simt.Param
 	// Lanes describes a version of a kernel in assembly.

@@ -42,6 +42,10 @@ type Config struct {
 	Grid  Dim3 // in blocks; if X is 0 the launch does nothing
 	Block Dim3 // in threads, at most 1024 in all; the zero Dim3 means the kernel's .reqntid
 
+	// Cluster groups blocks that run together and can reach each other's shared memory. It is in blocks, at most 16 in all,
+	// and must divide Grid. The zero Dim3 means the kernel's .reqnctapercluster, or else no clusters.
+	Cluster Dim3
+
 	// Shared is the bytes of dynamic shared memory for each block.
 	Shared int
 
@@ -98,7 +102,7 @@ func (c *Config) apply(l *simt.Launch) *fault.Error {
 	case c.Shared < 0 || c.Shared > maxShared-k.SharedSize:
 		return invalid("%d bytes of dynamic shared memory, and %d of static, but a block may have %d", c.Shared, k.SharedSize, maxShared)
 	}
-	return nil
+	return c.applyCluster(l)
 }
 
 func invalid(format string, args ...any) *fault.Error {

@@ -9,6 +9,6 @@
 // of goroutines may launch at once.
 //
 // Underneath is a layer like the CUDA driver's. A [Device] owns workers and the buffers that last
-// between launches ([Alloc], [Register]), which a [Ptr] points into. A [Module] is loaded on
-// a device, owns its variables, and can launch kernels by name.
+// between launches ([Alloc], [Register]), which a [Ptr] points into, and its textures ([NewTexture]).
+// A [Module] is loaded on a device, owns its variables, and can launch kernels by name.
 package ptx

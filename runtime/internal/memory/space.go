@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/texture"
 )
 
 // rememberedFrees is how many freed buffers a space can still name. A stale pointer to an older one is out of bounds.
@@ -20,6 +21,8 @@ type Buffer struct {
 	Align  uint64 // a power of two, if it needs more than the usual
 	Extent uint64 // the addresses that it takes up, if more than its size
 
+	Texture *texture.Texture // if its address is the handle of one
+
 	users sync.WaitGroup // the launches that have reached it
 }
 
@@ -30,7 +33,7 @@ type Origin uint8
 const (
 	Allocated  Origin = iota // by the device, for the user
 	Registered               // the user's own memory
-	Internal                 // a module's variable, or the heap
+	Internal                 // a module's variable, a texture, or the heap
 )
 
 func (b *Buffer) end() uint64 { return b.Base + max(b.Size, b.Extent) }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sync"
 	"unsafe"
@@ -150,7 +151,7 @@ func (v *View) Find(a Access, c *Cache) (Window, bool) {
 		w := v.Space.Heap.Find(a.Address)
 		return w, w.Holds(a.Address, a.Size)
 	}
-	slot := &c.buffers[a.Address/v.Space.gap%uint64(len(c.buffers))]
+	slot := v.slot(a.Address, c)
 	if *slot == nil || !(*slot).Holds(a.Address, 1) {
 		*slot, c.used = v.pin(a.Address), true
 	}
@@ -179,6 +180,11 @@ func (v *View) Guess(a Access) (Window, bool) {
 		return Window{}, false
 	}
 	return best.Window, true
+}
+
+// slot returns the one place in c where the buffer at addr may be.
+func (v *View) slot(addr uint64, c *Cache) **Buffer {
+	return &c.buffers[addr>>bits.TrailingZeros64(v.Space.gap)%uint64(len(c.buffers))]
 }
 
 // pin returns the buffer at addr, which then stays in the view even if it is being freed.

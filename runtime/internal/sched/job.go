@@ -46,7 +46,7 @@ type Job struct {
 
 	pool     *Pool
 	caller   worker
-	blocks   uint64
+	blocks   uint64 // a cluster counts as one, since one worker runs it
 	workers  uint64 // the most that may take part
 	shortest uint64 // blocks in a chunk
 	offered  bool
@@ -66,6 +66,9 @@ func (j *Job) CheckSize() *fault.Error {
 	if bytes := j.BlockBytes(); bytes > maxBlockBytes {
 		return fault.New(fault.ErrInvalidLaunch, "a block of this size needs %d bytes for its threads, but may have %d", bytes, maxBlockBytes)
 	}
+	if j.ExplicitCluster && j.clusterBytes() > maxBlockBytes {
+		return fault.New(fault.ErrInvalidLaunch, "a cluster of this size needs %d bytes for its threads, but may have %d", j.clusterBytes(), maxBlockBytes)
+	}
 	if !j.Cooperative {
 		return nil
 	}
@@ -81,7 +84,7 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 	if j.caller.runner == nil {
 		j.caller.runner = new(simt.Runner)
 	}
-	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Grid.Count(), 1, 1, false
+	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Clusters().Count(), 1, 1, false
 	j.next.Store(0)
 	if j.blocks == 1 || p.workers == 1 {
 		j.caller.work(j, func(left uint64) uint64 { return left })
@@ -148,5 +151,7 @@ func (j *Job) claim(size func(left uint64) uint64) (first, count uint64) {
 
 // mayPark reports whether another block may start although others have not finished.
 func (j *Job) mayPark() bool {
-	return j.Cooperative || uint64(j.parked.Load()) < min(maxParkedBlocks, maxParkedBytes/j.BlockBytes())
+	return j.Cooperative || uint64(j.parked.Load()) < min(maxParkedBlocks, maxParkedBytes/j.clusterBytes())
 }
+
+func (j *Job) clusterBytes() uint64 { return j.Cluster.Count() * j.BlockBytes() }

@@ -32,10 +32,15 @@ func (t *Thread) reach(line int, a memory.Access, cache *memory.Window) unsafe.P
 // bounds returns the region that a is in, or faults.
 func (t *Thread) bounds(line int, a memory.Access) memory.Window {
 	t.checkAlignment(line, a)
+	return t.region(line, a)
+}
+
+// region is bounds for an access of any size and alignment.
+func (t *Thread) region(line int, a memory.Access) memory.Window {
 	w, ok := t.find(a)
 	if !ok {
 		t.raise(line, t.runner.launch.Memory.Explain(a,
-			t.sharedRegion(t.SharedWindow), t.localRegion(t.LocalWindow), t.constRegion(t.ConstWindow), t.paramRegion(t.ParamWindow)))
+			t.sharedNear(a.Address), t.localRegion(t.LocalWindow), t.constRegion(t.ConstWindow), t.paramRegion(t.ParamWindow)))
 	}
 	return w
 }
@@ -44,7 +49,7 @@ func (t *Thread) find(a memory.Access) (memory.Window, bool) {
 	var r memory.Region
 	switch a.Address &^ (memory.WindowSize - 1) {
 	case t.SharedWindow:
-		r = t.sharedRegion(t.SharedWindow)
+		r = t.sharedNear(a.Address)
 	case t.LocalWindow:
 		r = t.localRegion(t.LocalWindow)
 	case t.ConstWindow:

@@ -57,14 +57,16 @@ type Instance struct {
 
 // Launch is what the blocks of one grid share. Its fields are set before any block runs. It is reused after Close.
 type Launch struct {
-	Instance    *Instance
-	Kernel      *Kernel
-	Lanes       *Lanes // the version to run, or nil for the portable one
-	Grid, Block Dim3
-	SharedSize  int             // static and dynamic together
-	Workspace   uint64          // the address of a cooperative launch's scratch, or 0
-	Done        <-chan struct{} // closed when the launch is cancelled
-	Memory      memory.View
+	Instance        *Instance
+	Kernel          *Kernel
+	Lanes           *Lanes // the version to run, or nil for the portable one
+	Grid, Block     Dim3
+	Cluster         Dim3 // which divides Grid; one block unless ExplicitCluster is set
+	ExplicitCluster bool
+	SharedSize      int             // static and dynamic together
+	Workspace       uint64          // the address of a cooperative launch's scratch, or 0
+	Done            <-chan struct{} // closed when the launch is cancelled
+	Memory          memory.View
 
 	params []byte
 
@@ -115,6 +117,14 @@ func (l *Launch) Close() Outcome {
 	l.Memory.Close()
 	l.Instance, l.Done, l.fault, l.output = nil, nil, nil, nil
 	return outcome
+}
+
+// Clusters returns the size of the grid in clusters, which are what a runner runs.
+func (l *Launch) Clusters() Dim3 {
+	if !l.ExplicitCluster {
+		return l.Grid
+	}
+	return Dim3{l.Grid.X / l.Cluster.X, l.Grid.Y / l.Cluster.Y, l.Grid.Z / l.Cluster.Z}
 }
 
 // threadsWait reports whether each thread needs a coroutine.

@@ -53,7 +53,8 @@ type Kernel struct {
 	UsesStack     bool   // a call or an alloca needs local memory beyond that
 	RequiredBlock [3]int // .reqntid, or zeros
 	MaxThreads    int    // the product of .maxntid, or 0
-	Windows       int    // how many windows Thread.Window offers
+	Cluster       ClusterRules
+	Windows       int // how many windows Thread.Window offers
 
 	// Run is the portable version. It runs one thread, or the whole block if Loops is set.
 	Run          func(*Thread)

@@ -39,6 +39,11 @@ type Runner struct {
 	threads      scheduler
 	matrices     matrixUnit
 
+	// A runner that is given clusters of several blocks leaves them to the members of its own cluster.
+	own     cluster
+	cluster *cluster // that the running block is in
+	member  *member  // that r is part of, or nil
+
 	prepared   bool // the lanes version's Setup has run
 	progressed bool
 	line       int // of the call out in progress
@@ -69,8 +74,18 @@ func (s *scratch) trim() {
 // stopped is the panic that unwinds a block whose launch has ended.
 type stopped struct{}
 
-// Bind makes r ready for the blocks of a launch.
+// Bind makes r ready for the clusters of a launch.
 func (r *Runner) Bind(l *Launch, waiter Waiter) {
+	if r.cluster = &r.own; l.Cluster.Count() == 1 {
+		r.bind(l, waiter)
+		return
+	}
+	r.launch, r.waiter = l, waiter
+	r.own.bind(l)
+}
+
+// bind makes r ready to run blocks itself.
+func (r *Runner) bind(l *Launch, waiter Waiter) {
 	r.launch, r.waiter, r.prepared, r.line, r.polls, r.sliceEnd = l, waiter, false, 0, 0, 0
 	k, layout, constants := l.Kernel, l.Memory.Space.Layout, &l.Instance.Constants
 	if k.Windows > cap(r.windows) {
@@ -84,6 +99,7 @@ func (r *Runner) Bind(l *Launch, waiter Waiter) {
 	t.runner, t.stacks, t.windows = r, &r.stacks, unsafe.Pointer(unsafe.SliceData(r.windows))
 	t.Index, t.Exiting, t.depth, t.fuel = 0, false, 0, ticksPerPoll
 	t.Ntid, t.Nctaid, t.Symbols = l.Block, l.Grid, l.Instance.Symbols
+	t.Cluster, t.ExplicitCluster = l.Cluster, uint32(count(l.ExplicitCluster))
 	t.Frame = unsafe.Add(r.frame.reserve(spill+frame+l.SharedSize), spill)
 	t.Shared, t.SharedWindow = unsafe.Add(t.Frame, frame), layout.Shared
 	t.SharedSize, t.DynamicShared = uint32(l.SharedSize), uint32(k.SharedSize)
@@ -95,6 +111,7 @@ func (r *Runner) Bind(l *Launch, waiter Waiter) {
 
 // Release ends r's part in its launch. It leaves no coroutine, and no pointer to a buffer.
 func (r *Runner) Release() {
+	r.own.release()
 	r.threads.close()
 	r.buffers.Clear()
 	clear(r.windows)
@@ -105,11 +122,21 @@ func (r *Runner) Release() {
 	r.launch, r.waiter, r.thread.LocalBase = nil, nil, nil
 }
 
-// Run runs count blocks, from the given linear index upward. It returns early if the launch stops.
+// Run runs count clusters, from the given linear index upward. It returns early if the launch stops.
 func (r *Runner) Run(first, count uint64) {
+	if len(r.own.members) == 0 {
+		r.runBlocks(r.launch.Grid.position(first), count)
+		return
+	}
+	for i := first; i < first+count && !r.launch.Stopped(); i++ {
+		r.own.run(r.launch, i, r.waiter)
+	}
+}
+
+func (r *Runner) runBlocks(first Dim3, count uint64) {
 	defer r.catch(debug.SetPanicOnFault(true))
 	l, t := r.launch, &r.thread
-	t.Ctaid = l.Grid.position(first)
+	t.Ctaid = first
 	for range count {
 		r.poll()
 		if l.Kernel.UsesStack {

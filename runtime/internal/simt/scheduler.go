@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"runtime/debug"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
@@ -68,6 +69,7 @@ type lane struct {
 	site    int
 	meeting meeting
 	arrival arrival
+	awaited uint64 // the phase of the cluster's barrier that it has arrived for, or 0
 	operand uint64
 	result  uint32
 }
@@ -87,7 +89,7 @@ func (s *scheduler) run(r *Runner) {
 			r.progressed = false
 		case ran:
 			r.poll()
-		default:
+		case !r.cluster.holds(s) || !r.stall():
 			s.deadlock()
 		}
 	}
@@ -101,6 +103,9 @@ func (s *scheduler) start(r *Runner) {
 	}
 	s.runner, s.lanes, s.warps, s.liveWarps = r, s.lanes[:threads], s.warps[:warps], uint32(warps)
 	clear(s.barriers[:])
+	if r.member == nil {
+		r.cluster.start(r.launch)
+	}
 	for i := range s.warps {
 		lanes := s.lanes[i*warpSize : min((i+1)*warpSize, threads)]
 		all := laneSet(uint64(1)<<len(lanes) - 1)
@@ -109,7 +114,7 @@ func (s *scheduler) start(r *Runner) {
 	for i := range s.lanes {
 		l := &s.lanes[i]
 		l.Thread, l.warp, l.bit, l.coroutine = r.thread, &s.warps[i/warpSize], 1<<(i%warpSize), nil
-		l.Index, l.lane = uint32(i), l
+		l.Index, l.lane, l.awaited = uint32(i), l, 0
 	}
 }
 
@@ -163,6 +168,7 @@ func (l *lane) exit() {
 	w, s := l.warp, l.warp.scheduler
 	w.live &^= l.bit
 	s.runner.progressed = true
+	s.runner.cluster.leave(l.awaited)
 	for i := range w.meeting.all() {
 		w.tryMeeting(&w.lanes[i])
 	}
@@ -184,6 +190,8 @@ func (s *scheduler) deadlock() {
 		if l.warp.meeting&l.bit != 0 {
 			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the block can go on; this one waits at %s for lanes %#08x",
 				l.meeting.collective.name, uint32(l.meeting.members&l.warp.live&^l.warp.present(l.meeting))))
+		} else if slices.Contains(s.runner.cluster.waiters, l) {
+			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the cluster can go on; this one waits at the cluster's barrier"))
 		} else if l.warp.live&l.bit != 0 {
 			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the block can go on; this one waits at barrier %d", l.arrival.id))
 		}

@@ -16,6 +16,8 @@ import (
 type Thread struct {
 	Index               uint32 // the thread's linear index in its block
 	Ctaid, Ntid, Nctaid Dim3
+	Cluster             Dim3   // its size, in blocks
+	ExplicitCluster     uint32 // 1 if the launch asked for clusters, or else 0
 
 	// Exiting carries an exit out of called functions: the function sets it and returns, as does
 	// each caller that finds it set, and the kernel's own function clears it.

@@ -1,0 +1,128 @@
+// Package texture reads and filters texels as a GPU's texture unit does.
+//
+// Every coordinate is valid: one outside the texture goes through its address mode, so nothing here can fault.
+package texture
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/arith"
+)
+
+// MaxSize is the most texels along one axis.
+const MaxSize = 1 << 30
+
+// Format is how one channel of a texel is stored.
+type Format uint8
+
+// The formats.
+const (
+	Uint8 Format = iota
+	Int8
+	Uint16
+	Int16
+	Int32 // signed or not
+	Float16
+	Float32
+)
+
+// Mode says what lies outside a texture.
+type Mode uint8
+
+// The address modes.
+const (
+	Clamp  Mode = iota // the nearest texel
+	Wrap               // copies of the texture
+	Mirror             // copies, every other one reflected
+	Border             // zeros
+)
+
+// Texture describes texels in host memory, and how to read them. It does not change once it is in use.
+type Texture struct {
+	Texels   unsafe.Pointer
+	Format   Format
+	Channels int
+	Size     [3]int // in texels; Y and Z are at least 1
+	Pitch    int    // elements from one row to the next
+
+	Address    [3]Mode // Wrap and Mirror need Normalized
+	Linear     bool    // Sample blends neighbours, which must read as floats
+	Normalized bool    // coordinates run from 0 to 1
+	Fractions  bool    // integers of 8 and 16 bits read as floats, from -1 or 0 to 1
+}
+
+// Texel is the bits of four channels, each widened to 32. A channel that the texture lacks is zero.
+type Texel struct{ R, G, B, A uint32 }
+
+// Fetch returns a texel by its indices, or zeros if there is none.
+func (t *Texture) Fetch(x, y, z int) (texel Texel) {
+	if uint(x) >= uint(t.Size[0]) || uint(y) >= uint(t.Size[1]) || uint(z) >= uint(t.Size[2]) {
+		return texel
+	}
+	first := (z*t.Size[1]+y)*t.Pitch + x*t.Channels
+	if texel.R = t.element(first); t.Channels > 1 {
+		texel.G = t.element(first + 1)
+	}
+	if t.Channels > 2 {
+		texel.B, texel.A = t.element(first+2), t.element(first+3)
+	}
+	return texel
+}
+
+// FetchAddressed is Fetch, with the address modes for indices that are outside.
+func (t *Texture) FetchAddressed(x, y, z int) Texel {
+	return t.Fetch(t.index(0, int64(x)), t.index(1, int64(y)), t.index(2, int64(z)))
+}
+
+func (t *Texture) element(i int) uint32 {
+	switch t.Format {
+	case Uint8:
+		return t.integer(int32(at[uint8](t.Texels, i)), math.MaxUint8)
+	case Int8:
+		return t.integer(int32(at[int8](t.Texels, i)), math.MaxInt8)
+	case Uint16:
+		return t.integer(int32(at[uint16](t.Texels, i)), math.MaxUint16)
+	case Int16:
+		return t.integer(int32(at[int16](t.Texels, i)), math.MaxInt16)
+	case Float16:
+		return math.Float32bits(arith.FromHalf(uint32(at[uint16](t.Texels, i))))
+	}
+	return at[uint32](t.Texels, i)
+}
+
+func at[T any](array unsafe.Pointer, i int) (element T) {
+	return *(*T)(unsafe.Add(array, uintptr(i)*unsafe.Sizeof(element)))
+}
+
+func (t *Texture) integer(n, largest int32) uint32 {
+	if !t.Fractions {
+		return uint32(n)
+	}
+	return math.Float32bits(float32(max(n, -largest)) / float32(largest))
+}
+
+// index applies an axis's address mode. It returns -1 for the border.
+func (t *Texture) index(axis int, i int64) int {
+	size := int64(t.Size[axis])
+	if uint64(i) < uint64(size) {
+		return int(i)
+	}
+	switch t.Address[axis] {
+	case Clamp:
+		return int(min(max(i, 0), size-1))
+	case Wrap:
+		return int(modulo(i, size))
+	case Mirror:
+		i = modulo(i, 2*size)
+		return int(min(i, 2*size-1-i))
+	}
+	return -1
+}
+
+func modulo(i, n int64) int64 {
+	if i %= n; i < 0 {
+		return i + n
+	}
+	return i
+}
