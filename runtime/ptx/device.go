@@ -17,7 +17,7 @@ import (
 // Options configure a device. A field that is zero or negative takes its default.
 type Options struct {
 	// Workers is the most goroutines that run one launch, the caller among them. The others are shared by all
-	// the launches on the device. With one worker a run repeats bit for bit. The default is GOMAXPROCS.
+	// the launches on the device. With one worker a run repeats bit for bit. The default is GOMAXPROCS, and the most is 4096.
 	Workers int
 
 	// Stdout gets what a kernel prints, in one Write when its launch ends. The default is os.Stdout.
@@ -45,7 +45,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	const defaultMemory = 1 << 30 << (bits.UintSize/8 - 4)
-	o.Workers = max(o.Workers, 0)
+	o.Workers = min(max(o.Workers, 0), 4096)
 	o.MemoryLimit = cmp.Or(max(o.MemoryLimit, 0), defaultMemory)
 	o.HeapSize = min(cmp.Or(max(o.HeapSize, 0), 8<<20), 256<<20)
 	o.StackSize = min(cmp.Or(max(o.StackSize, 0), 32<<10), 512<<10)

@@ -53,7 +53,13 @@ func check(t testing.TB, err error) {
 }
 
 // wantFault fails the test unless err is a fault of the given kind.
-func wantFault(t testing.TB, err, kind error) *ptx.Fault {
+func wantFault(t testing.TB, err, kind error) {
+	t.Helper()
+	_ = faultOf(t, err, kind)
+}
+
+// faultOf is wantFault, and returns the fault.
+func faultOf(t testing.TB, err, kind error) *ptx.Fault {
 	t.Helper()
 	var f *ptx.Fault
 	if !errors.Is(err, kind) || !errors.As(err, &f) {

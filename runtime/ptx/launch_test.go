@@ -93,7 +93,7 @@ func TestInvalidArguments(t *testing.T) {
 		{[]any{4, float32(1), x, new(ptx.Ptr[float32])}, "holds Go pointers"},
 		{[]any{4, float32(1), x, ptx.Value(&x[0])}, "holds Go pointers"},
 	} {
-		f := wantFault(t, m.Launch(t.Context(), "saxpy", grid(1, 4), test.args...), ptx.ErrInvalidLaunch)
+		f := faultOf(t, m.Launch(t.Context(), "saxpy", grid(1, 4), test.args...), ptx.ErrInvalidLaunch)
 		if !strings.Contains(f.Error(), test.want) {
 			t.Errorf("got %q, want it to say %q", f, test.want)
 		}
@@ -159,11 +159,11 @@ func TestLanesDriver(t *testing.T) {
 	if n := setups.Load(); n != 1 {
 		t.Errorf("Setup ran %d times, want once", n)
 	}
-	f := wantFault(t, m.Launch(t.Context(), "k", grid(6, 16), out), ptx.ErrOutOfBounds)
+	f := faultOf(t, m.Launch(t.Context(), "k", grid(6, 16), out), ptx.ErrOutOfBounds)
 	if f.Line != 99 || f.Block.X != 5 || f.Thread.X != 3 {
 		t.Errorf("the fault is in the wrong place: %v", f)
 	}
-	if f := wantFault(t, m.Launch(t.Context(), "k", grid(1, 16), ptx.ReadOnly(out)), ptx.ErrTrap); f.Line != 1 {
+	if f := faultOf(t, m.Launch(t.Context(), "k", grid(1, 16), ptx.ReadOnly(out)), ptx.ErrTrap); f.Line != 1 {
 		t.Errorf("a read-only buffer entered a store's window: %v", f)
 	}
 }

@@ -28,7 +28,7 @@ func TestBadAddresses(t *testing.T) {
 		{math.MinInt64, ptx.ErrOutOfBounds, "near no buffer"},
 	} {
 		all := make([]uint32, 12)
-		f := wantFault(t, launch(t, poke, grid(1, 1), all[4:8], test.offset), test.kind)
+		f := faultOf(t, launch(t, poke, grid(1, 1), all[4:8], test.offset), test.kind)
 		if text := f.Error(); !strings.Contains(text, test.says) || !strings.HasPrefix(text, "k.ptx:17: kernel k, block (0, 0, 0), thread (0, 0, 0): ") {
 			t.Errorf("offset %d: got %q, want its place and %q", test.offset, text, test.says)
 		}
@@ -42,7 +42,7 @@ func TestFaultNamesTheSourceLine(t *testing.T) {
 	description := describe(poke, 2)
 	description.Sources = []abi.Source{{Line: 3, Place: "k.cu:1"}, {Line: line, Place: "k.cu:2"}, {Line: line + 1}}
 	err := mustLoad(t, ptx.NewDevice(ptx.Options{}), description).Launch(t.Context(), "k", grid(1, 1), nil, 0)
-	if f := wantFault(t, err, ptx.ErrOutOfBounds); f.Source != "k.cu:2" {
+	if f := faultOf(t, err, ptx.ErrOutOfBounds); f.Source != "k.cu:2" {
 		t.Errorf("the source is %q, want k.cu:2", f.Source)
 	}
 }
@@ -137,7 +137,7 @@ func TestBufferLifetime(t *testing.T) {
 	if view, err := ptx.View(d, p.Add(4), 16); err != nil || view[0] != 1 {
 		t.Errorf("the view is %v, %v", view, err)
 	}
-	if f := wantFault(t, launchOn(t, d, poke, grid(1, 1), p.Add(20), 0), ptx.ErrOutOfBounds); f.Argument != 1 || f.Offset != 80 {
+	if f := faultOf(t, launchOn(t, d, poke, grid(1, 1), p.Add(20), 0), ptx.ErrOutOfBounds); f.Argument != 1 || f.Offset != 80 {
 		t.Errorf("the fault blames the wrong place: %+v", f)
 	}
 	_, tooMuch := ptx.Alloc[uint32](d, 6)
@@ -358,7 +358,7 @@ func TestPrintfAndAssert(t *testing.T) {
 	var out strings.Builder
 	d := ptx.NewDevice(ptx.Options{Stdout: &out, PrintfLimit: 20})
 	format, text := []byte("%d:%s \x00"), []byte("ab\x00")
-	f := wantFault(t, launchOn(t, d, kernel, grid(1, 4), format, text), ptx.ErrAssert)
+	f := faultOf(t, launchOn(t, d, kernel, grid(1, 4), format, text), ptx.ErrAssert)
 	if out.String() != "0:ab 1:ab 2:ab " || f.Detail != "ab:8: ?: assertion `ab` failed" {
 		t.Errorf("it printed %q and said %q", out.String(), f.Detail)
 	}

@@ -182,7 +182,7 @@ func TestDeadlocks(t *testing.T) {
 		"at a vote for lanes 0xffff0000": func(t *abi.Thread) { t.Ballot(line, choose[uint32](t.LaneID() < 16, allLanes, 0xffff0001), true) },
 	} {
 		_, err := results(t, 64, func(t *abi.Thread) uint32 { run(t); return 0 })
-		if f := wantFault(t, err, ptx.ErrDeadlock); !strings.Contains(f.Detail, says) || f.Line != line {
+		if f := faultOf(t, err, ptx.ErrDeadlock); !strings.Contains(f.Detail, says) || f.Line != line {
 			t.Errorf("got %q, want it to say %q", f, says)
 		}
 	}
@@ -196,7 +196,7 @@ func TestTrapWhileOthersWait(t *testing.T) {
 		t.Barrier(line, 0)
 		return 0
 	})
-	if f := wantFault(t, err, ptx.ErrTrap); f.Thread.X != 50 {
+	if f := faultOf(t, err, ptx.ErrTrap); f.Thread.X != 50 {
 		t.Errorf("the wrong thread is blamed: %v", f)
 	}
 }
