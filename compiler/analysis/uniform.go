@@ -38,7 +38,7 @@ func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
 		case v.Op == ssa.OpLoad:
 			return v.Access().Ordered || isPrivate(f, v.Access().Space)
 		}
-		return v.Op.Has(ssa.Stays)
+		return v.Op.Has(ssa.Stays) && v.Op != ssa.OpLocate
 	})
 }
 

@@ -19,14 +19,14 @@ func (m *Module) instrument(f *ssa.Func) {
 	endings := map[*ssa.Block][]ssa.Op{}
 	for _, loop := range loops.All {
 		latch := canon.Latch(loops, loop)
-		switch {
-		case m.spins(f, loops, loop) != nil:
-			endings[latch] = []ssa.Op{ssa.OpYield}
-		case slices.ContainsFunc(loop.Blocks, m.holdsSite):
-			endings[latch] = []ssa.Op{ssa.OpPoll, ssa.OpConverge}
-		default:
-			endings[latch] = []ssa.Op{ssa.OpPoll}
+		if slices.ContainsFunc(loop.Blocks, m.holdsSite) { // or lanes that skip the site would lap the others
+			endings[latch] = []ssa.Op{ssa.OpConverge}
 		}
+		pause := ssa.OpPoll
+		if m.spins(f, loops, loop) != nil {
+			pause = ssa.OpYield
+		}
+		endings[latch] = append(endings[latch], pause)
 	}
 	for _, block := range loops.Nested() {
 		m.instrumentBlock(block, endings[block])

@@ -18,12 +18,18 @@ type cut struct {
 	crossing []*ssa.Value // the values that are kept or saved here
 }
 
+func isBarrier(v *ssa.Value) bool { return v.Op == ssa.OpBarrier || v.Op == ssa.OpBarrierCount }
+
+func holdsBarrier(loop *analysis.Loop) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, isBarrier) })
+}
+
 // cutAtBarriers replaces each barrier by a cut.
 func (s *splitter) cutAtBarriers() {
 	s.cutAt[s.f.Entry()] = &cut{gate: s.f.Entry()}
 	for _, b := range slices.Clone(s.f.Blocks) {
 		for i, v := range slices.Backward(b.Values) {
-			if v.Op == ssa.OpBarrier || v.Op == ssa.OpBarrierCount {
+			if isBarrier(v) {
 				s.cutAtBarrier(b, i)
 			}
 		}

@@ -10,6 +10,7 @@ package split
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -55,7 +56,9 @@ type Phase struct {
 func Run(f *ssa.Func, maxThreads int) (k *Kernel, divergent *ssa.Value) {
 	k = &Kernel{Name: f.Name, maxThreads: maxThreads, Variables: []*ssa.Variable{{Type: ssa.I32, Name: "count"}}}
 	f = f.Clone()
-	rebase(f)
+	if f.Holds(isBarrier) {
+		rebase.Run(f, func(loops *analysis.Loops, b *ssa.Block) bool { return loops.Of(b) == nil || holdsBarrier(loops.Of(b)) })
+	}
 	if k.Sequence, divergent = k.split(f); divergent != nil {
 		return nil, divergent
 	}

@@ -57,13 +57,19 @@ func (g *group) placeOf(v *ssa.Value) *place {
 }
 
 // touch does the accesses of b, at a place that is known to be valid.
-func (g *group) touch(b *bundle, p *place) [][]*ssa.Value {
+func (g *group) touch(b *bundle, p *place) (results [][]*ssa.Value) {
 	v, access := b.leader, b.leader.Access()
-	switch v.Op {
-	case ssa.OpLoad:
-		return g.load(p, access.Elem, access.Count*len(b.members))
-	case ssa.OpAtomic:
+	switch {
+	case v.Op == ssa.OpAtomic:
 		return g.atomic(v, p)
+	case v.Op == ssa.OpLoad && b.isRow:
+		return g.load(p, access.Elem, access.Count*len(b.members))
+	case v.Op == ssa.OpLoad:
+		for _, member := range b.members {
+			g.scratchUsed = 0
+			results = append(results, g.load(p.shifted(member.Int-b.members[0].Int), access.Elem, 1)...)
+		}
+		return results
 	}
 	var elements []*ssa.Value
 	for _, member := range b.members {

@@ -12,8 +12,9 @@ import (
 // Vectors of 64-bit numbers are slow, and hide both strides and the range that a check must cover.
 type address struct {
 	whole   *ssa.Value
-	parts   []term // I64, not varying
-	indices []term // I32
+	parts   []term // not varying, even once extended
+	indices []term // varying once extended
+	steps   int    // taken to find all that
 	opaque  bool   // it has a varying part that is no index
 }
 
@@ -32,15 +33,17 @@ func (g *group) decompose(v *ssa.Value) address {
 
 func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
 	const maxTerms = 12
+	a.steps++
 	var factor uint64
 	constant := false
 	if len(v.Args) == 2 {
 		factor, constant = v.Args[1].Const()
 	}
+	varies, isExtension := g.Shape(v).Varying, v.Op == ssa.OpSExt || v.Op == ssa.OpZExt
 	switch {
-	case a.opaque || len(a.parts)+len(a.indices) > maxTerms:
+	case varies && (a.opaque || len(a.indices) > maxTerms/2 || a.steps > 4*maxTerms):
 		a.opaque = true
-	case !g.Shape(v).Varying && (v.Op != ssa.OpAdd || isLaunchConstant(v) || len(a.parts) > maxTerms/2):
+	case !varies && (isLaunchConstant(v) || len(a.parts) > maxTerms/2 || a.steps > 4*maxTerms):
 		a.parts = append(a.parts, term{value: v, scale: scale})
 	case v.Op == ssa.OpAdd:
 		g.addTerm(a, v.Args[0], scale)
@@ -52,8 +55,12 @@ func (g *group) addTerm(a *address, v *ssa.Value, scale int64) {
 		g.addTerm(a, v.Args[0], scale*int64(factor))
 	case v.Op == ssa.OpShl && constant:
 		g.addTerm(a, v.Args[0], scale<<factor)
-	case v.Op == ssa.OpSExt || v.Op == ssa.OpZExt:
+	case isExtension && varies:
 		a.indices = append(a.indices, term{v.Args[0], scale, v.Op})
+	case isExtension:
+		a.parts = append(a.parts, term{v.Args[0], scale, v.Op})
+	case !varies:
+		a.parts = append(a.parts, term{value: v, scale: scale})
 	default:
 		a.opaque = true
 	}
@@ -155,9 +162,19 @@ func (e *errand) address(a address, offset int64) *ssa.Value {
 	if a.opaque || slices.ContainsFunc(a.parts, func(t term) bool { return !e.hasStride(t.value) }) {
 		return e.callee.Op(ssa.OpAdd, e.operand(a.whole), e.pass(e.Int(ssa.I64, offset)))
 	}
+	// Extending in Go keeps alive only what the usual path needs too.
+	var whole []term
+	for _, part := range a.parts {
+		if part.value.Type == ssa.I32 && !isLaunchConstant(part.value) {
+			a.indices = append(slices.Clip(a.indices), part)
+		} else {
+			whole = append(whole, part)
+		}
+	}
+	a.parts = whole
 	var stride int64
 	for _, part := range a.parts {
-		step, _ := e.Shape(part.value).Stride(ssa.I64)
+		step, _ := e.Shape(part.value).Stride(part.value.Type)
 		stride += step * part.scale
 	}
 	sum := e.pass(e.sumOfParts(a, offset))

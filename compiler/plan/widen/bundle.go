@@ -1,18 +1,21 @@
 package widen
 
-// This file finds the accesses by which each thread reads or writes a row of its own, one word at
-// a time. Taken singly, each would touch memory once for each lane. Taken together they are a transposition.
+// This file groups accesses that are best done at once. Where each thread reads or writes a row of its
+// own a word at a time, four of them are a transposition. Loads that share a check can share its branch.
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// bundle is some loads, or some stores, of neighbouring elements in rising order, which are done at once.
+// bundle is some loads, or some stores, at constant offsets from one address.
 type bundle struct {
-	members []*ssa.Value
-	leader  *ssa.Value // where they are done: at the first load, or at the last store
+	members []*ssa.Value // by rising offset
+	leader  *ssa.Value   // where they are done: at the first load, or at the last store
+	isRow   bool         // they are neighbours, to be done as one access
 }
 
 // bundleOf returns the accesses to do together with v, which is at place p: often v alone.
@@ -20,17 +23,33 @@ func (g *group) bundleOf(v *ssa.Value, p *place) *bundle {
 	if g.bundles[v] != nil {
 		return g.bundles[v]
 	}
-	access := v.Access()
-	if v.Op != ssa.OpAtomic && access.Count == 1 && access.Elem.Size() == 4 && !access.Ordered && p.isSparse(4) {
-		if b := g.findRow(v); b != nil {
-			for _, member := range b.members {
-				g.bundles[member] = b
-			}
-			return b
+	var b *bundle
+	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.Ordered {
+		if access.Elem.Size() == 4 && p.isSparse(4) {
+			b = g.findRow(v)
+		} else if v.Op == ssa.OpLoad && !access.Proven {
+			b = g.findLoads(v)
 		}
 	}
-	return &bundle{members: []*ssa.Value{v}, leader: v}
+	if b == nil {
+		return &bundle{members: []*ssa.Value{v}, leader: v, isRow: true}
+	}
+	for _, member := range b.members {
+		g.bundles[member] = b
+	}
+	return b
 }
+
+// findLoads returns v and as many of the next loads like it as there are likely to be registers for.
+func (g *group) findLoads(v *ssa.Value) *bundle {
+	const registers = 6
+	members := slices.SortedFunc(maps.Values(g.peers(v)), g.byPosition)
+	members = members[:min(len(members), max(1, registers/max(1, g.vectorCount(v.Type))))]
+	slices.SortFunc(members, func(x, y *ssa.Value) int { return cmp.Compare(x.Int, y.Int) })
+	return &bundle{members: members, leader: v}
+}
+
+func (g *group) byPosition(x, y *ssa.Value) int { return g.positions[x.ID] - g.positions[y.ID] }
 
 // isSparse reports whether the lanes of p are likely to be further apart than elements of that size.
 func (p *place) isSparse(size int) bool {
@@ -48,7 +67,7 @@ func (g *group) findRow(v *ssa.Value) *bundle {
 	for start > v.Int-(rowElements-1)*size && peers[start-size] != nil {
 		start -= size
 	}
-	b := &bundle{leader: v}
+	b := &bundle{leader: v, isRow: true}
 	for i := range int64(rowElements) {
 		b.members = append(b.members, peers[start+i*size])
 	}
@@ -56,7 +75,7 @@ func (g *group) findRow(v *ssa.Value) *bundle {
 		return nil
 	}
 	if v.Op == ssa.OpStore {
-		b.leader = slices.MaxFunc(b.members, func(x, y *ssa.Value) int { return g.positions[x.ID] - g.positions[y.ID] })
+		b.leader = slices.MaxFunc(b.members, g.byPosition)
 	}
 	return b
 }

@@ -53,7 +53,10 @@ func (g *group) locate(v *ssa.Value) *place {
 	l := locator{group: g, span: v.Aux.(*ssa.Span)}
 	l.start, l.extent, l.host = g.window(l.span.Window)
 	a := g.decompose(v.Args[0])
-	if offsets := g.offsets(a); offsets != nil {
+	if offsets := g.offsets(a); offsets != nil && allAligned(offsets, l.span.Align) {
+		if fixed, index, ok := l.soleIndex(a); ok {
+			return l.patternedIndex(fixed, index, offsets)
+		}
 		return l.patterned(a, offsets)
 	}
 	if l.hasOneIndex(a) {
@@ -121,7 +124,7 @@ func (l *locator) patterned(a address, offsets []int64) *place {
 	offset, fixedAligned, restAligned := l.offsetOf(l.flattened(a), l.span.Start+low)
 	starts := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-(high-low+int64(l.span.Size))), 0)
 	starts = l.Op(ssa.OpSelect, fixedAligned, starts, l.Int(ssa.I64, 0))
-	p.valid = append(p.valid, l.Int(ssa.Pred, bit(allAligned(offsets, l.span.Align))), restAligned, l.Op(ssa.OpLtU, offset, starts))
+	p.valid = append(p.valid, restAligned, l.Op(ssa.OpLtU, offset, starts))
 	p.base = l.Op(ssa.OpAdd, offset, l.host)
 	return p
 }
@@ -130,22 +133,47 @@ func allAligned(offsets []int64, align int) bool {
 	return !slices.ContainsFunc(offsets, func(offset int64) bool { return offset%int64(align) != 0 })
 }
 
-// hasOneIndex reports whether a is a uniform base plus an index whose scale keeps it aligned.
-func (l *locator) hasOneIndex(a address) bool {
-	if a.opaque || len(a.indices) != 1 || slices.ContainsFunc(a.parts, func(t term) bool { return !l.isUniform(t.value) }) {
-		return false
+// soleIndex divides a into what is fixed for the launch and one index, if there is no more to it and the window is fixed too.
+func (l *locator) soleIndex(a address) (fixed address, index term, ok bool) {
+	var others []term
+	for _, t := range slices.Concat(a.parts, a.indices) {
+		if isLaunchConstant(t.value) {
+			fixed.parts = append(fixed.parts, t)
+		} else {
+			others = append(others, t)
+		}
 	}
-	scale := a.indices[0].scale
-	return scale > 0 && isNear(scale) && scale%int64(l.span.Align) == 0
+	if len(others) != 1 {
+		return address{}, term{}, false
+	}
+	return fixed, others[0], l.isFixed(l.span.Window) && others[0].value.Type == ssa.I32 && l.suits(others[0])
 }
 
-// indexed finds the range of indices that the window holds, and checks the active lanes against that.
-func (l *locator) indexed(a address) *place {
+// suits reports whether an index's scale is positive and keeps the address aligned.
+func (l *locator) suits(index term) bool {
+	return index.scale > 0 && isNear(index.scale) && index.scale%int64(l.span.Align) == 0
+}
+
+// hasOneIndex reports whether a is a uniform base plus an index that suits.
+func (l *locator) hasOneIndex(a address) bool {
+	return !a.opaque && len(a.indices) == 1 && l.suits(a.indices[0]) &&
+		!slices.ContainsFunc(a.parts, func(t term) bool { return !l.isUniform(t.value) })
+}
+
+// indexRange is the indices that a window holds.
+type indexRange struct {
+	low     *ssa.Value // the I32 first one
+	last    *ssa.Value // the I64 distance from there to the last one; negative if there is none
+	base    *ssa.Value // the host address that the first one gives
+	aligned *ssa.Value // a Pred that must hold too
+}
+
+// indices returns the values that index may have in the sum with a's parts. Each must leave room
+// for lanes whose index is from below less to above more, without wrapping.
+func (l *locator) indices(a address, index term, below, above int64) indexRange {
 	const far = 1 << 60
-	index := a.indices[0]
 	offset, fixedAligned, restAligned := l.offsetOf(a, l.span.Start)
 	offset = l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpMinS, offset, far), -far)
-
 	least, most := int64(0), int64(math.MaxUint32)
 	if index.op == ssa.OpSExt {
 		least, most = math.MinInt32, math.MaxInt32
@@ -153,15 +181,36 @@ func (l *locator) indexed(a address) *place {
 	room := l.Op(ssa.OpSub, l.OpImm(ssa.OpAdd, l.extent, -int64(l.span.Size)), offset)
 	low := l.OpImm(ssa.OpMaxS, l.Op(ssa.OpSub, l.Int(ssa.I64, 0), l.floorDivide(offset, index.scale)), least)
 	high := l.OpImm(ssa.OpMinS, l.floorDivide(room, index.scale), most)
-	last := l.Op(ssa.OpSelect, fixedAligned, l.Op(ssa.OpSub, high, low), l.Int(ssa.I64, -1))
+	low, high = l.OpImm(ssa.OpAdd, low, below), l.OpImm(ssa.OpAdd, high, -above)
+	return indexRange{
+		low:     l.Convert(ssa.OpTrunc, ssa.I32, low),
+		last:    l.Op(ssa.OpSelect, fixedAligned, l.Op(ssa.OpSub, high, low), l.Int(ssa.I64, -1)),
+		base:    l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.host),
+		aligned: restAligned,
+	}
+}
 
-	lows := l.splat(l.Convert(ssa.OpTrunc, ssa.I32, low))
-	above := l.each(l.vectors(index.value), func(_ int, x *ssa.Value) *ssa.Value { return l.Op(ssa.OpSub, x, lows) })
-	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, last))
+// patternedIndex is patterned where Setup can find the range of lane 0's index, which leaves one 32-bit compare.
+func (l *locator) patternedIndex(fixed address, index term, offsets []int64) *place {
+	r := l.indices(fixed, index, -slices.Min(offsets)/index.scale, slices.Max(offsets)/index.scale)
+	count := l.OpImm(ssa.OpMinS, l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, r.last, 1), 0), math.MaxUint32)
+	above := l.Op(ssa.OpSub, l.scalar(index.value), r.low)
 	return &place{
-		valid: []*ssa.Value{restAligned, l.isNatural(last), l.holdsForActive(inside)},
-		base:  l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.host),
-		index: clamped, scale: index.scale, likely: l.likelyBytes(index.value, index.scale),
+		valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, above, l.Convert(ssa.OpTrunc, ssa.I32, count))},
+		base:  l.Op(ssa.OpAdd, r.base, l.scaled(above, index.scale)), offsets: offsets,
+	}
+}
+
+// indexed checks the indices of the active lanes against the range that the window holds.
+func (l *locator) indexed(a address) *place {
+	index := a.indices[0]
+	r := l.indices(a, index, 0, 0)
+	lows := l.splat(r.low)
+	above := l.each(l.vectors(index.value), func(_ int, x *ssa.Value) *ssa.Value { return l.Op(ssa.OpSub, x, lows) })
+	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, r.last))
+	return &place{
+		valid: []*ssa.Value{r.aligned, l.isNatural(r.last), l.holdsForActive(inside)},
+		base:  r.base, index: clamped, scale: index.scale, likely: l.likelyBytes(index.value, index.scale),
 	}
 }
 

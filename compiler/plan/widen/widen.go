@@ -9,8 +9,10 @@ package widen
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
+	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -34,6 +36,9 @@ func Run(in Input, version Version) *ssa.LanesPlan {
 	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Start: w.startPhase, Body: w.runStep}
 	driver.Build()
 	in.Tune(w.Func)
+	opt.StepSums(w.Func)
+	opt.Fold(w.Func)
+	opt.CSE(w.Func)
 	w.hoistSettings()
 	return w.plan
 }
@@ -99,6 +104,7 @@ func newGroup(w *widener, phase *split.Phase, lanes int) *group {
 		flatten(f)
 		w.Tune(f)
 	}
+	rebase.Run(f, func(*analysis.Loops, *ssa.Block) bool { return true })
 	loops := canon.Loops(f)
 	threads := analysis.Group{Lanes: lanes, Flat: w.version.Flat, Multiple: w.version.Multiple}
 	return &group{widener: w, source: f, Shapes: analysis.FindShapes(f, loops, analysis.FindRanges(f), threads)}

@@ -1,4 +1,10 @@
-package split
+// Package rebase undoes strength reduction. Where each thread steps its own pointer or index by an
+// amount that is the same for all, only the distance travelled goes round the loop:
+//
+//	p = phi(start, p+128)    =>    u = phi(0, u+128); p = start + u
+//
+// The part that differs among threads is then invariant, and need not be saved or kept in vectors.
+package rebase
 
 import (
 	"slices"
@@ -9,25 +15,22 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// rebase undoes strength reduction. Where each thread steps its own pointer or index by an amount
-// that is the same for all, only the distance travelled goes round the loop:
-//
-//	p = phi(start, p+128)    =>    u = phi(0, u+128); p = start + u
-//
-// The part that differs among threads is then invariant, and need not be saved or kept in vectors.
-func rebase(f *ssa.Func) {
-	r := rebaser{f: f, varies: analysis.ThreadDependence(f, canon.Loops(f))}
+// Run rewrites the phis of the blocks that chosen picks.
+func Run(f *ssa.Func, chosen func(*analysis.Loops, *ssa.Block) bool) {
+	r := rebaser{f: f, chosen: chosen, varies: analysis.ThreadDependence(f, canon.Loops(f))}
 	f.Tidy()
 	r.findRoots()
-	r.rewrite()
-	f.Tidy()
-	opt.Fold(f)
-	opt.CSE(f)
+	if r.rewrite() {
+		f.Tidy()
+		opt.Fold(f)
+		opt.CSE(f)
+	}
 }
 
 type rebaser struct {
 	f      *ssa.Func
 	varies *analysis.Influence
+	chosen func(*analysis.Loops, *ssa.Block) bool
 
 	// roots maps a value to the one that it exceeds by uniform steps, which may be itself.
 	roots     map[*ssa.Value]*ssa.Value
@@ -65,7 +68,7 @@ func (r *rebaser) root(v *ssa.Value) (root *ssa.Value) {
 	if from, _ := r.step(v); from != nil {
 		return r.roots[from]
 	}
-	if v.Op != ssa.OpPhi || !v.Type.IsInt() {
+	if v.Op != ssa.OpPhi || !v.Type.IsInt() || !r.chosen(r.varies.Loops, v.Block) {
 		return v
 	}
 	for _, arg := range v.Args {
@@ -79,7 +82,7 @@ func (r *rebaser) root(v *ssa.Value) (root *ssa.Value) {
 	return root
 }
 
-func (r *rebaser) rewrite() {
+func (r *rebaser) rewrite() (changed bool) {
 	r.distances, r.follows = map[*ssa.Value]*ssa.Value{}, map[*ssa.Value]*ssa.Value{}
 	var phis []*ssa.Value
 	for v := range r.f.Values {
@@ -102,6 +105,7 @@ func (r *rebaser) rewrite() {
 		}
 		slices.SortStableFunc(b.Values, func(x, y *ssa.Value) int { return phisFirst(x) - phisFirst(y) })
 	}
+	return len(phis) > 0
 }
 
 func phisFirst(v *ssa.Value) int {
