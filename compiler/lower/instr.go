@@ -21,6 +21,7 @@ type instr struct {
 }
 
 func (b *body) instruction(node *syntax.Instr) {
+	defer reportBug(node)
 	in := &instr{body: b, node: node, form: match(node)}
 	b.build.Pos = node.Pos
 	b.module.noteSource(node)
@@ -36,6 +37,17 @@ func (b *body) instruction(node *syntax.Instr) {
 	}
 	in.guard = guard
 	in.form.expand(in)
+}
+
+// reportBug turns a crash in the lowering of an instruction into an error that points at it.
+func reportBug(node *syntax.Instr) {
+	switch cause := recover().(type) {
+	case nil:
+	case *diag.Error:
+		panic(cause)
+	default:
+		panic(diag.Errorf(diag.Bug, node.Pos, "lowering %s: %v", spelling(node), cause))
+	}
 }
 
 func (in *instr) readTypes() {
@@ -137,10 +149,13 @@ func bySign(signedOp, unsignedOp ssa.Op) formula {
 }
 
 // ignore is the expansion of a hint. It only checks the operands.
-func ignore(in *instr) {
-	for i, operand := range in.node.Operands {
-		if address, ok := operand.(*syntax.Address); ok {
-			in.locate(address)
+func ignore(in *instr) { in.checkSources(0) }
+
+// checkSources checks the operands from first on, whose values do not matter.
+func (in *instr) checkSources(first int) {
+	for i := first; in.hasOperand(i); i++ {
+		if in.form.specs[i].isAddress {
+			in.locate(in.node.Operands[i])
 		} else {
 			in.source(i)
 		}

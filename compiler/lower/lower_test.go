@@ -34,7 +34,7 @@ func functionsOf(m *ssa.Module) []*ssa.Func {
 	return funcs
 }
 
-// lowerText lowers a module, and fails the test if that gives malformed SSA.
+// lowerText lowers a module, and fails the test if that crashes or gives malformed SSA.
 func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 	t.Helper()
 	file, err := syntax.Parse(name, []byte(text))
@@ -43,6 +43,9 @@ func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 	}
 	m, err := Module(file)
 	if err != nil {
+		if strings.Contains(err.Error(), ": internal error: lowering ") {
+			t.Error(err)
+		}
 		return nil, err
 	}
 	for _, f := range functionsOf(m) {

@@ -155,4 +155,7 @@ func (in *instr) parameterAccess(x syntax.Expr) (p *parameter, spans []piece) {
 func fence(in *instr) { in.emit(ssa.OpFence, ssa.Void, 0) }
 
 // createPolicy makes the one policy that there is: no access looks at it.
-func createPolicy(in *instr) { in.set(0, in.int(ssa.I64, 0)) }
+func createPolicy(in *instr) {
+	in.checkSources(1)
+	in.set(0, in.int(ssa.I64, 0))
+}

@@ -17,7 +17,7 @@ import (
 // Braces mark what may be left out, a bar separates choices, and $name stands for an entry of choices.
 // Types must come in the order given, and the other modifiers may come in any.
 //
-// The operands are a list of names, each of which may be followed by:
+// The operands are a list of names, in square brackets for an address. Each may be followed by:
 //
 //	:u32    its type, if that is not the instruction's first
 //	:2      the instruction's second type, and so on
@@ -93,6 +93,7 @@ type operandSpec struct {
 	typeIndex  int
 	doubled    bool
 	mayBeWider bool
+	isAddress  bool
 }
 
 // table holds every form that can be translated, by opcode. The first that matches is taken.
@@ -139,6 +140,7 @@ func (f *form) parseOperands() {
 	for text := range strings.SplitSeq(f.operands, ", ") {
 		match := operandPattern.FindStringSubmatch(text)
 		spec := operandSpec{typ: typeNamed[match[1]], doubled: match[1] == "wide", mayBeWider: match[2] != ""}
+		spec.isAddress = text[0] == '['
 		if len(match[1]) == 1 {
 			spec.typeIndex = int(match[1][0] - '1')
 		}

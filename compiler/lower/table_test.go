@@ -208,11 +208,17 @@ func TestPatternsNameKnownSets(t *testing.T) {
 	}
 }
 
-// TestOddOperands puts each kind of operand in each place of each form. Whatever is accepted must be well-formed.
+// TestOddOperands puts each kind of operand in each place of each shape of instruction. Whatever is accepted must be well-formed.
 func TestOddOperands(t *testing.T) {
 	odd := strings.Fields(`_ -1 1.5 0f3F800000 r1 !r1 r8 r16 r32 r64 r128 -r32 r32+1 r32.x r32.b7 r32.h10 r32|r1 {r32} {r32,r64}
 		{r16,r16,r16,r16} [r64] [r1] [r128] [4] [1.5] [r64,r64] [{r32}] [L] callee[1] callee L T %tid %tid.x %clock64 0xFF(callee)`)
+	tried := map[string]bool{}
 	for _, f := range allForms {
+		shape := f.group + f.operands
+		if tried[shape] {
+			continue
+		}
+		tried[shape] = true
 		variants := f.variants()
 		opcode, operands, _ := strings.Cut(strings.TrimSuffix(f.sample(variants[len(variants)-1], len(f.specs)), ";"), " ")
 		list := strings.Split(operands, ", ")
