@@ -118,8 +118,6 @@ func (o TextureOptions) setAddressModes(t *texture.Texture) error {
 		switch {
 		case mode > Border:
 			return fmt.Errorf("there is no address mode %d", mode)
-		case t.Size[0] == 0: // there is nothing to repeat
-			mode = Border
 		case mode != Border && !o.Normalized:
 			mode = Clamp
 		}

@@ -27,12 +27,12 @@ func (t *Thread) TextureFetch(line int, handle uint64, x, y, z uint32, addressed
 
 // TextureSample is tex with coordinates on one to three axes. The layer is an index along the next axis.
 func (t *Thread) TextureSample(line int, handle uint64, axes uint32, x, y, z float32, layer, offsets uint32) (r, g, b, a uint32) {
-	return channels(t.texture(line, handle).Sample(&texture.Point{Axes: int(axes), At: [3]float32{x, y, z}, Layer: layer, Offsets: offsets}))
+	return channels(t.texture(line, handle).Sample(&texture.Point{Axes: int(axes), X: x, Y: y, Z: z, Layer: layer, Offsets: offsets}))
 }
 
 // TextureGather is tld4.
 func (t *Thread) TextureGather(line int, handle uint64, channel uint32, x, y float32, layer, offsets uint32) (r, g, b, a uint32) {
-	return channels(t.texture(line, handle).Gather(&texture.Point{Axes: 2, At: [3]float32{x, y}, Layer: layer, Offsets: offsets}, channel))
+	return channels(t.texture(line, handle).Gather(&texture.Point{Axes: 2, X: x, Y: y, Layer: layer, Offsets: offsets}, channel))
 }
 
 // TextureSampleCube is tex.cube and tex.acube.

@@ -10,7 +10,7 @@ func (t *Texture) OnCube(x, y, z float32, cube uint32) (Texture, Point) {
 	faces.Normalized, faces.Address = true, [3]Mode{Clamp, Clamp, Clamp}
 	face, u, v := project(x, y, z)
 	cube = min(cube, uint32(max(t.Size[2]/cubeFaces-1, 0)))
-	return faces, Point{Axes: 2, At: [3]float32{(u + 1) / 2, (v + 1) / 2}, Layer: cube*cubeFaces + face}
+	return faces, Point{Axes: 2, X: (u + 1) / 2, Y: (v + 1) / 2, Layer: cube*cubeFaces + face}
 }
 
 // project returns the face that a direction points at, and coordinates on it from -1 to 1.

@@ -22,8 +22,8 @@ const (
 	Int8
 	Uint16
 	Int16
-	Int32 // signed or not
 	Float16
+	Int32 // signed or not
 	Float32
 )
 
@@ -60,7 +60,7 @@ func (t *Texture) Fetch(x, y, z int) (texel Texel) {
 	if uint(x) >= uint(t.Size[0]) || uint(y) >= uint(t.Size[1]) || uint(z) >= uint(t.Size[2]) {
 		return texel
 	}
-	first := (z*t.Size[1]+y)*t.Pitch + x*t.Channels
+	first := t.first(x, y, z)
 	if texel.R = t.element(first); t.Channels > 1 {
 		texel.G = t.element(first + 1)
 	}
@@ -75,7 +75,17 @@ func (t *Texture) FetchAddressed(x, y, z int) Texel {
 	return t.Fetch(t.index(0, int64(x)), t.index(1, int64(y)), t.index(2, int64(z)))
 }
 
+// first returns the index of the first element of a texel.
+func (t *Texture) first(x, y, z int) int { return (z*t.Size[1]+y)*t.Pitch + x*t.Channels }
+
 func (t *Texture) element(i int) uint32 {
+	if t.Format < Int32 {
+		return t.widened(i)
+	}
+	return *(*uint32)(unsafe.Add(t.Texels, 4*i))
+}
+
+func (t *Texture) widened(i int) uint32 {
 	switch t.Format {
 	case Uint8:
 		return t.integer(int32(at[uint8](t.Texels, i)), math.MaxUint8)
@@ -85,10 +95,8 @@ func (t *Texture) element(i int) uint32 {
 		return t.integer(int32(at[uint16](t.Texels, i)), math.MaxUint16)
 	case Int16:
 		return t.integer(int32(at[int16](t.Texels, i)), math.MaxInt16)
-	case Float16:
-		return math.Float32bits(arith.FromHalf(uint32(at[uint16](t.Texels, i))))
 	}
-	return at[uint32](t.Texels, i)
+	return math.Float32bits(arith.FromHalf(uint32(at[uint16](t.Texels, i))))
 }
 
 func at[T any](array unsafe.Pointer, i int) (element T) {
@@ -104,20 +112,24 @@ func (t *Texture) integer(n, largest int32) uint32 {
 
 // index applies an axis's address mode. It returns -1 for the border.
 func (t *Texture) index(axis int, i int64) int {
-	size := int64(t.Size[axis])
-	if uint64(i) < uint64(size) {
+	if uint64(i) < uint64(t.Size[axis]) {
 		return int(i)
 	}
-	switch t.Address[axis] {
-	case Clamp:
-		return int(min(max(i, 0), size-1))
-	case Wrap:
+	return t.bringInside(axis, i)
+}
+
+func (t *Texture) bringInside(axis int, i int64) int {
+	size := int64(t.Size[axis])
+	switch mode := t.Address[axis]; {
+	case mode == Border || size == 0:
+		return -1
+	case mode == Wrap:
 		return int(modulo(i, size))
-	case Mirror:
+	case mode == Mirror:
 		i = modulo(i, 2*size)
 		return int(min(i, 2*size-1-i))
 	}
-	return -1
+	return int(min(max(i, 0), size-1))
 }
 
 func modulo(i, n int64) int64 {
