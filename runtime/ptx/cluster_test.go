@@ -144,7 +144,7 @@ func TestClusterFaults(t *testing.T) {
 			}
 			clusterSync(t)
 		}}
-		f := wantFault(t, launchOn(t, d, k, clusters(3, 3, 40), ptx.ReadOnly(make([]byte, 32))), test.kind)
+		f := faultOf(t, launchOn(t, d, k, clusters(3, 3, 40), ptx.ReadOnly(make([]byte, 32))), test.kind)
 		if !strings.Contains(f.Detail, test.text) || f.Line != line {
 			t.Errorf("got %q, want a fault at line %d that says %q", f, line, test.text)
 		}
