@@ -79,7 +79,10 @@ func (f *Func) NewLike(v *Value, args ...*Value) *Value {
 }
 
 // Clone returns a copy of f with dense IDs. It calls the same functions.
-func (f *Func) Clone() *Func {
+func (f *Func) Clone() *Func { return f.Cloned().Into }
+
+// Cloned is Clone, and also tells what stands for each part of f.
+func (f *Func) Cloned() *Cloner {
 	clone := &Func{
 		Name: f.Name, Results: f.Results, Pos: f.Pos, LocalSize: f.LocalSize, LocalAlign: f.LocalAlign,
 		floating: map[floatingKey]*Value{},
@@ -89,5 +92,5 @@ func (f *Func) Clone() *Func {
 		c.Values[param] = clone.NewParam(param.Type, param.Name)
 	}
 	c.Clone(f.Blocks)
-	return clone
+	return c
 }

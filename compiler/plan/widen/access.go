@@ -152,7 +152,7 @@ func (g *group) provenPlace(v *ssa.Value) *place {
 	p.scale = 1
 	if space == ssa.Local {
 		stride := g.splat(g.Builder.Special(ssa.LocalStride))
-		for i, lanes := range g.constants(ssa.I32, counting(g.Lanes).Offset) {
+		for i, lanes := range g.constants(ssa.I32, strided(g.Lanes, 1).Offset) {
 			p.index[i] = g.Op(ssa.OpAdd, p.index[i], g.Op(ssa.OpMul, lanes, stride))
 		}
 		p.tame = func() []*ssa.Value { return g.blend(g.mask, p.index, g.splats(g.Int(ssa.I32, 0))) }

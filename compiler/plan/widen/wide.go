@@ -100,10 +100,11 @@ func (g *group) mix(a, b *ssa.Value, from func(lane int) int) *ssa.Value {
 	return g.Emit(ssa.OpMix, a.Type, 0, &ssa.Pattern{Lanes: lanes}, a, b)
 }
 
-func counting(lanes int) analysis.Shape {
+// strided returns the shape of an integer that rises by step in each lane.
+func strided(lanes int, step int64) analysis.Shape {
 	shape := analysis.Shape{Offsets: make([]uint64, lanes)}
 	for i := range lanes {
-		shape.Offsets[i] = uint64(i)
+		shape.Offsets[i] = uint64(int64(i) * step)
 	}
 	return shape
 }

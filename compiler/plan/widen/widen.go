@@ -84,17 +84,27 @@ const longPhase = 1000
 
 func (w *widener) runStep(step split.Step) {
 	g := newGroup(w, step.Phase, w.width(step.Phase))
-	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, g.source.ValueCount())
-	g.positions, g.bundles = make([]int, g.source.ValueCount()), map[*ssa.Value]*bundle{}
+	g.begin(step)
+	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
+		w.spend(cost)
+	}
+	fast := g.speculate()
+	g.linearise(g.threadsInStep())
+	if fast != nil {
+		g.Continue(fast)
+	}
+}
+
+// begin readies g to emit a step.
+func (g *group) begin(step split.Step) {
+	count := g.source.ValueCount()
+	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, count)
+	g.positions, g.bundles = make([]int, count), map[*ssa.Value]*bundle{}
 	for _, b := range g.Blocks {
 		for i, v := range b.Values {
 			g.positions[v.ID] = i
 		}
 	}
-	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
-		w.spend(cost)
-	}
-	g.linearise(g.threadsInStep())
 }
 
 // newGroup analyses a copy of a phase for so many lanes.
@@ -104,6 +114,10 @@ func newGroup(w *widener, phase *split.Phase, lanes int) *group {
 		flatten(f)
 		w.Tune(f)
 	}
+	return analyse(w, f, lanes)
+}
+
+func analyse(w *widener, f *ssa.Func, lanes int) *group {
 	rebase.Run(f, func(*analysis.Loops, *ssa.Block) bool { return true })
 	loops := canon.Loops(f)
 	threads := analysis.Group{Lanes: lanes, Flat: w.version.Flat, Multiple: w.version.Multiple}
@@ -203,7 +217,7 @@ func (g *group) special(s ssa.Special) wide {
 		return wide{scalar: g.Builder.Special(s)}
 	}
 	if s == ssa.LaneID && !g.Flat && g.Multiple < g.Lanes {
-		index := g.spread(g.Index, counting(g.Lanes))
+		index := g.spread(g.Index, strided(g.Lanes, 1))
 		return wide{vectors: g.each(index, func(_ int, part *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAnd, part, ssa.WarpSize-1) })}
 	}
 	return wide{scalar: g.Step.Special(g.Builder, s)}
