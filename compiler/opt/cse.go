@@ -2,12 +2,22 @@ package opt
 
 import (
 	"encoding/binary"
+	"fmt"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// CSE replaces each pure value with an equal one that dominates it, and merges the equal phis of a block.
+// CSE replaces each pure value with an equal one that dominates it, and merges the phis of a block
+// that are always equal.
 func CSE(f *ssa.Func) {
+	shareValues(f)
+	for round := 0; round < maxRounds && mergeInductions(f); round++ {
+		shareValues(f)
+	}
+}
+
+func shareValues(f *ssa.Func) {
 	dom := f.Dominators()
 	// In a preorder walk, a value that does not dominate the current block dominates no later one.
 	latest := map[expression]*ssa.Value{}
@@ -30,6 +40,49 @@ func CSE(f *ssa.Func) {
 	}
 	visit(f.Entry())
 	f.Tidy()
+}
+
+// mergeInductions merges the phis of a header that start alike and then take the same step.
+func mergeInductions(f *ssa.Func) (changed bool) {
+	headers := cycleHeaders(f)
+	for _, b := range f.Blocks {
+		if !headers[b.ID] {
+			continue
+		}
+		first := map[string]*ssa.Value{}
+		for _, phi := range b.Phis() {
+			if key := recurrence(phi); first[key] == nil {
+				first[key] = phi
+			} else {
+				phi.ReplaceWith(first[key])
+				changed = true
+			}
+		}
+	}
+	return changed
+}
+
+// recurrence describes a phi by its operands, looking into those that are arithmetic on the phi itself.
+func recurrence(phi *ssa.Value) string {
+	key := []byte(phi.Type.String())
+	describe := func(v *ssa.Value) {
+		if v == phi {
+			key = append(key, " self"...)
+		} else {
+			key = fmt.Append(key, " ", v.ID)
+		}
+	}
+	for _, arg := range phi.Args {
+		if !arg.Op.Has(ssa.Arithmetic) || !slices.Contains(arg.Args, phi) {
+			describe(arg)
+			continue
+		}
+		key = fmt.Append(key, " ", arg.Op, " ", arg.Int)
+		for _, operand := range arg.Args {
+			describe(operand)
+		}
+	}
+	return string(key)
 }
 
 // expression is the same for values that compute the same thing.
