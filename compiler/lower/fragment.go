@@ -4,7 +4,6 @@ package lower
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -142,10 +141,6 @@ func (in *instr) multiply(a, b, c fragment, result *scalarType) fragment {
 		in.addByLane(sums, a, b, func(x, y, sum value) value { return sum.add(x.op(op, y).op(ssa.OpPopCount)) })
 	case in.rounding() != ssa.Nearest:
 		in.addByLane(sums, a, b, func(x, y, sum value) value { return x.rounded(ssa.OpFMA, in.rounding(), y, sum) })
-	case in.has("satfinite") && result == s32:
-		for i, term := range in.product(a, b, slices.Repeat([]value{in.word(0)}, len(sums))) {
-			sums[i] = saturatingSum(sums[i], term)
-		}
 	default:
 		sums = in.product(a, b, sums)
 	}
@@ -156,11 +151,6 @@ func (in *instr) multiply(a, b, c fragment, result *scalarType) fragment {
 	}
 	c.element = result
 	return fragmentOf(c.layout, packSums(sums, result))
-}
-
-func saturatingSum(x, y value) value {
-	sum := x.add(y)
-	return sum.xor(x).and(sum.xor(y)).hasSign().choose(x.sar(31).xor(x.int(math.MaxInt32)), sum)
 }
 
 // finite limits the size of x, and makes 0 of NaN.
@@ -176,7 +166,7 @@ var factorFormats = map[*scalarType]ssa.Factors{
 func (in *instr) product(a, b fragment, sums []value) []value {
 	p := ssa.Product{Factors: factorFormats[a.element], Rows: a.lines / ssa.TileRows, Columns: b.lines / ssa.TileRows}
 	if a.element.isInteger() {
-		p.Factors = ssa.Integers
+		p.Factors, p.Saturates = ssa.Integers, in.has("satfinite")
 	}
 	p.Depth = a.length / p.Factors.TileColumns()
 	factors := func(f fragment) []*ssa.Value {

@@ -105,12 +105,12 @@ var (
 	}}
 )
 
-// maxTiles bounds each side of a fused product, so that its operands stay in the nearest caches.
+// maxTiles bounds how far a side of a product grows, so that its operands stay in the nearest caches.
 const maxTiles = 8
 
 // key is the same for products that are of one kind and agree on matrix.
 func (p product) key(matrix [][]*ssa.Value) string {
-	return fmt.Sprint(p.Factors, p.TransposedA, p.TransposedB, matrix)
+	return fmt.Sprint(p.Factors, p.TransposedA, p.TransposedB, p.Saturates, matrix)
 }
 
 // apply fuses what it can in b.
@@ -170,14 +170,18 @@ func (fu *fuser) noteUses(v *ssa.Value) {
 
 func (fu *fuser) canMove(v *ssa.Value) bool {
 	usedTwice := func(extract *ssa.Value) bool { return fu.uses[extract.ID] > 1 }
-	return fu.extracts[v] != nil && !fu.needed[v] && !(fu.consumes && slices.ContainsFunc(fu.extracts[v], usedTwice))
+	if fu.consumes && (v.Aux.(ssa.Product).Saturates || slices.ContainsFunc(fu.extracts[v], usedTwice)) {
+		return false
+	}
+	return fu.extracts[v] != nil && !fu.needed[v]
 }
 
 // fuse makes second do the work of first too, unless that is too much, and returns what it then does.
 func (fu *fuser) fuse(first, second *ssa.Value) product {
 	alone := productOf(second, fu.extracts[second])
 	p := fu.join(productOf(first, fu.extracts[first]), alone)
-	if p.Rows, p.Columns, p.Depth = len(p.a), len(p.b), len(p.a[0]); max(p.Rows, p.Columns, p.Depth) > maxTiles {
+	p.Rows, p.Columns, p.Depth = len(p.a), len(p.b), len(p.a[0])
+	if p.Rows > max(alone.Rows, maxTiles) || p.Columns > max(alone.Columns, maxTiles) || p.Depth > max(alone.Depth, maxTiles) {
 		return alone
 	}
 	second.Aux, second.Args = p.Product, slices.Concat(slices.Concat(p.a, p.b, p.c)...)

@@ -58,6 +58,9 @@ type Product struct {
 
 	// Each tile of A or of B, which are pairs, is given as its transpose.
 	TransposedA, TransposedB bool
+
+	// Integer terms are added up first, and their sum with C stops at the limits of a signed I32.
+	Saturates bool
 }
 
 // Sums returns how many values hold C, or D.
@@ -70,7 +73,8 @@ func (p Product) Operands(args []*Value) (a, b, c []*Value) {
 }
 
 func (p Product) String() string {
-	return fmt.Sprintf("%s %dx%dx%d%s%s", p.Factors, p.Rows, p.Columns, p.Depth, flag(p.TransposedA, " ta"), flag(p.TransposedB, " tb"))
+	return fmt.Sprintf("%s %dx%dx%d", p.Factors, p.Rows, p.Columns, p.Depth) +
+		flag(p.TransposedA, " ta") + flag(p.TransposedB, " tb") + flag(p.Saturates, " sat")
 }
 
 // Product appends an OpProduct and returns the values of D.

@@ -54,7 +54,8 @@ func handOver(b *ssa.Builder, v *ssa.Value) {
 	case ssa.Regrouping:
 		b.Intrinsic(regroup, word(how.Words), b.Func.Const(ssa.I64, how.Routes))
 	case ssa.Product:
-		b.Intrinsic(multiply, word(int(how.Factors)), word(how.Rows), word(how.Columns), word(how.Depth), flag(how.TransposedA), flag(how.TransposedB))
+		b.Intrinsic(multiply, word(int(how.Factors)), word(how.Rows), word(how.Columns), word(how.Depth),
+			flag(how.TransposedA), flag(how.TransposedB), flag(how.Saturates))
 	}
 }
 

@@ -5,6 +5,7 @@ package widen
 // "Anatomy of High-Performance Matrix Multiplication" (2008). A row of eight sums has its even columns first.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -195,18 +196,40 @@ func (m *multiplier) block(tileRow, band, block *ssa.Value) {
 	c := m.advance(m.framePointer(), tileRow, 2*m.Columns*value)
 	c = m.advance(m.advance(c, band, m.blockRows*value/ssa.TileRows), block, 2*m.blockTiles*value)
 
+	readC := func(i int) []*ssa.Value {
+		return m.readSums(c, m.areas.operands+int64(((m.Rows+m.Columns)*m.Depth+2*i)*value))
+	}
 	sums := make([][]*ssa.Variable, m.blockTiles)
 	for i := range sums {
-		for _, vector := range m.readSums(c, m.areas.operands+int64(((m.Rows+m.Columns)*m.Depth+2*i)*value)) {
-			sum := &ssa.Variable{Type: vector.Type, Name: "sum"}
-			m.Write(sum, vector)
-			sums[i] = append(sums[i], sum)
-		}
+		sums[i] = m.startSums(readC(i))
 	}
 	m.repeat(m.Depth, func(step *ssa.Value) { m.addTerms(sums, m.advance(a, step, tile), m.advance(b, step, tile)) })
 	for i := range sums {
-		m.writeSums(c, m.areas.results+int64(2*i*value), m.readAll(sums[i]))
+		d := m.readAll(sums[i])
+		if m.Saturates {
+			d = m.each(readC(i), func(j int, old *ssa.Value) *ssa.Value { return m.saturatingSum(old, d[j]) })
+		}
+		m.writeSums(c, m.areas.results+int64(2*i*value), d)
 	}
+}
+
+func (m *multiplier) startSums(c []*ssa.Value) (sums []*ssa.Variable) {
+	for _, start := range c {
+		sum := &ssa.Variable{Type: start.Type, Name: "sum"}
+		if m.Saturates {
+			start = m.Int(start.Type, 0)
+		}
+		m.Write(sum, start)
+		sums = append(sums, sum)
+	}
+	return sums
+}
+
+// saturatingSum first limits x to the range from which adding y does not overflow.
+func (m *multiplier) saturatingSum(x, y *ssa.Value) *ssa.Value {
+	least := m.Op(ssa.OpSub, m.Int(x.Type, math.MinInt32), m.OpImm(ssa.OpMinS, y, 0))
+	most := m.Op(ssa.OpSub, m.Int(x.Type, math.MaxInt32), m.OpImm(ssa.OpMaxS, y, 0))
+	return m.Op(ssa.OpAdd, m.Op(ssa.OpMinS, m.Op(ssa.OpMaxS, x, least), most), y)
 }
 
 // readSums returns a band of a tile of C, row by row, from its even columns and its odd ones.

@@ -109,8 +109,8 @@ const (
 // Multiply computes A·Bᵀ + C. The operands are those three, each as its tiles in row-major order:
 // A has rows by depth of them, B has columns by depth, and C, like the result, has rows by columns.
 // A lane holds one number or one pair of each tile of factors, and two numbers of each tile of sums.
-// Tiles of pairs may be given as their transposes.
-func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposedA, transposedB bool) {
+// Tiles of pairs may be given as their transposes. If it saturates, integers stop at their limits when C is added.
+func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposedA, transposedB, saturates bool) {
 	p := product{format: format, rows: int(rows), columns: int(columns), depth: int(depth), transposed: [2]bool{transposedA, transposedB}}
 	if p.exchange = t.claim(2 * rows * columns * uint32(p.wordsPerNumber())); p.exchange == nil {
 		return
@@ -119,7 +119,7 @@ func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposed
 	switch format {
 	case integers:
 		unit.integers = unpackFactors(&p, unit.integers, func(tile, lane, _ int) uint32 { return p.operands[tile][lane] })
-		accumulate(&p, unit.integers, integerSums)
+		accumulate(&p, unit.integers, func(c sums, a, b []uint32) sums { return integerSums(c, a, b, saturates) })
 	case doubles:
 		unit.floats = unpackFactors(&p, unit.floats, p.float)
 		accumulate(&p, unit.floats, doubleSums)
@@ -210,11 +210,17 @@ func accumulate[T any](p *product, factors []T, add func(c sums, a, b []T) sums)
 	}
 }
 
-func integerSums(c sums, a, b []uint32) sums {
-	for column := range c {
+func integerSums(c sums, a, b []uint32, saturates bool) sums {
+	for column, bits := range c {
+		var terms uint32
 		for k, y := range b[column*len(a):][:len(a)] {
-			c[column] += uint64(a[k] * y)
+			terms += a[k] * y
 		}
+		sum := int64(int32(bits)) + int64(int32(terms))
+		if saturates {
+			sum = min(max(sum, math.MinInt32), math.MaxInt32)
+		}
+		c[column] = uint64(sum)
 	}
 	return c
 }
