@@ -236,6 +236,18 @@ func TestBlocksThatWaitForEachOther(t *testing.T) {
 	}
 }
 
+func TestWaitingBlocksMayTakeMuchMemory(t *testing.T) {
+	const blocks = 40
+	kernel := abi.Kernel{Loops: true, Spins: true, LocalSize: 4 << 20, Run: func(t *abi.Thread) {
+		for abi.Add32(word(t, 0, 0), 1); load(t, 0, 0) < blocks; {
+			t.Yield()
+		}
+	}}
+	arrived := []uint32{0}
+	check(t, launch(t, kernel, grid(blocks, 1), arrived))
+	wantEach(t, arrived, func(int) int { return blocks })
+}
+
 func TestLaunchesFromLockedAndUnlockedGoroutines(t *testing.T) {
 	m := mustLoad(t, ptx.NewDevice(ptx.Options{}), describe(reverse, 1))
 	words := sequence(4 * 64)

@@ -26,14 +26,13 @@ const maxBlockBytes = 640 << 20
 
 // Limits on the blocks of one launch that are started and not finished.
 const (
-	// A cooperative launch may be as large as on an H100.
-	maxCooperativeBlocks  = 132 * 32
-	maxCooperativeThreads = 132 * 2048
-	maxCooperativeBytes   = 1500 << 20
+	// There may be as many as on an H100.
+	maxResidentBlocks  = 132 * 32
+	maxResidentThreads = 132 * 2048
+	maxResidentBytes   = 1500 << 20
 
-	// Any other may set aside this many that are waiting.
-	maxParkedBlocks = 1024
-	maxParkedBytes  = 256 << 20
+	// Unless the launch is cooperative, they are added only slowly once they take this much memory.
+	crowdedBytes = 128 << 20
 )
 
 // Pace is what the last launch of a kernel showed of its speed. The zero Pace knows nothing.
@@ -72,8 +71,7 @@ func (j *Job) CheckSize() *fault.Error {
 	if !j.Cooperative {
 		return nil
 	}
-	most := min(maxCooperativeBlocks, maxCooperativeThreads/j.Block.Count(), maxCooperativeBytes/j.BlockBytes())
-	if j.Grid.Count() > most {
+	if most := j.maxResident(); j.Grid.Count() > most {
 		return fault.New(fault.ErrInvalidLaunch, "a cooperative launch of this kernel may have %d blocks of this size, not %d", most, j.Grid.Count())
 	}
 	return nil
@@ -149,9 +147,19 @@ func (j *Job) claim(size func(left uint64) uint64) (first, count uint64) {
 	return first, min(count, j.blocks-first)
 }
 
+// maxResident returns how many blocks may be running or waiting at once.
+func (j *Job) maxResident() uint64 {
+	return min(maxResidentBlocks, maxResidentThreads/j.Block.Count(), maxResidentBytes/j.BlockBytes())
+}
+
 // mayPark reports whether another block may start although others have not finished.
 func (j *Job) mayPark() bool {
-	return j.Cooperative || uint64(j.parked.Load()) < min(maxParkedBlocks, maxParkedBytes/j.clusterBytes())
+	return j.Cooperative || uint64(j.parked.Load())*j.Cluster.Count() < j.maxResident()
+}
+
+// crowded reports whether the blocks that have been set aside take more memory than a launch should without good cause.
+func (j *Job) crowded() bool {
+	return !j.Cooperative && uint64(j.parked.Load())*j.clusterBytes() > crowdedBytes
 }
 
 func (j *Job) clusterBytes() uint64 { return j.Cluster.Count() * j.BlockBytes() }

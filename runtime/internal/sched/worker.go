@@ -11,6 +11,7 @@ import (
 // half as much the next time, until a block finishes. A round costs less patience if threads got further in it.
 const (
 	fullPatience      = 128 * idleRoundCost
+	crowdedPatience   = 4 * fullPatience
 	idleRoundCost     = 64
 	fruitfulRoundCost = 1
 )
@@ -58,7 +59,9 @@ func (w *worker) Wait(progressed bool) {
 	for j.Cooperative && uint64(len(w.guests)+1)*j.workers < j.blocks && w.admit() {
 	}
 	if w.spent >= w.patience && j.mayPark() && w.admit() {
-		w.patience, w.spent = max(w.patience/2, idleRoundCost), 0
+		if w.patience, w.spent = max(w.patience/2, idleRoundCost), 0; j.crowded() {
+			w.patience = crowdedPatience
+		}
 	}
 }
 
