@@ -50,9 +50,20 @@ func (s *selector) address(v *ssa.Value) address {
 		a.base = s.reg(m.base)
 	}
 	if m.index != nil {
-		a.index = s.reg(m.index)
+		a.index = s.freshIndex(m.index)
 	}
 	return a
+}
+
+// freshIndex returns an index, loading it only now if it comes from the frame.
+// So the eight loads that an OpPack folds need one register, and not eight.
+func (s *selector) freshIndex(v *ssa.Value) operand {
+	if v.Op == ssa.OpZExt && s.isPrivate(v) {
+		if load := v.Args[0]; s.canFold(load) && isInFrame(load.Args[0], addressDepth) {
+			return s.peek(load)
+		}
+	}
+	return s.reg(v)
 }
 
 func (s *selector) absorb(m addressMatch, v *ssa.Value, depth int) (addressMatch, bool) {

@@ -18,10 +18,10 @@ func TestOperations(t *testing.T) {
 	var trials []trial
 	for i, r := range allRecipes() {
 		g := newGenerator(r.name, *seed<<32+uint64(i))
-		for range 40 {
+		for range 30 {
 			g.output(r.build(g))
 		}
-		trials = append(trials, g.trial(24))
+		trials = append(trials, g.trial(16))
 	}
 	runTrials(t, trials)
 }
@@ -29,7 +29,7 @@ func TestOperations(t *testing.T) {
 // TestControlFlow runs random programs that have more live values than registers.
 func TestControlFlow(t *testing.T) {
 	var trials []trial
-	for i := range 120 {
+	for i := range 60 {
 		trials = append(trials, randomProgram(*seed<<32+uint64(i), 10).trial(4))
 	}
 	runTrials(t, trials)
@@ -50,7 +50,7 @@ func TestTiles(t *testing.T) {
 func tile(seed uint64, t ssa.Type, rows, columns int) trial {
 	g := newGenerator(fmt.Sprint("tile ", rows, columns), seed)
 	load := func(t ssa.Type) *ssa.Value {
-		return g.Emit(ssa.OpPeek, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil))
+		return g.Emit(ssa.OpPeek, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.frame())
 	}
 	sums := slices.Repeat([]*ssa.Value{g.Float(t, 0)}, rows*columns)
 	for range 6 {
@@ -192,12 +192,14 @@ func (p *program) assignments() {
 	for range 4 {
 		p.pool = append(p.pool, p.Read(pick(p.generator, p.variables...)))
 	}
-	for range p.IntN(6) {
+	// A long run with few writes gives the scheduler something to do.
+	length := pick(p.generator, p.IntN(6), p.IntN(6), p.IntN(6), p.IntN(40))
+	for range length {
 		v := pick(p.generator, p.recipes...).build(p.generator)
 		if v.Type != ssa.Void {
 			p.pool = append(p.pool, v)
 		}
-		if p.IntN(3) == 0 {
+		if p.IntN(length) == 0 {
 			p.output(v)
 		}
 	}

@@ -126,33 +126,6 @@ func (e expander) scalarShift(v *ssa.Value) *ssa.Value {
 	return e.choose(e.OpImm(ssa.OpLeU, count, last), e.Op(v.Op, a, count), e.Int(v.Type, 0))
 }
 
-// upperBound returns a number that the unsigned integer v plainly does not exceed in any lane.
-func upperBound(v *ssa.Value) uint64 {
-	if bits, ok := v.Const(); ok {
-		return bits
-	}
-	bound := v.Type.Ones()
-	switch v.Op {
-	case ssa.OpZExt:
-		return upperBound(v.Args[0])
-	case ssa.OpSplat:
-		return upperBound(v.Args[0])
-	case ssa.OpFirstBit:
-		return 31
-	case ssa.OpShrU:
-		if count, ok := v.Args[1].Const(); ok && count < uint64(v.Type.Bits()) {
-			return bound >> count
-		}
-	case ssa.OpAnd:
-		for _, arg := range v.Args {
-			if bits, ok := arg.Const(); ok {
-				bound = min(bound, bits)
-			}
-		}
-	}
-	return bound
-}
-
 func isSignedDivision(op ssa.Op) bool { return op == ssa.OpDivS || op == ssa.OpRemS }
 
 func isRemainder(op ssa.Op) bool { return op == ssa.OpRemS || op == ssa.OpRemU }
@@ -202,7 +175,12 @@ func (e expander) longVectorOp(v *ssa.Value) *ssa.Value {
 	case ssa.OpShrS:
 		sign := e.bitsIf(e.OpImm(ssa.OpLtS, v.Args[0], 0), v.Type, -1)
 		return e.Op(ssa.OpXor, e.Op(ssa.OpShrU, e.Op(ssa.OpXor, v.Args[0], sign), v.Args[1]), sign)
-	case ssa.OpMulHiS, ssa.OpMulHiU, ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU, ssa.OpLeadingZeros:
+	case ssa.OpMulHiS:
+		// Read as unsigned, a negative factor adds the other one to the high half.
+		a, b := v.Args[0], v.Args[1]
+		excess := func(x, y *ssa.Value) *ssa.Value { return e.choose(e.OpImm(ssa.OpLtS, x, 0), y, e.Int(v.Type, 0)) }
+		return e.Op(ssa.OpSub, e.Op(ssa.OpSub, e.Op(ssa.OpMulHiU, a, b), excess(a, b)), excess(b, a))
+	case ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU, ssa.OpLeadingZeros:
 		return e.laneByLane(v)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 // The frame of a generated function. Its first word records the call outs.
 const (
+	smallIndex = 8  // a word that holds 8
 	inputs     = 64 // an array of each numeric type, never written
 	inputBytes = 256
 	scratch    = inputs + 4*inputBytes // integers that are read and written
@@ -51,6 +52,7 @@ func (g *generator) trial(frames int) trial {
 	tr := trial{f: g.Func}
 	for range frames {
 		frame := make([]byte, outputs+32*g.results)
+		frame[smallIndex] = 8
 		for _, t := range numbers {
 			for at := 0; at < inputBytes; at += t.Size() {
 				write(frame, frameAddress+uint64(inputsOf(t))+uint64(at), t.Size(), g.bits(t))
@@ -99,15 +101,19 @@ func (g *generator) emit(op ssa.Op, t ssa.Type, args ...*ssa.Value) *ssa.Value {
 	return g.Emit(op, t, 0, nil, args...)
 }
 
+func (g *generator) frame() *ssa.Value { return g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil) }
+
 // address returns a base and an offset that add up to somewhere in the 128 bytes from start, in one of many shapes.
 func (g *generator) address(start int64) (*ssa.Value, int64) {
-	base := g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil)
+	base := g.frame()
 	index := func(mask int64) *ssa.Value {
 		return g.emit(ssa.OpZExt, ssa.I64, g.OpImm(ssa.OpAnd, g.setting(ssa.I32), mask))
 	}
 	for range pick(g, 0, 0, 1, 2, 3) {
 		var term *ssa.Value
-		switch g.IntN(3) {
+		switch g.IntN(4) {
+		case 3:
+			term = g.emit(ssa.OpZExt, ssa.I64, g.Emit(ssa.OpPeek, ssa.I32, smallIndex, ssa.ElemI32, g.frame()))
 		case 0:
 			n := pick[int64](g, 8, -1000, 1<<33)
 			term, start = g.Builder.Int(ssa.I64, n), start-n
@@ -186,7 +192,7 @@ func (g *generator) output(v *ssa.Value) {
 	if v.Type != ssa.Pred {
 		elem = ssa.ElemOf(v.Type)
 	}
-	g.Emit(ssa.OpPoke, ssa.Void, int64(outputs+32*g.results), elem, g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil), v)
+	g.Emit(ssa.OpPoke, ssa.Void, int64(outputs+32*g.results), elem, g.frame(), v)
 	g.results++
 }
 

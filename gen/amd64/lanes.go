@@ -110,7 +110,7 @@ func (s *selector) join(t ssa.Type, low, high operand) operand {
 }
 
 func (s *selector) upper(x operand) operand {
-	return s.share(x, upperHalf, func() operand { return s.op(i32x4, "VEXTRACTF128", imm(1), x.held()) })
+	return s.share("upper", x, operand{}, func() operand { return s.op(i32x4, "VEXTRACTF128", imm(1), x.held()) })
 }
 
 // halfWithLane returns the half of a vector that holds the OpLane v, and the index in that half.

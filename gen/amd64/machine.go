@@ -34,16 +34,15 @@ const (
 )
 
 var (
-	general = newClass(0, regAX, word)
-	vector  = newClass(regY0, regY15, ymm)
+	general = &regalloc.Class{Regs: regRange(0, regAX), Size: word, CheapLoads: true}
+	vector  = &regalloc.Class{Regs: regRange(regY0, regY15), Size: ymm}
 )
 
-func newClass(first, last regalloc.Reg, size int) *regalloc.Class {
-	class := &regalloc.Class{Size: size}
+func regRange(first, last regalloc.Reg) (regs []regalloc.Reg) {
 	for r := first; r <= last; r++ {
-		class.Regs = append(class.Regs, r)
+		regs = append(regs, r)
 	}
-	return class
+	return regs
 }
 
 func regName(r regalloc.Reg, size int) string {

@@ -107,7 +107,7 @@ func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) polarised {
 		return polarised{s.floatMask(cond, false), false}
 	}
 	pred := s.reg(cond)
-	spread := s.share(pred, spreadPred, func() operand { return s.broadcast(i32x8, s.inPlace(ssa.I32, "NEGL", pred)) })
+	spread := s.share("mask", pred, operand{}, func() operand { return s.broadcast(i32x8, s.inPlace(ssa.I32, "NEGL", pred)) })
 	return polarised{spread.sized(sizeOf(t)), false}
 }
 
@@ -137,6 +137,6 @@ func (s *selector) bitsMask(v *ssa.Value) operand {
 		lanes[i] = 1 << (int(v.Int) + i*v.Type.Lanes()/len(lanes))
 	}
 	bits, own := s.reg(v.Args[0]), s.constant(i32x8, lanes...)
-	spread := s.share(bits, spreadBits, func() operand { return s.broadcast(i32x8, bits) })
+	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(i32x8, bits) })
 	return s.commutative(v.Type, "VPCMPEQD", s.commutative(i32x8, "VPAND", spread, own), own)
 }

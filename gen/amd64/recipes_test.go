@@ -120,7 +120,7 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 	})
 	r.add("pokemasked", t, func(g *generator) *ssa.Value {
 		g.results++
-		frame := g.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil)
+		frame := g.frame()
 		return g.Emit(ssa.OpPokeMasked, ssa.Void, int64(outputs+32*(g.results-1)), ssa.ElemOf(t), frame, g.operand(t), g.operand(mask))
 	})
 	if n == 8 {
@@ -166,6 +166,18 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 	r.add("clear lowest bit", t, func(g *generator) *ssa.Value {
 		x := g.operand(t)
 		return g.Op(ssa.OpAnd, x, g.OpImm(ssa.OpAdd, x, -1))
+	})
+	r.add("whole product", t, func(g *generator) *ssa.Value {
+		a, b := g.operand(t), g.operand(t)
+		return g.Op(ssa.OpXor, g.Op(ssa.OpMul, b, a), g.Op(pick(g, ssa.OpMulHiS, ssa.OpMulHiU), a, b))
+	})
+	r.add("narrow product", t, func(g *generator) *ssa.Value {
+		narrow := func() *ssa.Value {
+			x, width := g.operand(t), pick[int64](g, 8, 15, 16, 17, 31, 32)
+			masked := g.OpImm(ssa.OpAnd, x, 1<<width-1)
+			return pick(g, x, masked, g.Op(ssa.OpAdd, masked, masked), g.OpImm(pick(g, ssa.OpShrS, ssa.OpShrU), x, int64(t.Bits())-width))
+		}
+		return g.Op(ssa.OpMul, narrow(), narrow())
 	})
 	r.add("test bits", t, func(g *generator) *ssa.Value {
 		return g.OpImm(pick(g, ssa.OpEq, ssa.OpNe), g.Op(ssa.OpAnd, g.operand(t), g.operand(t)), 0)

@@ -27,24 +27,16 @@ type selector struct {
 	source  *ssa.Block
 	block   *regalloc.Block
 	ptxLine int
-	writes  int                    // how many operations that write memory have been selected
-	shared  map[derivation]operand // of the current block
+	writes  int                      // how many operations that write memory have been selected
+	shared  map[derivation]operand   // of the current block
+	highs   map[[2]*ssa.Value]ssa.Op // the high products in the current block, by their factors
 }
 
-// derivation names something that is computed from a value once in a block, however many operations need it.
+// derivation names something that is computed once in a block, however many operations need it.
 type derivation struct {
-	from *regalloc.Value
-	what derived
+	what string
+	a, b *regalloc.Value
 }
-
-type derived uint8
-
-const (
-	upperHalf derived = iota
-	spreadPred
-	spreadBits
-	shiftCount
-)
 
 func selectInstructions(f *ssa.Func) *function {
 	n := f.ValueCount()
@@ -56,7 +48,7 @@ func selectInstructions(f *ssa.Func) *function {
 		},
 		loops: analysis.FindLoops(f), uses: f.UseCounts(),
 		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
-		floating: map[origin]*regalloc.Value{}, shared: map[derivation]operand{},
+		floating: map[origin]*regalloc.Value{}, shared: map[derivation]operand{}, highs: map[[2]*ssa.Value]ssa.Op{},
 	}
 	s.findAddressParts(f)
 	order, blocks := s.copyGraph(f)
@@ -105,6 +97,7 @@ func (s *selector) copyGraph(f *ssa.Func) (order []*ssa.Block, blocks []*regallo
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
 	s.source, s.block = b, block
 	clear(s.shared)
+	s.findHighProducts(b)
 	for _, v := range b.Values {
 		s.ptxLine, s.writesAt[v.ID] = int(v.Pos.Line), s.writes
 		s.values[v.ID] = s.selectValue(v).held()
@@ -186,8 +179,9 @@ func (s *selector) canFold(v *ssa.Value) bool {
 // isPrivate reports whether v is in the current block and has one use, so that folding it removes it.
 func (s *selector) isPrivate(v *ssa.Value) bool { return v.Block == s.source && s.uses[v.ID] == 1 }
 
-func (s *selector) share(from operand, what derived, compute func() operand) operand {
-	key := derivation{from.value, what}
+// share returns what compute gives, which depends on a and b alone, and calls it once in a block.
+func (s *selector) share(what string, a, b operand, compute func() operand) operand {
+	key := derivation{what, a.value, b.value}
 	if !s.shared[key].exists() {
 		s.shared[key] = compute()
 	}

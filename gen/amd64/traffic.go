@@ -30,7 +30,7 @@ func unavoidableTraffic(run []*node) (loads int) {
 			loads++
 		}
 		for _, arg := range n.args {
-			if arg.position < 0 && classOf(arg.Type) == vector {
+			if arg.position < 0 && arg.vector {
 				outside[arg] = true
 			}
 		}
@@ -53,7 +53,7 @@ func trafficOf(order []*node) (cost int) {
 	}
 	for _, n := range order {
 		for _, arg := range n.args {
-			if classOf(arg.Type) == vector && !slices.Contains(held, arg) {
+			if arg.vector && !slices.Contains(held, arg) {
 				cost++
 				hold(arg, true)
 			}
@@ -66,7 +66,7 @@ func trafficOf(order []*node) (cost int) {
 		if n.Op == ssa.OpPeek {
 			cost++
 		}
-		if classOf(n.Type) == vector {
+		if n.vector {
 			hold(n, false)
 		}
 	}

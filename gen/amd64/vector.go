@@ -1,7 +1,6 @@
 package amd64
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -54,6 +53,9 @@ func (s *selector) commutative(t ssa.Type, name string, a, b operand) operand {
 }
 
 func (s *selector) shift(t ssa.Type, op ssa.Op, x operand, count uint64) operand {
+	if op == ssa.OpShl && count == 1 { // more units can add than can shift
+		return s.commutative(t, "VPADD"+laneSuffix(t), x, x)
+	}
 	return s.op(t, vectorNames[op]+laneSuffix(t), imm(int64(min(count, uint64(t.Bits())))), x)
 }
 
@@ -65,7 +67,7 @@ func (s *selector) vectorShift(v *ssa.Value) operand {
 	if count.Type.IsVector() {
 		return s.binary(v.Type, vectorNames[v.Op]+"V"+laneSuffix(v.Type), x, s.arg(count))
 	}
-	moved := s.share(s.reg(count), shiftCount, func() operand { return s.op(i32x4, "VMOVD", s.reg(count).orMemory()) })
+	moved := s.share("count", s.reg(count), operand{}, func() operand { return s.op(i32x4, "VMOVD", s.reg(count).orMemory()) })
 	return s.op(v.Type, vectorNames[v.Op]+laneSuffix(v.Type), moved, x)
 }
 
@@ -92,81 +94,4 @@ func (s *selector) vectorPopCount(t ssa.Type, x operand) operand {
 	}
 	perPair := s.binary(t, "VPMADDUBSW", perByte, s.byteTable(ymm, 1))
 	return s.binary(t, "VPMADDWD", perPair, s.byteTable(ymm, 1, 0))
-}
-
-func (s *selector) vectorMul(v *ssa.Value) operand {
-	t := v.Type
-	a, b := constantLast(v)
-	if factor, ok := b.Const(); ok {
-		shifted := func(power uint64) operand {
-			return s.shift(t, ssa.OpShl, s.reg(a), uint64(bits.TrailingZeros64(power)))
-		}
-		switch {
-		case bits.OnesCount64(factor) == 1:
-			return shifted(factor)
-		case bits.OnesCount64(factor-1) == 1:
-			return s.commutative(t, "VPADD"+laneSuffix(t), shifted(factor-1), s.reg(a))
-		case bits.OnesCount64(factor+1) == 1:
-			return s.binary(t, "VPSUB"+laneSuffix(t), shifted(factor+1), s.reg(a))
-		}
-	}
-	if t == i64x4 {
-		return s.longMul(a, b)
-	}
-	return s.commutative(t, "VPMULLD", s.arg(a), s.arg(b))
-}
-
-// longMul builds a 64-bit product from products of halves, leaving out those that are known to be zero.
-func (s *selector) longMul(a, b *ssa.Value) operand {
-	x, y := s.reg(a), s.reg(b)
-	if isSignExtended(a) && isSignExtended(b) {
-		return s.commutative(i64x4, "VPMULDQ", x, y)
-	}
-	var cross operand
-	for _, pair := range [...][2]*ssa.Value{{a, b}, {b, a}} {
-		if upperBound(pair[0]) <= math.MaxUint32 {
-			continue
-		}
-		part := s.commutative(i64x4, "VPMULUDQ", s.highHalves(pair[0]), s.reg(pair[1]))
-		if cross.exists() {
-			part = s.commutative(i64x4, "VPADDQ", cross, part)
-		}
-		cross = part
-	}
-	low := s.commutative(i64x4, "VPMULUDQ", x, y)
-	if !cross.exists() {
-		return low
-	}
-	return s.commutative(i64x4, "VPADDQ", low, s.shift(i64x4, ssa.OpShl, cross, 32))
-}
-
-func isSignExtended(v *ssa.Value) bool {
-	if v.Op == ssa.OpSplat {
-		v = v.Args[0]
-	}
-	_, small := immediate(v)
-	return small || v.Op == ssa.OpSExt || upperBound(v) <= math.MaxInt32
-}
-
-// highHalves returns a vector that has the high half of each 64 bits of v in their low half.
-func (s *selector) highHalves(v *ssa.Value) operand {
-	bits, known := v.Const()
-	switch {
-	case v.Type == i32x8 && (known || v.Op == ssa.OpSplat):
-		return s.reg(v)
-	case known:
-		return s.constant(i64x4, bits>>32)
-	}
-	return s.op(i64x4, "VPSHUFD", imm(0b11_11_01_01), s.reg(v))
-}
-
-// vectorMulHigh multiplies the even lanes and the odd ones, and keeps the high half of each product.
-func (s *selector) vectorMulHigh(v *ssa.Value) operand {
-	a, b, name := v.Args[0], v.Args[1], "VPMULUDQ"
-	if v.Op == ssa.OpMulHiS {
-		name = "VPMULDQ"
-	}
-	even := s.commutative(i64x4, name, s.reg(a), s.reg(b))
-	odd := s.commutative(i64x4, name, s.highHalves(a), s.highHalves(b))
-	return s.op(v.Type, "VPBLENDD", imm(0b10101010), odd.orMemory(), s.shift(i64x4, ssa.OpShrU, even, 32))
 }

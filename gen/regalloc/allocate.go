@@ -64,6 +64,8 @@ type valueFacts struct {
 	block *Block // where it is defined; nil if it floats
 	instr *Instr // nil for a phi
 	heir  *Value // a phi that it flows into
+
+	needsReg bool // some hot instruction cannot read it from memory
 }
 
 // registers says what each register holds. A live computed value that is in none is in its slot.
@@ -115,7 +117,12 @@ func newAllocator(f *Func) *allocator {
 		}
 		for _, in := range b.Instrs {
 			if def := in.Def.Value; def != nil {
-				a.facts[def.ID] = valueFacts{block: b, instr: in}
+				a.facts[def.ID].block, a.facts[def.ID].instr = b, in
+			}
+			for _, use := range in.Uses {
+				if !use.Foldable && !b.Cold {
+					a.facts[use.Value.ID].needsReg = true
+				}
 			}
 		}
 	}

@@ -6,8 +6,6 @@ import (
 )
 
 const (
-	// Evicting a value that must be stored costs about this many times more than evicting one that need not be.
-	storePenalty = 2
 	// A value that could be read from memory takes a register only if it is used again this soon.
 	reuseHorizon = 64
 	// It takes one from another value only if that saves this many loads.
@@ -85,12 +83,12 @@ func (a *allocator) worthLoading(use *Operand) bool {
 	switch {
 	case a.regs.find(use.Value) != Memory:
 		return true
-	case use.reuses == 0:
+	case use.reuses == 0 || class.CheapLoads && use.Value.Kind == Addressable:
 		return false
 	case a.freeCount(class) > 1: // the result may need the last
 		return true
 	}
-	return use.reuses >= reusesToEvict && a.idleness(a.victim(class)) > 2*storePenalty*int(wait)
+	return use.reuses >= reusesToEvict && a.idleness(a.victim(class)) > 2*cleanFactor*int(wait)
 }
 
 func (a *allocator) load(use *Operand) {
@@ -183,16 +181,40 @@ func (a *allocator) victim(class *Class) Reg {
 	return victim
 }
 
-// idleness is how long r's value will go unused, scaled up if it is cheap to evict.
+// idleness says how little the value in r deserves it.
 func (a *allocator) idleness(r Reg) int {
 	if r == Memory {
 		return -1
 	}
-	wait := int(min(a.next[r]-a.now, furthest))
-	if a.regs.clean.Has(r) || a.isInvariant(a.regs.values[r]) {
-		return wait * storePenalty
+	return a.weigh(a.regs.values[r], a.next[r]-a.now, a.regs.clean.Has(r))
+}
+
+// How much sooner than a value that must be stored another should lose its register.
+const (
+	cleanFactor    = 2  // it needs only a load to come back
+	foldableFactor = 4  // it needs no register
+	cheapFactor    = 16 // and in a class with cheap loads
+
+	// However long a value waits, a store on every trip of a loop costs as much as evicting one that waits this long.
+	storeWait = 200
+)
+
+// weigh returns the distance to v's next use, scaled up if v is cheap to evict.
+func (a *allocator) weigh(v *Value, wait distance, clean bool) int {
+	scaled := int(min(wait, furthest))
+	folds := v.Kind != Floating && !a.facts[v.ID].needsReg
+	switch {
+	case !clean && !a.isInvariant(v):
+		if wait >= loopExit/2 && a.block.Loop != nil {
+			return storeWait + scaled/int(coldEdge)
+		}
+		return scaled
+	case v.Class.CheapLoads && (folds || v.Kind != Computed):
+		return scaled * cheapFactor
+	case folds:
+		return scaled * foldableFactor
 	}
-	return wait
+	return scaled * cleanFactor
 }
 
 // isInvariant reports whether v is defined outside the current loop, where any store of it will go.

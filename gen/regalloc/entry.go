@@ -138,6 +138,9 @@ func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 		first := a.arrival(v, main, b)
 		c := candidate{v, u.at, first.reg, first.stored && a.facts[v.ID].block != b}
 		keep := u.at < loopExit || first.reg != Memory || a.facts[v.ID].block == b
+		if v.Class.CheapLoads && v.Kind == Addressable && !a.facts[v.ID].needsReg {
+			continue
+		}
 		if keep && latch != nil {
 			again := a.arrival(v, latch, b)
 			c.clean = c.clean || again.stored
@@ -152,7 +155,9 @@ func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 
 // seat gives registers to the candidates that are needed soonest, leaving each where it is if it can.
 func (a *allocator) seat(candidates []candidate) {
-	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(a.urgency(x), a.urgency(y)) })
+	slices.SortStableFunc(candidates, func(x, y candidate) int {
+		return cmp.Compare(a.weigh(x.value, x.next+1, x.clean), a.weigh(y.value, y.next+1, y.clean))
+	})
 	var seated, standing []candidate
 	for _, class := range a.Classes {
 		room := len(class.Regs)
@@ -178,12 +183,4 @@ func (a *allocator) seat(candidates []candidate) {
 	for _, c := range standing {
 		a.hold(a.take(c.value, 0), c.value, c.clean, c.next)
 	}
-}
-
-// urgency orders candidates as idleness orders victims: the lower, the more it deserves a register.
-func (a *allocator) urgency(c candidate) int {
-	if c.clean || a.isInvariant(c.value) {
-		return int(c.next) * storePenalty
-	}
-	return int(c.next)
 }

@@ -34,6 +34,8 @@ func (s RegSet) Has(r Reg) bool { return r != Memory && s>>r&1 != 0 }
 type Class struct {
 	Regs []Reg // the preferred first
 	Size int   // bytes in one
+
+	CheapLoads bool // a memory operand, or a floating value, costs next to nothing
 }
 
 // Kind says where a value comes from.

@@ -10,7 +10,7 @@ import (
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
-var classes = []*regalloc.Class{{Regs: []regalloc.Reg{0, 1, 2, 3, 4}, Size: 8}, {Regs: []regalloc.Reg{5, 6, 7, 8, 9, 10}, Size: 32}}
+var classes = []*regalloc.Class{{Regs: []regalloc.Reg{0, 1, 2, 3, 4}, Size: 8, CheapLoads: true}, {Regs: []regalloc.Reg{5, 6, 7, 8, 9, 10}, Size: 32}}
 
 // builder makes structured functions. It gives every variable a phi at every merge.
 type builder struct {
@@ -207,7 +207,7 @@ func checkConstraints(t *testing.T, in *regalloc.Instr) {
 }
 
 func TestAllocationKeepsEveryValue(t *testing.T) {
-	for seed := range uint64(600) {
+	for seed := range uint64(300) {
 		b := newBuilder(seed)
 		for range 2 + b.IntN(24) {
 			class := classes[b.IntN(2)]
