@@ -237,7 +237,7 @@ func TestBlocksThatWaitForEachOther(t *testing.T) {
 }
 
 func TestWaitingBlocksMayTakeMuchMemory(t *testing.T) {
-	const blocks = 40
+	const blocks = 70
 	kernel := abi.Kernel{Loops: true, Spins: true, LocalSize: 4 << 20, Run: func(t *abi.Thread) {
 		for abi.Add32(word(t, 0, 0), 1); load(t, 0, 0) < blocks; {
 			t.Yield()

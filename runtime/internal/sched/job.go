@@ -32,7 +32,7 @@ const (
 	maxResidentBytes   = 1500 << 20
 
 	// Unless the launch is cooperative, they are added only slowly once they take this much memory.
-	crowdedBytes = 128 << 20
+	crowdedBytes = 256 << 20
 )
 
 // Pace is what the last launch of a kernel showed of its speed. The zero Pace knows nothing.

@@ -11,7 +11,6 @@ import (
 // half as much the next time, until a block finishes. A round costs less patience if threads got further in it.
 const (
 	fullPatience      = 128 * idleRoundCost
-	crowdedPatience   = 4 * fullPatience
 	idleRoundCost     = 64
 	fruitfulRoundCost = 1
 )
@@ -60,7 +59,7 @@ func (w *worker) Wait(progressed bool) {
 	}
 	if w.spent >= w.patience && j.mayPark() && w.admit() {
 		if w.patience, w.spent = max(w.patience/2, idleRoundCost), 0; j.crowded() {
-			w.patience = crowdedPatience
+			w.patience = fullPatience
 		}
 	}
 }
