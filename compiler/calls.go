@@ -63,7 +63,7 @@ func calleesOf(roots []*ssa.Func) (order []*ssa.Func) {
 // and one that synchronises costs the kernel its lanes, so they are generous.
 const (
 	tinyCallee  = 40     // always worth it
-	maxCopies   = 4000   // the most that the further copies of one callee may add
+	maxCopies   = 20_000 // the most that the further copies of one callee may add
 	maxFunction = 50_000 // beyond this a function takes nothing more in
 )
 

@@ -122,11 +122,23 @@ func (u *updater) apply(old, lane *ssa.Value) *ssa.Value {
 	}
 	switch {
 	case old.Type == ssa.F32 && u.Space != ssa.Shared:
-		return u.flush(u.Op(ssa.OpFAdd, u.flush(old), u.flush(b)))
+		return u.flushingSum(old, b)
 	case old.Type.IsFloat():
 		return u.Op(ssa.OpFAdd, old, b)
 	}
 	return u.Op(combiners[u.Atomic], old, b)
+}
+
+// flushingSum adds two F32 with subnormals as zeros, which is rarely different from just adding them.
+func (u *updater) flushingSum(a, b *ssa.Value) *ssa.Value {
+	const leastNormal = 1 << 23
+	sum, plain := &ssa.Variable{Type: ssa.F32}, u.Op(ssa.OpFAdd, a, b)
+	zeroOrNormal := u.each([]*ssa.Value{b, a, plain}, func(_ int, x *ssa.Value) *ssa.Value {
+		unsigned := u.OpImm(ssa.OpShl, u.asInt(x), 1)
+		return u.Op(ssa.OpLeU, u.Int(ssa.I32, 2*leastNormal-1), u.OpImm(ssa.OpAdd, unsigned, -1))
+	})
+	u.mostlyAll(zeroOrNormal, func() { u.Write(sum, plain) }, func() { u.Write(sum, u.flush(u.Op(ssa.OpFAdd, u.flush(a), u.flush(b)))) })
+	return u.Read(sum)
 }
 
 // flush turns a subnormal F32 into a zero of its sign.
