@@ -3,6 +3,7 @@ package gen
 import (
 	"bytes"
 	"fmt"
+	"sync"
 
 	"github.com/dave/jennifer/jen"
 
@@ -30,34 +31,37 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 	if !verify {
 		defer func() {
 			if cause := recover(); cause != nil {
-				files, err = nil, fmt.Errorf("%s: this is a bug in ptxgo, not in the input: %v", m.File, cause)
+				files, err = nil, bug(m.File, cause)
 			}
 		}()
 	}
-	p := golang.New(m.Module.Module, api.Unexported(m.Name))
-	type goFile struct {
-		suffix string
-		*jen.File
-	}
-	main := goFile{goSuffix, m.newFile(pkg, "")}
-	m.Print(main.File, p.Descriptor())
-	p.Portable(main.File)
-	goFiles := []goFile{main}
+	p := golang.New(m.Module.Module, m.Prefix())
+	main := m.newFile(pkg, "")
+	m.Print(main, p.Descriptor())
+	p.Portable(main)
+	// Formatting the Go takes about as long as compiling the assembly, so the two overlap.
+	portable := sync.OnceValues(func() (File, error) { return render(m.Name+goSuffix, main) })
+	go portable() //nolint:errcheck // The second call returns the same error.
 	if p.HasLanes() {
 		var asm amd64.File
 		stub := m.newFile(pkg, amd64.BuildTag)
 		p.Lanes(stub, asm.Add)
-		goFiles = append(goFiles, goFile{stubSuffix, stub})
-		files = append(files, File{m.Name + asmSuffix, asm.Bytes()})
-	}
-	for _, f := range goFiles {
-		var text bytes.Buffer
-		if err := f.Render(&text); err != nil {
-			panic(err)
+		file, err := render(m.Name+stubSuffix, stub)
+		if err != nil {
+			return nil, err
 		}
-		files = append(files, File{m.Name + f.suffix, text.Bytes()})
+		files = []File{{m.Name + asmSuffix, asm.Bytes()}, file}
 	}
-	return files, nil
+	file, err := portable()
+	return append(files, file), err
+}
+
+func render(name string, f *jen.File) (File, error) {
+	var text bytes.Buffer
+	if err := f.Render(&text); err != nil {
+		return File{}, bug(name, err)
+	}
+	return File{name, text.Bytes()}, nil
 }
 
 func (m *module) newFile(pkg, constraint string) *jen.File {
@@ -67,4 +71,10 @@ func (m *module) newFile(pkg, constraint string) *jen.File {
 		f.HeaderComment("//go:build " + constraint)
 	}
 	return f
+}
+
+func bug(file string, cause any) error {
+	const maxLength = 2000 // A formatting error quotes the whole file.
+	return fmt.Errorf("%s: internal error: %.*s\nhint: this is a bug in ptxgo, not in the input; please report it with the PTX file",
+		file, maxLength, fmt.Sprint(cause))
 }

@@ -39,6 +39,7 @@ func generate(args []string) error {
 	c.StringVar(&c.opts.Name, "name", "", "the `name` of the generated files and module (default: the input's)")
 	c.BoolVar(&c.opts.Untyped, "untyped", false, "leave out the typed functions; kernels are launched by name")
 	check := c.Bool("check", false, "write nothing, and exit with status 1 if the generated files are stale")
+	verbose := c.Bool("v", false, "report each kernel's plan, and what keeps it off a faster one")
 	version := c.Bool("version", false, "print the version")
 	files, err := c.parse(args)
 	if err != nil {
@@ -65,6 +66,11 @@ func generate(args []string) error {
 	pkg, err := withProgress(gen.Generate, inputs, c.opts)
 	if err != nil {
 		return err
+	}
+	if *verbose {
+		for _, k := range pkg.Kernels() {
+			fmt.Fprintf(os.Stderr, "%s: %s: %s\n", k.Module, k.Name, k.PlanSummary())
+		}
 	}
 	if *check {
 		return checkCurrent(pkg, *dir)

@@ -14,11 +14,16 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/ptxgo/ptxgo/internal/run"
 )
 
 func main() {
+	// A compilation is short and makes much garbage, so trade memory for time unless the user has chosen.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	command, args := generate, os.Args[1:]
 	if len(args) > 0 {
 		switch args[0] {

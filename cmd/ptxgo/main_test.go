@@ -29,8 +29,8 @@ func root(t *testing.T) string {
 	return dir
 }
 
-// offline keeps the go command off the network, and lets its cache serve builds in new folders.
-var offline = []string{"GOPROXY=off", "GOSUMDB=off", "GOWORK=off", "GOFLAGS=-mod=mod -trimpath -buildvcs=false"}
+// goEnv lets the go command work from its caches in new folders.
+var goEnv = []string{"GOSUMDB=off", "GOWORK=off", "GOFLAGS=-mod=mod -trimpath -buildvcs=false"}
 
 // TestScripts runs testdata/*.txtar, each in a module that uses the checkout at $ROOT.
 func TestScripts(t *testing.T) {
@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 	params := testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, "ROOT="+root), offline...)
+			env.Vars = append(append(env.Vars, "ROOT="+root, "GOPROXY=off"), goEnv...)
 			goMod := "module demo\n\ngo 1.25.0\n\nrequire github.com/ptxgo/ptxgo v0.0.0\n\nreplace github.com/ptxgo/ptxgo => " + root + "\n"
 			return os.WriteFile(filepath.Join(env.WorkDir, "go.mod"), []byte(goMod), 0o666)
 		},
@@ -112,7 +112,7 @@ func shell(t *testing.T, dir, script string) (string, error) {
 		t.Skip("this test needs a shell")
 	}
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "ROOT="+root(t)), offline...)
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "ROOT="+root(t)), goEnv...)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }

@@ -28,11 +28,9 @@ func Exported(s string) string {
 	return string(name)
 }
 
-// Unexported returns the words in s as the start of an unexported Go name.
-func Unexported(s string) string {
-	name := Exported(s)
-	return strings.ToLower(name[:1]) + name[1:]
-}
+// Prefix returns what the private names of m start with. The underscore keeps them clear
+// of names that a user would choose, such as saxpyPTX for the embedded text.
+func (m *Module) Prefix() string { return "_" + Exported(m.Name) }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

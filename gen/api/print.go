@@ -80,7 +80,7 @@ func comment(f *jen.File, lines ...string) {
 }
 
 func (m *Module) printModule(f *jen.File, descriptor string) {
-	lazy := Unexported(m.Name) + "Default"
+	lazy := m.Prefix() + "Default"
 	loader := func(name string, param jen.Code, load *jen.Statement) {
 		f.Func().Id(name).Params(param).Params(jen.Id(m.typeName()), jen.Error()).Block(
 			jen.List(jen.Id("module"), jen.Err()).Op(":=").Add(load).Call(jen.Op("&").Id(descriptor)),
