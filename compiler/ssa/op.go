@@ -140,6 +140,7 @@ const (
 	OpPeek       // reads T from a+Int: one Elem (in Aux) for each lane, side by side
 	OpPoke       // writes b to a+Int likewise
 	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes
+	OpPrefetch   // hints that a+Int, which may be any number, will be read soon
 	OpHostAtomic // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
 	OpSplat      // the scalar a in every lane; not for Pred
 	OpPack       // a vector of the scalars Args; not for Pred

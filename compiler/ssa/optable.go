@@ -138,6 +138,7 @@ var opTable = [opCount]opInfo{
 	OpPeek:       {"peek", 1, Reads},
 	OpPoke:       {"poke", 2, Writes | Stays},
 	OpPokeMasked: {"pokemasked", 3, Writes | Stays},
+	OpPrefetch:   {"prefetch", 1, Stays},
 	OpHostAtomic: {"hostatomic", variadic, effect},
 	OpSplat:      {"splat", 1, 0},
 	OpPack:       {"pack", variadic, 0},
