@@ -8,7 +8,6 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/gen/amd64"
-	"github.com/ptxgo/ptxgo/gen/api"
 	"github.com/ptxgo/ptxgo/gen/golang"
 )
 

@@ -163,12 +163,20 @@ func (b *Builder) When(cond *Value, body func()) {
 
 // Count builds a loop that runs body for the I32 values 0, step and so on below limit, which is positive.
 func (b *Builder) Count(name string, limit, step *Value, body func(i *Value)) {
+	b.Advance(name, limit, func(i *Value) *Value {
+		body(i)
+		return step
+	})
+}
+
+// Advance is Count for a body that says how far to step.
+func (b *Builder) Advance(name string, limit *Value, body func(i *Value) (step *Value)) {
 	counter := &Variable{Type: I32, Name: name}
 	b.Write(counter, b.Int(I32, 0))
 	head := b.NewBlock()
 	b.Continue(head)
 	i := b.Read(counter)
-	body(i)
+	step := body(i)
 	b.Write(counter, b.Op(OpAdd, i, step))
 	after := b.NewBlock()
 	b.If(b.Op(OpLtS, b.Read(counter), limit), head, after)

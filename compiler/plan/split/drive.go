@@ -9,6 +9,7 @@ type Step struct {
 	Tid   [3]*ssa.Value // of the first thread; nil in a flat loop
 	Index *ssa.Value    // the linear index of the first thread
 	Left  *ssa.Value    // how many threads the loop has yet to run, these included
+	Rows  *ssa.Value    // how many rows it is to do the same for
 }
 
 // Driver builds the function that runs a block: the phases in their order, each inside loops over threads.
@@ -16,10 +17,11 @@ type Driver struct {
 	*ssa.Builder
 	Kernel *Kernel
 
-	Flat  bool             // loop over linear indices, and not over rows and columns
-	Width func(*Phase) int // how many threads a step runs
-	Start func(*Phase)     // emits what precedes a phase's loops
-	Body  func(Step)       // emits a step, and leaves the builder after it
+	Flat   bool             // loop over linear indices, and not over rows and columns
+	Width  func(*Phase) int // how many threads a step runs
+	Height func(*Phase) int // and in how many rows, at most
+	Start  func(*Phase)     // emits what precedes a phase's loops
+	Body   func(Step)       // emits a step, and leaves the builder after it
 }
 
 // Build emits the whole function.
@@ -87,17 +89,21 @@ func (d *Driver) run(phase *Phase) {
 	y, z := &ssa.Variable{Type: ssa.I32, Name: "tidY"}, &ssa.Variable{Type: ssa.I32, Name: "tidZ"}
 	d.Write(y, zero)
 	d.Write(z, zero)
-	d.Count("row", threads, width, func(row *ssa.Value) {
-		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
+	d.Advance("row", threads, func(row *ssa.Value) *ssa.Value {
+		step.Tid[1], step.Tid[2], step.Rows = d.Read(y), d.Read(z), d.Int(ssa.I32, 1)
+		if most := d.Height(phase); most > 1 {
+			step.Rows = d.OpImm(ssa.OpMinS, d.Op(ssa.OpSub, height, step.Tid[1]), int64(most))
+		}
 		d.Count("tidX", width, stride, func(x *ssa.Value) {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, width, x)
 			step.Index.Name = "thread"
 			d.Body(step)
 		})
-		nextY := d.OpImm(ssa.OpAdd, step.Tid[1], 1)
+		nextY := d.Op(ssa.OpAdd, step.Tid[1], step.Rows)
 		wraps := d.Op(ssa.OpEq, nextY, height)
 		d.Write(y, d.Op(ssa.OpSelect, wraps, zero, nextY))
 		d.Write(z, d.Op(ssa.OpSelect, wraps, d.OpImm(ssa.OpAdd, step.Tid[2], 1), step.Tid[2]))
+		return d.Op(ssa.OpMul, width, step.Rows)
 	})
 }
 
@@ -105,6 +111,13 @@ func (d *Driver) threads() *ssa.Value {
 	threads := d.Op(ssa.OpMul, d.Op(ssa.OpMul, d.Special(ssa.NtidX), d.Special(ssa.NtidY)), d.Special(ssa.NtidZ))
 	threads.Name = "threads"
 	return threads
+}
+
+// Below returns the step for the threads so many rows down.
+func (s Step) Below(b *ssa.Builder, rows *ssa.Value) Step {
+	s.Tid[1] = b.Op(ssa.OpAdd, s.Tid[1], rows)
+	s.Index = b.Op(ssa.OpAdd, s.Index, b.Op(ssa.OpMul, rows, b.Special(ssa.NtidX)))
+	return s
 }
 
 // Special returns the first thread's value of a special register that differs among threads.

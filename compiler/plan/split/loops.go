@@ -9,7 +9,8 @@ import (
 
 // Loops returns the block function that runs k one thread at a time.
 func (k *Kernel) Loops() *ssa.Func {
-	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: func(*Phase) int { return 1 }}
+	one := func(*Phase) int { return 1 }
+	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
 	d.Flat = !slices.ContainsFunc(k.Leaves(), func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
 	d.Start = func(phase *Phase) {
 		if phase.heads {

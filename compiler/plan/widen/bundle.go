@@ -101,7 +101,7 @@ func (g *group) peers(v *ssa.Value) map[int64]*ssa.Value {
 // keepsOrder reports whether an access like v must not move past other.
 func keepsOrder(v, other *ssa.Value) bool {
 	switch {
-	case other.Op == ssa.OpLocate:
+	case other.Op == ssa.OpLocate, other.Op == ssa.OpSetThread:
 		return false
 	case other.Op == ssa.OpCheck:
 		return other.Args[0] == v.Args[0]

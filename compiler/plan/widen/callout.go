@@ -23,7 +23,7 @@ func (g *group) newErrand() *errand {
 	b := ssa.NewBuilder(ssa.NewFunc("callOut"))
 	e := &errand{group: g, callee: b, left: &ssa.Variable{Type: ssa.I32, Name: "lanes"}, cursor: &ssa.Variable{Type: ssa.I32, Name: "lane"}}
 	b.Write(e.left, e.pass(g.mask))
-	first := e.pass(g.Index)
+	first := e.pass(g.thread)
 	e.head, e.latch = b.NewBlock(), b.NewBlock()
 	b.Continue(e.head)
 	e.lane = b.Read(e.cursor)

@@ -6,16 +6,19 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
+// vectorRegisters is how many the cost model assumes.
+const vectorRegisters = 16
+
 // cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
 // share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
 func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int {
-	const registers = 16
+	const maxWeight = 3000 // beyond this the code would outgrow the instruction cache
 	width := in.VectorBytes / ssa.I32.Size()
 	g := newGroup(&widener{Input: in, version: version}, phase, width)
 	if g.prefersScalars() {
 		return 1
 	}
-	for pressure := g.pressure(); width < most && 2*pressure <= registers+registers/4; pressure *= 2 {
+	for pressure := g.pressure(); width < most && 2*pressure <= vectorRegisters+2 && weight(g.Blocks, 2*width) <= maxWeight; pressure *= 2 {
 		width *= 2
 	}
 	return width
@@ -86,6 +89,9 @@ func (g *group) onlyAddresses() []bool {
 
 // prefersScalars compares the instructions that a vector of threads takes in lanes and one at a time.
 func (g *group) prefersScalars() bool {
+	if g.source.Holds(g.isRetry) {
+		return true
+	}
 	addresses := g.onlyAddresses()
 	lanes, scalars := 0, 0
 	for _, b := range g.Blocks {
@@ -101,11 +107,16 @@ func (g *group) prefersScalars() bool {
 		}
 		// Lanes idle while the longest trip count runs out.
 		if loop := g.Of(b); loop != nil && len(g.Waiting(loop.Header)) > len(g.Waiting(g.Parent(loop.Header))) {
-			inLanes += inLanes / 2
+			inLanes *= 2
 		}
 		lanes += inLanes * g.frequency(b)
 	}
-	return scalars < lanes
+	return scalars < lanes+lanes/4 // scalar units are more numerous
+}
+
+// isRetry reports whether v is a compare-and-swap in a loop, in which lanes would keep defeating one another.
+func (g *group) isRetry(v *ssa.Value) bool {
+	return v.Op == ssa.OpAtomic && v.Access().Atomic == ssa.AtomicCompareSwap && g.Of(v.Block) != nil && 16*weight(g.Of(v.Block).Blocks, 1) > weight(g.Blocks, 1)
 }
 
 func scalarCost(v *ssa.Value) int {
@@ -127,6 +138,9 @@ func (g *group) vectorCost(v *ssa.Value) int {
 		return check
 	case v.Access() != nil && g.isIrregular(v.Address()):
 		return g.Lanes * (perLane + v.Access().Count - 1)
+	}
+	if v.Type == ssa.I64 && v.Op >= ssa.OpMul && v.Op <= ssa.OpRemU && !g.isUniform(v) && !v.Args[0].Op.Has(ssa.Converts) {
+		return 2 * g.Lanes // vector units multiply only 32 bits
 	}
 	return scalarCost(v) * v.Type.Size() / 4
 }

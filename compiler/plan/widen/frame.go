@@ -137,7 +137,7 @@ func (g *group) lanesOf(v *ssa.Value) func(lane *ssa.Value) *ssa.Value {
 // savedPlace returns where the group's elements of the array that a FrameLoad or FrameStore names are.
 func (g *group) savedPlace(v *ssa.Value, t ssa.Type) *place {
 	size := int64(t.Size())
-	return &place{base: g.Op(ssa.OpAdd, g.framePointer(), g.scaled(g.Index, size)), shift: v.Int, offsets: g.denseOffsets(size), own: true}
+	return &place{base: g.Op(ssa.OpAdd, g.framePointer(), g.scaled(g.scalar(v.Args[0]), size)), shift: v.Int, offsets: g.denseOffsets(size), own: true}
 }
 
 func (g *group) denseOffsets(size int64) []int64 {

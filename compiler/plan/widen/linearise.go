@@ -77,7 +77,7 @@ func (l *lineariser) block(b *ssa.Block) {
 	default:
 		at.mask = l.Read(at.waiting)
 	}
-	l.mask = at.mask
+	l.mask, l.thread = at.mask, l.Index
 	for _, v := range b.Values {
 		if v.Op == ssa.OpPhi {
 			l.wides[v.ID] = l.readPhi(v)

@@ -209,20 +209,8 @@ func (s *speculator) specialised() *ssa.Func {
 
 // test computes the guessed values, leaves for otherwise unless they are as guessed, and returns their lanes 0.
 func (s *speculator) test(otherwise *ssa.Block) (firsts []*ssa.Value) {
-	s.mask = s.allLanes()
-	done := map[*ssa.Value]bool{}
-	var compute func(v *ssa.Value)
-	compute = func(v *ssa.Value) {
-		if v.Block != nil && !done[v] {
-			done[v] = true
-			for _, arg := range v.Args {
-				compute(arg)
-			}
-			s.wides[v.ID] = s.widenValue(v)
-		}
-	}
 	for _, guess := range s.guesses {
-		compute(guess.value)
+		s.computeUpFront(guess.value)
 		vectors := s.vectors(guess.value)
 		first := s.Emit(ssa.OpLane, guess.value.Type, 0, nil, vectors[0])
 		expected := s.spread(first, strided(s.Lanes, guess.step))

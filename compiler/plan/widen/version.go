@@ -13,6 +13,7 @@ type Version struct {
 	Multiple int                  // it assumes that the block's width is a multiple of this
 	Flat     bool                 // groups follow linear indices, so they may span rows
 	Widths   map[*split.Phase]int // the lanes of a group
+	Heights  map[*split.Phase]int // the rows that run at once, where that is more than one
 }
 
 // Versions returns the versions that are worth having, the fastest first. The last suits any block.
@@ -34,6 +35,7 @@ func Versions(in Input, block [3]int) []Version {
 		return []Version{general}
 	}
 	aligned.Widths = chooseWidths(in, aligned, aligned.Multiple)
+	aligned.Heights = chooseHeights(in, aligned)
 	if block[0] > 0 {
 		return []Version{aligned}
 	}
@@ -60,6 +62,16 @@ func chooseWidths(in Input, version Version, most int) map[*split.Phase]int {
 		}
 	}
 	return widths
+}
+
+func chooseHeights(in Input, version Version) map[*split.Phase]int {
+	heights := map[*split.Phase]int{}
+	for _, phase := range in.Kernel.Phases {
+		if width := version.Widths[phase]; width > 1 && phase.Reads(ssa.TidY) {
+			heights[phase] = newGroup(&widener{Input: in, version: version}, phase, width).bestHeight()
+		}
+	}
+	return heights
 }
 
 // flatten computes the thread's coordinates from its linear index.

@@ -32,8 +32,9 @@ type Input struct {
 func Run(in Input, version Version) *ssa.LanesPlan {
 	w := &widener{Input: in, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
 	w.plan = &ssa.LanesPlan{Func: w.Func, Multiple: version.Multiple}
+	w.ctaids = ctaidsRead(in.Kernel)
 	w.layOutFrame()
-	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Start: w.startPhase, Body: w.runStep}
+	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
 	driver.Build()
 	in.Tune(w.Func)
 	opt.StepSums(w.Func)
@@ -50,6 +51,7 @@ type widener struct {
 	version Version
 	plan    *ssa.LanesPlan
 	frame   frame
+	ctaids  [3]bool              // which of them the kernel reads
 	callees map[string]*ssa.Func // the functions of call outs, by their text
 }
 
@@ -65,12 +67,15 @@ type group struct {
 	wides     []wide // likewise
 	bundles   map[*ssa.Value]*bundle
 	mask      *ssa.Value
+	thread    *ssa.Value // the linear index of the thread for which lane 0 is working
 
 	scratchUsed  int
 	nextProducts map[*ssa.Value]*ssa.Value // the products for which values are staged as soon as they exist
 }
 
 func (w *widener) width(phase *split.Phase) int { return w.version.Widths[phase] }
+
+func (w *widener) height(phase *split.Phase) int { return max(1, w.version.Heights[phase]) }
 
 // startPhase pays for a phase's threads in advance, unless it is long enough to pay for each step.
 func (w *widener) startPhase(phase *split.Phase) {
@@ -83,10 +88,17 @@ func (w *widener) startPhase(phase *split.Phase) {
 const longPhase = 1000
 
 func (w *widener) runStep(step split.Step) {
-	g := newGroup(w, step.Phase, w.width(step.Phase))
+	if w.height(step.Phase) > 1 {
+		w.runRows(step)
+	} else {
+		newGroup(w, step.Phase, w.width(step.Phase)).run(step)
+	}
+}
+
+func (g *group) run(step split.Step) {
 	g.begin(step)
 	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
-		w.spend(cost)
+		g.spend(cost)
 	}
 	fast := g.speculate()
 	g.linearise(g.threadsInStep())
@@ -95,10 +107,23 @@ func (w *widener) runStep(step split.Step) {
 	}
 }
 
+// computeUpFront emits v, which depends only on where the thread is, ahead of the step.
+func (g *group) computeUpFront(v *ssa.Value) {
+	if v.Block == nil || g.wides[v.ID].scalar != nil || g.wides[v.ID].vectors != nil {
+		return
+	}
+	for _, arg := range v.Args {
+		g.computeUpFront(arg)
+	}
+	g.mask = g.threadsInStep()
+	g.wides[v.ID] = g.widenValue(v)
+}
+
 // begin readies g to emit a step.
 func (g *group) begin(step split.Step) {
 	count := g.source.ValueCount()
 	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, count)
+	g.thread = step.Index
 	g.positions, g.bundles = make([]int, count), map[*ssa.Value]*bundle{}
 	for _, b := range g.Blocks {
 		for i, v := range b.Values {
@@ -187,10 +212,14 @@ func (g *group) widenValue(v *ssa.Value) wide {
 	case ssa.OpTally:
 		count := g.Kernel.Variables[v.Int]
 		g.Write(count, g.Op(ssa.OpAdd, g.Read(count), g.Op(ssa.OpPopCount, g.activeWhere(v.Args[0]))))
+	case ssa.OpSetThread:
+		g.thread = g.scalar(v.Args[0])
 	case ssa.OpFence:
 		g.Emit(ssa.OpFence, ssa.Void, 0, nil)
 	case ssa.OpLocate:
-		return wide{place: g.locate(v)}
+		p := g.locate(v)
+		g.prefetch(v, p)
+		return wide{place: p}
 	case ssa.OpCheck:
 		g.check(v)
 	case ssa.OpLoad, ssa.OpStore, ssa.OpAtomic:

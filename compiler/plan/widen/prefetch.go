@@ -1,0 +1,62 @@
+package widen
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// lookAhead is how far beyond a group's bytes those are that it asks for early.
+const lookAhead = 256
+
+// prefetch asks for the memory that the threads to the right will want. A kernel written for a GPU
+// touches a line or two of many rows in turn, which is more streams than a processor follows.
+func (g *group) prefetch(locate *ssa.Value, p *place) {
+	size := int64(locate.Aux.(*ssa.Span).Size)
+	if p.index != nil || g.Lanes == 1 || p.offsets[1] <= 0 || p.offsets[1] > 16 || !g.isStream(locate) {
+		return
+	}
+	for offset := int64(0); offset < slices.Max(p.offsets)+min(size, p.offsets[1]); offset += split.CacheLine {
+		g.Emit(ssa.OpPrefetch, ssa.Void, lookAhead+offset, nil, p.base)
+	}
+}
+
+// isStream reports whether an address changes with every block and every trip round the loops
+// that hold it. Anything else is used again and again, and is in the cache already.
+func (g *group) isStream(locate *ssa.Value) bool {
+	seen := map[*ssa.Value]bool{}
+	var visit func(v *ssa.Value)
+	visit = func(v *ssa.Value) {
+		if !seen[v] && len(seen) < 256 {
+			seen[v] = true
+			for _, arg := range v.Args {
+				visit(arg)
+			}
+		}
+	}
+	visit(locate)
+	var ctaids [3]bool
+	headers := map[*ssa.Block]bool{}
+	for v := range seen {
+		if special := ssa.Special(v.Int); v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.CtaidZ {
+			ctaids[special-ssa.CtaidX] = true
+		} else if v.Op == ssa.OpPhi {
+			headers[v.Block] = true
+		}
+	}
+	for loop := g.Of(locate.Block); loop != nil; loop = loop.Parent {
+		if !headers[loop.Header] {
+			return false
+		}
+	}
+	return ctaids == g.ctaids
+}
+
+// ctaidsRead says which of the block's coordinates a kernel uses.
+func ctaidsRead(k *split.Kernel) (read [3]bool) {
+	for i := range read {
+		read[i] = slices.ContainsFunc(k.Phases, func(p *split.Phase) bool { return p.Reads(ssa.CtaidX + ssa.Special(i)) })
+	}
+	return read
+}
