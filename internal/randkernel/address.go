@@ -1,6 +1,9 @@
 package randkernel
 
-import "fmt"
+import (
+	"fmt"
+	"math/bits"
+)
 
 type space string
 
@@ -9,6 +12,7 @@ const (
 	global   space = ".global"
 	shared   space = ".shared"
 	local    space = ".local"
+	param    space = ".param"
 	constant space = ".const"
 )
 
@@ -51,7 +55,12 @@ func (g *generator) element(p pointer, index string, size int) pointer {
 	default:
 		bytes = g.compute(b64, "mul.wide"+from, index, size)
 	}
-	p.base = g.compute(b64, "add.s64", p.base, bytes)
+	if g.oneIn(12) {
+		bytes = g.compute(b64, "mul.wide.s32", g.compute(b32, "neg.s32", index), size)
+		p.base = g.compute(b64, "sub.s64", p.base, bytes)
+	} else {
+		p.base = g.compute(b64, "add.s64", p.base, bytes)
+	}
 	return p
 }
 
@@ -67,7 +76,7 @@ func (g *generator) asGeneric(p pointer) pointer {
 }
 
 func (g *generator) maybeGeneric(p pointer) pointer {
-	if g.generic && g.oneIn(3) {
+	if g.generic && p.space != param && g.oneIn(3) {
 		return g.asGeneric(p)
 	}
 	return p
@@ -83,17 +92,17 @@ type index struct {
 func (g *generator) affine() index {
 	terms := []index{
 		{"%global", g.blocks*g.threads - 1}, {"%thread", g.threads - 1}, {"%x", g.Block[0] - 1}, {"%x", g.Block[0] - 1},
-		{"%y", g.Block[1] - 1}, {"%block", g.blocks - 1}, {"%count", maxCount},
+		{"%y", g.Block[1] - 1}, {"%block", g.blocks - 1}, {"%count", maxCount}, {"%lane", 31},
 	}
 	for _, counter := range g.scope.counters {
 		terms = append(terms, index{counter, maxCount - 1}, index{counter, maxCount - 1})
 	}
 	sum := pick(g, terms...)
 	for range g.IntN(3) {
-		term, stride := pick(g, terms...), pick(g, 1, 1, 2, 3, 4, g.Block[0])
+		term, stride := pick(g, terms...), pick(g, 1, 1, 2, 3, 4, 33, g.Block[0])
 		sum = index{g.compute(b32, "mad.lo.s32", term.register, stride, sum.register), sum.most + stride*term.most}
 	}
-	switch n := 1 + g.IntN(20); g.IntN(14) {
+	switch n := 1 + g.IntN(20); g.IntN(18) {
 	case 2:
 		sum = index{g.compute(b32, "mul.lo.s32", sum.register, "%count"), sum.most * maxCount}
 	case 3:
@@ -102,6 +111,12 @@ func (g *generator) affine() index {
 		sum = index{g.compute(b32, "xor.b32", sum.register, n), sum.most | 31}
 	case 5:
 		sum = index{g.compute(b32, "div.s32", sum.register, n), sum.most / n}
+	case 6, 7:
+		n = pick(g, 2, 4, 16)
+		row := g.compute(b32, "shr.u32", sum.register, bits.TrailingZeros(uint(n)))
+		sum = index{g.compute(b32, "mad.lo.s32", row, n+1, g.compute(b32, "rem.u32", sum.register, n)), sum.most/n*(n+1) + n - 1}
+	case 8:
+		sum = index{g.compute(b32, "and.b32", sum.register, 15), 15}
 	case 0:
 		sum.register = g.compute(b32, "sub.s32", sum.most, sum.register)
 	case 1:

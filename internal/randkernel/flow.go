@@ -2,6 +2,7 @@ package randkernel
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -47,6 +48,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).readInput, weight: 6},
 	{write: (*generator).walkInput, weight: 2},
 	{write: (*generator).stride, weight: 3},
+	{write: (*generator).chase, weight: 2},
 	{write: (*generator).readTable, weight: 1},
 	{write: (*generator).useOwn, weight: 6},
 	{write: (*generator).walkOwn, weight: 2},
@@ -125,7 +127,7 @@ func (g *generator) narrower() agreement {
 func (g *generator) agreed(among agreement) string {
 	switch {
 	case among == oneThread && !g.oneIn(6):
-		return pick(g, g.pooled(b32), g.pooled(b32), "%x", "%y", "%thread", "%global")
+		return pick(g, g.pooled(b32), g.pooled(b32), "%x", "%y", "%thread", "%global", "%lane")
 	case among <= wholeWarp && !g.oneIn(6):
 		return g.compute(b32, "shr.u32", "%thread", 5)
 	}
@@ -137,6 +139,13 @@ func (g *generator) condition(among agreement) string {
 		return g.pooled(pred)
 	}
 	x := g.agreed(among)
+	if g.oneIn(10) {
+		wide := g.compute(b64, "add.s64", g.compute(b64, "cvt.s64"+g.word(".s32 .u32"), x), pick[int64](g, 0, -3, 1<<32, math.MaxInt64-9))
+		return g.compute(pred, "setp."+g.word("lt le gt ge eq ne")+g.word(".s64 .u64"), wide, g.compute(b64, "cvt.s64.s32", g.agreed(among)))
+	}
+	if g.oneIn(10) {
+		x = g.compute(b32, "add.s32", x, pick(g, -3, -40, math.MaxInt32-9))
+	}
 	if g.oneIn(2) {
 		return g.compute(pred, "setp."+g.word("eq ne")+".b32", g.compute(b32, "and.b32", x, pick(g, 1, 2, 3, 8, 31)), 0)
 	}
@@ -160,7 +169,13 @@ func (g *generator) jump() {
 	}
 }
 
-func (g *generator) exit() { g.emit("%s %s", g.guard(g.narrower()), g.word("exit ret")) }
+func (g *generator) exit() {
+	if g.oneIn(3) {
+		g.emit("@%s trap", g.compute(pred, "setp.eq.u32", g.agreed(g.narrower()), g.IntN(2000)))
+	} else {
+		g.emit("%s %s", g.guard(g.narrower()), g.word("exit ret"))
+	}
+}
 
 func (g *generator) branch() {
 	together, otherwise, end := g.narrower(), g.label(), g.label()
@@ -191,7 +206,7 @@ func (g *generator) maskedBranch() {
 // inTiles divides each warp into tiles, whose collectives name only their own lanes.
 func (g *generator) inTiles() {
 	size := pick(g, 2, 8, 16)
-	first := g.compute(b32, "and.b32", g.compute(b32, "mov.u32", "%laneid"), -size)
+	first := g.compute(b32, "and.b32", "%lane", -size)
 	mask := g.compute(b32, "and.b32", g.compute(b32, "shl.b32", 1<<size-1, first), g.scope.mask)
 	g.within(wholeWarp, func() {
 		g.scope.mask = mask

@@ -77,6 +77,7 @@ func (g *generator) chooseLaunch() {
 	for i := range g.Input {
 		g.Input[i] = pick(g, byte(g.Uint32()), byte(g.Uint32()), byte(g.Uint32()), 0x40, 0xff, 0)
 	}
+	copy(g.Fields[:], g.Input[tableSize:])
 }
 
 // emit adds a line to the current statement.
@@ -143,11 +144,12 @@ func (g *generator) label() string {
 
 func (g *generator) declarations() string {
 	var text strings.Builder
-	text.WriteString("(.param .u64 in, .param .u64 half, .param .u64 out, .param .u64 alias, .param .u32 count, .param .u32 noise)\n")
+	text.WriteString("(.param .u64 in, .param .u64 half, .param .u64 out, .param .u64 alias, .param .u32 count, .param .u32 noise,\n")
+	fmt.Fprintf(&text, "\t.param .align 16 .b8 fields[%d])\n", tableSize)
 	if g.oneIn(4) {
 		fmt.Fprintf(&text, ".reqntid %d, %d, %d\n", g.Block[0], g.Block[1], g.Block[2])
 	}
-	text.WriteString("{\n\t.reg .b32 %x, %y, %thread, %block, %global, %count;\n\t.reg .b64 %in, %half, %out, %alias;\n")
+	text.WriteString("{\n\t.reg .b32 %x, %y, %lane, %thread, %block, %global, %count;\n\t.reg .b64 %in, %half, %out, %alias;\n")
 	for _, c := range classes {
 		fmt.Fprintf(&text, "\t.reg .%s %s<%d>;\n", c.typ, c.prefix, c.pool+g.registers[c.prefix])
 	}
@@ -169,6 +171,7 @@ func (g *generator) prologue() {
 	}
 	g.assign("%count", "ld.param.u32", "[count]")
 	g.assign("%x", "mov.u32", "%tid.x")
+	g.assign("%lane", "mov.u32", "%laneid")
 	g.assign("%y", "mov.u32", "%tid.y")
 	if g.Block[0] == g.threads {
 		g.assign("%thread", "mov.u32", "%x")

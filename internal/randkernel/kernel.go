@@ -14,13 +14,14 @@ import (
 )
 
 // Kernel is a random kernel with its launch. Its parameters are, in order: the input buffer, an
-// alias of its second half, the output buffer, an alias of all of that, and the two Scalars.
+// alias of its second half, the output buffer, an alias of all of that, the two Scalars, and Fields.
 type Kernel struct {
 	Name        string
 	Grid, Block [3]int
 	Shared      int // bytes of dynamic shared memory
 	Input       []byte
 	OutputSize  int
+	Fields      [tableSize]byte
 	Scalars     [2]uint32
 
 	head string // from .entry to the first statement

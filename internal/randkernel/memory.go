@@ -2,6 +2,7 @@ package randkernel
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
@@ -138,7 +139,7 @@ func (g *generator) readInput() {
 		g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", i, places), end)
 		p = g.element(p, i, f.bytes())
 	case 1: // an index that wraps in some lanes
-		bias := pick(g, 1<<31, 1<<32) - 1 - g.IntN(20)
+		bias := pick[int64](g, 1<<31, 1<<32) - 1 - g.Int64N(20)
 		i := g.compute(b32, "add.s32", g.below(places).register, int32(bias))
 		wide := g.compute(b64, "cvt"+pick(g, ".u64.u32", ".s64.s32"), i)
 		wide = g.compute(b64, "sub.s64", wide, pick(g, bias, bias-1<<32))
@@ -202,9 +203,27 @@ func (g *generator) stride() {
 	g.emit("%s:", end)
 }
 
+// chase follows indices through the input, which is work for one lane at a time.
+func (g *generator) chase() {
+	p, length := g.input()
+	at, last := g.compute(b32, "mov.b32", g.pooled(b32)), 1<<bits.Len(uint(length/4))/2-1
+	g.repeat(oneThread, func(string) {
+		g.repeat(oneThread, func(end string) {
+			for range 4 {
+				next := g.compute(b32, "ld.global.u32", g.element(p, g.compute(b32, "and.b32", at, last), 4))
+				g.assign(at, "xor.b32", at, next)
+			}
+			if g.oneIn(2) {
+				g.statements(end)
+			}
+		})
+	})
+	g.assign(g.pooled(b32), "mov.b32", at)
+}
+
 func (g *generator) readTable() {
 	f := g.format(16)
-	table := pick(g, g.variable(constant, "table"), g.variable(global, "primes"))
+	table := pick(g, g.variable(constant, "table"), g.variable(global, "primes"), g.variable(param, "fields"))
 	g.load(f, g.somewhereIn(table, tableSize, f.bytes(), f.bytes()))
 }
 
@@ -299,10 +318,10 @@ func (g *generator) badAccess() {
 		g.load(f, g.element(pick(g, input, g.frame()), g.below(3).register, max(f.bytes()/2, 1)))
 	case 4: // valid only in its low 32 bits
 		p := g.asGeneric(pick(g, input, g.frame()))
-		far := g.compute(b64, "selp.b64", g.zero(), pick(g, 1<<32, -1<<32), g.condition(g.narrower()))
+		far := g.compute(b64, "selp.b64", g.zero(), pick[int64](g, 1<<32, -1<<32), g.condition(g.narrower()))
 		g.load(f, pointer{base: g.compute(b64, "add.s64", p.base, far)})
 	case 5:
-		p := g.element(g.variable(shared, g.tile), i.register, 4).plus(pick(g, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
+		p := g.element(g.variable(shared, g.tile), i.register, pick(g, 4, 4, 400, 1<<24)).plus(pick(g, 0, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
 		g.emit("ld.shared.u32 %s, %s", g.fresh(b32), p)
 	default:
 		g.store(f, pick(g, input.plus(len(g.Input)), pointer{space: global, base: "%out", offset: -16}, g.frame().plus(1<<22)))

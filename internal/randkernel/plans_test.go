@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -28,25 +27,22 @@ var (
 )
 
 // batchSize is how many kernels share a build.
-const batchSize = 100
+const batchSize = 50
 
 func TestPlansAgree(t *testing.T) {
-	var kernels []*randkernel.Kernel
-	for i := range uint64(*count) {
-		kernels = append(kernels, randkernel.Generate(*seed+i))
-	}
-	b := newBench(t)
-	for batch := range slices.Chunk(kernels, batchSize) {
-		for i, err := range b.compare(batch) {
-			if err != nil && *reduce {
-				reduced := randkernel.Reduce(batch[i], b.differ)
-				t.Fatalf("%s: %v\n%s", reduced.Name, b.compare([]*randkernel.Kernel{reduced})[0], randkernel.PTX(reduced))
-			} else if err != nil {
-				t.Errorf("%s: %v", batch[i].Name, err)
+	for done := 0; done < *count; done += batchSize {
+		first := *seed + uint64(done)
+		t.Run(fmt.Sprint("from", first), func(t *testing.T) {
+			if *keep == "" {
+				t.Parallel()
 			}
-		}
+			var kernels []*randkernel.Kernel
+			for i := range min(batchSize, *count-done) {
+				kernels = append(kernels, randkernel.Generate(first+uint64(i)))
+			}
+			newBench(t).report(kernels)
+		})
 	}
-	t.Logf("%d kernels, by plan %v; %d faulted in every plan", *count, b.plans, b.faulted)
 }
 
 // bench builds and runs kernels.
@@ -76,6 +72,18 @@ func (b *bench) check(err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
+}
+
+func (b *bench) report(kernels []*randkernel.Kernel) {
+	for i, err := range b.compare(kernels) {
+		if err != nil && *reduce {
+			reduced := randkernel.Reduce(kernels[i], b.differ)
+			b.Fatalf("%s: %v\n%s", reduced.Name, b.compare([]*randkernel.Kernel{reduced})[0], randkernel.PTX(reduced))
+		} else if err != nil {
+			b.Errorf("%s: %v", kernels[i].Name, err)
+		}
+	}
+	b.Logf("%d kernels, by plan %v; %d faulted in every plan", len(kernels), b.plans, b.faulted)
 }
 
 func (b *bench) differ(kernels []*randkernel.Kernel) (differs []bool) {
@@ -137,7 +145,9 @@ func (b *bench) build(packages map[string]*gen.Package) {
 		b.check(os.RemoveAll(b.workspace.PackageDir(name)))
 		b.check(pkg.Write(b.workspace.PackageDir(name)))
 	}
-	b.check(b.workspace.Go(b.Context(), "build", "-o", b.path("compare"), "."))
+	// The Go compiler is not under test, and takes most of the time.
+	quick := "-gcflags=./generated/...=-N -l -dwarf=false"
+	b.check(b.workspace.Go(b.Context(), "build", quick, "-ldflags=-s -w", "-o", b.path("compare"), "."))
 	for _, k := range packages["optimised"].Kernels() {
 		b.plans[k.Plan+"/"+k.PortablePlan]++
 	}

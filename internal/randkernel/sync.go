@@ -96,9 +96,9 @@ func (g *generator) collective() {
 		g.assign(g.pooled(b32), "redux.sync."+g.word("add.s32 min.u32 max.s32 and.b32 or.b32 xor.b32"), x, mask)
 	case 3:
 		g.assign(g.pooled(b32), "match.any.sync.b32", g.compute(b32, "and.b32", x, 3), mask)
-		g.assign(g.pooled(b32), "match.any.sync.b64", g.compute(b64, "and.b64", g.pooled(b64), 1<<40+1), mask)
+		g.assign(g.pooled(b32), "match.any.sync.b64", g.compute(b64, "and.b64", g.pooled(b64), "0x10000000001"), mask)
 	case 4:
-		g.emit("bar.warp.sync %s", mask)
+		g.emit("%s", pick(g, "bar.warp.sync "+mask, "membar.gl"))
 	default:
 		g.shuffle(x, mask)
 	}
@@ -110,12 +110,12 @@ func (g *generator) shuffle(x, mask string) {
 	if mode != "up" {
 		clamp |= 31
 	}
-	lane := pick[any](g, 1<<g.IntN(5), g.IntN(32), g.agreed(g.narrower()))
+	lane := pick[any](g, 1<<g.IntN(5), g.IntN(32), g.agreed(g.narrower()), g.compute(b32, "mul.lo.s32", "%lane", g.IntN(8)))
 	g.assign(g.pooled(b32)+pick(g, "", "", "|"+g.pooled(pred)), "shfl.sync."+mode+".b32", x, lane, clamp, mask)
 }
 
 func (g *generator) atomicOnOwn() {
-	p, x := g.maybeGeneric(g.ownWord()), g.operand(32)
+	p, x := g.maybeGeneric(g.ownWord()), pick(g, g.operand(32), g.agreed(oneThread))
 	switch opcode := fmt.Sprintf("atom%s.", p.space); g.IntN(6) {
 	case 0:
 		g.assign(g.pooled(b32), opcode+"cas.b32", p, x, g.pooled(b32))
@@ -141,14 +141,14 @@ const counterCells = 4
 
 func (g *generator) newCounter() counter {
 	c := pick(g, counter{op: "add.u32", class: b32}, counter{op: g.word("min.s32 max.u32 xor.b32 or.b32"), class: b32},
-		counter{op: g.word("add.u64 max.s64"), class: b64})
+		counter{op: g.word("add.u64 max.s64"), class: b64}, counter{op: "inc.u32", class: b32}, counter{op: "add.f64", class: f64})
 	c.plane = g.reserve(&plane{space: pick(g, global, shared), size: 8, rows: 1, columns: counterCells})
 	if c.space == shared {
 		g.first(func() {
 			end := g.label()
 			g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", "%thread", 0), end)
 			for at, i := g.origin(c.plane), 0; i < counterCells; i++ {
-				g.emit("st.shared.u64 %s, %d", at.plus(8*i), i)
+				g.emit("st.shared.u64 %s, 0", at.plus(8*i))
 			}
 			g.emit("%s:", end)
 			g.emit("bar.sync 0")
@@ -163,6 +163,12 @@ func (g *generator) count() {
 	}
 	c := pick(g, g.counters...)
 	p, x := g.somewhereIn(g.origin(c.plane), c.rowSize(), 8, 8), g.pooled(c.class)
+	switch c.op {
+	case "inc.u32":
+		x = "1000"
+	case "add.f64": // of whole numbers, whose sum is exact
+		x = g.compute(f64, "cvt.rn.f64.u16", g.pooled(b16))
+	}
 	switch {
 	case c.op == "add.u32" && g.oneIn(3):
 		g.addByRetrying(p, x)

@@ -24,6 +24,7 @@ type launch struct {
 	Shared      int
 	Input       []byte
 	OutputSize  int
+	Fields      [64]byte
 	Scalars     [2]uint32
 }
 
@@ -32,7 +33,7 @@ func main() {
 	var l launch
 	check(json.NewDecoder(os.Stdin).Decode(&l))
 	want, wantErr := l.run(must(reference.LoadKernelsModule(ptx.Default())).Module, false)
-	if wantErr != nil && !isBadAccess(wantErr) {
+	if wantErr != nil && !isIntended(wantErr) {
 		log.Fatal("reference: ", wantErr)
 	}
 	for _, portable := range []bool{true, false} {
@@ -41,7 +42,7 @@ func main() {
 		for _, atEnd := range []bool{false, true} {
 			got, err := l.run(m, atEnd)
 			switch {
-			case (err != nil) != (wantErr != nil), err != nil && !isBadAccess(err):
+			case (err != nil) != (wantErr != nil), err != nil && !isIntended(err):
 				log.Fatalf("%s: got error %v, want %v", plan, err, wantErr)
 			case err == nil && !bytes.Equal(got, want):
 				at := firstDifference(got, want) &^ 3
@@ -54,8 +55,8 @@ func main() {
 	}
 }
 
-func isBadAccess(err error) bool {
-	return errors.Is(err, ptx.ErrOutOfBounds) || errors.Is(err, ptx.ErrMisaligned)
+func isIntended(err error) bool {
+	return errors.Is(err, ptx.ErrOutOfBounds) || errors.Is(err, ptx.ErrMisaligned) || errors.Is(err, ptx.ErrTrap)
 }
 
 func firstDifference(a, b []byte) (i int) {
@@ -76,7 +77,7 @@ func (l *launch) run(m *ptx.Module, atEnd bool) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared}
-	err := m.Launch(ctx, l.Name, config, in, in[len(in)/2:], out, out, l.Scalars[0], l.Scalars[1])
+	err := m.Launch(ctx, l.Name, config, in, in[len(in)/2:], out, out, l.Scalars[0], l.Scalars[1], l.Fields)
 
 	result := bytes.Clone(out)
 	if copy(out, before); bytes.Count(outPages, []byte{filler}) != len(outPages) {
