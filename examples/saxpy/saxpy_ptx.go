@@ -85,21 +85,23 @@ var saxpyPTX = abi.Module{
 func saxpyPTX_saxpy(t *abi.Thread) {
 	params := t.Params
 	window := (*[3]abi.Window)(unsafe.Pointer(t.Window(0)))
+	// Line 15.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	// Line 28.
 	r2 := *(*uint32)(params)
 	f1 := *(*float32)(unsafe.Add(params, 4))
 	rd1 := *(*uint64)(unsafe.Add(params, 8))
 	rd2 := *(*uint64)(unsafe.Add(params, 16))
 	i := t.Ctaid.X * width
 	row := uint32(0)
+	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
 			t.SetThread(row + tidX)
 			r1 := i + tidX
 			if int32(r2) > int32(r1) {
+				// Line 41.
 				rd5 := uint64(int32(r1)) << 2
 				rd6 := rd1 + rd5
 				var at unsafe.Pointer
@@ -109,7 +111,6 @@ func saxpyPTX_saxpy(t *abi.Thread) {
 					at = t.Readable(43, rd6, 4, &window[0])
 				}
 				f2 := *(*float32)(at)
-				// Line 44.
 				rd7 := rd2 + rd5
 				if window[1].Holds(rd7, 4) && rd7%4 == 0 {
 					at = window[1].At(rd7)
@@ -124,12 +125,12 @@ func saxpyPTX_saxpy(t *abi.Thread) {
 				}
 				*(*float32)(at) = arith.FMA32(f2, f1, f3)
 			}
-			tidX = tidX + 1
+			tidX++
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
-		row = row + width
+		row += width
 		if int32(row) >= int32(threads) {
 			break
 		}

@@ -5,6 +5,7 @@ package main
 
 import (
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/arith"
 	"unsafe"
 )
 
@@ -46,27 +47,56 @@ func saxpyPTX_saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // saxpyPTX_saxpy_setup fills the frame for a launch.
 func saxpyPTX_saxpy_setup(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	// Line 30.
-	n := *(*uint64)(unsafe.Add(params, 8))
-	n2 := *(*uint64)(unsafe.Add(params, 16))
-	*(*uint32)(unsafe.Add(frame, 5768)) = width
-	*(*uint64)(unsafe.Add(frame, 5776)) = n & 3
-	*(*uint64)(unsafe.Add(frame, 5784)) = n2 & 3
-	*(*float32)(unsafe.Add(frame, 5792)) = *(*float32)(unsafe.Add(params, 4))
-	*(*uint32)(unsafe.Add(frame, 5800)) = *(*uint32)(params)
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint64)(unsafe.Add(frame, 5816)) = n2
-	*(*uint32)(unsafe.Add(frame, 5824)) = threads
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 24, false)
 	*(*uint64)(unsafe.Add(frame, 56)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 48, true)
+	// Line 15.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := *(*uint32)(params)
+	x := *(*float32)(unsafe.Add(params, 4))
+	n := *(*uint64)(unsafe.Add(params, 8))
+	n2 := *(*uint64)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	i2 := uint32(n4)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff) - 31 - n4
+	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	cond2 := n2&3 == 0
+	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n8 := arith.MaxS64(0-uint64(int64(n7)>>2), 0xffffffff80000000)
+	i4 := uint32(n8)
+	n9 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff) - 31 - n8
+	n10 := n7 + n8<<2 + *(*uint64)(unsafe.Add(frame, 40))
+	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
+	n12 := arith.MaxS64(0-uint64(int64(n11)>>2), 0xffffffff80000000)
+	i6 := uint32(n12)
+	n13 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff) - 31 - n12
+	n14 := n11 + n12<<2 + *(*uint64)(unsafe.Add(frame, 64))
+	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n13, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	*(*uint32)(unsafe.Add(frame, 5768)) = width
+	*(*float32)(unsafe.Add(frame, 5776)) = x
+	*(*uint32)(unsafe.Add(frame, 5784)) = i
+	*(*uint32)(unsafe.Add(frame, 5792)) = i2
+	*(*uint32)(unsafe.Add(frame, 5800)) = i3
+	*(*uint64)(unsafe.Add(frame, 5808)) = n6
+	*(*uint64)(unsafe.Add(frame, 5816)) = n
+	*(*uint32)(unsafe.Add(frame, 5824)) = i4
+	*(*uint32)(unsafe.Add(frame, 5832)) = i5
+	*(*uint64)(unsafe.Add(frame, 5840)) = n10
+	*(*uint64)(unsafe.Add(frame, 5848)) = n2
+	*(*uint32)(unsafe.Add(frame, 5856)) = i6
+	*(*uint32)(unsafe.Add(frame, 5864)) = i7
+	*(*uint64)(unsafe.Add(frame, 5872)) = n14
+	*(*uint32)(unsafe.Add(frame, 5880)) = threads
 }
 
 // saxpyPTX_saxpy_begin fills the frame for a block.
@@ -81,21 +111,19 @@ func saxpyPTX_saxpy_callout(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 136)) + uint64(lane)*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 384)), false)
 }
 
 // saxpyPTX_saxpy_callout_2 does work that the assembly leaves to Go.
@@ -104,20 +132,18 @@ func saxpyPTX_saxpy_callout_2(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 136)) + uint64(lane)*4
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
+			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 384)), true)
 }
 
 // saxpyPTX_saxpy_lanes_2 runs one block of the kernel at line 15 in vector lanes.
@@ -125,27 +151,56 @@ func saxpyPTX_saxpy_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
 // saxpyPTX_saxpy_setup_2 fills the frame for a launch.
 func saxpyPTX_saxpy_setup_2(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	// Line 30.
-	n := *(*uint64)(unsafe.Add(params, 8))
-	n2 := *(*uint64)(unsafe.Add(params, 16))
-	*(*uint32)(unsafe.Add(frame, 5768)) = width
-	*(*uint32)(unsafe.Add(frame, 5776)) = *(*uint32)(params)
-	*(*uint64)(unsafe.Add(frame, 5784)) = n & 3
-	*(*uint64)(unsafe.Add(frame, 5792)) = n2 & 3
-	*(*float32)(unsafe.Add(frame, 5800)) = *(*float32)(unsafe.Add(params, 4))
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint64)(unsafe.Add(frame, 5816)) = n2
-	*(*uint32)(unsafe.Add(frame, 5824)) = threads
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 24, false)
 	*(*uint64)(unsafe.Add(frame, 56)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 48, true)
+	// Line 15.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := *(*uint32)(params)
+	x := *(*float32)(unsafe.Add(params, 4))
+	n := *(*uint64)(unsafe.Add(params, 8))
+	n2 := *(*uint64)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	i2 := uint32(n4)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff) - 7 - n4
+	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	cond2 := n2&3 == 0
+	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n8 := arith.MaxS64(0-uint64(int64(n7)>>2), 0xffffffff80000000)
+	i4 := uint32(n8)
+	n9 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff) - 7 - n8
+	n10 := n7 + n8<<2 + *(*uint64)(unsafe.Add(frame, 40))
+	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
+	n12 := arith.MaxS64(0-uint64(int64(n11)>>2), 0xffffffff80000000)
+	i6 := uint32(n12)
+	n13 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff) - 7 - n12
+	n14 := n11 + n12<<2 + *(*uint64)(unsafe.Add(frame, 64))
+	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n13, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	*(*uint32)(unsafe.Add(frame, 5768)) = width
+	*(*uint32)(unsafe.Add(frame, 5776)) = i
+	*(*float32)(unsafe.Add(frame, 5784)) = x
+	*(*uint32)(unsafe.Add(frame, 5792)) = i2
+	*(*uint32)(unsafe.Add(frame, 5800)) = i3
+	*(*uint64)(unsafe.Add(frame, 5808)) = n6
+	*(*uint64)(unsafe.Add(frame, 5816)) = n
+	*(*uint32)(unsafe.Add(frame, 5824)) = i4
+	*(*uint32)(unsafe.Add(frame, 5832)) = i5
+	*(*uint64)(unsafe.Add(frame, 5840)) = n10
+	*(*uint64)(unsafe.Add(frame, 5848)) = n2
+	*(*uint32)(unsafe.Add(frame, 5856)) = i6
+	*(*uint32)(unsafe.Add(frame, 5864)) = i7
+	*(*uint64)(unsafe.Add(frame, 5872)) = n14
+	*(*uint32)(unsafe.Add(frame, 5880)) = threads
 }
 
 // saxpyPTX_saxpy_begin_2 fills the frame for a block.
@@ -160,21 +215,19 @@ func saxpyPTX_saxpy_callout_3(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1))*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+160)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 192)), false)
 }
 
 // saxpyPTX_saxpy_callout_4 does work that the assembly leaves to Go.
@@ -183,18 +236,16 @@ func saxpyPTX_saxpy_callout_4(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1))*4
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+160))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
+			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+160))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 192)), true)
 }

@@ -143,18 +143,18 @@ func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 	rd1 := *(*uint64)(params)
 	rd2 := *(*uint64)(unsafe.Add(params, 8))
 	r2 := *(*uint32)(unsafe.Add(params, 16))
-	// Line 35.
 	i := t.Ctaid.X * width
 	r8 := r2 - 1
 	row := uint32(0)
+	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
-			// Line 17.
 			t.SetThread(row + tidX)
-			// Line 35.
 			r1 := i + tidX
 			if int32(r2) > int32(r1) {
+				// Line 47.
+				r10 := arith.Select32(r1 == r8, 0, r1+1)
 				rd6 := rd2 + uint64(int32(arith.Select32(r1 == 0, r2, r1)-1))<<2
 				var at unsafe.Pointer
 				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
@@ -163,7 +163,6 @@ func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 					at = t.Readable(50, rd6, 4, &window[0])
 				}
 				f1 := *(*float32)(at)
-				// Line 52.
 				rd7 := uint64(int32(r1)) << 2
 				rd8 := rd2 + rd7
 				if window[0].Holds(rd8, 4) && rd8%4 == 0 {
@@ -172,14 +171,17 @@ func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 					at = t.Readable(54, rd8, 4, &window[0])
 				}
 				f3 := *(*float32)(at)
-				rd10 := rd2 + uint64(int32(arith.Select32(r1 == r8, 0, r1+1)))<<2
+				f5 := float32(*(*float32)(unsafe.Add(consts, 4)) * f3)
+				f6 := arith.FMA32(*(*float32)(consts), f1, f5)
+				rd10 := rd2 + uint64(int32(r10))<<2
+				// Line 60.
 				if window[0].Holds(rd10, 4) && rd10%4 == 0 {
 					at = window[0].At(rd10)
 				} else {
 					at = t.Readable(60, rd10, 4, &window[0])
 				}
 				f7 := *(*float32)(at)
-				f9 := arith.FMA32(*(*float32)(unsafe.Add(consts, 8)), f7, arith.FMA32(*(*float32)(consts), f1, float32(*(*float32)(unsafe.Add(consts, 4))*f3)))
+				f9 := arith.FMA32(*(*float32)(unsafe.Add(consts, 8)), f7, f6)
 				rd11 := rd1 + rd7
 				if window[1].Holds(rd11, 4) && rd11%4 == 0 {
 					at = window[1].At(rd11)
@@ -188,12 +190,12 @@ func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 				}
 				*(*float32)(at) = f9
 			}
-			tidX = tidX + 1
+			tidX++
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
-		row = row + width
+		row += width
 		if int32(row) >= int32(threads) {
 			break
 		}
@@ -209,17 +211,15 @@ func heatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	rd2 := *(*uint64)(unsafe.Add(params, 8))
-	// Line 87.
 	r4 := *(*uint32)(unsafe.Add(params, 16))
 	r6 := t.Ctaid.X << 7
 	row := uint32(0)
+	// For each thread:
 	var at unsafe.Pointer
 	for {
 		tidX := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row + tidX)
-			// Line 91.
 			r2 := r6 + tidX
 			var f27 float32
 			if int32(r4) <= int32(r2) {
@@ -233,33 +233,32 @@ func heatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				f27 = *(*float32)(at)
 			}
+			// Line 102.
 			r7 := tidX << 2
-			if uint64(r7)+4 > uint64(t.SharedSize) || r7%4 != 0 {
+			if uint64(r7)+4 > uint64(t.SharedSize) {
 				t.SharedAt(105, r7, 4, true)
 				panic("unreachable")
 			}
 			*(*float32)(unsafe.Add(shared, r7)) = f27
-			// Line 108.
-			tidX = tidX + 1
+			tidX++
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
-		row = row + width
+		row += width
 		if int32(row) >= int32(threads) {
 			break
 		}
 	}
 	row_2 := uint32(0)
+	// For each thread:
 	for {
 		tidX_2 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_2 + tidX_2)
 			if 63 >= tidX_2 {
-				// Line 102.
 				r7_2 := tidX_2 << 2
-				if uint64(r7_2)+260 > uint64(t.SharedSize) || r7_2%4 != 0 {
+				if uint64(r7_2)+260 > uint64(t.SharedSize) {
 					t.SharedAt(110, r7_2, 4, false)
 					t.SharedAt(111, r7_2+256, 4, false)
 					panic("unreachable")
@@ -267,167 +266,159 @@ func heatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				*(*float32)(unsafe.Add(shared, r7_2)) = *(*float32)(unsafe.Add(shared, int(int32(r7_2))+256)) + *(*float32)(unsafe.Add(shared, r7_2))
 			}
 			// Line 118.
-			tidX_2 = tidX_2 + 1
+			tidX_2++
 			if int32(tidX_2) >= int32(width) {
 				break
 			}
 		}
-		row_2 = row_2 + width
+		row_2 += width
 		if int32(row_2) >= int32(threads) {
 			break
 		}
 	}
 	row_3 := uint32(0)
+	// For each thread:
 	for {
 		tidX_3 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_3 + tidX_3)
 			if 31 >= tidX_3 {
-				// Line 102.
 				r7_3 := tidX_3 << 2
-				// Line 120.
-				if uint64(r7_3)+132 > uint64(t.SharedSize) || r7_3%4 != 0 {
+				if uint64(r7_3)+132 > uint64(t.SharedSize) {
 					t.SharedAt(120, r7_3, 4, false)
 					t.SharedAt(121, r7_3+128, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_3)) = *(*float32)(unsafe.Add(shared, int(int32(r7_3))+128)) + *(*float32)(unsafe.Add(shared, r7_3))
 			}
-			tidX_3 = tidX_3 + 1
+			tidX_3++
 			if int32(tidX_3) >= int32(width) {
 				break
 			}
 		}
-		row_3 = row_3 + width
+		row_3 += width
 		if int32(row_3) >= int32(threads) {
 			break
 		}
 	}
 	row_4 := uint32(0)
+	// For each thread:
 	for {
 		tidX_4 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_4 + tidX_4)
 			if 15 >= tidX_4 {
 				// Line 102.
 				r7_4 := tidX_4 << 2
-				// Line 130.
-				if uint64(r7_4)+68 > uint64(t.SharedSize) || r7_4%4 != 0 {
+				if uint64(r7_4)+68 > uint64(t.SharedSize) {
 					t.SharedAt(130, r7_4, 4, false)
 					t.SharedAt(131, r7_4+64, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_4)) = *(*float32)(unsafe.Add(shared, int(int32(r7_4))+64)) + *(*float32)(unsafe.Add(shared, r7_4))
 			}
-			tidX_4 = tidX_4 + 1
+			tidX_4++
 			if int32(tidX_4) >= int32(width) {
 				break
 			}
 		}
-		row_4 = row_4 + width
+		row_4 += width
 		if int32(row_4) >= int32(threads) {
 			break
 		}
 	}
 	row_5 := uint32(0)
+	// For each thread:
 	for {
 		tidX_5 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_5 + tidX_5)
 			if 7 >= tidX_5 {
-				// Line 102.
 				r7_5 := tidX_5 << 2
-				// Line 140.
-				if uint64(r7_5)+36 > uint64(t.SharedSize) || r7_5%4 != 0 {
+				if uint64(r7_5)+36 > uint64(t.SharedSize) {
 					t.SharedAt(140, r7_5, 4, false)
 					t.SharedAt(141, r7_5+32, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_5)) = *(*float32)(unsafe.Add(shared, int(int32(r7_5))+32)) + *(*float32)(unsafe.Add(shared, r7_5))
 			}
-			tidX_5 = tidX_5 + 1
+			// Line 148.
+			tidX_5++
 			if int32(tidX_5) >= int32(width) {
 				break
 			}
 		}
-		row_5 = row_5 + width
+		row_5 += width
 		if int32(row_5) >= int32(threads) {
 			break
 		}
 	}
 	row_6 := uint32(0)
+	// For each thread:
 	for {
 		tidX_6 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_6 + tidX_6)
 			if 3 >= tidX_6 {
-				// Line 102.
 				r7_6 := tidX_6 << 2
-				// Line 150.
-				if uint64(r7_6)+20 > uint64(t.SharedSize) || r7_6%4 != 0 {
+				if uint64(r7_6)+20 > uint64(t.SharedSize) {
 					t.SharedAt(150, r7_6, 4, false)
 					t.SharedAt(151, r7_6+16, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_6)) = *(*float32)(unsafe.Add(shared, int(int32(r7_6))+16)) + *(*float32)(unsafe.Add(shared, r7_6))
 			}
-			tidX_6 = tidX_6 + 1
+			tidX_6++
 			if int32(tidX_6) >= int32(width) {
 				break
 			}
 		}
-		row_6 = row_6 + width
+		row_6 += width
 		if int32(row_6) >= int32(threads) {
 			break
 		}
 	}
 	row_7 := uint32(0)
+	// For each thread:
 	for {
 		tidX_7 := uint32(0)
 		for {
-			// Line 71.
 			t.SetThread(row_7 + tidX_7)
 			if 1 >= tidX_7 {
 				// Line 102.
 				r7_7 := tidX_7 << 2
-				// Line 160.
-				if uint64(r7_7)+12 > uint64(t.SharedSize) || r7_7%4 != 0 {
+				if uint64(r7_7)+12 > uint64(t.SharedSize) {
 					t.SharedAt(160, r7_7, 4, false)
 					t.SharedAt(161, r7_7+8, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_7)) = *(*float32)(unsafe.Add(shared, int(int32(r7_7))+8)) + *(*float32)(unsafe.Add(shared, r7_7))
 			}
-			tidX_7 = tidX_7 + 1
+			tidX_7++
 			if int32(tidX_7) >= int32(width) {
 				break
 			}
 		}
-		row_7 = row_7 + width
+		row_7 += width
 		if int32(row_7) >= int32(threads) {
 			break
 		}
 	}
-	// Line 85.
 	rd1 := *(*uint64)(params)
 	row_8 := uint32(0)
+	// For each thread:
 	for {
 		tidX_8 := uint32(0)
 		for {
 			t.SetThread(row_8 + tidX_8)
 			if tidX_8 == 0 {
-				// Line 102.
 				r7_8 := tidX_8 << 2
-				// Line 171.
-				if uint64(r7_8)+4 > uint64(t.SharedSize) || r7_8%4 != 0 {
+				if uint64(r7_8)+4 > uint64(t.SharedSize) {
 					t.SharedAt(171, r7_8, 4, false)
 					panic("unreachable")
 				}
 				*(*float32)(unsafe.Add(shared, r7_8)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7_8))
+				// Line 174.
 				f25 := *(*float32)(shared)
 				if window[1].Holds(rd1, 4) && rd1%4 == 0 {
 					at = window[1].At(rd1)
@@ -436,12 +427,12 @@ func heatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				abi.Update32(at, math.Float32bits(f25), arith.AddFlushed32)
 			}
-			tidX_8 = tidX_8 + 1
+			tidX_8++
 			if int32(tidX_8) >= int32(width) {
 				break
 			}
 		}
-		row_8 = row_8 + width
+		row_8 += width
 		if int32(row_8) >= int32(threads) {
 			break
 		}

@@ -14,7 +14,7 @@ func init() {
 	heatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    1152,
+			Spill:    896,
 			Frame:    7808,
 			Setup:    heatPTX_Z7diffusePfPKfi_setup,
 			Begin:    heatPTX_Z7diffusePfPKfi_begin,
@@ -120,29 +120,51 @@ func heatPTX_Z7diffusePfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // heatPTX_Z7diffusePfPKfi_setup fills the frame for a launch.
 func heatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
 	// Line 17.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	n := *(*uint64)(params)
 	n2 := *(*uint64)(unsafe.Add(params, 8))
 	i := *(*uint32)(unsafe.Add(params, 16))
-	// Line 51.
-	n3 := uint64(uintptr(t.Const))
+	i2 := i - 1
+	cond := n2&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
+	i3 := uint32(n4)
+	n6 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
+	n7 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(n6)
+	n8 := uint64(uintptr(t.Const))
+	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	cond2 := n&3 == 0
+	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n10 := arith.MaxS64(0-uint64(int64(n9)>>2), 0xffffffff80000000)
+	i6 := uint32(n10)
+	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 31 - n10
+	n12 := n9 + n10<<2 + *(*uint64)(unsafe.Add(frame, 40))
+	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0), 0xffffffff))
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i - 1
-	*(*uint64)(unsafe.Add(frame, 5728)) = n2 & 3
-	*(*uint64)(unsafe.Add(frame, 5736)) = n & 3
-	*(*uint64)(unsafe.Add(frame, 5744)) = n2
-	*(*uint64)(unsafe.Add(frame, 5752)) = n3
-	*(*uint64)(unsafe.Add(frame, 5760)) = n
-	*(*uint32)(unsafe.Add(frame, 5768)) = threads
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint32)(unsafe.Add(frame, 5736)) = i4
+	*(*uint64)(unsafe.Add(frame, 5744)) = n6
+	*(*uint64)(unsafe.Add(frame, 5752)) = n7
+	*(*uint64)(unsafe.Add(frame, 5760)) = n2
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint32)(unsafe.Add(frame, 5776)) = i5
+	*(*uint32)(unsafe.Add(frame, 5784)) = i6
+	*(*uint32)(unsafe.Add(frame, 5792)) = i7
+	*(*uint64)(unsafe.Add(frame, 5800)) = n12
+	*(*uint64)(unsafe.Add(frame, 5808)) = n
+	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
 // heatPTX_Z7diffusePfPKfi_begin fills the frame for a block.
@@ -157,21 +179,19 @@ func heatPTX_Z7diffusePfPKfi_callout(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))*4
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))*4
 			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 448)), false)
 }
 
 // heatPTX_Z7diffusePfPKfi_callout_2 does work that the assembly leaves to Go.
@@ -180,21 +200,19 @@ func heatPTX_Z7diffusePfPKfi_callout_2(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(lane)*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 320)), false)
 }
 
 // heatPTX_Z7diffusePfPKfi_callout_3 does work that the assembly leaves to Go.
@@ -203,20 +221,18 @@ func heatPTX_Z7diffusePfPKfi_callout_3(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(lane)*4
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 320)), true)
 }
 
 // heatPTX_Z7diffusePfPKfi_lanes_2 runs one block of the kernel at line 17 in vector lanes.
@@ -224,29 +240,51 @@ func heatPTX_Z7diffusePfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
 // heatPTX_Z7diffusePfPKfi_setup_2 fills the frame for a launch.
 func heatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
 	// Line 17.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	n := *(*uint64)(params)
 	n2 := *(*uint64)(unsafe.Add(params, 8))
 	i := *(*uint32)(unsafe.Add(params, 16))
-	// Line 51.
-	n3 := uint64(uintptr(t.Const))
+	i2 := i - 1
+	cond := n2&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
+	i3 := uint32(n4)
+	n6 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
+	n7 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(n6)
+	n8 := uint64(uintptr(t.Const))
+	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-7-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	cond2 := n&3 == 0
+	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n10 := arith.MaxS64(0-uint64(int64(n9)>>2), 0xffffffff80000000)
+	i6 := uint32(n10)
+	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 7 - n10
+	n12 := n9 + n10<<2 + *(*uint64)(unsafe.Add(frame, 40))
+	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0), 0xffffffff))
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i - 1
-	*(*uint64)(unsafe.Add(frame, 5728)) = n2 & 3
-	*(*uint64)(unsafe.Add(frame, 5736)) = n & 3
-	*(*uint64)(unsafe.Add(frame, 5744)) = n2
-	*(*uint64)(unsafe.Add(frame, 5752)) = n3
-	*(*uint64)(unsafe.Add(frame, 5760)) = n
-	*(*uint32)(unsafe.Add(frame, 5768)) = threads
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint32)(unsafe.Add(frame, 5736)) = i4
+	*(*uint64)(unsafe.Add(frame, 5744)) = n6
+	*(*uint64)(unsafe.Add(frame, 5752)) = n7
+	*(*uint64)(unsafe.Add(frame, 5760)) = n2
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint32)(unsafe.Add(frame, 5776)) = i5
+	*(*uint32)(unsafe.Add(frame, 5784)) = i6
+	*(*uint32)(unsafe.Add(frame, 5792)) = i7
+	*(*uint64)(unsafe.Add(frame, 5800)) = n12
+	*(*uint64)(unsafe.Add(frame, 5808)) = n
+	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
 // heatPTX_Z7diffusePfPKfi_begin_2 fills the frame for a block.
@@ -261,21 +299,19 @@ func heatPTX_Z7diffusePfPKfi_callout_4(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*4
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*4
 			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+128)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 160)), false)
 }
 
 // heatPTX_Z7diffusePfPKfi_callout_5 does work that the assembly leaves to Go.
@@ -284,21 +320,19 @@ func heatPTX_Z7diffusePfPKfi_callout_5(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1))*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 128)), false)
 }
 
 // heatPTX_Z7diffusePfPKfi_callout_6 does work that the assembly leaves to Go.
@@ -307,20 +341,18 @@ func heatPTX_Z7diffusePfPKfi_callout_6(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1))*4
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+96))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+96))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 128)), true)
 }
 
 // heatPTX_Z3sumPfPKfi_lanes runs one block of the kernel at line 71 in vector lanes.
@@ -328,39 +360,64 @@ func heatPTX_Z3sumPfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // heatPTX_Z3sumPfPKfi_setup fills the frame for a launch.
 func heatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	// Line 71.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 8))
-	// Line 105.
-	i := t.SharedSize
-	// Line 85.
-	n2 := *(*uint64)(params)
-	*(*uint64)(unsafe.Add(frame, 5704)) = n & 3
-	*(*uint32)(unsafe.Add(frame, 5712)) = *(*uint32)(unsafe.Add(params, 16))
-	*(*uint64)(unsafe.Add(frame, 5720)) = n
-	*(*uint32)(unsafe.Add(frame, 5728)) = arith.MaxS32(i-127, 0)
-	*(*uint32)(unsafe.Add(frame, 5736)) = width
-	*(*uint32)(unsafe.Add(frame, 5744)) = threads
-	*(*uint32)(unsafe.Add(frame, 5752)) = arith.MaxS32(i-383, 0)
-	*(*uint32)(unsafe.Add(frame, 5760)) = arith.MaxS32(i-255, 0)
-	*(*uint32)(unsafe.Add(frame, 5768)) = arith.MaxS32(i-191, 0)
-	*(*uint32)(unsafe.Add(frame, 5776)) = arith.MaxS32(i-67, 0)
-	*(*uint32)(unsafe.Add(frame, 5784)) = arith.MaxS32(i-159, 0)
-	*(*uint32)(unsafe.Add(frame, 5792)) = arith.MaxS32(i-35, 0)
-	*(*uint32)(unsafe.Add(frame, 5800)) = arith.MaxS32(i-143, 0)
-	*(*uint32)(unsafe.Add(frame, 5808)) = arith.MaxS32(i-19, 0)
-	*(*uint32)(unsafe.Add(frame, 5816)) = arith.MaxS32(i-135, 0)
-	*(*uint32)(unsafe.Add(frame, 5824)) = arith.MaxS32(i-11, 0)
-	*(*uint64)(unsafe.Add(frame, 5832)) = n2 & 3
-	*(*uint32)(unsafe.Add(frame, 5840)) = arith.MaxS32(i-3, 0)
-	*(*uint64)(unsafe.Add(frame, 5848)) = n2
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 71.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	n := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
+	i2 := uint32(n3)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
+	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i4 := t.SharedSize
+	i5 := arith.MaxS32(i4-127, 0)
+	i6 := arith.MaxS32(i4-383, 0)
+	i7 := arith.MaxS32(i4-255, 0)
+	i8 := arith.MaxS32(i4-191, 0)
+	i9 := arith.MaxS32(i4-67, 0)
+	i10 := arith.MaxS32(i4-159, 0)
+	i11 := arith.MaxS32(i4-35, 0)
+	i12 := arith.MaxS32(i4-143, 0)
+	i13 := arith.MaxS32(i4-19, 0)
+	i14 := arith.MaxS32(i4-135, 0)
+	i15 := arith.MaxS32(i4-11, 0)
+	n6 := *(*uint64)(params)
+	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
+	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
+	i16 := arith.MaxS32(i4-3, 0)
+	*(*uint32)(unsafe.Add(frame, 5704)) = i
+	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5720)) = i3
+	*(*uint64)(unsafe.Add(frame, 5728)) = n5
+	*(*uint64)(unsafe.Add(frame, 5736)) = n
+	*(*uint32)(unsafe.Add(frame, 5744)) = i5
+	*(*uint32)(unsafe.Add(frame, 5752)) = width
+	*(*uint32)(unsafe.Add(frame, 5760)) = threads
+	*(*uint32)(unsafe.Add(frame, 5768)) = i6
+	*(*uint32)(unsafe.Add(frame, 5776)) = i7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i8
+	*(*uint32)(unsafe.Add(frame, 5792)) = i9
+	*(*uint32)(unsafe.Add(frame, 5800)) = i10
+	*(*uint32)(unsafe.Add(frame, 5808)) = i11
+	*(*uint32)(unsafe.Add(frame, 5816)) = i12
+	*(*uint32)(unsafe.Add(frame, 5824)) = i13
+	*(*uint32)(unsafe.Add(frame, 5832)) = i14
+	*(*uint32)(unsafe.Add(frame, 5840)) = i15
+	*(*uint64)(unsafe.Add(frame, 5848)) = n7
+	*(*uint64)(unsafe.Add(frame, 5856)) = n8
+	*(*uint32)(unsafe.Add(frame, 5864)) = i16
+	*(*uint64)(unsafe.Add(frame, 5872)) = n9
+	*(*uint64)(unsafe.Add(frame, 5880)) = n6
 }
 
 // heatPTX_Z3sumPfPKfi_begin fills the frame for a block.
@@ -375,21 +432,19 @@ func heatPTX_Z3sumPfPKfi_callout(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(lane)*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 320)), false)
 }
 
 // heatPTX_Z3sumPfPKfi_callout_2 does work that the assembly leaves to Go.
@@ -407,8 +462,8 @@ func heatPTX_Z3sumPfPKfi_callout_2(t *abi.Thread) {
 				panic("unreachable")
 			}
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
@@ -421,22 +476,19 @@ func heatPTX_Z3sumPfPKfi_callout_3(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72))
 			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, address, 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 320)), true)
 }
 
 // heatPTX_Z3sumPfPKfi_lanes_2 runs one block of the kernel at line 71 in vector lanes.
@@ -444,42 +496,70 @@ func heatPTX_Z3sumPfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
 // heatPTX_Z3sumPfPKfi_setup_2 fills the frame for a launch.
 func heatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	// Line 71.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 8))
-	// Line 105.
-	i := t.SharedSize
-	// Line 85.
-	n2 := *(*uint64)(params)
-	*(*uint64)(unsafe.Add(frame, 5704)) = n & 3
-	*(*uint32)(unsafe.Add(frame, 5712)) = width
-	*(*uint32)(unsafe.Add(frame, 5720)) = *(*uint32)(unsafe.Add(params, 16))
-	*(*uint64)(unsafe.Add(frame, 5728)) = n
-	*(*uint32)(unsafe.Add(frame, 5736)) = arith.MaxS32(i-31, 0)
-	*(*uint32)(unsafe.Add(frame, 5744)) = arith.MaxS32(i-3, 0)
-	*(*uint32)(unsafe.Add(frame, 5752)) = threads
-	*(*uint32)(unsafe.Add(frame, 5760)) = arith.MaxS32(i-287, 0)
-	*(*uint32)(unsafe.Add(frame, 5768)) = arith.MaxS32(i-259, 0)
-	*(*uint32)(unsafe.Add(frame, 5776)) = arith.MaxS32(i-159, 0)
-	*(*uint32)(unsafe.Add(frame, 5784)) = arith.MaxS32(i-131, 0)
-	*(*uint32)(unsafe.Add(frame, 5792)) = arith.MaxS32(i-95, 0)
-	*(*uint32)(unsafe.Add(frame, 5800)) = arith.MaxS32(i-67, 0)
-	*(*uint32)(unsafe.Add(frame, 5808)) = arith.MaxS32(i-63, 0)
-	*(*uint32)(unsafe.Add(frame, 5816)) = arith.MaxS32(i-35, 0)
-	*(*uint32)(unsafe.Add(frame, 5824)) = arith.MaxS32(i-47, 0)
-	*(*uint32)(unsafe.Add(frame, 5832)) = arith.MaxS32(i-19, 0)
-	*(*uint32)(unsafe.Add(frame, 5840)) = arith.MaxS32(i-39, 0)
-	*(*uint32)(unsafe.Add(frame, 5848)) = arith.MaxS32(i-11, 0)
-	*(*uint64)(unsafe.Add(frame, 5856)) = n2 & 3
-	*(*uint32)(unsafe.Add(frame, 5864)) = arith.MaxS32(i-3, 0)
-	*(*uint64)(unsafe.Add(frame, 5872)) = n2
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 71.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	n := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
+	i2 := uint32(n3)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
+	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i4 := t.SharedSize
+	i5 := arith.MaxS32(i4-31, 0)
+	i6 := arith.MaxS32(i4-3, 0)
+	i7 := arith.MaxS32(i4-287, 0)
+	i8 := arith.MaxS32(i4-259, 0)
+	i9 := arith.MaxS32(i4-159, 0)
+	i10 := arith.MaxS32(i4-131, 0)
+	i11 := arith.MaxS32(i4-95, 0)
+	i12 := arith.MaxS32(i4-67, 0)
+	i13 := arith.MaxS32(i4-63, 0)
+	i14 := arith.MaxS32(i4-35, 0)
+	i15 := arith.MaxS32(i4-47, 0)
+	i16 := arith.MaxS32(i4-19, 0)
+	i17 := arith.MaxS32(i4-39, 0)
+	i18 := arith.MaxS32(i4-11, 0)
+	n6 := *(*uint64)(params)
+	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
+	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
+	i19 := arith.MaxS32(i4-3, 0)
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5712)) = i
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint64)(unsafe.Add(frame, 5736)) = n5
+	*(*uint64)(unsafe.Add(frame, 5744)) = n
+	*(*uint32)(unsafe.Add(frame, 5752)) = i5
+	*(*uint32)(unsafe.Add(frame, 5760)) = i6
+	*(*uint32)(unsafe.Add(frame, 5768)) = threads
+	*(*uint32)(unsafe.Add(frame, 5776)) = i7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i8
+	*(*uint32)(unsafe.Add(frame, 5792)) = i9
+	*(*uint32)(unsafe.Add(frame, 5800)) = i10
+	*(*uint32)(unsafe.Add(frame, 5808)) = i11
+	*(*uint32)(unsafe.Add(frame, 5816)) = i12
+	*(*uint32)(unsafe.Add(frame, 5824)) = i13
+	*(*uint32)(unsafe.Add(frame, 5832)) = i14
+	*(*uint32)(unsafe.Add(frame, 5840)) = i15
+	*(*uint32)(unsafe.Add(frame, 5848)) = i16
+	*(*uint32)(unsafe.Add(frame, 5856)) = i17
+	*(*uint32)(unsafe.Add(frame, 5864)) = i18
+	*(*uint64)(unsafe.Add(frame, 5872)) = n7
+	*(*uint64)(unsafe.Add(frame, 5880)) = n8
+	*(*uint32)(unsafe.Add(frame, 5888)) = i19
+	*(*uint64)(unsafe.Add(frame, 5896)) = n9
+	*(*uint64)(unsafe.Add(frame, 5904)) = n6
 }
 
 // heatPTX_Z3sumPfPKfi_begin_2 fills the frame for a block.
@@ -494,21 +574,19 @@ func heatPTX_Z3sumPfPKfi_callout_4(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(lane)*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
+			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 128)), false)
 }
 
 // heatPTX_Z3sumPfPKfi_callout_5 does work that the assembly leaves to Go.
@@ -526,8 +604,8 @@ func heatPTX_Z3sumPfPKfi_callout_5(t *abi.Thread) {
 				panic("unreachable")
 			}
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
@@ -540,20 +618,17 @@ func heatPTX_Z3sumPfPKfi_callout_6(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72))
 			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, address, 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x2
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 128)), true)
 }

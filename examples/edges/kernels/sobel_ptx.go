@@ -87,10 +87,10 @@ var sobelPTX = abi.Module{
 func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
+	// Line 15.
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
-	// Line 28.
 	rd1 := *(*uint64)(params)
 	rd2 := *(*uint64)(unsafe.Add(params, 8))
 	r3 := *(*uint32)(unsafe.Add(params, 16))
@@ -102,23 +102,20 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 	r18 := r3 - 1
 	row := uint32(0)
 	tidY := uint32(0)
+	// For each thread:
 	for {
 		r2 := i2 + tidY
 		p2 := int32(r4) <= int32(r2)
 		r15 := arith.MinS32(arith.MaxS32(r2-1, 0), r13) * r3
 		r24 := arith.MinS32(r2, r13) * r3
-		// Line 72.
 		r31 := arith.MinS32(r2+1, r13) * r3
-		// Line 118.
 		i3 := r2 * r3
 		tidX := uint32(0)
 		for {
-			// Line 15.
 			t.SetThread(row + tidX)
 			// Line 35.
 			r1 := i + tidX
 			if !(int32(r3) <= int32(r1) || p2) {
-				// Line 55.
 				r19 := arith.MinS32(arith.MaxS32(r1+1, 0), r18)
 				rd6 := rd2 + uint64(int32(r15+r19))
 				var at unsafe.Pointer
@@ -135,7 +132,6 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(66, rd8, 1, &window[0])
 				}
 				rs1 := uint32(*(*uint8)(at))
-				// Line 75.
 				rd10 := rd2 + uint64(int32(r31+r19))
 				if window[0].Holds(rd10, 1) {
 					at = window[0].At(rd10)
@@ -143,6 +139,8 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(76, rd10, 1, &window[0])
 				}
 				r33 := uint32(*(*uint8)(at))
+				r34 := rs1<<1 + r21 + r33
+				// Line 80.
 				r37 := arith.MinS32(arith.MaxS32(r1-1, 0), r18)
 				rd12 := rd2 + uint64(int32(r15+r37))
 				if window[0].Holds(rd12, 1) {
@@ -158,7 +156,6 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(89, rd14, 1, &window[0])
 				}
 				rs2 := uint32(*(*uint8)(at))
-				// Line 94.
 				rd16 := rd2 + uint64(int32(r31+r37))
 				if window[0].Holds(rd16, 1) {
 					at = window[0].At(rd16)
@@ -166,8 +163,9 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(95, rd16, 1, &window[0])
 				}
 				r45 := uint32(*(*uint8)(at))
-				r46 := rs1<<1 + r21 + r33 - r39 - rs2<<1 - r45
+				r46 := r34 - r39 - rs2<<1 - r45
 				r48 := arith.MinS32(arith.MaxS32(r1, 0), r18)
+				// Line 101.
 				rd18 := rd2 + uint64(int32(r31+r48))
 				if window[0].Holds(rd18, 1) {
 					at = window[0].At(rd18)
@@ -176,7 +174,6 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 				}
 				rs3 := uint32(*(*uint8)(at))
 				rd20 := rd2 + uint64(int32(r15+r48))
-				// Line 110.
 				if window[0].Holds(rd20, 1) {
 					at = window[0].At(rd20)
 				} else {
@@ -184,23 +181,23 @@ func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 				}
 				rs4 := uint32(*(*uint8)(at))
 				r57 := rs3<<1 + r45 + r33 - r39 - rs4<<1 - r21
-				r61 := arith.MinS32(arith.MaxS32(r57, 0-r57)+arith.MaxS32(r46, 0-r46), 255)
 				rd22 := rd1 + uint64(int32(i3+r1))
 				if window[1].Holds(rd22, 1) {
 					at = window[1].At(rd22)
 				} else {
 					at = t.Writable(121, rd22, 1, &window[1])
 				}
-				*(*uint8)(at) = uint8(r61)
+				*(*uint8)(at) = uint8(arith.MinS32(arith.MaxS32(r57, 0-r57)+arith.MaxS32(r46, 0-r46), 255))
 			}
-			tidX = tidX + 1
+			tidX++
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
 		i4 := tidY + 1
+		// Line 124.
 		tidY = arith.Select32(i4 == height, 0, i4)
-		row = row + width
+		row += width
 		if int32(row) >= int32(threads) {
 			break
 		}

@@ -5,6 +5,7 @@ package kernels
 
 import (
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/arith"
 	"unsafe"
 )
 
@@ -12,7 +13,7 @@ func init() {
 	sobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 16,
-			Spill:    1472,
+			Spill:    960,
 			Frame:    7808,
 			Setup:    sobelPTX_Z5sobelPhPKhii_setup,
 			Begin:    sobelPTX_Z5sobelPhPKhii_begin,
@@ -32,7 +33,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    1088,
+			Spill:    768,
 			Frame:    7808,
 			Setup:    sobelPTX_Z5sobelPhPKhii_setup_2,
 			Begin:    sobelPTX_Z5sobelPhPKhii_begin_2,
@@ -58,27 +59,50 @@ func sobelPTX_Z5sobelPhPKhii_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // sobelPTX_Z5sobelPhPKhii_setup fills the frame for a launch.
 func sobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	width := t.Ntid.X
-	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	// Line 30.
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := *(*uint32)(unsafe.Add(params, 20))
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5720)) = height
-	*(*uint32)(unsafe.Add(frame, 5728)) = i - 1
-	*(*uint32)(unsafe.Add(frame, 5736)) = i2
-	*(*uint32)(unsafe.Add(frame, 5744)) = i2 - 1
-	*(*uint32)(unsafe.Add(frame, 5752)) = i
-	*(*uint64)(unsafe.Add(frame, 5760)) = *(*uint64)(unsafe.Add(params, 8))
-	*(*uint64)(unsafe.Add(frame, 5768)) = *(*uint64)(params)
-	*(*uint32)(unsafe.Add(frame, 5776)) = threads
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 15.
+	width := t.Ntid.X
+	height := t.Ntid.Y
+	threads := width * height * t.Ntid.Z
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := *(*uint32)(unsafe.Add(params, 20))
+	i3 := i2 - 1
+	i4 := i - 1
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
+	i5 := uint32(n4)
+	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff) - n4
+	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
+	i6 := uint32(n5)
+	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
+	i7 := uint32(n8)
+	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
+	n10 := arith.MaxS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8+1, 0)
+	i8 := uint32(arith.MinS64(n10, 0xffffffff))
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5720)) = height
+	*(*uint32)(unsafe.Add(frame, 5728)) = i4
+	*(*uint32)(unsafe.Add(frame, 5736)) = i5
+	*(*uint32)(unsafe.Add(frame, 5744)) = i6
+	*(*uint64)(unsafe.Add(frame, 5752)) = n5
+	*(*uint32)(unsafe.Add(frame, 5760)) = i2
+	*(*uint32)(unsafe.Add(frame, 5768)) = i3
+	*(*uint32)(unsafe.Add(frame, 5776)) = i
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
+	*(*uint64)(unsafe.Add(frame, 5792)) = n2
+	*(*uint32)(unsafe.Add(frame, 5800)) = i7
+	*(*uint32)(unsafe.Add(frame, 5808)) = i8
+	*(*uint64)(unsafe.Add(frame, 5816)) = n9
+	*(*uint64)(unsafe.Add(frame, 5824)) = n
+	*(*uint32)(unsafe.Add(frame, 5832)) = threads
 }
 
 // sobelPTX_Z5sobelPhPKhii_begin fills the frame for a block.
@@ -94,21 +118,19 @@ func sobelPTX_Z5sobelPhPKhii_callout(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))*1
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))*1
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
 			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 256)), false)
 }
 
 // sobelPTX_Z5sobelPhPKhii_callout_2 does work that the assembly leaves to Go.
@@ -117,20 +139,18 @@ func sobelPTX_Z5sobelPhPKhii_callout_2(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1))*1
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
+			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 192)), true)
 }
 
 // sobelPTX_Z5sobelPhPKhii_lanes_2 runs one block of the kernel at line 15 in vector lanes.
@@ -138,27 +158,50 @@ func sobelPTX_Z5sobelPhPKhii_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
 // sobelPTX_Z5sobelPhPKhii_setup_2 fills the frame for a launch.
 func sobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
-	params := t.Params
 	frame := t.Frame
-	width := t.Ntid.X
-	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	// Line 30.
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := *(*uint32)(unsafe.Add(params, 20))
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5720)) = height
-	*(*uint32)(unsafe.Add(frame, 5728)) = i
-	*(*uint32)(unsafe.Add(frame, 5736)) = i - 1
-	*(*uint32)(unsafe.Add(frame, 5744)) = i2
-	*(*uint32)(unsafe.Add(frame, 5752)) = i2 - 1
-	*(*uint64)(unsafe.Add(frame, 5760)) = *(*uint64)(unsafe.Add(params, 8))
-	*(*uint64)(unsafe.Add(frame, 5768)) = *(*uint64)(params)
-	*(*uint32)(unsafe.Add(frame, 5776)) = threads
+	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 15.
+	width := t.Ntid.X
+	height := t.Ntid.Y
+	threads := width * height * t.Ntid.Z
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := *(*uint32)(unsafe.Add(params, 20))
+	i3 := i2 - 1
+	i4 := i - 1
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
+	i5 := uint32(n4)
+	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff) - n4
+	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
+	i6 := uint32(n5)
+	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
+	i7 := uint32(n8)
+	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
+	n10 := arith.MaxS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-7-n8+1, 0)
+	i8 := uint32(arith.MinS64(n10, 0xffffffff))
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5720)) = height
+	*(*uint32)(unsafe.Add(frame, 5728)) = i
+	*(*uint32)(unsafe.Add(frame, 5736)) = i4
+	*(*uint32)(unsafe.Add(frame, 5744)) = i5
+	*(*uint32)(unsafe.Add(frame, 5752)) = i6
+	*(*uint64)(unsafe.Add(frame, 5760)) = n5
+	*(*uint32)(unsafe.Add(frame, 5768)) = i2
+	*(*uint32)(unsafe.Add(frame, 5776)) = i3
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
+	*(*uint64)(unsafe.Add(frame, 5792)) = n2
+	*(*uint32)(unsafe.Add(frame, 5800)) = i7
+	*(*uint32)(unsafe.Add(frame, 5808)) = i8
+	*(*uint64)(unsafe.Add(frame, 5816)) = n9
+	*(*uint64)(unsafe.Add(frame, 5824)) = n
+	*(*uint32)(unsafe.Add(frame, 5832)) = threads
 }
 
 // sobelPTX_Z5sobelPhPKhii_begin_2 fills the frame for a block.
@@ -174,21 +217,19 @@ func sobelPTX_Z5sobelPhPKhii_callout_3(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*1
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*1
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
 			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 160)), false)
 }
 
 // sobelPTX_Z5sobelPhPKhii_callout_4 does work that the assembly leaves to Go.
@@ -197,18 +238,16 @@ func sobelPTX_Z5sobelPhPKhii_callout_4(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	address := uint64(0)
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address = *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1))*1
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+96)))
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
+			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+96)))
 		}
-		lanes = lanes >> 1
-		lane = lane + 1
+		lanes >>= 1
+		lane++
 		if lanes == 0 {
 			break
 		}
 	}
-	t.FillWindow(0, address, *(*uint32)(unsafe.Add(frame, 128)), true)
 }
