@@ -58,6 +58,11 @@ func TestWindowedSpaces(t *testing.T) {
 		"before shared":      {func(t *abi.Thread) { t.SharedAt(line, math.MaxUint32-3, 4, false) }, ptx.ErrOutOfBounds},
 		"odd shared":         {func(t *abi.Thread) { t.SharedAt(line, 4, 8, false) }, ptx.ErrMisaligned},
 		"past generic local": {func(t *abi.Thread) { t.Readable(line, t.LocalWindow+8, 1, nil) }, ptx.ErrOutOfBounds},
+		"odd in a window": {func(t *abi.Thread) {
+			var w abi.Window
+			t.Readable(line, t.SharedWindow, 4, &w)
+			t.Readable(line, t.SharedWindow+2, 4, &w)
+		}, ptx.ErrMisaligned},
 		"no constants":       {func(t *abi.Thread) { t.ConstAt(line, 0, 1, false) }, ptx.ErrOutOfBounds},
 		"store to parameter": {func(t *abi.Thread) { t.Writable(line, t.ParamWindow, 4, nil) }, ptx.ErrReadOnly},
 		"bug in a kernel":    {func(t *abi.Thread) { _ = t.Symbols[3] }, ptx.ErrInternal},

@@ -11,17 +11,20 @@ import (
 // This file is the slow path of every access. Each method faults unless the size bytes at the address
 // are in bounds and aligned to the size, which is a power of two, and returns their host address.
 
-// Readable checks a load from a global or generic address. It refills w, unless that is nil.
+// Readable checks a load from a global or generic address. It tries w first and refills it, unless that is nil.
 func (t *Thread) Readable(line int, addr, size uint64, w *memory.Window) unsafe.Pointer {
 	return t.reach(line, memory.Access{Address: addr, Size: size}, w)
 }
 
-// Writable checks a store or an atomic at a global or generic address. It refills w, unless that is nil.
+// Writable checks a store or an atomic at a global or generic address. It tries w first and refills it, unless that is nil.
 func (t *Thread) Writable(line int, addr, size uint64, w *memory.Window) unsafe.Pointer {
 	return t.reach(line, memory.Access{Address: addr, Size: size, Write: true}, w)
 }
 
 func (t *Thread) reach(line int, a memory.Access, cache *memory.Window) unsafe.Pointer {
+	if cache != nil && cache.Holds(a.Address, a.Size) && a.Address&(a.Size-1) == 0 {
+		return cache.At(a.Address)
+	}
 	w := t.bounds(line, a)
 	if cache != nil && w.Base != t.LocalWindow {
 		*cache = w
