@@ -55,10 +55,10 @@ func (s *selector) address(v *ssa.Value) address {
 	return a
 }
 
-// freshIndex returns an index, loading it only now if it comes from the frame.
-// So the eight loads that an OpPack folds need one register, and not eight.
+// freshIndex returns an index, loading it only now if it comes from the frame and is for an OpPack,
+// whose eight loads then need one register and not eight.
 func (s *selector) freshIndex(v *ssa.Value) operand {
-	if v.Op == ssa.OpZExt && s.isPrivate(v) {
+	if v.Op == ssa.OpZExt && s.isPrivate(v) && s.current.Op == ssa.OpPack {
 		if load := v.Args[0]; s.canFold(load) && isInFrame(load.Args[0], addressDepth) {
 			return s.peek(load)
 		}

@@ -3,6 +3,7 @@ package amd64
 import (
 	"math"
 
+	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -14,6 +15,7 @@ import (
 //   - OpFToS gives the least integer for NaN and for whatever is out of range.
 func expand(f *ssa.Func) {
 	f.Tidy()
+	divides := f.Holds(isDivision)
 	e := expander{ssa.NewBuilder(f)}
 	for _, b := range f.Blocks {
 		values := b.Values
@@ -29,6 +31,11 @@ func expand(f *ssa.Func) {
 		}
 	}
 	f.Tidy()
+	if divides { // a quotient and its remainder share most of their work, and so do the trips of a loop
+		opt.CSE(f)
+		opt.LICM(f)
+		opt.CSE(f)
+	}
 }
 
 // expander builds with the machine's meanings through its Builder, and with the full ones through exact and convert.
@@ -126,27 +133,6 @@ func (e expander) scalarShift(v *ssa.Value) *ssa.Value {
 	return e.choose(e.OpImm(ssa.OpLeU, count, last), e.Op(v.Op, a, count), e.Int(v.Type, 0))
 }
 
-func isSignedDivision(op ssa.Op) bool { return op == ssa.OpDivS || op == ssa.OpRemS }
-
-func isRemainder(op ssa.Op) bool { return op == ssa.OpRemS || op == ssa.OpRemU }
-
-// scalarDivision divides by 1 where the instruction would fault, and then mends the result.
-func (e expander) scalarDivision(v *ssa.Value) *ssa.Value {
-	a, b, t := v.Args[0], v.Args[1], v.Type
-	if _, known := b.Const(); known && !b.IsConst(0) && !b.IsConst(-1) {
-		return nil
-	}
-	faults := e.OpImm(ssa.OpEq, b, 0)
-	if isSignedDivision(v.Op) {
-		faults = e.OpImm(ssa.OpLeU, e.OpImm(ssa.OpAdd, b, 1), 1)
-	}
-	answer := e.Op(v.Op, a, e.choose(faults, e.Int(t, 1), b))
-	if v.Op == ssa.OpDivS {
-		answer = e.choose(e.OpImm(ssa.OpEq, b, -1), e.Op(ssa.OpSub, e.Int(t, 0), a), answer)
-	}
-	return e.choose(e.OpImm(ssa.OpEq, b, 0), e.Int(t, -1), answer)
-}
-
 func (e expander) vectorOp(v *ssa.Value) *ssa.Value {
 	switch v.Op {
 	case ssa.OpNe:
@@ -241,33 +227,6 @@ func (e expander) flipSign(v *ssa.Value) *ssa.Value {
 		return e.Func.Const(v.Type, bits^uint64(leastInteger(v.Type)))
 	}
 	return e.OpImm(ssa.OpXor, v, leastInteger(v.Type))
-}
-
-// vectorDivision divides in F64, whose rounding cannot carry a quotient of 32-bit numbers past a whole number.
-func (e expander) vectorDivision(v *ssa.Value) *ssa.Value {
-	a, b := v.Args[0], v.Args[1]
-	toFloat := ssa.OpUToF
-	if isSignedDivision(v.Op) {
-		toFloat = ssa.OpSToF
-	}
-	var halves []*ssa.Value
-	for i := range int64(2) {
-		half := func(x *ssa.Value) *ssa.Value {
-			return e.convert(toFloat, ssa.F64.Vector(4), e.Emit(ssa.OpHalf, i32x4, i, nil, x))
-		}
-		quotient := e.Op(ssa.OpFDiv, half(a), half(b))
-		if isSignedDivision(v.Op) {
-			// The one quotient that overflows should wrap to the least integer.
-			halves = append(halves, e.Convert(ssa.OpFToS, i32x4, quotient))
-		} else {
-			halves = append(halves, e.lowWholeBits(quotient))
-		}
-	}
-	answer := e.Emit(ssa.OpConcat, v.Type, 0, nil, halves...)
-	if isRemainder(v.Op) {
-		answer = e.Op(ssa.OpSub, a, e.Op(ssa.OpMul, answer, b))
-	}
-	return e.Op(ssa.OpOr, answer, e.bitsIf(e.OpImm(ssa.OpEq, b, 0), v.Type, -1))
 }
 
 // vectorLeadingZeros reads the exponent of x as a float, once it has cleared the bit that could make that round up.

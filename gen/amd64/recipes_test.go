@@ -242,6 +242,12 @@ func (r *recipes) addWordOps() {
 		half := func() *ssa.Value { return g.emit(ssa.OpTrunc, ssa.I32.Vector(4), g.operand(full(ssa.I64))) }
 		return g.emit(ssa.OpConcat, i32x8, half(), half())
 	})
+	r.add("division by a splat", i32x8, func(g *generator) *ssa.Value {
+		divisor := g.emit(ssa.OpSplat, i32x8, g.operand(ssa.I32))
+		multiple := g.Op(ssa.OpMul, divisor, g.Op(ssa.OpShrS, g.operand(i32x8), g.operand(ssa.I32)))
+		dividend := pick(g, g.operand(i32x8), multiple, g.OpImm(ssa.OpAdd, multiple, -1))
+		return g.Op(pick(g, ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU), dividend, divisor)
+	})
 	r.add("lowbits", ssa.I32, func(g *generator) *ssa.Value {
 		return g.emit(ssa.OpLowBits, ssa.I32, g.operand(ssa.I32), g.OpImm(ssa.OpAnd, g.operand(ssa.I32), 255))
 	})

@@ -26,7 +26,7 @@ type selector struct {
 
 	source  *ssa.Block
 	block   *regalloc.Block
-	ptxLine int
+	current *ssa.Value
 	writes  int                      // how many operations that write memory have been selected
 	shared  map[derivation]operand   // of the current block
 	highs   map[[2]*ssa.Value]ssa.Op // the high products in the current block, by their factors
@@ -95,11 +95,11 @@ func (s *selector) copyGraph(f *ssa.Func) (order []*ssa.Block, blocks []*regallo
 }
 
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
-	s.source, s.block = b, block
+	s.source, s.block, s.current = b, block, nil
 	clear(s.shared)
 	s.findHighProducts(b)
 	for _, v := range b.Values {
-		s.ptxLine, s.writesAt[v.ID] = int(v.Pos.Line), s.writes
+		s.current, s.writesAt[v.ID] = v, s.writes
 		s.values[v.ID] = s.selectValue(v).held()
 		if v.Op.Has(ssa.Writes) {
 			s.writes++
@@ -228,9 +228,16 @@ func (s *selector) emit(lines []line) *regalloc.Instr {
 			}
 		}
 	}
-	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.ptxLine})
+	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.ptxLine()})
 	s.block.Instrs = append(s.block.Instrs, in)
 	return in
+}
+
+func (s *selector) ptxLine() int {
+	if s.current == nil {
+		return 0
+	}
+	return int(s.current.Pos.Line)
 }
 
 // foldLoad turns the first operand that can be read from its address into that address.

@@ -14,6 +14,7 @@ func Allocate(f *Func) (spill int) {
 		a.markFutures(b, futures)
 		a.passHeirsBack(b)
 	}
+	a.findLineages()
 	// Each walk shows what a loop has in registers when it repeats, which is what the next starts it with.
 	a.walkHot()
 	for i := 1; i < maxWalks && slices.ContainsFunc(f.Blocks, a.isUnsettled); i++ {

@@ -126,16 +126,3 @@ func (w *web) firstAfter(position int) int {
 	i, _ := slices.BinarySearchFunc(w.spans, position+1, func(s span, to int) int { return cmp.Compare(s.to, to) })
 	return i
 }
-
-// passHeirsBack lets a value that an instruction overwrites aim for the same register as its result.
-func (a *allocator) passHeirsBack(b *Block) {
-	for _, in := range slices.Backward(b.Instrs) {
-		for _, use := range slices.Backward(in.Uses) {
-			if use.Tied && use.next == never && use.Value.Kind == Computed {
-				heir := &a.facts[use.Value.ID].heir
-				*heir = cmp.Or(*heir, a.facts[in.Def.Value.ID].heir)
-				break
-			}
-		}
-	}
-}
