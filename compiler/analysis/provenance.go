@@ -16,7 +16,9 @@ func Origin(address *ssa.Value) (origin *ssa.Value, sole bool) {
 	s := originSearch{seen: map[*ssa.Value]bool{}}
 	s.visit(address)
 	if i := slices.IndexFunc(s.pointers, IsLaunchPointer); i >= 0 {
-		return s.pointers[i], len(s.pointers) == 1 && !s.doubtful
+		// What one phase hands to the next beside a known pointer is the distance that a loop has gone.
+		origin = s.pointers[i]
+		return origin, !s.doubtful && !slices.ContainsFunc(s.pointers, func(v *ssa.Value) bool { return v != origin && v.Op != ssa.OpArg })
 	}
 	if len(s.pointers) > 0 {
 		return s.pointers[0], false

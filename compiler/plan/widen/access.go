@@ -158,7 +158,7 @@ func (g *group) provenPlace(v *ssa.Value) *place {
 		p.tame = func() []*ssa.Value { return g.blend(g.mask, p.index, g.splats(g.Int(ssa.I32, 0))) }
 		return p
 	}
-	p.likely = g.likelyBytes(address, 1)
+	g.guessRegularity(p, address, 1, p.index, nil)
 	g.tameBy(p, g.spaceSize(space))
 	return p
 }

@@ -30,17 +30,30 @@ func (g *group) atomic(v *ssa.Value, p *place) [][]*ssa.Value {
 		u.one(p, p.base, p.shift+p.offsets[0], g.Int(ssa.I32, 0))
 	case p.isUniform():
 		u.together(p)
+	case p.own && g.Of(v.Block) != nil: // so cheap that the loop would cost as much
+		g.mostly(g.Op(ssa.OpEq, g.mask, g.allLanes()), func() { u.unrolled(p) }, func() { u.looped(p) })
 	default:
-		addressOf := g.runtimeAddresses(p)
-		g.eachLane(g.mask, func(lane *ssa.Value) {
-			base, shift := addressOf(lane)
-			u.one(p, base, shift, lane)
-		})
+		u.looped(p)
 	}
 	if u.olds == nil {
 		return nil
 	}
 	return [][]*ssa.Value{u.olds.all()}
+}
+
+func (u *updater) looped(p *place) {
+	addressOf := u.runtimeAddresses(p)
+	u.eachLane(u.mask, func(lane *ssa.Value) {
+		base, shift := addressOf(lane)
+		u.one(p, base, shift, lane)
+	})
+}
+
+func (u *updater) unrolled(p *place) {
+	for lane := range u.Lanes {
+		base, shift := u.extractedAddresses(p)(lane)
+		u.one(p, base, shift, u.Int(ssa.I32, int64(lane)))
+	}
 }
 
 // one applies the atomic of one lane.

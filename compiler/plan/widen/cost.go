@@ -93,6 +93,12 @@ func (g *group) prefersScalars() bool {
 		return true
 	}
 	addresses := g.onlyAddresses()
+	uneven := map[*analysis.Loop]bool{}
+	for _, b := range g.Blocks {
+		if loop := g.Of(b); g.Diverges(b) && (!g.Contains(loop, b.Succs[0]) || !g.Contains(loop, b.Succs[1])) {
+			uneven[loop] = true
+		}
+	}
 	lanes, scalars := 0, 0
 	for _, b := range g.Blocks {
 		inLanes := 0
@@ -102,11 +108,11 @@ func (g *group) prefersScalars() bool {
 			}
 			scalars += g.Lanes * scalarCost(v) * g.frequency(b)
 		}
-		if loop := g.Of(b); loop != nil && g.Diverges(b) {
+		if g.Of(b) != nil && g.Diverges(b) {
 			inLanes += 8
 		}
 		// Lanes idle while the longest trip count runs out.
-		if loop := g.Of(b); loop != nil && len(g.Waiting(loop.Header)) > len(g.Waiting(g.Parent(loop.Header))) {
+		if uneven[g.Of(b)] {
 			inLanes *= 2
 		}
 		lanes += inLanes * g.frequency(b)

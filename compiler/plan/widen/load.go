@@ -14,9 +14,7 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 	elements := make([][]*ssa.Value, count)
 	size := int64(elem.Size())
 	if p.tame != nil {
-		tamed := *p
-		tamed.index, tamed.tame = p.tame(), nil
-		p = &tamed
+		p = g.tamed(p)
 	}
 	switch {
 	case p.isUniform():
@@ -31,9 +29,8 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 			copy(elements[i:], g.loadRows(lanes, elem, int64(i)*size))
 		}
 	case p.index != nil:
-		lanes := g.laneAddresses(p)
 		for i := range elements {
-			elements[i] = g.gather(p, lanes, elem, int64(i)*size)
+			elements[i] = g.gather(p, elem, int64(i)*size)
 		}
 	default:
 		r := reader{group: g, place: p, elem: elem, low: slices.Min(p.offsets), end: slices.Max(p.offsets) + int64(count)*size, chunks: map[int64]*ssa.Value{}}
@@ -44,6 +41,16 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	}
 	return elements
+}
+
+// tamed returns p with an index that every lane can read through.
+func (g *group) tamed(p *place) *place {
+	tamed := *p
+	tamed.index, tamed.tame = p.tame(), nil
+	if p.guess != nil {
+		g.expect(&tamed, p.guess.bytes, tamed.index, nil)
+	}
+	return &tamed
 }
 
 // formsRows reports whether count elements are whole rows, two of which fill a vector.
@@ -89,6 +96,22 @@ func (g *group) laneAddresses(p *place) laneAddress {
 	}
 }
 
+// extractedAddresses is laneAddresses for use between stores. It keeps the index out of memory,
+// where reading it would have to wait for the address of the store before.
+func (g *group) extractedAddresses(p *place) laneAddress {
+	if p.index == nil {
+		return g.laneAddresses(p)
+	}
+	return func(lane int) (*ssa.Value, int64) {
+		return g.Op(ssa.OpAdd, p.base, g.scaled(g.laneOf(p.index, lane), p.scale)), p.shift
+	}
+}
+
+func (g *group) laneOf(vectors []*ssa.Value, lane int) *ssa.Value {
+	t := vectors[0].Type
+	return g.Emit(ssa.OpLane, t.Scalar(), int64(lane%t.Lanes()), nil, vectors[lane/t.Lanes()])
+}
+
 // pack loads the vector that starts at lane first, one lane at a time.
 // That is twice as fast as a gather instruction on AMD, and takes any element.
 func (g *group) pack(lanes laneAddress, first int, elem ssa.Elem, offset int64) *ssa.Value {
@@ -101,44 +124,40 @@ func (g *group) pack(lanes laneAddress, first int, elem ssa.Elem, offset int64) 
 	return g.Emit(ssa.OpPack, t, 0, nil, scalars...)
 }
 
-// gather loads through an index. Where that is likely to pay, it first asks of each vector whether one load will do.
-func (g *group) gather(p *place, lanes laneAddress, elem ssa.Elem, offset int64) []*ssa.Value {
+// gather loads through an index. Where that is likely to pay, it first asks of each vector whether plain loads will do.
+func (g *group) gather(p *place, elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 	t := g.vectorType(elem.Type())
-	vectors := make([]*ssa.Value, g.vectorCount(elem.Type()))
-	for i := range vectors {
-		first := i * t.Lanes()
-		if !p.likelySteps(0) && !p.likelySteps(elem.Size()) {
-			vectors[i] = g.pack(lanes, first, elem, offset)
-			continue
+	parts := g.perVector(ssa.I32) / t.Lanes()
+	for i, index := range p.index {
+		loaded := make([]*ssa.Variable, parts)
+		for j := range loaded {
+			loaded[j] = &ssa.Variable{Type: t}
 		}
-		loaded := &ssa.Variable{Type: t}
-		g.either(g.stepsAsLikely(p, first, t.Lanes()), func() {
-			base, shift := lanes(first)
-			if p.likelySteps(0) {
-				g.Write(loaded, g.splat(g.peek(elem.Type(), elem, base, shift+offset)))
-			} else {
-				g.Write(loaded, g.peek(t, elem, base, shift+offset))
+		byLane := func() {
+			g.scratchUsed = 0
+			lanes := g.laneAddresses(&place{base: p.base, shift: p.shift, index: []*ssa.Value{index}, scale: p.scale})
+			for j, x := range loaded {
+				g.Write(x, g.pack(lanes, j*t.Lanes(), elem, offset))
 			}
-		}, func() { g.Write(loaded, g.pack(lanes, first, elem, offset)) })
-		vectors[i] = g.Read(loaded)
+		}
+		whole := func() {
+			base, shift := g.extractedAddresses(p)(i * index.Type.Lanes())
+			for j, x := range loaded {
+				if p.likelySteps(0) {
+					g.Write(x, g.splat(g.peek(elem.Type(), elem, base, shift+offset)))
+				} else {
+					g.Write(x, g.peek(t, elem, base, shift+offset+int64(j*t.Lanes()*elem.Size())))
+				}
+			}
+		}
+		if p.likelySteps(0) || p.likelySteps(elem.Size()) {
+			g.either(g.isEmpty(g.Op(ssa.OpAnd, p.guess.strays, g.lanesOfVector(i))), whole, byLane)
+		} else {
+			byLane()
+		}
+		vectors = append(vectors, g.readAll(loaded)...)
 	}
 	return vectors
-}
-
-func (p *place) likelySteps(bytes int) bool {
-	return p.likely != nil && *p.likely == int64(bytes) && *p.likely%p.scale == 0
-}
-
-// stepsAsLikely returns the Pred that count lanes from first, which share a vector of indices, are the likely distance apart.
-func (g *group) stepsAsLikely(p *place, first, count int) *ssa.Value {
-	perVector := g.perVector(ssa.I32)
-	index, start := p.index[first/perVector], first%perVector
-	steps := g.pattern(index.Type, func(lane int) uint64 { return uint64(int64(lane-start) * *p.likely / p.scale) })
-	// An index that is about to wrap is no start, or the lanes after it would seem to follow.
-	starts := g.OpImm(ssa.OpMinU, g.mix(index, index, func(int) int { return start }), -1<<16)
-	same := g.maskBits([]*ssa.Value{g.Op(ssa.OpEq, index, g.Op(ssa.OpAdd, starts, steps))})
-	wanted := int64(1<<count-1) << start
-	return g.OpImm(ssa.OpEq, g.OpImm(ssa.OpAnd, same, wanted), wanted)
 }
 
 // loadRows loads a row for each lane, and returns the columns.

@@ -84,7 +84,7 @@ func (g *group) interleavedPlace(v *ssa.Value) (_ *place, chunk int64) {
 	p.index, p.scale = index, 1
 	g.tameBy(p, g.Int(ssa.I32, int64(g.Bounds.Local)*chunk))
 	if step, ok := g.likelyStep(address); ok && step == 0 {
-		p.likely = &layout.elemSize
+		g.expect(p, layout.elemSize, p.index, nil)
 	}
 	return p, chunk
 }

@@ -26,8 +26,8 @@ type place struct {
 	// tame returns an index that keeps inactive lanes readable too. It is nil if they already are.
 	tame func() []*ssa.Value
 
-	likely *int64 // the bytes from each lane to the next that an index is likely to give
-	own    bool   // no other worker touches it, so an inactive lane may be written back unchanged
+	guess *regularity // nil unless the index is likely to need no gather
+	own   bool        // no other worker touches it, so an inactive lane may be written back unchanged
 }
 
 // shifted returns the place so many bytes on.
@@ -160,6 +160,9 @@ func (l *locator) hasOneIndex(a address) bool {
 		!slices.ContainsFunc(a.parts, func(t term) bool { return !l.isUniform(t.value) })
 }
 
+// maxIndex leaves out the index after which a run of them would wrap.
+const maxIndex = math.MaxUint32 - 1
+
 // indexRange is the indices that a window holds.
 type indexRange struct {
 	low     *ssa.Value // the I32 first one
@@ -184,7 +187,7 @@ func (l *locator) indices(a address, index term, below, above int64) indexRange 
 	low, high = l.OpImm(ssa.OpAdd, low, below), l.OpImm(ssa.OpAdd, high, -above)
 	return indexRange{
 		low:     l.Convert(ssa.OpTrunc, ssa.I32, low),
-		last:    l.Op(ssa.OpSelect, fixedAligned, l.Op(ssa.OpSub, high, low), l.Int(ssa.I64, -1)),
+		last:    l.Op(ssa.OpSelect, fixedAligned, l.OpImm(ssa.OpMinS, l.Op(ssa.OpSub, high, low), maxIndex), l.Int(ssa.I64, -1)),
 		base:    l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.host),
 		aligned: restAligned,
 	}
@@ -193,7 +196,7 @@ func (l *locator) indices(a address, index term, below, above int64) indexRange 
 // patternedIndex is patterned where Setup can find the range of lane 0's index, which leaves one 32-bit compare.
 func (l *locator) patternedIndex(fixed address, index term, offsets []int64) *place {
 	r := l.indices(fixed, index, -slices.Min(offsets)/index.scale, slices.Max(offsets)/index.scale)
-	count := l.OpImm(ssa.OpMinS, l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, r.last, 1), 0), math.MaxUint32)
+	count := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, r.last, 1), 0)
 	above := l.Op(ssa.OpSub, l.scalar(index.value), r.low)
 	return &place{
 		valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, above, l.Convert(ssa.OpTrunc, ssa.I32, count))},
@@ -208,10 +211,10 @@ func (l *locator) indexed(a address) *place {
 	lows := l.splat(r.low)
 	above := l.each(l.vectors(index.value), func(_ int, x *ssa.Value) *ssa.Value { return l.Op(ssa.OpSub, x, lows) })
 	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, r.last))
-	return &place{
-		valid: []*ssa.Value{r.aligned, l.isNatural(r.last), l.holdsForActive(inside)},
-		base:  r.base, index: clamped, scale: index.scale, likely: l.likelyBytes(index.value, index.scale),
-	}
+	valid := []*ssa.Value{r.aligned, l.isNatural(r.last), l.holdsForActive(inside)}
+	p := &place{valid: valid, base: r.base, index: clamped, scale: index.scale}
+	l.guessRegularity(p, index.value, index.scale, l.vectors(index.value), inside)
+	return p
 }
 
 func (l *locator) isNatural(x *ssa.Value) *ssa.Value { return l.Op(ssa.OpLeS, l.Int(x.Type, 0), x) }
@@ -238,12 +241,14 @@ func (l *locator) scattered(addresses *ssa.Value) *place {
 		fits = append(fits, l.OpImm(ssa.OpEq, l.OpImm(ssa.OpAnd, offset, ^(math.MaxUint32*align)), 0))
 		indices = append(indices, l.Convert(ssa.OpTrunc, ssa.I32.Vector(x.Type.Lanes()), l.OpImm(ssa.OpShrU, offset, shift)))
 	}
-	last := l.OpImm(ssa.OpMinU, l.OpImm(ssa.OpShrU, room, shift), math.MaxUint32)
+	last := l.OpImm(ssa.OpMinU, l.OpImm(ssa.OpShrU, room, shift), maxIndex)
 	clamped, inside := l.clamp(l.joined(indices), l.Convert(ssa.OpTrunc, ssa.I32, last))
 	fits = l.joined(fits)
 	inside = l.each(inside, func(i int, mask *ssa.Value) *ssa.Value { return l.Op(ssa.OpAnd, mask, fits[i]) })
 	valid := []*ssa.Value{l.isAligned(l.start), l.isNatural(room), l.holdsForActive(inside)}
-	return &place{valid: valid, base: l.host, index: clamped, scale: align, likely: l.likelyBytes(addresses, 1)}
+	p := &place{valid: valid, base: l.host, index: clamped, scale: align}
+	l.guessRegularity(p, addresses, 1, clamped, inside)
+	return p
 }
 
 // clamp limits unsigned indices to last, which makes the inactive lanes safe, and says which it left alone.
@@ -267,13 +272,4 @@ func (g *group) holdsForActive(masks []*ssa.Value) *ssa.Value {
 
 func (g *group) holdsForAll(mask *ssa.Value) *ssa.Value {
 	return g.OpImm(ssa.OpEq, g.maskBits([]*ssa.Value{mask}), 1<<mask.Type.Lanes()-1)
-}
-
-func (g *group) likelyBytes(index *ssa.Value, scale int64) *int64 {
-	step, ok := g.likelyStep(index)
-	if !ok {
-		return nil
-	}
-	step *= scale
-	return &step
 }

@@ -42,7 +42,7 @@ func (g *group) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Ele
 
 func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 	switch {
-	case p.index != nil && !g.formsRows(elem, len(elements)):
+	case len(elements) == 1 && p.likelySteps(elem.Size()):
 		g.scatterIndexed(p, elem, elements)
 	case g.allActive():
 		g.storeAll(p, elem, elements)
@@ -53,9 +53,9 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 	}
 }
 
-// storeAll stores every lane, of rows or of a constant pattern.
+// storeAll stores every lane.
 func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	size, perVector, lanes := int64(elem.Size()), g.perVector(elem.Type()), g.laneAddresses(p)
+	size, perVector, lanes := int64(elem.Size()), g.perVector(elem.Type()), g.extractedAddresses(p)
 	for i := range elements[0] {
 		first := i * perVector
 		vectors := make([]*ssa.Value, len(elements))
@@ -71,7 +71,7 @@ func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 					g.poke(elem, base, shift+int64(j)*size, half)
 				}
 			}
-		case len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(p.offsets[first:][:perVector])), int64(len(vectors))*size):
+		case p.index == nil && len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(p.offsets[first:][:perVector])), int64(len(vectors))*size):
 			g.storeDense(p, p.offsets[first:][:perVector], elem, vectors)
 		default:
 			for lane := range perVector {
@@ -102,7 +102,7 @@ func (g *group) storeDense(p *place, offsets []int64, elem ssa.Elem, vectors []*
 
 // storeSome is storeAll for the active lanes.
 func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	if len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 {
+	if p.index != nil || len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 {
 		g.scatter(p, g.mask, elem, elements)
 		return
 	}
@@ -119,20 +119,17 @@ func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 
 // scatterIndexed stores through an index: whole vectors where they turn out to be dense, and the rest by lane.
 func (g *group) scatterIndexed(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	if len(elements) > 1 || !p.likelySteps(elem.Size()) {
-		g.scatter(p, g.mask, elem, elements)
-		return
-	}
 	left := &ssa.Variable{Type: ssa.I32}
 	g.Write(left, g.mask)
-	lanes := g.laneAddresses(p)
-	for i, vector := range elements[0] {
-		count := vector.Type.Lanes()
-		these := g.Int(ssa.I32, (1<<count-1)<<(i*count))
-		g.When(g.Op(ssa.OpAnd, g.isEmpty(g.without(these, g.mask)), g.stepsAsLikely(p, i*count, count)), func() {
-			base, shift := lanes(i * count)
-			g.poke(elem, base, shift, vector)
-			g.Write(left, g.without(g.Read(left), these))
+	unfit := g.Op(ssa.OpOr, p.guess.strays, g.otherLanes(g.mask))
+	for i := range p.index {
+		g.When(g.isEmpty(g.Op(ssa.OpAnd, unfit, g.lanesOfVector(i))), func() {
+			base, shift := g.extractedAddresses(p)(i * g.perVector(ssa.I32))
+			parts := len(elements[0]) / len(p.index)
+			for j, vector := range elements[0][i*parts:][:parts] {
+				g.poke(elem, base, shift+int64(j*vector.Type.Lanes()*elem.Size()), vector)
+			}
+			g.Write(left, g.without(g.Read(left), g.lanesOfVector(i)))
 		})
 	}
 	rest := g.Read(left)
