@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/dave/jennifer/jen"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -129,4 +131,13 @@ func (f *function) negation(v *ssa.Value) expr {
 		return f.infix(v, &opposite)
 	}
 	return prefix("!", f.operand(v))
+}
+
+// splitFMA prints the common path of arith.FMA32 in parts that Go inlines into any function.
+func (f *function) splitFMA(s *scope, v *ssa.Value) {
+	sum, wide := ident("sum"), qualified(arithPath, "WideFMA").call(f.operands(v.Args)...)
+	test := qualified(arithPath, "MayTie").call(sum)
+	rare, common := s.branch(primary(jen.Add(sum.code).Op(":=").Add(wide.code).Op(";").Add(test.code), wide))
+	rare.assign(f.variable(v), f.expression(v))
+	common.assign(f.variable(v), sum.to("float32"))
 }

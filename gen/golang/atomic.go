@@ -29,13 +29,17 @@ func isIntegerAdd(access *ssa.Access) bool {
 	return access.Atomic == ssa.AtomicAdd && access.Elem.Type().IsInt()
 }
 
+// isNarrowAtomic reports whether v is an atomic that the runtime must look up itself, to know the buffer's bounds.
+func isNarrowAtomic(v *ssa.Value) bool { return v.Op == ssa.OpAtomic && isNarrow(v.Access().Elem) }
+
 func (f *function) atomic(s *scope, v *ssa.Value) {
 	access := v.Access()
 	switch {
 	case access.Space.IsWindowed():
 		f.privateAtomic(s, v)
-	case isNarrow(access.Elem):
-		f.narrowAtomic(s, v)
+	case isNarrowAtomic(v):
+		f.receive(s, v, thread.dot("AtomicCompareSwap16").call(
+			line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
 	case access.Space == ssa.Generic && access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32:
 		host := f.keptHost(s, v)
 		distance := infix(f.address(v.Address(), v.Int), "-", special(ssa.SharedWindow))
@@ -45,15 +49,6 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 	default:
 		f.hostAtomic(s, v, f.host(s, v), access.Space)
 	}
-}
-
-// narrowAtomic leaves the look-up to the runtime, which needs the bounds of the buffer too.
-func (f *function) narrowAtomic(s *scope, v *ssa.Value) {
-	if locate := v.Args[0]; locate.Op == ssa.OpLocate && f.hasVariable(locate) {
-		s.receive([]*variable{nil}, f.operand(locate))
-	}
-	f.receive(s, v, thread.dot("AtomicCompareSwap16").call(
-		line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
 }
 
 // hostAtomic prints an atomic that other goroutines may race with.

@@ -82,10 +82,10 @@ func (c *coalescer) useOperands(v *ssa.Value, at point) {
 	if v.Op == ssa.OpAtomic {
 		at.at++ // it may read them after it has set its result
 	}
-	for _, arg := range v.Args {
+	for _, arg := range c.printedOperands(v) {
 		c.use(arg, at)
 	}
-	if v.Access() != nil && v.Args[0].Op == ssa.OpLocate {
+	if isLocated(v) && c.fastPath[v.ID] {
 		c.use(v.Address(), at) // for the full look-up
 	}
 }

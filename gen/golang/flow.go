@@ -33,8 +33,8 @@ type openLoop struct {
 }
 
 const (
-	maxDepth = 16 // of ifs; past it, a chain of tests is flattened with goto
-	shortArm = 8  // the weight of an arm that reads better inside an if than after an early exit
+	maxDepth = 8 // of ifs; past it, a chain of tests is flattened with goto
+	shortArm = 8 // the weight of an arm that reads better inside an if than after an early exit
 )
 
 func (f *function) structure() *scope {

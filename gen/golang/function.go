@@ -55,7 +55,7 @@ func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
 		hoisted: map[string]bool{}, at: &variable{name: "at", typ: ssa.Ptr},
 	}
-	f.layout = layOut(fn, role, f.nest.Order)
+	f.layout = layOut(fn, role, f.nest)
 	f.webs = coalesce(fn, f.nest.Order, f.layout)
 	f.survey()
 	f.enter()
@@ -91,11 +91,12 @@ func (f *function) survey() {
 		if !f.isPrinted(v) {
 			continue
 		}
+		if isLocated(v) {
+			f.windows = max(f.windows, v.Args[0].Aux.(*ssa.Span).Window+1)
+		}
 		switch v.Op {
 		case ssa.OpExtract:
 			f.extracts[v.Args[0]] = append(f.extracts[v.Args[0]], v)
-		case ssa.OpLocate:
-			f.windows = max(f.windows, v.Aux.(*ssa.Span).Window+1)
 		case ssa.OpLoad, ssa.OpStore, ssa.OpAtomic:
 			f.usesLocal = f.usesLocal || v.Access().Space == ssa.Local && isRaw(v.Access())
 		case ssa.OpCall, ssa.OpIntrinsic, ssa.OpLocals:

@@ -120,6 +120,14 @@ func TestBlockFunction(t *testing.T) {
 	compare(t, "block", file, stub)
 }
 
+func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
+	file := portable(golang.New(blockModule(2000), "input"))
+	if branches := strings.Count(fmt.Sprintf("%#v", file), "\tif "); branches > 600 {
+		t.Errorf("the function has %d branches", branches)
+	}
+	goTool(t, file, "vet")
+}
+
 func TestGoInlinesTheHotPaths(t *testing.T) {
 	always := []string{"SetThread", "TidY", "Tick", "Local", "LocalSize", "Window", "Holds", "At"}
 	for chain, hot := range map[int][]string{1: {"FMA32"}, 260: {"WideFMA", "MayTie"}} {

@@ -3,16 +3,17 @@ package golang
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
 // layout says in what shape each value of a function is printed: as a constant, inside
 // the expression of its one user, as a statement, or not at all. Its tables are by value ID.
 type layout struct {
-	folded    map[*ssa.Value]uint64
-	uses      []int // by what is printed
-	inlined   []bool
-	splitsFMA bool
+	folded   map[*ssa.Value]uint64
+	uses     []int // by what is printed
+	inlined  []bool
+	fastPath []bool
 }
 
 const (
@@ -31,8 +32,10 @@ func size(v *ssa.Value) int {
 	return 1
 }
 
-func layOut(fn *ssa.Func, role role, order []*ssa.Block) *layout {
+func layOut(fn *ssa.Func, role role, nest *analysis.Loops) *layout {
+	order := nest.Order
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
+	l.fastPath = chooseFastPaths(fn, nest)
 	for _, b := range order {
 		for _, v := range b.Values {
 			if l.fold(v); v.Op == ssa.OpLocals && role != deviceFunction {
@@ -41,7 +44,6 @@ func layOut(fn *ssa.Func, role role, order []*ssa.Block) *layout {
 		}
 	}
 	l.countUses(order)
-	l.splitsFMA = shouldSplitFMA(fn)
 	in := inliner{layout: l, trees: make([]tree, fn.ValueCount())}
 	for _, b := range order {
 		in.block(b)
@@ -98,16 +100,26 @@ func (l *layout) countUses(order []*ssa.Block) {
 		use(b.Controls)
 		for _, v := range b.Values {
 			if mustRun(v) {
-				use(v.Args)
+				use(l.printedOperands(v))
 			}
 		}
 	}
 	for len(work) > 0 {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
-		use(v.Args)
+		use(l.printedOperands(v))
 	}
 }
+
+// printedOperands returns v's operands, with the address for an OpLocate that v has no fast path to use.
+func (l *layout) printedOperands(v *ssa.Value) []*ssa.Value {
+	if isLocated(v) && !l.fastPath[v.ID] {
+		return slices.Concat([]*ssa.Value{v.Address()}, v.Args[1:])
+	}
+	return v.Args
+}
+
+func (l *layout) isSplit(v *ssa.Value) bool { return v.Op == ssa.OpFMA && l.fastPath[v.ID] }
 
 // mustRun reports whether v is printed even if nothing uses it.
 func mustRun(v *ssa.Value) bool {
@@ -206,12 +218,12 @@ func (l *layout) inlinableOperands(v *ssa.Value) []*ssa.Value {
 	switch {
 	case v.Op == ssa.OpLocate || v.Op == ssa.OpCheck || l.isSplit(v):
 		return nil
-	case v.Op == ssa.OpAtomic && v.Args[0].Op != ssa.OpLocate && v.Access().Space == ssa.Generic:
+	case v.Op == ssa.OpAtomic && !l.fastPath[v.ID] && v.Access().Space == ssa.Generic:
 		return nil
 	case v.Op == ssa.OpAtomic || v.Op == ssa.OpStore && v.Access().Count > 1:
-		return v.Args[:1]
+		return l.printedOperands(v)[:1]
 	}
-	return v.Args
+	return l.printedOperands(v)
 }
 
 // isExpression reports whether v has no effect and can be printed as part of its user.

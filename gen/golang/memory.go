@@ -120,15 +120,19 @@ func (f *function) host(s *scope, v *ssa.Value) expr {
 		return f.rawHost(v)
 	case access.Space.IsWindowed():
 		return checkedHost(access.Space, line(v), f.address(v.Args[0], v.Int), access.Size(), write)
-	case v.Args[0].Op != ssa.OpLocate:
+	case !isLocated(v):
 		return f.lookUp(v, ident("nil"))
 	}
 	locate := v.Args[0]
 	span := locate.Aux.(*ssa.Span)
+	miss := f.lookUp(v, prefix("&", f.window(span)))
+	if !f.fastPath[v.ID] {
+		return miss
+	}
 	found, start := f.located(locate)
-	hit, miss := s.branch(found)
+	hit, otherwise := s.branch(found)
 	hit.assign(f.at, offset(start, v.Int-span.Start))
-	miss.assign(f.at, f.lookUp(v, prefix("&", f.window(span))))
+	otherwise.assign(f.at, miss)
 	return f.at.expr()
 }
 
@@ -187,17 +191,25 @@ func (f *function) locate(s *scope, v *ssa.Value) {
 
 func (f *function) check(s *scope, v *ssa.Value) {
 	span := v.Aux.(*ssa.Span)
+	if !f.fastPath[v.ID] {
+		f.probe(s, v.Args[0], span)
+		return
+	}
 	start := f.address(v.Args[0], span.Start)
 	invalid := infix(plus(start.to("uint64"), int64(span.Size)), ">", spaces[span.Space].size.to("uint64"))
 	if needsAlignmentTest(span) {
 		invalid = infix(invalid, "||", infix(misalignment(start, span), "!=", number(0)))
 	}
 	failed, _ := s.branch(invalid)
-	for _, probe := range span.Probes {
-		failed.do(checkedHost(span.Space, number(int(probe.Pos.Line)), f.address(v.Args[0], probe.Offset), probe.Size, probe.Write))
-	}
+	f.probe(failed, v.Args[0], span)
 	// Go then knows that nothing has to survive those calls.
 	failed.do(ident("panic").call(primary(jen.Lit("unreachable"))))
+}
+
+func (f *function) probe(s *scope, base *ssa.Value, span *ssa.Span) {
+	for _, probe := range span.Probes {
+		s.do(checkedHost(span.Space, number(int(probe.Pos.Line)), f.address(base, probe.Offset), probe.Size, probe.Write))
+	}
 }
 
 func (f *function) load(s *scope, v *ssa.Value) {
