@@ -38,17 +38,17 @@ type SaxpyModule struct {
 
 // LoadSaxpyModule loads the module on a device. Each load has variables of its own.
 func LoadSaxpyModule(device *ptx.Device) (SaxpyModule, error) {
-	module, err := device.Load(&saxpyPTX)
+	module, err := device.Load(&_SaxpyPTX)
 	return SaxpyModule{module}, err
 }
 
 // DefaultSaxpyModule returns the load that the package's functions use, on [ptx.Default].
 func DefaultSaxpyModule() (SaxpyModule, error) {
-	module, err := saxpyDefault.Get(&saxpyPTX)
+	module, err := _SaxpyDefault.Get(&_SaxpyPTX)
 	return SaxpyModule{module}, err
 }
 
-var saxpyDefault ptx.LazyModule
+var _SaxpyDefault ptx.LazyModule
 
 // Saxpy is like the function [Saxpy], for this load of the module.
 func (module SaxpyModule) Saxpy(ctx context.Context, config ptx.Config, n int32, a float32, x, y []float32) error {
@@ -60,8 +60,8 @@ func (module SaxpyModule) SaxpyPtr(ctx context.Context, config ptx.Config, n int
 	return module.Module.Call(ctx, 0, config, ptx.Value(n), ptx.Value(a), x.Arg(), y.Arg())
 }
 
-// saxpyPTX describes the module to the runtime.
-var saxpyPTX = abi.Module{
+// _SaxpyPTX describes the module to the runtime.
+var _SaxpyPTX = abi.Module{
 	File:        "saxpy.ptx",
 	AddressBits: 64,
 	Kernels: []abi.Kernel{
@@ -75,14 +75,14 @@ var saxpyPTX = abi.Module{
 			},
 			ParamSize: 24,
 			Windows:   3,
-			Run:       saxpyPTX_saxpy,
+			Run:       _SaxpyPTX_saxpy,
 			Loops:     true,
 		},
 	},
 }
 
-// saxpyPTX_saxpy runs one block of the kernel at line 15.
-func saxpyPTX_saxpy(t *abi.Thread) {
+// _SaxpyPTX_saxpy runs one block of the kernel at line 15.
+func _SaxpyPTX_saxpy(t *abi.Thread) {
 	params := t.Params
 	window := (*[3]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line 15.

@@ -10,43 +10,43 @@ import (
 )
 
 func init() {
-	saxpyPTX.Kernels[0].Lanes = []abi.Lanes{
+	_SaxpyPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    512,
+			Spill:    448,
 			Frame:    7872,
-			Setup:    saxpyPTX_saxpy_setup,
-			Begin:    saxpyPTX_saxpy_begin,
-			Run:      saxpyPTX_saxpy_lanes,
+			Setup:    _SaxpyPTX_saxpy_setup,
+			Begin:    _SaxpyPTX_saxpy_begin,
+			Run:      _SaxpyPTX_saxpy_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: saxpyPTX_saxpy_callout, Line: 43},
-				{Do: saxpyPTX_saxpy_callout, Line: 45},
-				{Do: saxpyPTX_saxpy_callout_2, Line: 47},
+				{Do: _SaxpyPTX_saxpy_callout, Line: 43},
+				{Do: _SaxpyPTX_saxpy_callout, Line: 45},
+				{Do: _SaxpyPTX_saxpy_callout_2, Line: 47},
 			},
 		},
 		{
 			Multiple: 1,
-			Spill:    384,
+			Spill:    320,
 			Frame:    7872,
-			Setup:    saxpyPTX_saxpy_setup_2,
-			Begin:    saxpyPTX_saxpy_begin_2,
-			Run:      saxpyPTX_saxpy_lanes_2,
+			Setup:    _SaxpyPTX_saxpy_setup_2,
+			Begin:    _SaxpyPTX_saxpy_begin_2,
+			Run:      _SaxpyPTX_saxpy_lanes_2,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: saxpyPTX_saxpy_callout_3, Line: 43},
-				{Do: saxpyPTX_saxpy_callout_3, Line: 45},
-				{Do: saxpyPTX_saxpy_callout_4, Line: 47},
+				{Do: _SaxpyPTX_saxpy_callout_3, Line: 43},
+				{Do: _SaxpyPTX_saxpy_callout_3, Line: 45},
+				{Do: _SaxpyPTX_saxpy_callout_4, Line: 47},
 			},
 		},
 	}
 }
 
-// saxpyPTX_saxpy_lanes runs one block of the kernel at line 15 in vector lanes.
-func saxpyPTX_saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _SaxpyPTX_saxpy_lanes runs one block of the kernel at line 15 in vector lanes.
+func _SaxpyPTX_saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
 
-// saxpyPTX_saxpy_setup fills the frame for a launch.
-func saxpyPTX_saxpy_setup(t *abi.Thread) {
+// _SaxpyPTX_saxpy_setup fills the frame for a launch.
+func _SaxpyPTX_saxpy_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -99,14 +99,14 @@ func saxpyPTX_saxpy_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5880)) = threads
 }
 
-// saxpyPTX_saxpy_begin fills the frame for a block.
-func saxpyPTX_saxpy_begin(t *abi.Thread) {
+// _SaxpyPTX_saxpy_begin fills the frame for a block.
+func _SaxpyPTX_saxpy_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
 }
 
-// saxpyPTX_saxpy_callout does work that the assembly leaves to Go.
-func saxpyPTX_saxpy_callout(t *abi.Thread) {
+// _SaxpyPTX_saxpy_callout does work that the assembly leaves to Go.
+func _SaxpyPTX_saxpy_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
@@ -126,8 +126,8 @@ func saxpyPTX_saxpy_callout(t *abi.Thread) {
 	}
 }
 
-// saxpyPTX_saxpy_callout_2 does work that the assembly leaves to Go.
-func saxpyPTX_saxpy_callout_2(t *abi.Thread) {
+// _SaxpyPTX_saxpy_callout_2 does work that the assembly leaves to Go.
+func _SaxpyPTX_saxpy_callout_2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
@@ -146,11 +146,11 @@ func saxpyPTX_saxpy_callout_2(t *abi.Thread) {
 	}
 }
 
-// saxpyPTX_saxpy_lanes_2 runs one block of the kernel at line 15 in vector lanes.
-func saxpyPTX_saxpy_lanes_2(frame unsafe.Pointer, resume uint32) uint32
+// _SaxpyPTX_saxpy_lanes_2 runs one block of the kernel at line 15 in vector lanes.
+func _SaxpyPTX_saxpy_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
-// saxpyPTX_saxpy_setup_2 fills the frame for a launch.
-func saxpyPTX_saxpy_setup_2(t *abi.Thread) {
+// _SaxpyPTX_saxpy_setup_2 fills the frame for a launch.
+func _SaxpyPTX_saxpy_setup_2(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -203,14 +203,14 @@ func saxpyPTX_saxpy_setup_2(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5880)) = threads
 }
 
-// saxpyPTX_saxpy_begin_2 fills the frame for a block.
-func saxpyPTX_saxpy_begin_2(t *abi.Thread) {
+// _SaxpyPTX_saxpy_begin_2 fills the frame for a block.
+func _SaxpyPTX_saxpy_begin_2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
 }
 
-// saxpyPTX_saxpy_callout_3 does work that the assembly leaves to Go.
-func saxpyPTX_saxpy_callout_3(t *abi.Thread) {
+// _SaxpyPTX_saxpy_callout_3 does work that the assembly leaves to Go.
+func _SaxpyPTX_saxpy_callout_3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
@@ -230,8 +230,8 @@ func saxpyPTX_saxpy_callout_3(t *abi.Thread) {
 	}
 }
 
-// saxpyPTX_saxpy_callout_4 does work that the assembly leaves to Go.
-func saxpyPTX_saxpy_callout_4(t *abi.Thread) {
+// _SaxpyPTX_saxpy_callout_4 does work that the assembly leaves to Go.
+func _SaxpyPTX_saxpy_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)

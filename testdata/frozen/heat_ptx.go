@@ -62,17 +62,17 @@ type HeatModule struct {
 
 // LoadHeatModule loads the module on a device. Each load has variables of its own.
 func LoadHeatModule(device *ptx.Device) (HeatModule, error) {
-	module, err := device.Load(&heatPTX)
+	module, err := device.Load(&_HeatPTX)
 	return HeatModule{module}, err
 }
 
 // DefaultHeatModule returns the load that the package's functions use, on [ptx.Default].
 func DefaultHeatModule() (HeatModule, error) {
-	module, err := heatDefault.Get(&heatPTX)
+	module, err := _HeatDefault.Get(&_HeatPTX)
 	return HeatModule{module}, err
 }
 
-var heatDefault ptx.LazyModule
+var _HeatDefault ptx.LazyModule
 
 // Diffuse is like the function [Diffuse], for this load of the module.
 func (module HeatModule) Diffuse(ctx context.Context, config ptx.Config, next []float32, now []float32, n int32) error {
@@ -94,8 +94,8 @@ func (module HeatModule) SumPtr(ctx context.Context, config ptx.Config, total, v
 	return module.Module.Call(ctx, 1, config, total.Arg(), values.Arg(), ptx.Value(n))
 }
 
-// heatPTX describes the module to the runtime.
-var heatPTX = abi.Module{
+// _HeatPTX describes the module to the runtime.
+var _HeatPTX = abi.Module{
 	File:        "heat.ptx",
 	AddressBits: 64,
 	ConstSize:   12,
@@ -112,7 +112,7 @@ var heatPTX = abi.Module{
 			},
 			ParamSize: 20,
 			Windows:   2,
-			Run:       heatPTX_Z7diffusePfPKfi,
+			Run:       _HeatPTX_Z7diffusePfPKfi,
 			Loops:     true,
 		},
 		{
@@ -126,14 +126,14 @@ var heatPTX = abi.Module{
 			SharedSize: 512,
 			MaxThreads: 128,
 			Windows:    2,
-			Run:        heatPTX_Z3sumPfPKfi,
+			Run:        _HeatPTX_Z3sumPfPKfi,
 			Loops:      true,
 		},
 	},
 }
 
-// heatPTX_Z7diffusePfPKfi runs one block of the kernel at line 17.
-func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi runs one block of the kernel at line 17.
+func _HeatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	consts := t.Const
@@ -202,8 +202,8 @@ func heatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi runs one block of the kernel at line 71.
-func heatPTX_Z3sumPfPKfi(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi runs one block of the kernel at line 71.
+func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	shared := t.Shared

@@ -11,115 +11,119 @@ import (
 )
 
 func init() {
-	heatPTX.Kernels[0].Lanes = []abi.Lanes{
+	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    896,
+			Spill:    960,
 			Frame:    7808,
-			Setup:    heatPTX_Z7diffusePfPKfi_setup,
-			Begin:    heatPTX_Z7diffusePfPKfi_begin,
-			Run:      heatPTX_Z7diffusePfPKfi_lanes,
+			Setup:    _HeatPTX_Z7diffusePfPKfi_setup,
+			Begin:    _HeatPTX_Z7diffusePfPKfi_begin,
+			Run:      _HeatPTX_Z7diffusePfPKfi_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: heatPTX_Z7diffusePfPKfi_callout, Line: 50},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_2, Line: 54},
-				{Do: heatPTX_Z7diffusePfPKfi_callout, Line: 60},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_3, Line: 64},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout, Line: 50},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout, Line: 54},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout, Line: 60},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_2, Line: 64},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_3, Line: 50},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout, Line: 54},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_3, Line: 60},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_2, Line: 64},
 			},
 		},
 		{
 			Multiple: 1,
-			Spill:    640,
+			Spill:    512,
 			Frame:    7808,
-			Setup:    heatPTX_Z7diffusePfPKfi_setup_2,
-			Begin:    heatPTX_Z7diffusePfPKfi_begin_2,
-			Run:      heatPTX_Z7diffusePfPKfi_lanes_2,
+			Setup:    _HeatPTX_Z7diffusePfPKfi_setup_2,
+			Begin:    _HeatPTX_Z7diffusePfPKfi_begin_2,
+			Run:      _HeatPTX_Z7diffusePfPKfi_lanes_2,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_4, Line: 50},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_5, Line: 54},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_4, Line: 60},
-				{Do: heatPTX_Z7diffusePfPKfi_callout_6, Line: 64},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_4, Line: 50},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_5, Line: 54},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_4, Line: 60},
+				{Do: _HeatPTX_Z7diffusePfPKfi_callout_6, Line: 64},
 			},
 		},
 	}
-	heatPTX.Kernels[1].Lanes = []abi.Lanes{
+	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    576,
+			Spill:    512,
 			Frame:    7808,
-			Setup:    heatPTX_Z3sumPfPKfi_setup,
-			Begin:    heatPTX_Z3sumPfPKfi_begin,
-			Run:      heatPTX_Z3sumPfPKfi_lanes,
+			Setup:    _HeatPTX_Z3sumPfPKfi_setup,
+			Begin:    _HeatPTX_Z3sumPfPKfi_begin,
+			Run:      _HeatPTX_Z3sumPfPKfi_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: heatPTX_Z3sumPfPKfi_callout, Line: 99},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 105},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout, Line: 99},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 105},
 				{Line: 108},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 110},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 111},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 110},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 111},
 				{Line: 118},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 120},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 121},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 120},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 121},
 				{Line: 128},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 130},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 131},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 130},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 131},
 				{Line: 138},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 140},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 141},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 140},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 141},
 				{Line: 148},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 150},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 151},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 150},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 151},
 				{Line: 158},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 160},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 161},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 160},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 161},
 				{Line: 168},
-				{Do: heatPTX_Z3sumPfPKfi_callout_2, Line: 171},
-				{Do: heatPTX_Z3sumPfPKfi_callout_3, Line: 176},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_2, Line: 171},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_3, Line: 176},
 			},
 		},
 		{
 			Multiple: 1,
 			Spill:    320,
 			Frame:    7808,
-			Setup:    heatPTX_Z3sumPfPKfi_setup_2,
-			Begin:    heatPTX_Z3sumPfPKfi_begin_2,
-			Run:      heatPTX_Z3sumPfPKfi_lanes_2,
+			Setup:    _HeatPTX_Z3sumPfPKfi_setup_2,
+			Begin:    _HeatPTX_Z3sumPfPKfi_begin_2,
+			Run:      _HeatPTX_Z3sumPfPKfi_lanes_2,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: heatPTX_Z3sumPfPKfi_callout_4, Line: 99},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 105},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_4, Line: 99},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 105},
 				{Line: 108},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 110},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 111},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 110},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 111},
 				{Line: 118},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 120},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 121},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 120},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 121},
 				{Line: 128},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 130},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 131},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 130},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 131},
 				{Line: 138},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 140},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 141},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 140},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 141},
 				{Line: 148},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 150},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 151},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 150},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 151},
 				{Line: 158},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 160},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 161},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 160},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 161},
 				{Line: 168},
-				{Do: heatPTX_Z3sumPfPKfi_callout_5, Line: 171},
-				{Do: heatPTX_Z3sumPfPKfi_callout_6, Line: 176},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_5, Line: 171},
+				{Do: _HeatPTX_Z3sumPfPKfi_callout_6, Line: 176},
 			},
 		},
 	}
 }
 
-// heatPTX_Z7diffusePfPKfi_lanes runs one block of the kernel at line 17 in vector lanes.
-func heatPTX_Z7diffusePfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Z7diffusePfPKfi_lanes runs one block of the kernel at line 17 in vector lanes.
+func _HeatPTX_Z7diffusePfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
 
-// heatPTX_Z7diffusePfPKfi_setup fills the frame for a launch.
-func heatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_setup fills the frame for a launch.
+func _HeatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -129,73 +133,51 @@ func heatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
 	// Line 17.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
 	i := *(*uint32)(unsafe.Add(params, 16))
 	i2 := i - 1
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
 	cond := n2&3 == 0
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
-	n6 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
-	n7 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(n6)
-	n8 := uint64(uintptr(t.Const))
-	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n7 := uint64(uintptr(t.Const))
 	cond2 := n&3 == 0
-	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(0-uint64(int64(n9)>>2), 0xffffffff80000000)
-	i6 := uint32(n10)
-	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 31 - n10
-	n12 := n9 + n10<<2 + *(*uint64)(unsafe.Add(frame, 40))
-	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n9 := arith.MaxS64(0-uint64(int64(n8)>>2), 0xffffffff80000000)
+	i5 := uint32(n9)
+	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
+	n11 := n8 + n9<<2 + *(*uint64)(unsafe.Add(frame, 40))
+	i6 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	n12 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
 	*(*uint32)(unsafe.Add(frame, 5720)) = i2
 	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint32)(unsafe.Add(frame, 5736)) = i4
-	*(*uint64)(unsafe.Add(frame, 5744)) = n6
-	*(*uint64)(unsafe.Add(frame, 5752)) = n7
-	*(*uint64)(unsafe.Add(frame, 5760)) = n2
-	*(*uint64)(unsafe.Add(frame, 5768)) = n8
-	*(*uint32)(unsafe.Add(frame, 5776)) = i5
-	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint32)(unsafe.Add(frame, 5792)) = i7
-	*(*uint64)(unsafe.Add(frame, 5800)) = n12
+	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
+	*(*uint64)(unsafe.Add(frame, 5744)) = n12
+	*(*uint32)(unsafe.Add(frame, 5752)) = i4
+	*(*uint64)(unsafe.Add(frame, 5760)) = n6
+	*(*uint64)(unsafe.Add(frame, 5768)) = n2
+	*(*uint64)(unsafe.Add(frame, 5776)) = n7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i5
+	*(*uint32)(unsafe.Add(frame, 5792)) = i6
+	*(*uint64)(unsafe.Add(frame, 5800)) = n11
 	*(*uint64)(unsafe.Add(frame, 5808)) = n
 	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
-// heatPTX_Z7diffusePfPKfi_begin fills the frame for a block.
-func heatPTX_Z7diffusePfPKfi_begin(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_begin fills the frame for a block.
+func _HeatPTX_Z7diffusePfPKfi_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// heatPTX_Z7diffusePfPKfi_callout does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))*4
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// heatPTX_Z7diffusePfPKfi_callout_2 does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout_2(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_callout does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -215,8 +197,8 @@ func heatPTX_Z7diffusePfPKfi_callout_2(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z7diffusePfPKfi_callout_3 does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout_3(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout_2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -235,11 +217,32 @@ func heatPTX_Z7diffusePfPKfi_callout_3(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z7diffusePfPKfi_lanes_2 runs one block of the kernel at line 17 in vector lanes.
-func heatPTX_Z7diffusePfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Z7diffusePfPKfi_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))*4
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
 
-// heatPTX_Z7diffusePfPKfi_setup_2 fills the frame for a launch.
-func heatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_lanes_2 runs one block of the kernel at line 17 in vector lanes.
+func _HeatPTX_Z7diffusePfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
+
+// _HeatPTX_Z7diffusePfPKfi_setup_2 fills the frame for a launch.
+func _HeatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -287,14 +290,14 @@ func heatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
-// heatPTX_Z7diffusePfPKfi_begin_2 fills the frame for a block.
-func heatPTX_Z7diffusePfPKfi_begin_2(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_begin_2 fills the frame for a block.
+func _HeatPTX_Z7diffusePfPKfi_begin_2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// heatPTX_Z7diffusePfPKfi_callout_4 does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout_4(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -314,8 +317,8 @@ func heatPTX_Z7diffusePfPKfi_callout_4(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z7diffusePfPKfi_callout_5 does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout_5(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -335,8 +338,8 @@ func heatPTX_Z7diffusePfPKfi_callout_5(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z7diffusePfPKfi_callout_6 does work that the assembly leaves to Go.
-func heatPTX_Z7diffusePfPKfi_callout_6(t *abi.Thread) {
+// _HeatPTX_Z7diffusePfPKfi_callout_6 does work that the assembly leaves to Go.
+func _HeatPTX_Z7diffusePfPKfi_callout_6(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -355,11 +358,11 @@ func heatPTX_Z7diffusePfPKfi_callout_6(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_lanes runs one block of the kernel at line 71 in vector lanes.
-func heatPTX_Z3sumPfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Z3sumPfPKfi_lanes runs one block of the kernel at line 71 in vector lanes.
+func _HeatPTX_Z3sumPfPKfi_lanes(frame unsafe.Pointer, resume uint32) uint32
 
-// heatPTX_Z3sumPfPKfi_setup fills the frame for a launch.
-func heatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_setup fills the frame for a launch.
+func _HeatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -420,14 +423,14 @@ func heatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
 	*(*uint64)(unsafe.Add(frame, 5880)) = n6
 }
 
-// heatPTX_Z3sumPfPKfi_begin fills the frame for a block.
-func heatPTX_Z3sumPfPKfi_begin(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_begin fills the frame for a block.
+func _HeatPTX_Z3sumPfPKfi_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// heatPTX_Z3sumPfPKfi_callout does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -447,8 +450,8 @@ func heatPTX_Z3sumPfPKfi_callout(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_callout_2 does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout_2(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout_2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -470,8 +473,8 @@ func heatPTX_Z3sumPfPKfi_callout_2(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_callout_3 does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout_3(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout_3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -491,11 +494,11 @@ func heatPTX_Z3sumPfPKfi_callout_3(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_lanes_2 runs one block of the kernel at line 71 in vector lanes.
-func heatPTX_Z3sumPfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Z3sumPfPKfi_lanes_2 runs one block of the kernel at line 71 in vector lanes.
+func _HeatPTX_Z3sumPfPKfi_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
-// heatPTX_Z3sumPfPKfi_setup_2 fills the frame for a launch.
-func heatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_setup_2 fills the frame for a launch.
+func _HeatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -562,14 +565,14 @@ func heatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
 	*(*uint64)(unsafe.Add(frame, 5904)) = n6
 }
 
-// heatPTX_Z3sumPfPKfi_begin_2 fills the frame for a block.
-func heatPTX_Z3sumPfPKfi_begin_2(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_begin_2 fills the frame for a block.
+func _HeatPTX_Z3sumPfPKfi_begin_2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// heatPTX_Z3sumPfPKfi_callout_4 does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout_4(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -589,8 +592,8 @@ func heatPTX_Z3sumPfPKfi_callout_4(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_callout_5 does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout_5(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -612,8 +615,8 @@ func heatPTX_Z3sumPfPKfi_callout_5(t *abi.Thread) {
 	}
 }
 
-// heatPTX_Z3sumPfPKfi_callout_6 does work that the assembly leaves to Go.
-func heatPTX_Z3sumPfPKfi_callout_6(t *abi.Thread) {
+// _HeatPTX_Z3sumPfPKfi_callout_6 does work that the assembly leaves to Go.
+func _HeatPTX_Z3sumPfPKfi_callout_6(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)

@@ -40,17 +40,17 @@ type SobelModule struct {
 
 // LoadSobelModule loads the module on a device. Each load has variables of its own.
 func LoadSobelModule(device *ptx.Device) (SobelModule, error) {
-	module, err := device.Load(&sobelPTX)
+	module, err := device.Load(&_SobelPTX)
 	return SobelModule{module}, err
 }
 
 // DefaultSobelModule returns the load that the package's functions use, on [ptx.Default].
 func DefaultSobelModule() (SobelModule, error) {
-	module, err := sobelDefault.Get(&sobelPTX)
+	module, err := _SobelDefault.Get(&_SobelPTX)
 	return SobelModule{module}, err
 }
 
-var sobelDefault ptx.LazyModule
+var _SobelDefault ptx.LazyModule
 
 // Sobel is like the function [Sobel], for this load of the module.
 func (module SobelModule) Sobel(ctx context.Context, config ptx.Config, out []byte, in []byte, width, height int32) error {
@@ -62,8 +62,8 @@ func (module SobelModule) SobelPtr(ctx context.Context, config ptx.Config, out, 
 	return module.Module.Call(ctx, 0, config, out.Arg(), in.Arg(), ptx.Value(width), ptx.Value(height))
 }
 
-// sobelPTX describes the module to the runtime.
-var sobelPTX = abi.Module{
+// _SobelPTX describes the module to the runtime.
+var _SobelPTX = abi.Module{
 	File:        "sobel.ptx",
 	AddressBits: 64,
 	Kernels: []abi.Kernel{
@@ -77,14 +77,14 @@ var sobelPTX = abi.Module{
 			},
 			ParamSize: 24,
 			Windows:   2,
-			Run:       sobelPTX_Z5sobelPhPKhii,
+			Run:       _SobelPTX_Z5sobelPhPKhii,
 			Loops:     true,
 		},
 	},
 }
 
-// sobelPTX_Z5sobelPhPKhii runs one block of the kernel at line 15.
-func sobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii runs one block of the kernel at line 15.
+func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line 15.

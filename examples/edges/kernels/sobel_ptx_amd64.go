@@ -10,55 +10,64 @@ import (
 )
 
 func init() {
-	sobelPTX.Kernels[0].Lanes = []abi.Lanes{
+	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 16,
 			Spill:    960,
 			Frame:    7808,
-			Setup:    sobelPTX_Z5sobelPhPKhii_setup,
-			Begin:    sobelPTX_Z5sobelPhPKhii_begin,
-			Run:      sobelPTX_Z5sobelPhPKhii_lanes,
+			Setup:    _SobelPTX_Z5sobelPhPKhii_setup,
+			Begin:    _SobelPTX_Z5sobelPhPKhii_begin,
+			Run:      _SobelPTX_Z5sobelPhPKhii_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 59},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 66},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 76},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 84},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 89},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 95},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 102},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout, Line: 110},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_2, Line: 121},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 59},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 66},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 76},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 84},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 89},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 95},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 102},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout, Line: 110},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_2, Line: 121},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 59},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 66},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 76},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 84},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 89},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 95},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 102},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_3, Line: 110},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_2, Line: 121},
 			},
 		},
 		{
 			Multiple: 1,
 			Spill:    768,
 			Frame:    7808,
-			Setup:    sobelPTX_Z5sobelPhPKhii_setup_2,
-			Begin:    sobelPTX_Z5sobelPhPKhii_begin_2,
-			Run:      sobelPTX_Z5sobelPhPKhii_lanes_2,
+			Setup:    _SobelPTX_Z5sobelPhPKhii_setup_2,
+			Begin:    _SobelPTX_Z5sobelPhPKhii_begin_2,
+			Run:      _SobelPTX_Z5sobelPhPKhii_lanes_2,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 59},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 66},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 76},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 84},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 89},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 95},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 102},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_3, Line: 110},
-				{Do: sobelPTX_Z5sobelPhPKhii_callout_4, Line: 121},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 59},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 66},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 76},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 84},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 89},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 95},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 102},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_4, Line: 110},
+				{Do: _SobelPTX_Z5sobelPhPKhii_callout_5, Line: 121},
 			},
 		},
 	}
 }
 
-// sobelPTX_Z5sobelPhPKhii_lanes runs one block of the kernel at line 15 in vector lanes.
-func sobelPTX_Z5sobelPhPKhii_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _SobelPTX_Z5sobelPhPKhii_lanes runs one block of the kernel at line 15 in vector lanes.
+func _SobelPTX_Z5sobelPhPKhii_lanes(frame unsafe.Pointer, resume uint32) uint32
 
-// sobelPTX_Z5sobelPhPKhii_setup fills the frame for a launch.
-func sobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_setup fills the frame for a launch.
+func _SobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -69,51 +78,94 @@ func sobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := i - 1
 	n := *(*uint64)(params)
 	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := *(*uint32)(unsafe.Add(params, 20))
-	i3 := i2 - 1
-	i4 := i - 1
+	i3 := *(*uint32)(unsafe.Add(params, 20))
+	i4 := i3 - 1
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
+	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
 	i5 := uint32(n4)
-	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff) - n4
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(n5)
+	i6 := uint32(arith.MinS64(arith.MaxS64(n5-15-n4+1, 0), 0xffffffff))
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
 	i7 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
 	n10 := arith.MaxS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8+1, 0)
 	i8 := uint32(arith.MinS64(n10, 0xffffffff))
+	n11 := n5 - n4
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5720)) = height
-	*(*uint32)(unsafe.Add(frame, 5728)) = i4
+	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = height
 	*(*uint32)(unsafe.Add(frame, 5736)) = i5
-	*(*uint32)(unsafe.Add(frame, 5744)) = i6
-	*(*uint64)(unsafe.Add(frame, 5752)) = n5
-	*(*uint32)(unsafe.Add(frame, 5760)) = i2
-	*(*uint32)(unsafe.Add(frame, 5768)) = i3
+	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
+	*(*uint64)(unsafe.Add(frame, 5752)) = n11
+	*(*uint32)(unsafe.Add(frame, 5760)) = i3
+	*(*uint32)(unsafe.Add(frame, 5768)) = i4
 	*(*uint32)(unsafe.Add(frame, 5776)) = i
-	*(*uint64)(unsafe.Add(frame, 5784)) = n6
-	*(*uint64)(unsafe.Add(frame, 5792)) = n2
-	*(*uint32)(unsafe.Add(frame, 5800)) = i7
-	*(*uint32)(unsafe.Add(frame, 5808)) = i8
-	*(*uint64)(unsafe.Add(frame, 5816)) = n9
-	*(*uint64)(unsafe.Add(frame, 5824)) = n
-	*(*uint32)(unsafe.Add(frame, 5832)) = threads
+	*(*uint32)(unsafe.Add(frame, 5784)) = i6
+	*(*uint64)(unsafe.Add(frame, 5792)) = n6
+	*(*uint64)(unsafe.Add(frame, 5800)) = n2
+	*(*uint32)(unsafe.Add(frame, 5808)) = i7
+	*(*uint32)(unsafe.Add(frame, 5816)) = i8
+	*(*uint64)(unsafe.Add(frame, 5824)) = n9
+	*(*uint64)(unsafe.Add(frame, 5832)) = n
+	*(*uint32)(unsafe.Add(frame, 5840)) = threads
 }
 
-// sobelPTX_Z5sobelPhPKhii_begin fills the frame for a block.
-func sobelPTX_Z5sobelPhPKhii_begin(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_begin fills the frame for a block.
+func _SobelPTX_Z5sobelPhPKhii_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5712)) = t.Ctaid.Y
+	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
 }
 
-// sobelPTX_Z5sobelPhPKhii_callout does work that the assembly leaves to Go.
-func sobelPTX_Z5sobelPhPKhii_callout(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_callout does work that the assembly leaves to Go.
+func _SobelPTX_Z5sobelPhPKhii_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
+			i2 := uint32(*(*uint8)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Z5sobelPhPKhii_callout_2 does work that the assembly leaves to Go.
+func _SobelPTX_Z5sobelPhPKhii_callout_2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
+			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Z5sobelPhPKhii_callout_3 does work that the assembly leaves to Go.
+func _SobelPTX_Z5sobelPhPKhii_callout_3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -133,31 +185,11 @@ func sobelPTX_Z5sobelPhPKhii_callout(t *abi.Thread) {
 	}
 }
 
-// sobelPTX_Z5sobelPhPKhii_callout_2 does work that the assembly leaves to Go.
-func sobelPTX_Z5sobelPhPKhii_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
-			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
+// _SobelPTX_Z5sobelPhPKhii_lanes_2 runs one block of the kernel at line 15 in vector lanes.
+func _SobelPTX_Z5sobelPhPKhii_lanes_2(frame unsafe.Pointer, resume uint32) uint32
 
-// sobelPTX_Z5sobelPhPKhii_lanes_2 runs one block of the kernel at line 15 in vector lanes.
-func sobelPTX_Z5sobelPhPKhii_lanes_2(frame unsafe.Pointer, resume uint32) uint32
-
-// sobelPTX_Z5sobelPhPKhii_setup_2 fills the frame for a launch.
-func sobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_setup_2 fills the frame for a launch.
+func _SobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -204,15 +236,15 @@ func sobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5832)) = threads
 }
 
-// sobelPTX_Z5sobelPhPKhii_begin_2 fills the frame for a block.
-func sobelPTX_Z5sobelPhPKhii_begin_2(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_begin_2 fills the frame for a block.
+func _SobelPTX_Z5sobelPhPKhii_begin_2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 5712)) = t.Ctaid.Y
 }
 
-// sobelPTX_Z5sobelPhPKhii_callout_3 does work that the assembly leaves to Go.
-func sobelPTX_Z5sobelPhPKhii_callout_3(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_callout_4 does work that the assembly leaves to Go.
+func _SobelPTX_Z5sobelPhPKhii_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -232,8 +264,8 @@ func sobelPTX_Z5sobelPhPKhii_callout_3(t *abi.Thread) {
 	}
 }
 
-// sobelPTX_Z5sobelPhPKhii_callout_4 does work that the assembly leaves to Go.
-func sobelPTX_Z5sobelPhPKhii_callout_4(t *abi.Thread) {
+// _SobelPTX_Z5sobelPhPKhii_callout_5 does work that the assembly leaves to Go.
+func _SobelPTX_Z5sobelPhPKhii_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
