@@ -1,6 +1,7 @@
 package widen
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -105,6 +106,9 @@ func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
 	results := make([][]*ssa.Value, len(outputs))
 	for i, output := range outputs {
 		results[i] = g.collect(output, g.Shape(v))
+		if access.Elem == ssa.ElemU8 { // so that it is plainly a byte on both paths
+			results[i] = g.each(results[i], func(_ int, x *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAnd, x, math.MaxUint8) })
+		}
 	}
 	return results
 }

@@ -1,11 +1,22 @@
 package widen
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"math"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 func (g *group) arithmetic(v *ssa.Value) wide {
 	if shape := g.Shape(v); !shape.Varying {
 		operands := g.each(v.Args, func(_ int, arg *ssa.Value) *ssa.Value { return g.scalar(arg) })
 		return wide{scalar: g.Emit(v.Op, v.Type, v.Int, nil, operands...)}
+	}
+	if v.Op == ssa.OpMul && v.Type == ssa.I32 {
+		for i, arg := range v.Args {
+			if weight := v.Args[1-i]; g.isSample(arg) && weight.Op != ssa.OpConst && g.isUniform(weight) {
+				return wide{vectors: g.weighted(g.vectors(arg), g.scalar(weight))}
+			}
+		}
 	}
 	w := wide{vectors: g.lanewise(v), bits: g.predicateBits(v)}
 	if opposite, ok := opposites[v.Op]; ok && w.bits == nil {
@@ -13,6 +24,29 @@ func (g *group) arithmetic(v *ssa.Value) wide {
 		w.bits = g.otherLanes(g.maskBits(g.lanewise(swapped)))
 	}
 	return w
+}
+
+// isSample reports whether v is a loaded byte, in a group that is wide enough to repay a test.
+func (g *group) isSample(v *ssa.Value) bool {
+	return (v.Op == ssa.OpLoad || v.Op == ssa.OpExtract) && g.Ranges.Of(v).Within(0, math.MaxUint8) && g.vectorCount(v.Type) > 1
+}
+
+// weighted multiplies bytes by a weight. That nearly always fits in 16 bits, and then the product takes half the time.
+func (g *group) weighted(samples []*ssa.Value, weight *ssa.Value) []*ssa.Value {
+	products := make([]*ssa.Variable, len(samples))
+	for i, sample := range samples {
+		products[i] = &ssa.Variable{Type: sample.Type}
+	}
+	by := func(weight *ssa.Value) func() {
+		return func() {
+			for i, sample := range samples {
+				g.Write(products[i], g.Op(ssa.OpMul, sample, g.splat(weight)))
+			}
+		}
+	}
+	short := g.OpImm(ssa.OpShrS, g.OpImm(ssa.OpShl, weight, 16), 16)
+	g.mostly(g.Op(ssa.OpEq, short, weight), by(short), by(weight))
+	return g.readAll(products)
 }
 
 // opposites maps the compares that vector units lack to those that say the opposite of swapped operands.

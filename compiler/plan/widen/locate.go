@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -184,6 +185,9 @@ func (l *locator) indices(a address, index term, below, above int64) indexRange 
 	room := l.Op(ssa.OpSub, l.OpImm(ssa.OpAdd, l.extent, -int64(l.span.Size)), offset)
 	low := l.OpImm(ssa.OpMaxS, l.Op(ssa.OpSub, l.Int(ssa.I64, 0), l.floorDivide(offset, index.scale)), least)
 	high := l.OpImm(ssa.OpMinS, l.floorDivide(room, index.scale), most)
+	if l.countsFromZero(a, index, below) {
+		fixedAligned, low = l.Op(ssa.OpAnd, fixedAligned, l.OpImm(ssa.OpLeS, low, 0)), l.Int(ssa.I64, 0)
+	}
 	low, high = l.OpImm(ssa.OpAdd, low, below), l.OpImm(ssa.OpAdd, high, -above)
 	return indexRange{
 		low:     l.Convert(ssa.OpTrunc, ssa.I32, low),
@@ -191,6 +195,12 @@ func (l *locator) indices(a address, index term, below, above int64) indexRange 
 		base:    l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.scale)), l.host),
 		aligned: restAligned,
 	}
+}
+
+// countsFromZero reports whether it is fair to leave negative indices to the full look-up, which saves a subtraction.
+// They need a pointer into the middle of a buffer, and an index that comes from a table seldom has one.
+func (l *locator) countsFromZero(a address, index term, below int64) bool {
+	return len(a.parts) == 1 && analysis.IsLaunchPointer(a.parts[0].value) && l.span.Start >= 0 && below == 0 && index.value.Op == ssa.OpLoad
 }
 
 // patternedIndex is patterned where Setup can find the range of lane 0's index, which leaves one 32-bit compare.
