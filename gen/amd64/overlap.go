@@ -72,6 +72,7 @@ type progress struct {
 
 type overlapper struct {
 	run, order []*node
+	reach      int
 	head       int   // the position of the first node that is not placed
 	pressure   []int // by position: the vectors that are live after it, if the rest is placed in order
 	now        int
@@ -79,8 +80,9 @@ type overlapper struct {
 }
 
 // overlap returns a run in an order that waits less, and the time that it takes.
-func overlap(run []*node) (order []*node, time int) {
-	o := &overlapper{run: run, pressure: make([]int, len(run)+1)}
+// It brings nothing forward by more than reach, so for 0 it only times the run.
+func overlap(run []*node, reach int) (order []*node, time int) {
+	o := &overlapper{run: run, reach: reach, pressure: make([]int, len(run)+1)}
 	for _, n := range run {
 		for _, arg := range n.args {
 			arg.users = append(arg.users, n.position)
@@ -128,45 +130,58 @@ func (o *overlapper) lastUse(n *node) int {
 
 // next returns the first node that can start now, or else the one that can start soonest.
 func (o *overlapper) next() *node {
-	best, soonest, peak := o.run[o.head], -1, 0
-	for _, n := range o.run[o.head:min(o.head+lookAhead, len(o.run))] {
+	first := o.head
+	for first < len(o.run) && (o.run[first].placed || o.run[first].follows()) {
+		first++
+	}
+	if first == len(o.run) || first-o.head > lookAhead {
+		return o.run[o.head]
+	}
+	best, peak := o.run[first], 0
+	soonest, _ := o.start(best)
+	for _, n := range o.run[first:min(first+o.reach, len(o.run))] {
+		if soonest == o.now {
+			break
+		}
 		if n.placed {
 			continue
 		}
-		if start, ready := o.start(n); ready && !n.follows() && (soonest < 0 || start < soonest) {
-			if growth := o.growth(n); soonest < 0 || growth <= 0 || peak+growth <= pressureLimit {
+		if !n.follows() {
+			if start, ready := o.start(n); ready && start < soonest && o.hasRoom(n, peak) {
 				best, soonest = n, start
 			}
-		}
-		if soonest == o.now {
-			break
 		}
 		peak = max(peak, o.pressure[n.position])
 	}
 	return best
 }
 
-// start returns when n could start, if all that it needs is placed or follows it.
-func (o *overlapper) start(n *node) (at int, ready bool) {
-	at = max(o.now, o.free[timingOf(n.Value).unit])
-	for _, arg := range n.args {
-		switch {
-		case arg.placed || arg.position < 0:
-			at = max(at, arg.done)
-		case arg.follows() && !slices.ContainsFunc(arg.args, (*node).blocks):
-			for _, inner := range arg.args {
-				at = max(at, inner.done)
-			}
-		default:
-			return 0, false
-		}
-	}
-	return at, true
+func (o *overlapper) hasRoom(n *node, peak int) bool {
+	growth := o.growth(n)
+	return growth <= 0 || peak+growth <= pressureLimit
 }
 
-// blocks reports whether n keeps a follower that uses it from being placed.
-func (n *node) blocks() bool {
-	return !n.placed && n.position >= 0 && !(n.waits() && !slices.ContainsFunc(n.args, (*node).blocks))
+// start returns when n could start, and whether all that it needs is placed or follows it.
+func (o *overlapper) start(n *node) (at int, ready bool) {
+	const followers = 6 // as deep as a splat of a load goes, with its address
+	at, ready = n.operandsDone(followers)
+	return max(at, o.now, o.free[timingOf(n.Value).unit]), ready
+}
+
+func (n *node) operandsDone(depth int) (at int, ready bool) {
+	for _, arg := range n.args {
+		done := arg.done
+		if !arg.placed && arg.position >= 0 {
+			if depth == 0 || !arg.follows() {
+				return at, false
+			}
+			if done, ready = arg.operandsDone(depth - 1); !ready {
+				return at, false
+			}
+		}
+		at = max(at, done)
+	}
+	return at, true
 }
 
 // growth returns how many more vectors would be live after n was placed.

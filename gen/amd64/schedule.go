@@ -64,9 +64,11 @@ func (s *scheduler) reorder(values []*ssa.Value) []*ssa.Value {
 	var best []*node
 	var least int
 	for _, draft := range drafts(run) {
-		order, time := overlap(renumber(draft))
-		if cost := time + trafficOf(order)/2; best == nil || cost < least {
-			best, least = order, cost
+		for _, reach := range []int{0, lookAhead} {
+			order, time := overlap(renumber(draft), reach)
+			if cost := time + trafficOf(order); best == nil || cost < least {
+				best, least = order, cost
+			}
 		}
 	}
 	return s.rewrite(best)

@@ -36,6 +36,9 @@ func (a *allocator) edgeMoves(pred, b *Block, edge int) []*Instr {
 	deliver := func(to, from *Value) {
 		source := Operand{Value: from, Reg: exit.find(from)}
 		if r := entry.find(to); r != Memory {
+			if from.Kind != Computed && source.Reg != r {
+				source.Reg = Memory // making it again waits for nothing, and closes no cycle
+			}
 			s.add(Operand{Value: to, Reg: r}, source)
 		}
 		if to.Kind == Computed && entry.inMemory(to) && (to.web != from.web || !exit.inMemory(from)) {
