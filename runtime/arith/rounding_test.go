@@ -68,7 +68,8 @@ func randomBits(r *rand.Rand) uint64 {
 	case 2:
 		return 1<<r.IntN(64) + 1<<r.IntN(64)
 	}
-	return 1<<r.IntN(64) - 1<<r.IntN(64)
+	high, low := r.IntN(64), r.IntN(64)
+	return 1<<high - 1<<low
 }
 
 func exact(x float64) *big.Float { return big.NewFloat(x) }
