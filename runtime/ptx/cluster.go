@@ -9,25 +9,28 @@ import (
 
 // applyCluster groups the blocks of a launch that has the rest of its shape.
 func (c *Config) applyCluster(l *simt.Launch) *fault.Error {
-	rules := &l.Kernel.Cluster
-	if c.Cluster == (Dim3{}) && *rules == (simt.ClusterRules{}) {
-		l.Cluster, l.ExplicitCluster = simt.Dim3{X: 1, Y: 1, Z: 1}, false
-		return nil
+	if rules := &l.Kernel.Cluster; c.Cluster.X|c.Cluster.Y|c.Cluster.Z|rules.Required[0] != 0 || rules.Explicit {
+		return c.formClusters(l)
 	}
+	l.Cluster, l.ExplicitCluster = simt.Dim3{X: 1, Y: 1, Z: 1}, false
+	return nil
+}
+
+func (c *Config) formClusters(l *simt.Launch) *fault.Error {
+	rules := &l.Kernel.Cluster
 	required := Dim3{rules.Required[0], rules.Required[1], rules.Required[2]}
-	given := cmp.Or(c.Cluster, required)
-	cluster := cmp.Or(given, Dim3{X: 1}).filled()
-	l.Cluster, l.ExplicitCluster = cluster.unsigned(), given != Dim3{}
+	cluster := cmp.Or(c.Cluster, required).filled()
+	l.Cluster, l.ExplicitCluster = cluster.unsigned(), true
 	const most = simt.MaxClusterBlocks
 	switch blocks := l.Cluster.Count(); {
+	case c.Cluster == (Dim3{}) && required.X == 0:
+		return invalid("the kernel must be launched in clusters")
 	case !cluster.within(most, most, most) || blocks == 0 || blocks > most:
 		return invalid("the cluster is %v, but it may have 1 to %d blocks", cluster, most)
 	case required.X != 0 && cluster != required:
 		return invalid("the cluster is %v, but the kernel requires %v", cluster, required)
 	case rules.MaxBlocks != 0 && blocks > uint64(rules.MaxBlocks):
 		return invalid("the cluster has %d blocks, but the kernel allows %d", blocks, rules.MaxBlocks)
-	case rules.Explicit && !l.ExplicitCluster:
-		return invalid("the kernel must be launched in clusters")
 	}
 	return fitGrid(l, c.Grid.filled(), cluster)
 }

@@ -76,7 +76,7 @@ type stopped struct{}
 
 // Bind makes r ready for the clusters of a launch.
 func (r *Runner) Bind(l *Launch, waiter Waiter) {
-	if r.cluster = &r.own; l.Cluster.Count() == 1 {
+	if r.cluster = &r.own; !l.ExplicitCluster || l.Cluster.Count() == 1 {
 		r.bind(l, waiter)
 		return
 	}
