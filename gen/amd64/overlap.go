@@ -130,11 +130,11 @@ func (o *overlapper) lastUse(n *node) int {
 
 // next returns the first node that can start now, or else the one that can start soonest.
 func (o *overlapper) next() *node {
-	first := o.head
-	for first < len(o.run) && (o.run[first].placed || o.run[first].follows()) {
+	first, horizon := o.head, min(o.head+lookAhead, len(o.run))
+	for first < horizon && (o.run[first].placed || o.run[first].follows()) {
 		first++
 	}
-	if first == len(o.run) || first-o.head > lookAhead {
+	if first == horizon {
 		return o.run[o.head]
 	}
 	best, peak := o.run[first], 0
