@@ -78,22 +78,15 @@ func (g *callGraph) worthInlining(f *ssa.Func) func(callee *ssa.Func) bool {
 			}
 		}
 	}
-	chosen, total := map[*ssa.Func]bool{}, size(f)
+	chosen, total := map[*ssa.Func]bool{}, f.Size()
 	for _, callee := range callees {
-		each := size(callee)
+		each := callee.Size()
 		wanted := each <= tinyCallee || each*(sites[callee]-1) <= maxCopies || needsCaller(callee)
 		if wanted && total+each*sites[callee] <= maxFunction {
 			chosen[callee], total = true, total+each*sites[callee]
 		}
 	}
 	return func(callee *ssa.Func) bool { return chosen[callee] }
-}
-
-func size(f *ssa.Func) (values int) {
-	for _, b := range f.Blocks {
-		values += 1 + len(b.Values)
-	}
-	return values
 }
 
 // needsCaller reports whether f does something that only the threads plan can do in a call.

@@ -30,16 +30,22 @@ type Options struct {
 	Verify bool
 
 	// Trace is shown each function after each pass, if it is not nil.
+	// It may be called from several goroutines at once.
 	Trace func(pass string, f *ssa.Func)
 }
 
 // Compile checks a PTX module and plans its kernels. The name is for messages.
 // The error, if any, joins a *diag.Error for each problem found.
-func Compile(name string, src []byte, opts Options) (module *ssa.Module, err error) {
+func Compile(name string, src []byte, opts Options) (*ssa.Module, error) {
 	file, err := syntax.Parse(name, src)
 	if err != nil {
 		return nil, err
 	}
+	return CompileParsed(file, opts)
+}
+
+// CompileParsed is [Compile] for a caller that needs the syntax tree too.
+func CompileParsed(file *syntax.File, opts Options) (module *ssa.Module, err error) {
 	if module, err = lower.Module(file); err != nil {
 		return nil, err
 	}
@@ -52,19 +58,22 @@ func Compile(name string, src []byte, opts Options) (module *ssa.Module, err err
 	c := &compilation{Options: opts, module: module}
 	defer func() {
 		if failure := recover(); failure != nil {
-			module, err = nil, c.bug(&diag.Source{Name: name, Text: string(src)}, failure)
+			bug, placed := failure.(*diag.Error)
+			if !placed {
+				bug = c.bug(diag.Pos{}, fmt.Sprint(failure))
+			}
+			bug.Source = file.Source
+			module, err = nil, bug
 		}
 	}()
 	c.run()
 	return module, nil
 }
 
-// bug turns a panic into an error that says where the compiler was.
-func (c *compilation) bug(source *diag.Source, failure any) error {
-	err := diag.Errorf(diag.Bug, c.current.Pos, "in pass %s of %s: %v", c.pass, c.current, failure)
-	err.Source = source
+// bug returns the error for a panic that is under way. Whoever asked to verify will want its stack.
+func (c *compilation) bug(pos diag.Pos, message string) *diag.Error {
 	if c.Verify {
-		return fmt.Errorf("%w\n%s", err, debug.Stack())
+		message += "\n" + string(debug.Stack())
 	}
-	return err
+	return diag.Errorf(diag.Bug, pos, "%s", message)
 }

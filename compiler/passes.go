@@ -1,9 +1,12 @@
 package compiler
 
 import (
+	"fmt"
+
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // pass is one step of the pipeline, on a T.
@@ -67,13 +70,10 @@ func specialise(u unit) {
 // vectorBytes is the register size that lanes functions are built for.
 const vectorBytes = 32
 
-// compilation takes one module through the passes.
+// compilation takes one module through the passes. Kernels go through them side by side.
 type compilation struct {
 	Options
 	module *ssa.Module
-
-	pass    string // what is running, for the report of a bug
-	current *ssa.Func
 }
 
 func (c *compilation) run() {
@@ -81,38 +81,45 @@ func (c *compilation) run() {
 	for _, f := range calls.callees {
 		c.optimise(unit{Func: f, calls: calls})
 	}
+	var kernels []unit
 	for i, kernel := range c.module.Kernels {
-		c.optimise(unit{Func: calls.kernels[i], kernel: kernel, calls: calls})
+		kernels = append(kernels, unit{Func: calls.kernels[i], kernel: kernel, calls: calls})
 	}
+	parallel.Each(kernels, c.optimise)
+
 	c.module.Planned = calleesOf(calls.kernels)
 	module := &plan.Module{Module: c.module, Limit: c.Plan, VectorBytes: vectorBytes}
 	module.Callees(!c.NoOptimise)
-	c.inspect("guard", c.module.Planned...)
-	for i, kernel := range c.module.Kernels {
-		c.current = kernel.Func
-		planned := module.Kernel(kernel, calls.kernels[i])
-		runPasses(c, planner, planned, planned.Funcs)
-	}
+	c.inspect("guard", c.module.Planned)
+	parallel.Each(kernels, func(u unit) {
+		planned := module.Kernel(u.kernel, u.Func)
+		runPasses(c, u.Func, planner, planned, planned.Funcs)
+	})
 }
 
 func (c *compilation) optimise(u unit) {
-	c.current = u.Func
-	c.inspect("lower", u.Func)
-	runPasses(c, optimiser, u, func() []*ssa.Func { return []*ssa.Func{u.Func} })
+	self := func() []*ssa.Func { return []*ssa.Func{u.Func} }
+	c.inspect("lower", self())
+	runPasses(c, u.Func, optimiser, u, self)
 }
 
-func runPasses[T any](c *compilation, passes []pass[T], subject T, results func() []*ssa.Func) {
-	for _, p := range passes {
-		if p.required || !c.NoOptimise {
-			c.pass = p.name
-			p.run(subject)
-			c.inspect(p.name, results()...)
+// runPasses takes subject, which stands for f, through passes. If one panics, it says which.
+func runPasses[T any](c *compilation, f *ssa.Func, passes []pass[T], subject T, results func() []*ssa.Func) {
+	var current pass[T]
+	defer func() {
+		if failure := recover(); failure != nil {
+			panic(c.bug(f.Pos, fmt.Sprintf("in pass %s of %s: %v", current.name, f, failure)))
+		}
+	}()
+	for _, current = range passes {
+		if current.required || !c.NoOptimise {
+			current.run(subject)
+			c.inspect(current.name, results())
 		}
 	}
 }
 
-func (c *compilation) inspect(pass string, funcs ...*ssa.Func) {
-	c.pass = pass
+func (c *compilation) inspect(pass string, funcs []*ssa.Func) {
 	for _, f := range funcs {
 		if c.Trace != nil {
 			c.Trace(pass, f)

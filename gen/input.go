@@ -119,7 +119,7 @@ func (m *module) compile(target container.Target, opts *Options, picker *picker)
 		return err
 	}
 	picked := picker.pick(m.syntax)
-	m.Module.Module, err = compiler.Compile(target.Name, src, compiler.Options{
+	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
 		Plan:       opts.Plan,
 		NoOptimise: opts.NoOptimise,
 		Verify:     opts.Verify,

@@ -7,8 +7,10 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/amd64"
 	"github.com/ptxgo/ptxgo/gen/golang"
+	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // The files of a module are its name with these endings.
@@ -44,7 +46,8 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 	if p.HasLanes() {
 		var asm amd64.File
 		stub := m.newFile(pkg, amd64.BuildTag)
-		p.Lanes(stub, asm.Add)
+		compiled := m.compileLanes()
+		p.Lanes(stub, func(symbol string, plan *ssa.LanesPlan) int { return asm.Add(symbol, compiled[plan]) })
 		file, err := render(m.Name+stubSuffix, stub)
 		if err != nil {
 			return nil, err
@@ -53,6 +56,18 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 	}
 	file, err := portable()
 	return append(files, file), err
+}
+
+func (m *module) compileLanes() map[*ssa.LanesPlan]*amd64.Function {
+	var plans []*ssa.LanesPlan
+	for _, kernel := range m.Module.Module.Kernels {
+		plans = append(plans, kernel.Lanes...)
+	}
+	compiled := map[*ssa.LanesPlan]*amd64.Function{}
+	for i, fn := range parallel.Map(plans, func(plan *ssa.LanesPlan) *amd64.Function { return amd64.Compile(plan.Func) }) {
+		compiled[plans[i]] = fn
+	}
+	return compiled
 }
 
 func render(name string, f *jen.File) (File, error) {

@@ -20,7 +20,7 @@ func CSE(f *ssa.Func) {
 func shareValues(f *ssa.Func) {
 	dom := f.Dominators()
 	// In a preorder walk, a value that does not dominate the current block dominates no later one.
-	latest := map[expression]*ssa.Value{}
+	latest := make(map[expression]*ssa.Value, f.Size()/2)
 	var visit func(b *ssa.Block)
 	visit = func(b *ssa.Block) {
 		for _, v := range b.Values {

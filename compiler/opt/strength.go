@@ -14,6 +14,7 @@ import (
 //
 // It expects the loops that LICM leaves, and runs last, since it hides what the sums were made of.
 func StepSums(f *ssa.Func) {
+	changed := false
 	loops := analysis.FindLoops(f)
 	users := make([][]*ssa.Value, f.ValueCount())
 	for v := range f.Values {
@@ -30,10 +31,14 @@ func StepSums(f *ssa.Func) {
 			c := counter{loops: loops, loop: loop, entry: entries[0], phi: phi, next: phi.Args[loop.Header.PredIndex(latches[0])]}
 			if sums := c.sums(users); sums != nil {
 				c.replace(sums)
+				changed = true
 			}
 		}
 	}
-	f.Tidy()
+	if changed {
+		Fold(f)
+		CSE(f)
+	}
 }
 
 // counter is a phi of a loop's header that may rise by an invariant step.

@@ -12,6 +12,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/plan/widen"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // Module plans the kernels of one module.
@@ -22,14 +23,14 @@ type Module struct {
 
 	effects map[*ssa.Func]effects
 	windows guard.Windows // those of device functions
-	sites   int64         // how many places to reconverge have been numbered
+	sites   sites         // likewise
 }
 
 // Callees readies the device functions in m.Planned, which are callees first, to be called under any plan.
 func (m *Module) Callees(guarded bool) {
 	m.findEffects()
 	for _, f := range m.Planned {
-		m.instrument(f)
+		m.instrument(f, &m.sites)
 		if guarded {
 			guard.Run(f, guard.Bounds{Constant: m.ConstSize}, &m.windows)
 		}
@@ -124,7 +125,8 @@ func (k *Kernel) Portable() {
 		return
 	}
 	does := k.module.effectsOf(k.thread)
-	k.module.instrument(k.thread)
+	sites := k.module.sites
+	k.module.instrument(k.thread, &sites)
 	k.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: k.thread, Synchronises: does&synchronises != 0, Spins: does&spins != 0}
 }
 
@@ -138,14 +140,16 @@ func (k *Kernel) Widen() {
 		return
 	}
 	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
+	var right []widen.Version
 	for _, version := range widen.Versions(in, k.RequiredBlock) {
 		if at := widen.MeetsAcrossArms(in, version); at == nil {
-			k.Lanes = append(k.Lanes, widen.Run(in, version))
-		} else if len(k.Lanes) == 0 {
+			right = append(right, version)
+		} else if len(right) == 0 {
 			k.Obstacle, k.ObstaclePos = "lanes at this collective may wait for lanes at another", at.Pos
 			return
 		}
 	}
+	k.Lanes = parallel.Map(right, func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
 }
 
 // tune cleans up after a plan has been built.

@@ -13,7 +13,7 @@ import (
 // Every loop polls for cancellation, or yields if it may spin. Whatever depends on which lanes are
 // together gets a site number that rises along the order of execution. The scheduler releases the
 // lowest site first, so lanes that are behind catch up, as they do in the lanes plan.
-func (m *Module) instrument(f *ssa.Func) {
+func (m *Module) instrument(f *ssa.Func, sites *sites) {
 	split.ExpandMatrices(f)
 	loops := canon.Loops(f)
 	endings := map[*ssa.Block][]ssa.Op{}
@@ -29,7 +29,7 @@ func (m *Module) instrument(f *ssa.Func) {
 		endings[latch] = append(endings[latch], pause)
 	}
 	for _, block := range loops.Nested() {
-		m.instrumentBlock(block, endings[block])
+		m.instrumentBlock(block, endings[block], sites)
 	}
 	f.Tidy()
 }
@@ -38,28 +38,31 @@ func (m *Module) isSite(v *ssa.Value) bool { return m.effectsOfValue(v)&reconver
 
 func (m *Module) holdsSite(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, m.isSite) }
 
-func (m *Module) instrumentBlock(block *ssa.Block, ending []ssa.Op) {
+func (m *Module) instrumentBlock(block *ssa.Block, ending []ssa.Op, sites *sites) {
 	b := &ssa.Builder{Func: block.Func, Block: block}
 	values := block.Values
 	block.Values = nil
 	for _, v := range values {
 		b.Pos = v.Pos
 		if v.Op == ssa.OpActiveMask {
-			v.Int = m.newSite()
+			v.Int = sites.next()
 		} else if m.isSite(v) {
-			b.Emit(ssa.OpConverge, ssa.Void, m.newSite(), nil)
+			b.Emit(ssa.OpConverge, ssa.Void, sites.next(), nil)
 		}
 		block.Append(v)
 	}
 	b.Pos = block.Pos
 	for _, op := range ending {
 		if v := b.Emit(op, ssa.Void, 0, nil); op == ssa.OpConverge {
-			v.Int = m.newSite()
+			v.Int = sites.next()
 		}
 	}
 }
 
-func (m *Module) newSite() int64 {
-	m.sites++
-	return m.sites
+// sites counts the places to reconverge that have been numbered.
+type sites int64
+
+func (s *sites) next() int64 {
+	*s++
+	return int64(*s)
 }

@@ -38,7 +38,7 @@ func (c *Cloner) Clone(blocks []*Block) {
 	for _, b := range blocks {
 		copied := c.Into.NewBlock()
 		copied.Kind, copied.Name, copied.Pos, copied.Cold = b.Kind, b.Name, b.Pos, b.Cold
-		c.Blocks[b] = copied
+		c.Blocks[b], copied.Values = copied, make([]*Value, 0, len(b.Values))
 		for _, v := range b.Values {
 			c.Values[v] = copied.Append(c.Into.NewLike(v))
 		}
@@ -87,7 +87,7 @@ func (f *Func) Cloned() *Cloner {
 		Name: f.Name, Results: f.Results, Pos: f.Pos, LocalSize: f.LocalSize, LocalAlign: f.LocalAlign,
 		floating: map[floatingKey]*Value{},
 	}
-	c := NewCloner(clone)
+	c := &Cloner{Into: clone, Values: make(map[*Value]*Value, f.Size()), Blocks: make(map[*Block]*Block, len(f.Blocks))}
 	for _, param := range f.Params {
 		c.Values[param] = clone.NewParam(param.Type, param.Name)
 	}

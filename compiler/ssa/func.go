@@ -18,6 +18,7 @@ type Func struct {
 	LocalSize, LocalAlign int // the .local variables of one call
 
 	floating   map[floatingKey]*Value
+	spare      []Value // allocated ahead, since there are many
 	valueCount int
 	blockCount int
 }
@@ -74,8 +75,13 @@ func (f *Func) NewBlock() *Block {
 
 // NewValue returns a value that is in no block yet.
 func (f *Func) NewValue(op Op, t Type, args ...*Value) *Value {
-	f.valueCount++
-	return &Value{ID: f.valueCount - 1, Op: op, Type: t, Args: args}
+	if len(f.spare) == 0 {
+		f.spare = make([]Value, min(8+f.valueCount/4, 256))
+	}
+	v := &f.spare[0]
+	v.ID, v.Op, v.Type, v.Args = f.valueCount, op, t, args
+	f.valueCount, f.spare = f.valueCount+1, f.spare[1:]
+	return v
 }
 
 // NewParam adds a parameter.
@@ -277,3 +283,12 @@ func (f *Func) Find(matches func(*Value) bool) *Value {
 
 // Holds reports whether any value of f matches.
 func (f *Func) Holds(matches func(*Value) bool) bool { return f.Find(matches) != nil }
+
+// Size returns the number of f's values and blocks.
+func (f *Func) Size() int {
+	size := len(f.Blocks)
+	for _, b := range f.Blocks {
+		size += len(b.Values)
+	}
+	return size
+}

@@ -18,7 +18,7 @@ func (f *Func) Text() string {
 			}
 		}
 	}
-	fmt.Fprintf(&p, "func %s(%s)%s\n", f.Name, p.operands(f.Params), flag(len(f.Results) > 0, " "+fmt.Sprint(f.Results)))
+	fmt.Fprintf(&p.Builder, "func %s(%s)%s\n", f.Name, p.operands(f.Params), flag(len(f.Results) > 0, " "+fmt.Sprint(f.Results)))
 	for _, b := range f.Blocks {
 		p.block(b)
 	}
@@ -32,7 +32,7 @@ type printer struct {
 }
 
 func (p *printer) block(b *Block) {
-	fmt.Fprintf(p, "b%d:%s%s\n", p.blocks[b], flag(len(b.Phis()) > 0, " from "+p.labels(b.Preds)), flag(b.Cold, " cold"))
+	fmt.Fprintf(&p.Builder, "b%d:%s%s\n", p.blocks[b], flag(len(b.Phis()) > 0, " from "+p.labels(b.Preds)), flag(b.Cold, " cold"))
 	for _, v := range b.Values {
 		p.line(flag(v.Type != Void, fmt.Sprintf("%s %s =", p.operand(v), v.Type)), v.Op.String(), detail(v), p.operands(v.Args))
 	}

@@ -27,21 +27,30 @@ type File struct {
 	pool pool
 }
 
-// Add compiles plan.Func, which it leaves unchanged, to the function
+// Function is a lanes function with its instructions chosen and its registers allocated.
+type Function struct {
+	code  *function
+	slots int
+}
+
+// Compile leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
+func Compile(f *ssa.Func) *Function {
+	f = f.Clone()
+	expand(f)
+	sinkIntoCold(f)
+	schedule(f)
+	code := selectInstructions(f)
+	code.Prune()
+	return &Function{code, regalloc.Allocate(code.Func)}
+}
+
+// Add prints fn as
 //
 //	func symbol(frame unsafe.Pointer, resume uint32) uint32
 //
-// and returns how many bytes the function needs below frame, a multiple of 64.
-// Like any pass, it panics if its input breaks the rules of package ssa.
-func (f *File) Add(symbol string, plan *ssa.LanesPlan) (spill int) {
-	fn := plan.Func.Clone()
-	expand(fn)
-	sinkIntoCold(fn)
-	schedule(fn)
-	code := selectInstructions(fn)
-	code.Prune()
-	slots := regalloc.Allocate(code.Func)
-	return printFunction(f, symbol, code, slots)
+// and returns how many bytes it needs below frame, a multiple of 64.
+func (f *File) Add(symbol string, fn *Function) (spill int) {
+	return printFunction(f, symbol, fn.code, fn.slots)
 }
 
 // Bytes returns the text of the file, from its "Code generated" line on.

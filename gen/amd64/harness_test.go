@@ -51,7 +51,7 @@ func runTrials(t *testing.T, trials []trial) {
 			t.Fatal(err)
 		}
 		symbol := fmt.Sprint("f", i)
-		jobs = append(jobs, job{i, file.Add(symbol, &ssa.LanesPlan{Func: trial.f}), trial.frames})
+		jobs = append(jobs, job{i, file.Add(symbol, amd64.Compile(trial.f)), trial.frames})
 		stubs += "func " + symbol + "(frame unsafe.Pointer, resume uint32) uint32\n"
 		table += symbol + ","
 	}

@@ -30,32 +30,40 @@ type speculator struct {
 	*group
 	trends  map[*ssa.Value]trend
 	guesses []guess
+	fast    *group // the phase, given that they hold
 }
 
 // speculate emits a test and the faster body, if there is one, and leaves the builder where the test has failed.
 // It returns the empty block to which that body leads, or nil.
 func (g *group) speculate() *ssa.Block {
-	if g.Lanes == 1 || g.Flat || g.Multiple < g.Lanes {
-		return nil
-	}
-	s := speculator{group: g, trends: map[*ssa.Value]trend{}}
-	s.findGuesses()
-	if len(s.guesses) == 0 {
-		return nil
-	}
-	fast := analyse(g.widener, s.specialised(), g.Lanes)
-	if fast.irregularAccesses() >= g.irregularAccesses() {
+	s := g.fasterBody()
+	if s == nil {
 		return nil
 	}
 	otherwise := g.NewBlock()
 	step := g.Step
 	step.Args = slices.Concat(step.Args, s.test(otherwise))
-	fast.begin(step)
-	fast.linearise(fast.allLanes())
+	s.fast.begin(step)
+	s.fast.linearise(s.allLanes())
 	end := g.NewBlock()
 	g.Jump(end)
 	g.Block = otherwise
 	return end
+}
+
+// fasterBody returns nil unless there are guesses that spare some gathers.
+func (g *group) fasterBody() *speculator {
+	if g.Lanes == 1 || g.Flat || g.Multiple < g.Lanes || g.irregularAccesses() == 0 {
+		return nil
+	}
+	s := &speculator{group: g, trends: map[*ssa.Value]trend{}}
+	if s.findGuesses(); len(s.guesses) == 0 {
+		return nil
+	}
+	if s.fast = analyse(g.widener, s.specialised(), g.Lanes); s.fast.irregularAccesses() >= g.irregularAccesses() {
+		return nil
+	}
+	return s
 }
 
 func (s *speculator) findGuesses() {

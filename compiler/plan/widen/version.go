@@ -46,7 +46,21 @@ func Versions(in Input, block [3]int) []Version {
 	if aligned.Multiple == 1 {
 		return []Version{aligned}
 	}
+	if aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
+		return []Version{general}
+	}
 	return []Version{aligned, general}
+}
+
+// gainsByAlignment reports whether a version is worth its code beside one with the same widths that assumes nothing.
+// Masks cost a long phase next to nothing, so it must find more values that are regular.
+func gainsByAlignment(in Input, aligned, general Version) bool {
+	return slices.ContainsFunc(in.Kernel.Phases, func(phase *split.Phase) bool {
+		width := aligned.Widths[phase]
+		with := newGroup(&widener{Input: in, version: aligned}, phase, width)
+		without := newGroup(&widener{Input: in, version: general}, phase, width)
+		return width != general.Widths[phase] || with.irregularAccesses() < without.irregularAccesses() || with.fasterBody() != nil
+	})
 }
 
 func chooseWidths(in Input, version Version, most int) map[*split.Phase]int {

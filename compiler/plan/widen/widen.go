@@ -38,8 +38,6 @@ func Run(in Input, version Version) *ssa.LanesPlan {
 	driver.Build()
 	in.Tune(w.Func)
 	opt.StepSums(w.Func)
-	opt.Fold(w.Func)
-	opt.CSE(w.Func)
 	w.hoistSettings()
 	return w.plan
 }
