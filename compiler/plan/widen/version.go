@@ -16,7 +16,7 @@ type Version struct {
 	Heights  map[*split.Phase]int // the rows that run at once, where that is more than one
 }
 
-// Versions returns the versions that are worth having, the fastest first. The last suits any block.
+// Versions returns the versions that are worth having, the fastest first. A block that none suits runs in Go.
 // block is the shape that the kernel requires, or zeros.
 func Versions(in Input, block [3]int) []Version {
 	vector := in.VectorBytes / ssa.I32.Size()
@@ -43,13 +43,24 @@ func Versions(in Input, block [3]int) []Version {
 	for _, width := range aligned.Widths {
 		aligned.Multiple = max(aligned.Multiple, width)
 	}
-	if aligned.Multiple == 1 {
+	if aligned.Multiple == 1 || needsWarps && isHuge(in.Kernel) {
 		return []Version{aligned}
 	}
 	if aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
 		return []Version{general}
 	}
 	return []Version{aligned, general}
+}
+
+// isHuge reports whether a second copy of k at a warp's width would cost more, to build and to
+// vendor, than the rare block whose rows are not whole warps gains over the portable code.
+func isHuge(k *split.Kernel) bool {
+	const limit = 2000
+	size := 0
+	for _, phase := range k.Phases {
+		size += phase.Func.Size()
+	}
+	return size > limit
 }
 
 // gainsByAlignment reports whether a version is worth its code beside one with the same widths that assumes nothing.
