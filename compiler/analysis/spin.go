@@ -12,19 +12,22 @@ import (
 func Spins(f *ssa.Func, loops *Loops, loop *Loop, observes func(*ssa.Func) bool) *ssa.Value {
 	var reads []*ssa.Value
 	relays := false
-	var uses []int
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			relays = relays || v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall
-			if uses == nil && Observes(v) {
-				uses = f.UseCounts()
+			if isRetry(loops, loop, v) {
+				return nil
 			}
-			if v.Op == ssa.OpCall && observes(v.Aux.(*ssa.Func)) || Observes(v) && uses[v.ID] > 0 && !makesProgress(f, loops, loop, v) {
+			relays = relays || v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall
+			if v.Op == ssa.OpCall && observes(v.Aux.(*ssa.Func)) || Observes(v) && !makesProgress(f, loops, loop, v) {
 				reads = append(reads, v)
 			}
 		}
 	}
-	if reads == nil {
+	if reads != nil {
+		uses := f.UseCounts()
+		reads = slices.DeleteFunc(reads, func(v *ssa.Value) bool { return v.Op != ssa.OpCall && uses[v.ID] == 0 })
+	}
+	if len(reads) == 0 {
 		return nil
 	}
 	// What a read has seen can also reach the exit through a local variable, or through
@@ -62,34 +65,45 @@ func makesProgress(f *ssa.Func, loops *Loops, loop *Loop, v *ssa.Value) bool {
 	if v.Op != ssa.OpAtomic {
 		return false
 	}
-	switch v.Access().Atomic {
-	case ssa.AtomicCompareSwap:
-		// A retry expects what it last saw, so it fails only if another thread has succeeded.
-		// A probe moves on through a table in which nothing ever frees a slot.
-		return retries(loops, v) || moves(loops, loop, v.Address()) && isOnlyWriter(f, v)
-	case ssa.AtomicAdd, ssa.AtomicInc:
+	if atomic := v.Access().Atomic; atomic == ssa.AtomicAdd || atomic == ssa.AtomicInc {
 		// A counter that only ever rises hands out tickets.
 		step, known := v.Args[1].Const()
 		return known && v.Type.Signed(step) > 0 && isOnlyWriter(f, v)
 	}
+	// A probe moves on through a table in which nothing ever frees a slot.
 	return moves(loops, loop, v.Address()) && isOnlyWriter(f, v)
 }
 
-// retries reports whether the value that a compare-and-swap expects is what the last one gave,
-// or what has just been read from the same place.
-func retries(loops *Loops, swap *ssa.Value) bool {
-	expected := plain(swap.Args[1])
-	if expected.Op == ssa.OpLoad {
-		return expected.Address() == swap.Address() && loops.Of(expected.Block) == loops.Of(swap.Block)
+// isRetry reports whether each trip round loop tries the compare-and-swap v, expecting what it last saw,
+// and leaves once that has worked. It then goes round again only if another thread has got on.
+func isRetry(loops *Loops, loop *Loop, v *ssa.Value) bool {
+	if v.Op != ssa.OpAtomic || v.Access().Atomic != ssa.AtomicCompareSwap || loops.Of(v.Block) != loop || v.Block.Kind != ssa.If {
+		return false
 	}
-	return expected.Op == ssa.OpPhi && loops.IsHeader(expected.Block) &&
-		slices.ContainsFunc(expected.Args, func(arg *ssa.Value) bool { return plain(arg) == swap })
+	_, latches := loops.Edges(loop)
+	expected, test := plain(v.Args[1]), v.Block.Controls[0]
+	isFresh := expected.Op == ssa.OpLoad && expected.Address() == v.Address() && loops.Of(expected.Block) == loop ||
+		expected.Op == ssa.OpPhi && expected.Block == loop.Header && plain(expected.Args[loop.Header.PredIndex(latches[0])]) == v
+	if !isFresh || !loops.Dominates(v.Block, latches[0]) || !test.Op.Has(ssa.Compares) {
+		return false
+	}
+	// Left alone, the thread finds what it expected, and on the next trip what it stored.
+	found := []*ssa.Value{plain(test.Args[0]), plain(test.Args[1])}
+	stored := plain(v.Args[2])
+	if !slices.Contains(found, v) || !slices.Contains(found, expected) && (!slices.Contains(found, stored) || loops.Contains(loop, stored.Block)) {
+		return false
+	}
+	whenEqual := ssa.Eval(test.Op, ssa.Pred, test.Args[0].Type, ssa.Nearest, 0, 0)
+	return !loops.Contains(loop, v.Block.Succs[1-whenEqual])
 }
 
 // plain looks through what only changes how v's bits are typed or held.
 func plain(v *ssa.Value) *ssa.Value {
-	for v.Op == ssa.OpBitcast || v.Op == ssa.OpPhi && len(v.Args) == 1 || v.Op == ssa.OpAnd && v.Args[1].IsConst(0xffff) {
-		v = v.Args[0]
+	switch {
+	case v.Op == ssa.OpBitcast, v.Op == ssa.OpPhi && len(v.Args) == 1, v.Op == ssa.OpAnd && v.Args[1].IsConst(0xffff):
+		return plain(v.Args[0])
+	case v.Op == ssa.OpShrS && v.Args[1].IsConst(16) && v.Args[0].Op == ssa.OpShl && v.Args[0].Args[1].IsConst(16):
+		return plain(v.Args[0].Args[0])
 	}
 	return v
 }

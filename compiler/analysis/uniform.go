@@ -32,10 +32,10 @@ func (in *Influence) Reaches(v *ssa.Value) bool { return v.Block != nil && in.re
 // ThreadDependence returns the values of a kernel that may differ among the threads of a block.
 func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
 	return Spread(f, loops, func(v *ssa.Value) bool {
-		switch {
-		case v.Op == ssa.OpSpecial:
+		switch v.Op {
+		case ssa.OpSpecial:
 			return ssa.Special(v.Int).PerThread()
-		case v.Op == ssa.OpLoad:
+		case ssa.OpLoad:
 			return v.Access().Ordered || isPrivate(f, v.Access().Space)
 		}
 		return v.Op.Has(ssa.Stays) && v.Op != ssa.OpLocate

@@ -94,17 +94,22 @@ func (s *splitter) cutAtJoins() {
 	}
 }
 
-// solePhase returns the one phase that can reach b, or nil.
+func (s *splitter) isCut(b *ssa.Block) bool { return s.cutAt[b] != nil }
+
+// solePhase returns the one phase that b belongs in, or nil.
 func (s *splitter) solePhase(b *ssa.Block, phaseOf map[*ssa.Block]*cut) *cut {
 	preds := b.Preds
 	if s.varies.IsHeader(b) {
-		loop := s.varies.Of(b)
-		if slices.ContainsFunc(loop.Blocks, func(inside *ssa.Block) bool { return s.cutAt[inside] != nil }) {
+		if slices.ContainsFunc(s.varies.Of(b).Blocks, s.isCut) {
 			return nil
 		}
-		preds, _ = s.varies.Edges(loop)
+		preds, _ = s.varies.Edges(s.varies.Of(b))
 	}
 	if slices.ContainsFunc(preds, func(pred *ssa.Block) bool { return phaseOf[pred] != phaseOf[preds[0]] }) {
+		return nil
+	}
+	// A cut on the way out of a loop of phases keeps the loop's test out of the thread loop that follows.
+	if left := s.varies.Of(preds[0]); !s.varies.Contains(left, b) && s.isCut(left.Header) && s.canCutAt(b) {
 		return nil
 	}
 	return phaseOf[preds[0]]

@@ -120,8 +120,8 @@ func (s Step) Below(b *ssa.Builder, rows *ssa.Value) Step {
 	return s
 }
 
-// Special returns the first thread's value of a special register that differs among threads.
-func (s Step) Special(b *ssa.Builder, special ssa.Special) *ssa.Value {
+// First returns the first thread's value of a special register that differs among threads.
+func (s Step) First(b *ssa.Builder, special ssa.Special) *ssa.Value {
 	switch special {
 	case ssa.ThreadIndex:
 		return s.Index

@@ -70,7 +70,7 @@ func (d *Driver) inline(f *ssa.Func, step Step) {
 func (d *Driver) adopt(v *ssa.Value, step Step) {
 	switch {
 	case v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerThread():
-		v.ReplaceWith(step.Special(d.Builder, ssa.Special(v.Int)))
+		v.ReplaceWith(step.First(d.Builder, ssa.Special(v.Int)))
 	case v.Op == ssa.OpKeep:
 		d.Write(d.Kernel.Variables[v.Int], v.Args[0])
 	case v.Op == ssa.OpTally:

@@ -38,7 +38,7 @@ func (s *splitter) extract(c *cut) *Phase {
 	}
 	f.Tidy()
 	e.phase.ends, e.phase.Once = len(exits) > 0, isUniform(f)
-	if s.alive != nil && !(e.phase.Once && c.index > 0) {
+	if s.alive != nil && (!e.phase.Once || c.index == 0) {
 		e.phase.Once = false
 		e.trackExits(c, exits)
 	}

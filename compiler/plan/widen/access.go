@@ -155,7 +155,7 @@ func (g *group) provenPlace(v *ssa.Value) *place {
 	p.index = g.each(g.vectors(address), func(_ int, x *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAdd, x, v.Int) })
 	p.scale = 1
 	if space == ssa.Local {
-		stride := g.splat(g.Builder.Special(ssa.LocalStride))
+		stride := g.splat(g.Special(ssa.LocalStride))
 		for i, lanes := range g.constants(ssa.I32, strided(g.Lanes, 1).Offset) {
 			p.index[i] = g.Op(ssa.OpAdd, p.index[i], g.Op(ssa.OpMul, lanes, stride))
 		}
@@ -179,7 +179,7 @@ func (g *group) tameBy(p *place, limit *ssa.Value) {
 
 func (g *group) spaceSize(space ssa.Space) *ssa.Value {
 	if space == ssa.Shared {
-		return g.Builder.Special(ssa.SharedSize)
+		return g.Special(ssa.SharedSize)
 	}
 	return g.Int(ssa.I32, int64(g.Bounds.Of(space)))
 }
@@ -189,12 +189,12 @@ func (g *group) spaceStart(space ssa.Space) *place {
 	case ssa.Shared:
 		return &place{base: g.framePointer(), shift: int64(g.plan.Frame), own: true}
 	case ssa.Local:
-		thread := g.Op(ssa.OpMul, g.Convert(ssa.OpZExt, ssa.I64, g.Index), g.Convert(ssa.OpZExt, ssa.I64, g.Builder.Special(ssa.LocalStride)))
-		return &place{base: g.Op(ssa.OpAdd, g.Builder.Special(ssa.HostLocal), thread), own: true}
+		thread := g.Op(ssa.OpMul, g.Convert(ssa.OpZExt, ssa.I64, g.Index), g.Convert(ssa.OpZExt, ssa.I64, g.Special(ssa.LocalStride)))
+		return &place{base: g.Op(ssa.OpAdd, g.Special(ssa.HostLocal), thread), own: true}
 	case ssa.Constant:
-		return &place{base: g.Builder.Special(ssa.HostConstant)}
+		return &place{base: g.Special(ssa.HostConstant)}
 	}
-	return &place{base: g.Builder.Special(ssa.HostParameter)}
+	return &place{base: g.Special(ssa.HostParameter)}
 }
 
 // nearbyOffsets returns the pattern of a 32-bit address, unless an inactive lane could then be beyond the slack.

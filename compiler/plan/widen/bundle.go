@@ -100,14 +100,14 @@ func (g *group) peers(v *ssa.Value) map[int64]*ssa.Value {
 
 // keepsOrder reports whether an access like v must not move past other.
 func keepsOrder(v, other *ssa.Value) bool {
-	switch {
-	case other.Op == ssa.OpLocate, other.Op == ssa.OpSetThread:
+	switch other.Op {
+	case ssa.OpLocate, ssa.OpSetThread:
 		return false
-	case other.Op == ssa.OpCheck:
+	case ssa.OpCheck:
 		return other.Args[0] == v.Args[0]
-	case other.Op == ssa.OpLoad:
+	case ssa.OpLoad:
 		return other.Access().Ordered || v.Op == ssa.OpStore && !other.Access().ReadOnly
-	case other.Op == ssa.OpStore:
+	case ssa.OpStore:
 		return !v.Access().ReadOnly
 	}
 	return other.Has(ssa.Stays)

@@ -241,11 +241,11 @@ func (g *group) widenValue(v *ssa.Value) wide {
 
 func (g *group) special(s ssa.Special) wide {
 	if !s.PerThread() {
-		return wide{scalar: g.Builder.Special(s)}
+		return wide{scalar: g.Special(s)}
 	}
 	if s == ssa.LaneID && !g.Flat && g.Multiple < g.Lanes {
 		index := g.spread(g.Index, strided(g.Lanes, 1))
 		return wide{vectors: g.each(index, func(_ int, part *ssa.Value) *ssa.Value { return g.OpImm(ssa.OpAnd, part, ssa.WarpSize-1) })}
 	}
-	return wide{scalar: g.Step.Special(g.Builder, s)}
+	return wide{scalar: g.First(g.Builder, s)}
 }

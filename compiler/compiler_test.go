@@ -1,0 +1,103 @@
+package compiler_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"github.com/ptxgo/ptxgo/compiler"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected parts of testdata")
+
+// TestPasses compares the SSA that the planner's passes leave with the parts that are named after them.
+func TestPasses(t *testing.T) {
+	eachFile(t, "passes", func(t *testing.T, ptx []byte) map[string]string {
+		var mu sync.Mutex
+		after := map[string]string{}
+		compile(t, ptx, func(pass string, f *ssa.Func) {
+			mu.Lock()
+			defer mu.Unlock()
+			after[pass] += f.Text()
+		})
+		return after
+	})
+}
+
+// TestPlans checks which plans each kernel gets, and the reason why it gets no better.
+func TestPlans(t *testing.T) {
+	eachFile(t, "plans", func(t *testing.T, ptx []byte) map[string]string {
+		var plans strings.Builder
+		for _, kernel := range compile(t, ptx, nil).Kernels {
+			fmt.Fprintf(&plans, "%s: %s in Go", kernel.Name, kernel.Go.Plan)
+			for _, lanes := range kernel.Lanes {
+				fmt.Fprintf(&plans, "; lanes for widths of %dn%s", lanes.Multiple, techniques(lanes.Func))
+			}
+			if kernel.Obstacle != "" {
+				line := strings.Split(string(ptx), "\n")[kernel.ObstaclePos.Line-1]
+				fmt.Fprintf(&plans, "; at %q %s", strings.Join(strings.Fields(line), " "), kernel.Obstacle)
+			}
+			plans.WriteString("\n")
+		}
+		return map[string]string{"plans": plans.String()}
+	})
+}
+
+// techniques says how a lanes function loads from memory on its usual paths.
+func techniques(f *ssa.Func) string {
+	vectors, gathers := 0, 0
+	for v := range f.Values {
+		if v.Op == ssa.OpPeek && v.Type.IsVector() && !v.Block.Cold {
+			vectors++
+		} else if v.Op == ssa.OpPack && !v.Block.Cold {
+			gathers++
+		}
+	}
+	return fmt.Sprintf(" (%d vector loads, %d gathers)", vectors, gathers)
+}
+
+func compile(t *testing.T, ptx []byte, trace func(string, *ssa.Func)) *ssa.Module {
+	module, err := compiler.Compile("input.ptx", ptx, compiler.Options{Verify: true, Trace: trace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return module
+}
+
+// eachFile gives the first part of each file in a folder, which is PTX without the module's
+// header, to results, and compares every other part with the result of its name.
+func eachFile(t *testing.T, folder string, results func(*testing.T, []byte) map[string]string) {
+	paths, _ := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
+	if len(paths) == 0 {
+		t.Fatalf("no files in %s", folder)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			archive, err := txtar.ParseFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := results(t, append([]byte(".version 8.0\n.target sm_80\n.address_size 64\n"), archive.Files[0].Data...))
+			for i, part := range archive.Files[1:] {
+				if *update {
+					archive.Files[i+1].Data = []byte(got[part.Name])
+				} else if diff := cmp.Diff(string(part.Data), got[part.Name]); diff != "" {
+					t.Errorf("%s (-want +got):\n%s", part.Name, diff)
+				}
+			}
+			if *update {
+				if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+		})
+	}
+}
