@@ -151,7 +151,7 @@ func (g *group) gather(p *place, elem ssa.Elem, offset int64) (vectors []*ssa.Va
 			}
 		}
 		if p.likelySteps(0) || p.likelySteps(elem.Size()) {
-			g.either(g.isEmpty(g.Op(ssa.OpAnd, p.guess.strays, g.lanesOfVector(i))), whole, byLane)
+			g.either([]*ssa.Value{g.isEmpty(g.Op(ssa.OpAnd, p.guess.strays, g.lanesOfVector(i)))}, whole, byLane)
 		} else {
 			byLane()
 		}

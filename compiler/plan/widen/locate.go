@@ -24,6 +24,9 @@ type place struct {
 	index   []*ssa.Value
 	scale   int64
 
+	// byLane returns the same place with only its active lanes checked. It is nil unless that is often needed.
+	byLane func() *place
+
 	// tame returns an index that keeps inactive lanes readable too. It is nil if they already are.
 	tame func() []*ssa.Value
 
@@ -55,15 +58,35 @@ func (g *group) locate(v *ssa.Value) *place {
 	l.start, l.extent, l.host = g.window(l.span.Window)
 	a := g.decompose(v.Args[0])
 	if offsets := g.offsets(a); offsets != nil && allAligned(offsets, l.span.Align) {
+		var p *place
 		if fixed, index, ok := l.soleIndex(a); ok {
-			return l.patternedIndex(fixed, index, offsets)
+			p = l.patternedIndex(fixed, index, offsets)
+		} else {
+			p = l.patterned(a, offsets)
 		}
-		return l.patterned(a, offsets)
+		if !p.isUniform() && g.mayOverhang(v) {
+			p.byLane = func() *place { return l.scattered(a.whole) }
+		}
+		return p
 	}
 	if l.hasOneIndex(a) {
 		return l.indexed(a)
 	}
 	return l.scattered(a.whole)
+}
+
+// mayOverhang reports whether the inactive lanes of a group may be past the end of the buffer in every block,
+// and not just in the last, as when the first few threads copy a short table.
+func (g *group) mayOverhang(locate *ssa.Value) bool {
+	if g.allActive() || sourcesOf(locate).ctaids != [3]bool{} {
+		return false
+	}
+	for b := g.Parent(locate.Block); b != nil; b = g.Parent(b) {
+		if g.Diverges(b) && sourcesOf(b.Controls[0]).ctaids == [3]bool{} {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *widener) isFixed(window int) bool { return w.Windows.Origins[window-w.Windows.First].Fixed }

@@ -25,32 +25,41 @@ func (g *group) prefetch(locate *ssa.Value, p *place) {
 // isStream reports whether an address changes with every block and every trip round the loops
 // that hold it. Anything else is used again and again, and is in the cache already.
 func (g *group) isStream(locate *ssa.Value) bool {
-	seen := map[*ssa.Value]bool{}
-	var visit func(v *ssa.Value)
-	visit = func(v *ssa.Value) {
-		if !seen[v] && len(seen) < 256 {
-			seen[v] = true
-			for _, arg := range v.Args {
-				visit(arg)
-			}
-		}
-	}
-	visit(locate)
-	var ctaids [3]bool
-	headers := map[*ssa.Block]bool{}
-	for v := range seen {
-		if special := ssa.Special(v.Int); v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.CtaidZ {
-			ctaids[special-ssa.CtaidX] = true
-		} else if v.Op == ssa.OpPhi {
-			headers[v.Block] = true
-		}
-	}
+	from := sourcesOf(locate)
 	for loop := g.Of(locate.Block); loop != nil; loop = loop.Parent {
-		if !headers[loop.Header] {
+		if !from.phis[loop.Header] {
 			return false
 		}
 	}
-	return ctaids == g.ctaids
+	return from.ctaids == g.ctaids
+}
+
+// sources is what a value changes with, as far as a short search shows.
+type sources struct {
+	ctaids [3]bool
+	phis   map[*ssa.Block]bool // the blocks that hold them
+}
+
+func sourcesOf(v *ssa.Value) sources {
+	const budget = 256
+	from, seen := sources{phis: map[*ssa.Block]bool{}}, map[*ssa.Value]bool{}
+	var visit func(v *ssa.Value)
+	visit = func(v *ssa.Value) {
+		if seen[v] || len(seen) == budget {
+			return
+		}
+		seen[v] = true
+		if special := ssa.Special(v.Int); v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.CtaidZ {
+			from.ctaids[special-ssa.CtaidX] = true
+		} else if v.Op == ssa.OpPhi {
+			from.phis[v.Block] = true
+		}
+		for _, arg := range v.Args {
+			visit(arg)
+		}
+	}
+	visit(v)
+	return from
 }
 
 // ctaidsRead says which of the block's coordinates a kernel uses.

@@ -169,30 +169,6 @@ func (w *widener) spend(cost int) {
 	w.rarely(w.Emit(ssa.OpSpend, ssa.Pred, int64(cost), nil), func() { w.leave(nil) })
 }
 
-// rarely builds "if cond { body }" with the body out of the way.
-func (w *widener) rarely(cond *ssa.Value, body func()) {
-	w.mostly(w.Op(ssa.OpNot, cond), func() {}, body)
-}
-
-// mostly builds "if cond { usual } else { rare }".
-func (w *widener) mostly(cond *ssa.Value, usual, rare func()) {
-	w.either(cond, usual, func() {
-		w.Block.Cold = true
-		rare()
-	})
-}
-
-// either builds "if cond { then } else { otherwise }".
-func (w *widener) either(cond *ssa.Value, then, otherwise func()) {
-	away, after := w.NewBlock(), w.NewBlock()
-	w.Unless(cond, away)
-	then()
-	w.Jump(after)
-	w.Block = away
-	otherwise()
-	w.Continue(after)
-}
-
 // widenValue emits what stands for v, which is no phi.
 func (g *group) widenValue(v *ssa.Value) wide {
 	g.Pos, g.scratchUsed = v.Pos, 0
