@@ -14,7 +14,7 @@ func init() {
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    960,
+			Spill:    896,
 			Frame:    7808,
 			Setup:    _HeatPTX_Z7diffusePfPKfi_setup,
 			Begin:    _HeatPTX_Z7diffusePfPKfi_begin,
@@ -33,7 +33,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    512,
+			Spill:    576,
 			Frame:    7808,
 			Setup:    _HeatPTX_Z7diffusePfPKfi_setup_2,
 			Begin:    _HeatPTX_Z7diffusePfPKfi_begin_2,
@@ -143,16 +143,16 @@ func _HeatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
 	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-31-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
 	n7 := uint64(uintptr(t.Const))
 	cond2 := n&3 == 0
 	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n9 := arith.MaxS64(0-uint64(int64(n8)>>2), 0xffffffff80000000)
 	i5 := uint32(n9)
-	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
+	n10 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff)-31-n9, 0xfffffffe)
 	n11 := n8 + n9<<2 + *(*uint64)(unsafe.Add(frame, 40))
-	i6 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0), 0xffffffff))
-	n12 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
+	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
+	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
 	*(*uint32)(unsafe.Add(frame, 5720)) = i2
@@ -261,18 +261,18 @@ func _HeatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
 	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
-	n6 := arith.Select64(cond, n5-n4, 0xffffffffffffffff)
+	n6 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
 	n7 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
 	i4 := uint32(n6)
 	n8 := uint64(uintptr(t.Const))
-	i5 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n5-7-n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i5 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-7-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
 	cond2 := n&3 == 0
 	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n10 := arith.MaxS64(0-uint64(int64(n9)>>2), 0xffffffff80000000)
 	i6 := uint32(n10)
-	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 7 - n10
+	n11 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff)-7-n10, 0xfffffffe)
 	n12 := n9 + n10<<2 + *(*uint64)(unsafe.Add(frame, 40))
-	i7 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0))
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
 	*(*uint32)(unsafe.Add(frame, 5720)) = i2
@@ -378,9 +378,9 @@ func _HeatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
+	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-31-n3, 0xfffffffe)
 	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
 	i4 := t.SharedSize
 	i5 := arith.MaxS32(i4-127, 0)
 	i6 := arith.MaxS32(i4-383, 0)
@@ -514,9 +514,9 @@ func _HeatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
+	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-7-n3, 0xfffffffe)
 	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MinS64(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0), 0xffffffff))
+	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
 	i4 := t.SharedSize
 	i5 := arith.MaxS32(i4-31, 0)
 	i6 := arith.MaxS32(i4-3, 0)

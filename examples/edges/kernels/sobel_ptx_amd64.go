@@ -13,7 +13,7 @@ func init() {
 	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 16,
-			Spill:    960,
+			Spill:    1088,
 			Frame:    7808,
 			Setup:    _SobelPTX_Z5sobelPhPKhii_setup,
 			Begin:    _SobelPTX_Z5sobelPhPKhii_begin,
@@ -89,14 +89,14 @@ func _SobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
 	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
 	i5 := uint32(n4)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(arith.MinS64(arith.MaxS64(n5-15-n4+1, 0), 0xffffffff))
+	i6 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
 	i7 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MaxS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8+1, 0)
-	i8 := uint32(arith.MinS64(n10, 0xffffffff))
-	n11 := n5 - n4
+	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
+	i8 := uint32(arith.MaxS64(n10, 0))
+	n11 := arith.MinS64(n5-n4, 0xfffffffe)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i2
 	*(*uint32)(unsafe.Add(frame, 5728)) = height
@@ -209,15 +209,15 @@ func _SobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
 	i5 := uint32(n4)
-	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff) - n4
+	n5 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)-n4, 0xfffffffe)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
 	i6 := uint32(n5)
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
 	i7 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MaxS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-7-n8+1, 0)
-	i8 := uint32(arith.MinS64(n10, 0xffffffff))
+	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-7-n8, 0xfffffffe) + 1
+	i8 := uint32(arith.MaxS64(n10, 0))
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5720)) = height
 	*(*uint32)(unsafe.Add(frame, 5728)) = i
