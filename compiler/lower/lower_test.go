@@ -1,21 +1,14 @@
 package lower
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
-
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected output in testdata, and docs/instructions.md")
 
 const header = ".version 8.3\n.target sm_90\n.address_size 64\n"
 
@@ -60,48 +53,20 @@ func withHeader(text string) string {
 	return either(strings.HasPrefix(text, ".version"), "", header) + text
 }
 
-func archives(t testing.TB) map[string]*txtar.Archive {
-	paths, err := filepath.Glob("testdata/*.txtar")
-	check(t, err)
-	found := map[string]*txtar.Archive{}
-	for _, path := range paths {
-		found[path], err = txtar.ParseFile(path)
-		check(t, err)
-	}
-	return found
-}
-
 // TestFiles lowers each NAME.ptx in the archives in testdata, and compares the module or the errors with NAME.want.
 func TestFiles(t *testing.T) {
-	for path, archive := range archives(t) {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			got := &txtar.Archive{Comment: archive.Comment}
-			for _, file := range archive.Files {
-				if name, isInput := strings.CutSuffix(file.Name, ".ptx"); isInput {
-					output := describe(lowerText(t, file.Name, withHeader(string(file.Data))))
-					got.Files = append(got.Files, file, txtar.File{Name: name + ".want", Data: []byte(output)})
-				}
+	golden.Each(t, "testdata/*.txtar", func(t *testing.T, archive golden.Archive) {
+		for _, file := range archive.Files {
+			if name, isInput := strings.CutSuffix(file.Name, ".ptx"); isInput {
+				archive.Part(t, name+".want", describe(lowerText(t, file.Name, withHeader(string(file.Data)))))
 			}
-			compareWithFile(t, path, string(txtar.Format(got)))
-		})
-	}
-}
-
-func compareWithFile(t *testing.T, path, got string) {
-	t.Helper()
-	if *update {
-		check(t, os.WriteFile(path, []byte(got), 0o666))
-	}
-	want, err := os.ReadFile(path)
-	check(t, err)
-	if diff := cmp.Diff(strings.ReplaceAll(string(want), "\r\n", "\n"), got); diff != "" {
-		t.Errorf("%s differs; if that is meant, run the test with -update (-want +got):\n%s", path, diff)
-	}
+		}
+	})
 }
 
 func describe(m *ssa.Module, err error) string {
 	if err != nil {
-		return err.Error()
+		return err.Error() + "\n"
 	}
 	lines := []string{fmt.Sprintf("%d-bit addresses\n", m.AddressBits)}
 	for _, v := range m.Vars {
@@ -146,7 +111,7 @@ func TestLimits(t *testing.T) {
 
 // FuzzModule checks that any text gives either an error with a place, or well-formed SSA.
 func FuzzModule(f *testing.F) {
-	for _, archive := range archives(f) {
+	for _, archive := range golden.Glob(f, "testdata/*.txtar") {
 		for _, file := range archive.Files {
 			if strings.HasSuffix(file.Name, ".ptx") {
 				f.Add(withHeader(string(file.Data)))

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
 
 // page is what testdata/instructions.md.tmpl is filled with.
@@ -50,7 +51,7 @@ func TestInstructionsPageIsCurrent(t *testing.T) {
 	check(t, err)
 	var text strings.Builder
 	check(t, layout.Execute(&text, p))
-	compareWithFile(t, "../../docs/instructions.md", text.String())
+	golden.File(t, "../../docs/instructions.md", text.String())
 }
 
 func pageGroups(trials map[*form][]trial) []*pageGroup {

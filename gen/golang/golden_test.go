@@ -1,52 +1,31 @@
 package golang_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dave/jennifer/jen"
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/lower"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/golang"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected Go in testdata")
-
-func readArchive(t *testing.T, name string) (path string, archive *txtar.Archive) {
-	t.Helper()
-	path = filepath.Join("testdata", name+".txtar")
-	archive, err := txtar.ParseFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path, archive
+func readArchive(t *testing.T, name string) golden.Archive {
+	return golden.Read(t, filepath.Join("testdata", name+".txtar"))
 }
 
-// compare holds files against the last ones of the named archive.
-func compare(t *testing.T, name string, files ...*jen.File) {
+// compare holds files against the last parts of an archive.
+func compare(t *testing.T, archive golden.Archive, files ...*jen.File) {
 	t.Helper()
-	path, archive := readArchive(t, name)
-	for i, file := range files {
-		want, got := &archive.Files[len(archive.Files)-len(files)+i], fmt.Sprintf("%#v", file)
-		if diff := cmp.Diff(string(want.Data), got); diff != "" && !*update {
-			t.Errorf("%s (-want +got):\n%s", want.Name, diff)
-		}
-		want.Data = []byte(got)
-	}
-	if *update {
-		if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
-			t.Fatal(err)
-		}
+	for i, want := range archive.Files[len(archive.Files)-len(files):] {
+		archive.Part(t, want.Name, fmt.Sprintf("%#v", files[i]))
 	}
 }
 
@@ -60,7 +39,7 @@ func portable(printer *golang.Module) *jen.File {
 func TestThreadFunctions(t *testing.T) {
 	for _, name := range []string{"flow", "memory", "calls"} {
 		t.Run(name, func(t *testing.T) {
-			_, archive := readArchive(t, name)
+			archive := readArchive(t, name)
 			source, err := syntax.Parse("input.ptx", archive.Files[0].Data)
 			if err != nil {
 				t.Fatal(err)
@@ -74,7 +53,7 @@ func TestThreadFunctions(t *testing.T) {
 				kernel.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: kernel.Func}
 			}
 			file := portable(golang.New(module, "input"))
-			compare(t, name, file)
+			compare(t, archive, file)
 			goTool(t, file, "vet")
 		})
 	}
@@ -117,7 +96,7 @@ func TestBlockFunction(t *testing.T) {
 	printer, stub := golang.New(module, "input"), jen.NewFile("kernels")
 	file := portable(printer)
 	printer.Lanes(stub, func(string, *ssa.LanesPlan) int { return 64 })
-	compare(t, "block", file, stub)
+	compare(t, readArchive(t, "block"), file, stub)
 }
 
 func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
