@@ -39,7 +39,7 @@ func (b *Builder) Op(op Op, args ...*Value) *Value {
 
 // OpImm appends a binary operation whose second operand is an integer constant.
 func (b *Builder) OpImm(op Op, x *Value, y int64) *Value {
-	if op == OpShl || op == OpShrS || op == OpShrU {
+	if op.Has(Shifts) {
 		return b.Op(op, x, b.Int(I32, y))
 	}
 	return b.Op(op, x, b.Int(x.Type, y))

@@ -47,14 +47,10 @@ func Eval(op Op, result, operand Type, r Rounding, args ...uint64) uint64 {
 	var operands [3]uint64
 	copy(operands[:], args)
 	bits := MeaningOf(op, result, operand, r).eval(operands, arith.Direction(r))
-	if moves := op == OpSelect || op == OpBitcast || op == OpFNeg || op == OpFAbs; !moves && isNaN(result, bits) {
+	if moves := op == OpSelect || op == OpBitcast || op == OpFNeg || op == OpFAbs; !moves && result.IsNaN(bits) {
 		return result.Ones() >> 1
 	}
 	return bits
-}
-
-func isNaN(t Type, bits uint64) bool {
-	return t == F32 && math.IsNaN(float64(fromBits[float32](bits))) || t == F64 && math.IsNaN(fromBits[float64](bits))
 }
 
 type signature struct {

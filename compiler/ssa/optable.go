@@ -11,6 +11,7 @@ const (
 	Rounds                        // Int is a Rounding
 	Compares                      // gives a Pred for each lane
 	Converts                      // its operand's type differs from its own
+	Shifts                        // its second operand is a count, which need not have its type
 	Reads                         // depends on memory, so it stays in order with whatever Writes
 	Writes                        // changes memory, or makes other threads' changes visible
 	Stays                         // is never deleted, speculated or moved
@@ -55,9 +56,9 @@ var opTable = [opCount]opInfo{
 	OpOr:           {"or", 2, Arithmetic | Commutative},
 	OpXor:          {"xor", 2, Arithmetic | Commutative},
 	OpNot:          {"not", 1, Arithmetic},
-	OpShl:          {"shl", 2, Arithmetic},
-	OpShrS:         {"shr.s", 2, Arithmetic},
-	OpShrU:         {"shr.u", 2, Arithmetic},
+	OpShl:          {"shl", 2, Arithmetic | Shifts},
+	OpShrS:         {"shr.s", 2, Arithmetic | Shifts},
+	OpShrU:         {"shr.u", 2, Arithmetic | Shifts},
 	OpPopCount:     {"popcount", 1, Arithmetic},
 	OpLeadingZeros: {"leadingzeros", 1, Arithmetic},
 
@@ -186,7 +187,7 @@ func (op Op) Identity(t Type) uint64 {
 	case OpMinS:
 		return t.Ones() >> 1
 	case OpMaxS:
-		return t.Ones()>>1 + 1
+		return t.SignBit()
 	}
 	return 0
 }

@@ -1,6 +1,9 @@
 package ssa
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // Type is the type of a value: an element kind and, in lanes functions, a lane count.
 //
@@ -58,6 +61,17 @@ func (t Type) Bits() int {
 
 // Ones returns the value of t's element in which every bit is set.
 func (t Type) Ones() uint64 { return ^uint64(0) >> (64 - t.Bits()) }
+
+// SignBit returns the value of t's element in which only the top bit is set.
+func (t Type) SignBit() uint64 { return 1 << (t.Bits() - 1) }
+
+// IsNaN reports whether the bits of an element of t are a NaN, which those of an integer never are.
+func (t Type) IsNaN(bits uint64) bool {
+	if t.Scalar() == F32 {
+		return math.IsNaN(float64(math.Float32frombits(uint32(bits))))
+	}
+	return t.Scalar() == F64 && math.IsNaN(math.Float64frombits(bits))
+}
 
 // Signed sign-extends the bits of an element of t.
 func (t Type) Signed(bits uint64) int64 {

@@ -161,7 +161,7 @@ func arithmeticWellTyped(v *Value) bool {
 	switch {
 	case v.Op == OpSelect:
 		return (first == Pred || first == Pred.Vector(t.Lanes())) && allHaveType(v.Args[1:], t)
-	case v.Op == OpShl || v.Op == OpShrS || v.Op == OpShrU:
+	case v.Op.Has(Shifts):
 		return t.IsInt() && first == t && (v.Args[1].Type == I32 || t.IsVector() && v.Args[1].Type == t)
 	case v.Op.Has(Converts):
 		return first.Lanes() == t.Lanes() && slices.Contains(Conversions(v.Op), [2]Type{first.Scalar(), t.Scalar()})

@@ -1,10 +1,6 @@
 package amd64
 
-import (
-	"math"
-
-	"github.com/ptxgo/ptxgo/compiler/ssa"
-)
+import "github.com/ptxgo/ptxgo/compiler/ssa"
 
 // The predicates of VCMPPS. Each is negated by one bit.
 const (
@@ -46,16 +42,14 @@ func (s *selector) floatOp(v *ssa.Value) operand {
 	case ssa.OpFRound:
 		return s.unary(t, "VROUND"+floatSuffix(t), a, imm(roundingModes[v.Rounding()]))
 	case ssa.OpFNeg:
-		return s.commutative(t, "VXORPS", s.arg(a), s.constant(t, signBit(t)))
+		return s.commutative(t, "VXORPS", s.arg(a), s.constant(t, t.SignBit()))
 	case ssa.OpFAbs:
-		return s.commutative(t, "VANDPS", s.arg(a), s.constant(t, signBit(t)-1))
+		return s.commutative(t, "VANDPS", s.arg(a), s.constant(t, t.SignBit()-1))
 	case ssa.OpFMin, ssa.OpFMax:
 		return s.floatMinMax(v, name)
 	}
 	return s.floatMask(v, false)
 }
-
-func signBit(t ssa.Type) uint64 { return 1 << (t.Bits() - 1) }
 
 // unary emits an operation on a. The scalar forms merge into a second
 // source, which is a too, so that they wait for no other register.
@@ -93,9 +87,9 @@ func (s *selector) floatMinMax(v *ssa.Value, name string) operand {
 	chosen := s.op(t, name, b.orMemory(), a)
 	losingZero, keepWinner := uint64(0), "VANDPS"
 	if v.Op == ssa.OpFMax {
-		losingZero, keepWinner = signBit(t), "VANDNPS"
+		losingZero, keepWinner = t.SignBit(), "VANDNPS"
 	}
-	if bits, ok := second.Const(); ok && bits != losingZero && !isNaN(t, bits) {
+	if bits, ok := second.Const(); ok && bits != losingZero && !t.IsNaN(bits) {
 		return chosen
 	}
 	// A blend looks only at signs. It takes a if b is NaN, or if they are equal and a has the sign that wins.
@@ -119,13 +113,6 @@ func (s *selector) clamp(v *ssa.Value) (operand, bool) {
 		return operand{}, false
 	}
 	return s.op(v.Type, floatNames[op]+floatSuffix(v.Type), s.reg(otherwise).orMemory(), s.reg(then)), true
-}
-
-func isNaN(t ssa.Type, bits uint64) bool {
-	if t.Scalar() == ssa.F32 {
-		return math.IsNaN(float64(math.Float32frombits(uint32(bits))))
-	}
-	return math.IsNaN(math.Float64frombits(bits))
 }
 
 func isFloatCompare(v *ssa.Value) bool { return v.Op.Has(ssa.Compares) && v.Args[0].Type.IsFloat() }

@@ -72,7 +72,7 @@ func (g *generator) bits(t ssa.Type) uint64 {
 	case g.IntN(4) == 0 || t.Scalar() == ssa.Pred:
 		return g.Uint64() >> pick(g, 0, 0, g.IntN(64)) & t.Ones()
 	case t.IsInt():
-		return (pick(g, 0, g.Uint64N(70), 1<<g.IntN(t.Bits()), 1<<(t.Bits()-1), 1<<31, 1<<8, -g.Uint64N(9)) + nudge) & t.Ones()
+		return (pick(g, 0, g.Uint64N(70), 1<<g.IntN(t.Bits()), t.SignBit(), 1<<31, 1<<8, -g.Uint64N(9)) + nudge) & t.Ones()
 	}
 	x := pick(g, 0, 0, 0.5, 1, 2.5, 65520, 0x1p-24, 0x1p-140, 0x1p23, 0x1p31, 0x1p32, 0x1p52, 0x1p63, 0x1p64,
 		math.Inf(1), math.NaN(), math.Ldexp(g.Float64(), g.IntN(66)), g.Float64())

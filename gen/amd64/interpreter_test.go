@@ -87,8 +87,7 @@ func write(frame []byte, address uint64, size int, bits uint64) {
 func (m *machine) forgiveNaNs(got []byte) {
 	for address, t := range m.floats {
 		want := read(m.frame, address, t.Size())
-		isNaN := func(x uint64) bool { return ssa.Eval(ssa.OpFUnordered, ssa.Pred, t, ssa.Nearest, x, x) != 0 }
-		if isNaN(want) && isNaN(read(got, address, t.Size())) {
+		if t.IsNaN(want) && t.IsNaN(read(got, address, t.Size())) {
 			write(got, address, t.Size(), want)
 		}
 	}

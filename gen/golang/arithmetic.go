@@ -46,8 +46,6 @@ func meaningOf(v *ssa.Value) *ssa.Meaning {
 	return ssa.MeaningOf(v.Op, v.Type, v.Args[0].Type, v.Rounding())
 }
 
-func isShift(v *ssa.Value) bool { return v.Op == ssa.OpShl || v.Op == ssa.OpShrS || v.Op == ssa.OpShrU }
-
 func isLogic(v *ssa.Value) bool { return v.Type == ssa.Pred && (v.Op == ssa.OpAnd || v.Op == ssa.OpOr) }
 
 var directions = [...]string{ssa.TowardZero: "TowardZero", ssa.Down: "Down", ssa.Up: "Up"}
@@ -77,7 +75,7 @@ func (f *function) infix(v *ssa.Value, meaning *ssa.Meaning) expr {
 	a, b := v.Args[0], v.Args[1]
 	bits, isConstant := f.constant(b)
 	switch {
-	case isShift(v):
+	case v.Has(ssa.Shifts):
 		return f.shift(v, meaning)
 	case isLogic(v) && a == b:
 		return f.operand(a) // go vet rejects a && a

@@ -124,7 +124,7 @@ func operandType(op ssa.Op, i int, result, first ssa.Type) ssa.Type {
 	switch {
 	case i > 0 && op == ssa.OpSelect:
 		return result
-	case i > 0 && (op == ssa.OpShl || op == ssa.OpShrS || op == ssa.OpShrU):
+	case i > 0 && op.Has(ssa.Shifts):
 		return ssa.I32
 	}
 	return first

@@ -91,7 +91,7 @@ func route(to uint32, routes uint64) (from uint32) {
 	return from
 }
 
-// The formats of the factors of Multiply.
+// The formats of the factors of Multiply. Generated code passes their numbers, so the order is fixed.
 const (
 	halfPairs = iota
 	brainPairs
