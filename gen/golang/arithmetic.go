@@ -71,6 +71,9 @@ func (f *function) arithmetic(v *ssa.Value) expr {
 	return qualified(meaning.Package, meaning.Name).call(args...)
 }
 
+// mirrors turns a compare round, so that its constant comes last.
+var mirrors = map[string]string{"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
 func (f *function) infix(v *ssa.Value, meaning *ssa.Meaning) expr {
 	a, b := v.Args[0], v.Args[1]
 	bits, isConstant := f.constant(b)
@@ -81,8 +84,14 @@ func (f *function) infix(v *ssa.Value, meaning *ssa.Meaning) expr {
 		return f.operand(a) // go vet rejects a && a
 	case v.Op == ssa.OpAdd && isConstant && v.Type.Signed(bits) > math.MinInt32:
 		return plus(f.operand(a), v.Type.Signed(bits))
+	case v.Op == ssa.OpSub && a.IsConst(0):
+		return prefix("-", f.operand(b))
 	}
-	e := infix(f.operandAs(a, meaning.Signed), meaning.Name, f.operandAs(b, meaning.Signed))
+	operator := meaning.Name
+	if a.Op == ssa.OpConst && mirrors[operator] != "" {
+		a, operator, b = b, mirrors[operator], a
+	}
+	e := infix(f.operandAs(a, meaning.Signed), operator, f.operandAs(b, meaning.Signed))
 	if v.Op == ssa.OpFMul || v.Op == ssa.OpFDiv {
 		// Only a conversion stops Go from fusing a product with a sum, and it turns some quotients into products.
 		return e.to(goTypes[v.Type])

@@ -7,6 +7,6 @@
 //   - inline.go chooses which values get a variable, and which become part of an expression.
 //   - coalesce.go lets each phi share a variable with its operands where it can.
 //   - flow.go turns the graph into a tree of loops and ifs, which holds the statements
-//     that operation.go and its helpers make of the values.
+//     that operation.go makes of the values.
 //   - declare.go declares each variable in the narrowest scope that Go allows.
 package golang

@@ -33,13 +33,15 @@ type function struct {
 	webs          []*web      // by value ID
 	extracts      map[*ssa.Value][]*ssa.Value
 
-	prologue     scope
-	hoisted      map[string]bool // the names that the prologue declares
-	at           *variable       // the host address of the access at hand
-	windows      int             // how many it uses
-	usesLocal    bool            // it has raw accesses to local memory
-	isLeaf       bool            // it uses no stack, and so need not enter and leave
-	untilComment int             // statements
+	prologue  scope
+	hoisted   map[string]bool // the names that the prologue declares
+	at        *variable       // the host address of the access at hand
+	windows   int             // how many it uses
+	usesLocal bool            // it has raw accesses to local memory
+	isLeaf    bool            // it uses no stack, and so need not enter and leave
+
+	linesSeen    map[int32]bool // the PTX lines that have had a statement
+	untilComment int            // statements
 }
 
 // The names that every function keeps for itself.
@@ -54,6 +56,7 @@ func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 		names: newNamer(reserved...), labels: newNamer(),
 		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
 		hoisted: map[string]bool{}, at: &variable{name: "at", typ: ssa.Ptr},
+		linesSeen: map[int32]bool{0: true},
 	}
 	f.layout = layOut(fn, role, f.nest)
 	f.webs = coalesce(fn, f.nest.Order, f.layout)
@@ -170,11 +173,16 @@ func (f *function) values(s *scope, b *ssa.Block) {
 		}
 		first := len(s.statements)
 		f.statement(s, v)
-		if f.untilComment--; f.untilComment < 0 && v.Pos.Line != 0 && v.Name != "" && first < len(s.statements) {
+		if f.untilComment--; f.untilComment < 0 && f.marksLine(v) && first < len(s.statements) {
 			s.statements[first].comment, f.untilComment = fmt.Sprintf("Line %d.", v.Pos.Line), commentGap
 		}
+		f.linesSeen[v.Pos.Line] = true
 	}
 }
+
+// marksLine reports whether v tells a reader where in the PTX the code has got to.
+// A value that is computed again, far from its own line, does not.
+func (f *function) marksLine(v *ssa.Value) bool { return v.Name != "" && !f.linesSeen[v.Pos.Line] }
 
 // loopComment tells the planner's loops over threads, by the names of their counters, from those of the PTX.
 func (f *function) loopComment(header *ssa.Block) string {

@@ -109,10 +109,10 @@ func (s *scope) isEmpty() bool { return len(s.statements) == 0 }
 func (s *scope) code() []jen.Code {
 	lines := make([]jen.Code, 0, len(s.statements))
 	for _, statement := range s.statements {
+		lines = append(lines, declarations(statement.before)...)
 		if statement.comment != "" {
 			lines = append(lines, jen.Comment(statement.comment))
 		}
-		lines = append(lines, declarations(statement.before)...)
 		lines = append(lines, statement.code())
 	}
 	return lines
