@@ -58,6 +58,9 @@ func (in *instr) update(i int) (old []value) {
 	if in.typ == b128 {
 		return in.intrinsic(exchange128, in.generic(at), operands[0], operands[1])
 	}
+	if len(operands) > 1 { // Only a load can check the vector as a whole, which must be aligned to its full size.
+		in.load(&ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: len(operands), Ordered: true}, at.address)
+	}
 	for n, operand := range operands {
 		old = append(old, in.updateElement(location{at.space, at.address.plus(int64(n * in.typ.size()))}, operand))
 	}

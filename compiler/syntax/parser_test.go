@@ -63,6 +63,7 @@ func TestOperands(t *testing.T) {
 		"g[8 - 1]":                   &syntax.Element{Array: ref("g"), Index: signed(7)},
 		"d|p":                        &syntax.Pair{First: ref("d"), Second: ref("p")},
 		"[ %rd + 4 * (2 + 1) + -2 ]": &syntax.Address{Parts: []syntax.Expr{&syntax.Ref{Name: "%rd", Offset: 10}}},
+		"[g].unified":                &syntax.Address{Parts: []syntax.Expr{ref("g")}},
 		"[t, {x, _}]":                &syntax.Address{Parts: []syntax.Expr{ref("t"), &syntax.Vector{Elems: []syntax.Expr{ref("x"), ref("_")}}}},
 	} {
 		if diff := cmp.Diff(want, parseInstr(t, "op "+text+";").Operands[0], ignorePositions); diff != "" {

@@ -134,12 +134,13 @@ func (p *parser) callOperand() Expr {
 	return list
 }
 
-// operand = "[" part { "," part } "]" | part [ "|" expr ]
+// operand = "[" part { "," part } "]" [ ".unified" ] | part [ "|" expr ]
 func (p *parser) operand() Expr {
 	node := Node{p.tok.pos}
 	if p.accept("[") {
 		address := &Address{node, commaList(p, p.part)}
 		p.expect("]")
+		p.accept(".unified") // which means nothing where all memory is the host's
 		return address
 	}
 	x := p.part()
