@@ -1,23 +1,17 @@
 package api_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/dave/jennifer/jen"
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected signatures; other packages depend on them, so only add")
 
 // A compiled module makes a fresh Go view of itself on each call.
 func compile(t testing.TB, src []byte) func() *api.Module {
@@ -38,32 +32,15 @@ func compile(t testing.TB, src []byte) func() *api.Module {
 }
 
 // TestInference pins the names and types that ptxgo infers. Each archive holds a module and its signatures.
+// Users' code depends on them, so -update may only add lines.
 func TestInference(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatal("no test files", err)
-	}
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			var got strings.Builder
-			for _, k := range compile(t, archive.Files[0].Data)().Kernels {
-				fmt.Fprintln(&got, k.Signature())
-			}
-			if *update {
-				archive.Files[1].Data = []byte(got.String())
-				if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-			if diff := cmp.Diff(string(archive.Files[1].Data), got.String()); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-		})
-	}
+	golden.Each(t, "testdata/*.txtar", func(t *testing.T, archive golden.Archive) {
+		var got strings.Builder
+		for _, k := range compile(t, archive.Files[0].Data)().Kernels {
+			fmt.Fprintln(&got, k.Signature())
+		}
+		archive.Part(t, "signatures", got.String())
+	})
 }
 
 const signatureModule = `.version 8.0
