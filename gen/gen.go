@@ -86,7 +86,7 @@ type File struct {
 
 // A Package is the generated part of a Go package.
 type Package struct {
-	Name  string
+	Name  string // in its package clause
 	Files []File
 
 	modules  []*module

@@ -10,21 +10,21 @@ import (
 
 // KernelInfo describes a kernel. Sizes are in bytes.
 type KernelInfo struct {
-	Name        string      `json:"name"` // in the PTX
-	Declaration string      `json:"declaration,omitempty"`
-	Signature   string      `json:"signature"` // in Go, in the form that [Options.Signatures] takes
-	Module      string      `json:"module"`
-	Target      string      `json:"target"`
+	Name        string      `json:"name"`                  // in the PTX
+	Declaration string      `json:"declaration,omitempty"` // in C++, if the name is mangled
+	Signature   string      `json:"signature"`             // in Go, in the form that [Options.Signatures] takes
+	Module      string      `json:"module"`                // the name that messages give it
+	Target      string      `json:"target"`                // its .target, such as sm_80
 	Params      []ParamInfo `json:"params"`
 
-	Registers     int    `json:"registers"` // virtual registers that it declares
-	Shared        int    `json:"shared"`    // static shared memory of a block
-	DynamicShared bool   `json:"dynamicShared"`
-	Local         int    `json:"local"`    // local memory of a thread, without the stack of any calls
-	Constant      int    `json:"constant"` // constant memory of the module
-	Barriers      int    `json:"barriers"` // block-wide barrier instructions, in the functions that it calls too
-	RequiredBlock [3]int `json:"requiredBlock,omitzero"`
-	MaxThreads    int    `json:"maxThreads,omitempty"`
+	Registers     int    `json:"registers"`              // virtual registers that it declares
+	Shared        int    `json:"shared"`                 // static shared memory of a block
+	DynamicShared bool   `json:"dynamicShared"`          // it also uses shared memory that a launch sizes
+	Local         int    `json:"local"`                  // local memory of a thread, without the stack of any calls
+	Constant      int    `json:"constant"`               // constant memory of the module
+	Barriers      int    `json:"barriers"`               // block-wide barrier instructions, in the functions that it calls too
+	RequiredBlock [3]int `json:"requiredBlock,omitzero"` // from .reqntid
+	MaxThreads    int    `json:"maxThreads,omitempty"`   // in a block, from .maxntid
 
 	Plan         string `json:"plan"`               // on a CPU with AVX2
 	PortablePlan string `json:"portablePlan"`       // on any other
