@@ -1,45 +1,26 @@
 package opt_test
 
 import (
-	"flag"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"github.com/ptxgo/ptxgo/compiler/lower"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected SSA in testdata")
 
 var passList = regexp.MustCompile(`(?m)^passes: (.*)$`)
 
 // TestFiles runs the passes that each file in testdata names on the kernels of its first
 // part, which is PTX without the module's header, and compares their SSA with its second.
 func TestFiles(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*.txtar")
-	check(t, err)
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			check(t, err)
-			got := optimise(t, archive.Files[0].Data, strings.Fields(string(passList.FindSubmatch(archive.Comment)[1])))
-			if *update {
-				archive.Files = append(archive.Files[:1], txtar.File{Name: "want", Data: []byte(got)})
-				check(t, os.WriteFile(path, txtar.Format(archive), 0o666))
-			}
-			if diff := cmp.Diff(string(archive.Files[1].Data), got); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-		})
-	}
+	golden.Each(t, "testdata/*.txtar", func(t *testing.T, archive golden.Archive) {
+		names := strings.Fields(string(passList.FindSubmatch(archive.Comment)[1]))
+		archive.Part(t, "want", optimise(t, archive.Files[0].Data, names))
+	})
 }
 
 func optimise(t *testing.T, ptx []byte, names []string) string {

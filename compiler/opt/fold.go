@@ -154,14 +154,12 @@ func (fo *folder) evaluate(v *ssa.Value, args []*ssa.Value) *ssa.Value {
 		for j, arg := range args {
 			operands[j] = laneOf(arg, i)
 		}
-		if isShift(v.Op) {
+		if v.Op.Has(ssa.Shifts) {
 			operands[1] = min(operands[1], 64)
 		}
 		return ssa.Eval(v.Op, v.Type.Scalar(), args[0].Type.Scalar(), v.Rounding(), operands...)
 	})
 }
-
-func isShift(op ssa.Op) bool { return op == ssa.OpShl || op == ssa.OpShrS || op == ssa.OpShrU }
 
 // emit builds a simplified operation of any kind.
 func (fo *folder) emit(op ssa.Op, t ssa.Type, immediate int64, args ...*ssa.Value) *ssa.Value {
@@ -173,7 +171,7 @@ func (fo *folder) emit(op ssa.Op, t ssa.Type, immediate int64, args ...*ssa.Valu
 // op builds simplified arithmetic whose type follows from its operands.
 func (fo *folder) op(op ssa.Op, args ...*ssa.Value) *ssa.Value {
 	t := args[len(args)-1].Type
-	if isShift(op) {
+	if op.Has(ssa.Shifts) {
 		t = args[0].Type
 	} else if op.Has(ssa.Compares) {
 		t = ssa.Pred.Vector(t.Lanes())
@@ -183,7 +181,7 @@ func (fo *folder) op(op ssa.Op, args ...*ssa.Value) *ssa.Value {
 
 // imm is op with a constant on the right.
 func (fo *folder) imm(op ssa.Op, x *ssa.Value, n uint64) *ssa.Value {
-	if isShift(op) {
+	if op.Has(ssa.Shifts) {
 		return fo.op(op, x, fo.f.Const(ssa.I32, n))
 	}
 	return fo.op(op, x, fo.like(x, n))

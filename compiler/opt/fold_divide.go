@@ -92,7 +92,7 @@ func (fo *folder) truncatedQuotient(x *ssa.Value, d uint64) *ssa.Value {
 		biased := fo.op(ssa.OpAdd, x, fo.imm(ssa.OpAnd, sign, d-1))
 		return fo.imm(ssa.OpShrS, biased, uint64(bits.TrailingZeros64(d)))
 	}
-	m, shift := reciprocal(d, signBit(x.Type), width)
+	m, shift := reciprocal(d, x.Type.SignBit(), width)
 	high := fo.imm(ssa.OpMulHiS, x, m.Uint64())
 	if m.BitLen() == width {
 		high = fo.op(ssa.OpAdd, high, x)

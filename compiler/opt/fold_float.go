@@ -26,7 +26,7 @@ func floatConst(v *ssa.Value) float64 {
 	}
 }
 
-func isMinusZero(v *ssa.Value) bool { return v.IsConst(int64(signBit(v.Type))) }
+func isMinusZero(v *ssa.Value) bool { return v.IsConst(int64(v.Type.SignBit())) }
 
 // float applies the identities that hold for every operand, zeros of both signs and NaN included.
 func (fo *folder) float(v *ssa.Value) *ssa.Value {

@@ -258,7 +258,7 @@ func (fo *folder) secondShift(op ssa.Op, x *ssa.Value, n uint64) *ssa.Value {
 	if base, factor, ok := withConst(x, ssa.OpMul); ok && op == ssa.OpShl && fo.usedOnce(x) {
 		return fo.imm(ssa.OpMul, base, factor<<n)
 	}
-	if !isShift(x.Op) {
+	if !x.Op.Has(ssa.Shifts) {
 		return nil
 	}
 	base, first, ok := withConst(x, x.Op)

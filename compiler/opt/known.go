@@ -22,8 +22,6 @@ func atMost(n uint64) known { return known{may: lowMask(bits.Len64(n))} }
 // lowMask returns the number whose low n bits are set.
 func lowMask(n int) uint64 { return 1<<n - 1 }
 
-func signBit(t ssa.Type) uint64 { return 1 << (t.Bits() - 1) }
-
 // withSigns cuts k to t's width, and counts the sign bits that must and may imply.
 func (k known) withSigns(t ssa.Type) known {
 	k.must, k.may = k.must&t.Ones(), k.may&t.Ones()
@@ -57,7 +55,7 @@ func (k known) times(other known, t ssa.Type) known {
 
 // signedRange returns the least and the greatest value that k allows.
 func (k known) signedRange(t ssa.Type) (least, greatest int64) {
-	sign, limit := signBit(t), int64(lowMask(t.Bits()-k.signs))
+	sign, limit := t.SignBit(), int64(lowMask(t.Bits()-k.signs))
 	least, greatest = t.Signed(k.must|k.may&sign), t.Signed(k.may&^sign|k.must&sign)
 	return max(least, -limit-1), min(greatest, limit)
 }
@@ -92,7 +90,7 @@ func (ks knowledge) of(v *ssa.Value) known {
 	return unknown(v.Type)
 }
 
-func (ks knowledge) nonNegative(v *ssa.Value) bool { return ks.of(v).may&signBit(v.Type) == 0 }
+func (ks knowledge) nonNegative(v *ssa.Value) bool { return ks.of(v).may&v.Type.SignBit() == 0 }
 
 func (ks *knowledge) learn(v *ssa.Value) known {
 	for len(*ks) <= v.ID {
@@ -239,7 +237,7 @@ func knownOfBinary(op ssa.Op, t ssa.Type, a, b known) known {
 		return atMost(min(a.may, b.may))
 	case ssa.OpMaxS:
 		k := a.or(b)
-		k.may &^= signBit(t) &^ (a.may & b.may)
+		k.may &^= t.SignBit() &^ (a.may & b.may)
 		return k
 	case ssa.OpDivU:
 		if b.must != 0 {

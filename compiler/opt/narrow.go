@@ -118,7 +118,7 @@ func demandThroughShift(v *ssa.Value, result uint64) uint64 {
 	case !constant:
 		return allBits
 	case v.Op == ssa.OpShrS && result&^(v.Type.Ones()>>n) != 0:
-		return result<<n | signBit(v.Type)
+		return result<<n | v.Type.SignBit()
 	default:
 		return result << n
 	}

@@ -22,10 +22,11 @@ var passes = map[string]func(*ssa.Func){
 	"inline":    func(f *ssa.Func) { opt.Inline(f, func(*ssa.Func) bool { return true }) },
 	"licm":      opt.LICM,
 	"products":  opt.FuseProducts,
-	"promote":   opt.PromoteLocals,
+	"locals":    opt.PromoteLocals,
 	"reducible": opt.MakeReducible,
 	"rounding":  opt.ExpandRounding,
 	"spaces":    opt.InferSpaces,
+	"steps":     opt.StepSums,
 }
 
 func TestPassesKeepMeaning(t *testing.T) {
@@ -37,7 +38,7 @@ func TestPassesKeepMeaning(t *testing.T) {
 		"arithmetic": {recipe{blocks: 1}, []string{"fold", "cse", "rounding"}},
 		"flow":       {recipe{blocks: 9}, append([]string{"ifconvert", "reducible"}, anyLevel...)},
 		"vectors":    {recipe{blocks: 2, lanes: 4}, anyLevel},
-		"memory":     {recipe{blocks: 3, memory: true}, append([]string{"promote", "spaces", "forward"}, anyLevel...)},
+		"memory":     {recipe{blocks: 3, memory: true}, append([]string{"locals", "spaces", "forward"}, anyLevel...)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(*funcCount) {
