@@ -8,12 +8,12 @@ require (
 )
 
 require (
-	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724 // indirect
-	github.com/klauspost/compress v1.20.5 // indirect
-	github.com/pierrec/lz4/v4 v4.1.34 // indirect
-	github.com/rogpeppe/go-internal v1.16.0 // indirect
+	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
+	github.com/klauspost/compress v1.20.5
+	github.com/pierrec/lz4/v4 v4.1.34
+	github.com/rogpeppe/go-internal v1.16.0
 	golang.org/x/sys v0.46.0
-	golang.org/x/tools v0.46.0 // indirect
+	golang.org/x/tools v0.46.0
 )
 
 tool github.com/ptxgo/ptxgo/cmd/ptxgo

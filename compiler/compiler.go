@@ -1,7 +1,8 @@
 // Package compiler turns the text of a PTX module into planned SSA, which package gen prints as Go.
 // It knows PTX, and nothing of Go source or of any processor.
 //
-// The packages below it are not public API.
+// The packages below it are not public API. A program may read the exported fields of the
+// [ssa.Module] and the [diag.Error] that it gets, but the operations inside may change in any release.
 package compiler
 
 import (

@@ -1,22 +1,16 @@
 package compiler_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
-
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected parts of testdata")
 
 // TestPasses compares the SSA that the planner's passes leave with the parts that are named after them.
 func TestPasses(t *testing.T) {
@@ -75,29 +69,10 @@ func compile(t *testing.T, ptx []byte, trace func(string, *ssa.Func)) *ssa.Modul
 // eachFile gives the first part of each file in a folder, which is PTX without the module's
 // header, to results, and compares every other part with the result of its name.
 func eachFile(t *testing.T, folder string, results func(*testing.T, []byte) map[string]string) {
-	paths, _ := filepath.Glob(filepath.Join("testdata", folder, "*.txtar"))
-	if len(paths) == 0 {
-		t.Fatalf("no files in %s", folder)
-	}
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got := results(t, append([]byte(".version 8.0\n.target sm_80\n.address_size 64\n"), archive.Files[0].Data...))
-			for i, part := range archive.Files[1:] {
-				if *update {
-					archive.Files[i+1].Data = []byte(got[part.Name])
-				} else if diff := cmp.Diff(string(part.Data), got[part.Name]); diff != "" {
-					t.Errorf("%s (-want +got):\n%s", part.Name, diff)
-				}
-			}
-			if *update {
-				if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-		})
-	}
+	golden.Each(t, filepath.Join("testdata", folder, "*.txtar"), func(t *testing.T, archive golden.Archive) {
+		got := results(t, append([]byte(".version 8.0\n.target sm_80\n.address_size 64\n"), archive.Files[0].Data...))
+		for _, part := range archive.Files[1:] {
+			archive.Part(t, part.Name, got[part.Name])
+		}
+	})
 }

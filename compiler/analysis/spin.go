@@ -11,16 +11,22 @@ import (
 // Flow and Influence say what f must be like.
 func Spins(f *ssa.Func, loops *Loops, loop *Loop, observes func(*ssa.Func) bool) *ssa.Value {
 	var reads []*ssa.Value
-	relays := false
+	relays, fenced := false, false
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
 			if isRetry(loops, loop, v) {
 				return nil
 			}
+			fenced = fenced || v.Op == ssa.OpFence
 			relays = relays || v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall
 			if v.Op == ssa.OpCall && observes(v.Aux.(*ssa.Func)) || Observes(v) && !makesProgress(f, loops, loop, v) {
 				reads = append(reads, v)
 			}
+		}
+	}
+	if fenced { // a plain load behind a fence is a race, but a common way to wait
+		for _, b := range loop.Blocks {
+			reads = append(reads, slices.DeleteFunc(slices.Clone(b.Values), func(v *ssa.Value) bool { return !seesOthers(v) })...)
 		}
 	}
 	if reads != nil {
@@ -33,18 +39,18 @@ func Spins(f *ssa.Func, loops *Loops, loop *Loop, observes func(*ssa.Func) bool)
 	// What a read has seen can also reach the exit through a local variable, or through
 	// any memory if threads synchronise.
 	influence := Spread(f, loops, func(v *ssa.Value) bool {
-		if v.Op == ssa.OpLoad && !v.Access().ReadOnly && loops.Contains(loop, v.Block) {
-			space := v.Access().Space
-			if space == ssa.Local || space == ssa.Generic || relays && space <= ssa.Shared {
-				return true
-			}
-		}
-		return slices.Contains(reads, v)
+		isPrivate := v.Op == ssa.OpLoad && (v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic)
+		return loops.Contains(loop, v.Block) && (isPrivate || relays && seesOthers(v) || slices.Contains(reads, v))
 	})
 	if len(influence.Waiting(loop.Header)) == 0 {
 		return nil
 	}
 	return reads[0]
+}
+
+// seesOthers reports whether v is a load from where other threads may write.
+func seesOthers(v *ssa.Value) bool {
+	return v.Op == ssa.OpLoad && !v.Access().ReadOnly && v.Access().Space <= ssa.Shared
 }
 
 // Observes reports whether v's result can show what another running thread has done.

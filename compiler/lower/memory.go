@@ -48,7 +48,7 @@ func (in *instr) access(space ssa.Space) *ssa.Access {
 		Space:    space,
 		Elem:     in.typ.elem(),
 		Count:    either(in.typ == b128, 2, n),
-		Ordered:  in.has("volatile", "relaxed", "acquire", "release") && space != ssa.Local,
+		Ordered:  in.has("volatile", "relaxed", "acquire", "release", "cv") && space != ssa.Local,
 		ReadOnly: in.has("nc"),
 	}
 }

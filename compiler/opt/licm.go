@@ -13,22 +13,30 @@ func LICM(f *ssa.Func) {
 	addPreheaders(f)
 	loops := analysis.FindLoops(f)
 	preheaders := map[*analysis.Loop]*ssa.Block{}
+	room := map[*analysis.Loop]int{}
 	for _, loop := range loops.All {
-		preheaders[loop] = loops.Parent(loop.Header)
+		preheaders[loop], room[loop] = loops.Parent(loop.Header), max(minHoisted, hoistingBudget/len(loop.Blocks))
 	}
 	for _, b := range loops.Order {
 		if b.Cold || loops.Of(b) == nil {
 			continue
 		}
 		b.Values = slices.DeleteFunc(b.Values, func(v *ssa.Value) bool {
-			loop := outermostInvariant(loops, v)
+			loop := outermostInvariant(loops, v, room)
 			if loop != nil {
 				preheaders[loop].Append(v)
+				room[loop]--
 			}
 			return loop != nil
 		})
 	}
 }
+
+// What leaves a loop is live in all its blocks, so a huge loop gives up fewer values.
+const (
+	minHoisted     = 100
+	hoistingBudget = 400_000 // values times blocks
+)
 
 func addPreheaders(f *ssa.Func) {
 	loops := analysis.FindLoops(f)
@@ -41,11 +49,11 @@ func addPreheaders(f *ssa.Func) {
 }
 
 // outermostInvariant returns the outermost loop that v can leave, or nil.
-func outermostInvariant(loops *analysis.Loops, v *ssa.Value) (left *analysis.Loop) {
+func outermostInvariant(loops *analysis.Loops, v *ssa.Value, room map[*analysis.Loop]int) (left *analysis.Loop) {
 	if !v.IsPure() {
 		return nil
 	}
-	for loop := loops.Of(v.Block); loop != nil; loop = loop.Parent {
+	for loop := loops.Of(v.Block); room[loop] > 0; loop = loop.Parent {
 		if slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return loops.Contains(loop, arg.Block) }) {
 			break
 		}

@@ -55,7 +55,7 @@ func (m *Module) effectsOfValue(v *ssa.Value) (found effects) {
 	if v.Op == ssa.OpActiveMask || analysis.IsLockstep(v) {
 		found |= synchronises | reconverges
 	}
-	if analysis.Observes(v) {
+	if analysis.Observes(v) || v.Op == ssa.OpFence {
 		found |= observes
 	}
 	return found

@@ -37,7 +37,7 @@ func (f *Func) Dominators() *Dominators {
 func (d *Dominators) refine() (changed bool) {
 	for _, b := range d.Order[1:] {
 		var parent *Block
-		for _, pred := range slices.Backward(b.Preds) {
+		for _, pred := range d.deepestFirst(b.Preds) {
 			switch {
 			case pred != d.Order[0] && d.Parent(pred) == nil:
 			case parent == nil:
@@ -50,6 +50,15 @@ func (d *Dominators) refine() (changed bool) {
 		d.nodes[b.ID].parent = parent
 	}
 	return changed
+}
+
+// deepestFirst orders many predecessors so that finding their common dominator climbs the tree only once.
+func (d *Dominators) deepestFirst(preds []*Block) []*Block {
+	const few = 8
+	if len(preds) <= few {
+		return preds
+	}
+	return slices.SortedFunc(slices.Values(preds), func(a, b *Block) int { return d.Index(b) - d.Index(a) })
 }
 
 func (d *Dominators) number(b *Block, next int) int {

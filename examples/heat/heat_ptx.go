@@ -214,8 +214,8 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	r4 := *(*uint32)(unsafe.Add(params, 16))
 	r6 := t.Ctaid.X << 7
 	row := uint32(0)
-	// For each thread:
 	var at unsafe.Pointer
+	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
@@ -256,7 +256,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_2 := uint32(0)
 		for {
 			t.SetThread(row_2 + tidX_2)
-			if 63 >= tidX_2 {
+			if tidX_2 <= 63 {
 				r7_2 := tidX_2 << 2
 				if uint64(r7_2)+260 > uint64(t.SharedSize) {
 					t.SharedAt(110, r7_2, 4, false)
@@ -282,7 +282,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_3 := uint32(0)
 		for {
 			t.SetThread(row_3 + tidX_3)
-			if 31 >= tidX_3 {
+			if tidX_3 <= 31 {
 				r7_3 := tidX_3 << 2
 				if uint64(r7_3)+132 > uint64(t.SharedSize) {
 					t.SharedAt(120, r7_3, 4, false)
@@ -307,8 +307,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_4 := uint32(0)
 		for {
 			t.SetThread(row_4 + tidX_4)
-			if 15 >= tidX_4 {
-				// Line 102.
+			if tidX_4 <= 15 {
 				r7_4 := tidX_4 << 2
 				if uint64(r7_4)+68 > uint64(t.SharedSize) {
 					t.SharedAt(130, r7_4, 4, false)
@@ -317,6 +316,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				*(*float32)(unsafe.Add(shared, r7_4)) = *(*float32)(unsafe.Add(shared, int(int32(r7_4))+64)) + *(*float32)(unsafe.Add(shared, r7_4))
 			}
+			// Line 138.
 			tidX_4++
 			if int32(tidX_4) >= int32(width) {
 				break
@@ -333,7 +333,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_5 := uint32(0)
 		for {
 			t.SetThread(row_5 + tidX_5)
-			if 7 >= tidX_5 {
+			if tidX_5 <= 7 {
 				r7_5 := tidX_5 << 2
 				if uint64(r7_5)+36 > uint64(t.SharedSize) {
 					t.SharedAt(140, r7_5, 4, false)
@@ -342,7 +342,6 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				*(*float32)(unsafe.Add(shared, r7_5)) = *(*float32)(unsafe.Add(shared, int(int32(r7_5))+32)) + *(*float32)(unsafe.Add(shared, r7_5))
 			}
-			// Line 148.
 			tidX_5++
 			if int32(tidX_5) >= int32(width) {
 				break
@@ -359,7 +358,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_6 := uint32(0)
 		for {
 			t.SetThread(row_6 + tidX_6)
-			if 3 >= tidX_6 {
+			if tidX_6 <= 3 {
 				r7_6 := tidX_6 << 2
 				if uint64(r7_6)+20 > uint64(t.SharedSize) {
 					t.SharedAt(150, r7_6, 4, false)
@@ -368,6 +367,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				*(*float32)(unsafe.Add(shared, r7_6)) = *(*float32)(unsafe.Add(shared, int(int32(r7_6))+16)) + *(*float32)(unsafe.Add(shared, r7_6))
 			}
+			// Line 158.
 			tidX_6++
 			if int32(tidX_6) >= int32(width) {
 				break
@@ -384,8 +384,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 		tidX_7 := uint32(0)
 		for {
 			t.SetThread(row_7 + tidX_7)
-			if 1 >= tidX_7 {
-				// Line 102.
+			if tidX_7 <= 1 {
 				r7_7 := tidX_7 << 2
 				if uint64(r7_7)+12 > uint64(t.SharedSize) {
 					t.SharedAt(160, r7_7, 4, false)

@@ -15,7 +15,7 @@ func init() {
 		{
 			Multiple: 32,
 			Spill:    896,
-			Frame:    7808,
+			Frame:    8576,
 			Setup:    _HeatPTX_Z7diffusePfPKfi_setup,
 			Begin:    _HeatPTX_Z7diffusePfPKfi_begin,
 			Run:      _HeatPTX_Z7diffusePfPKfi_lanes,
@@ -34,7 +34,7 @@ func init() {
 		{
 			Multiple: 1,
 			Spill:    576,
-			Frame:    7808,
+			Frame:    8576,
 			Setup:    _HeatPTX_Z7diffusePfPKfi_setup_2,
 			Begin:    _HeatPTX_Z7diffusePfPKfi_begin_2,
 			Run:      _HeatPTX_Z7diffusePfPKfi_lanes_2,
@@ -51,7 +51,7 @@ func init() {
 		{
 			Multiple: 32,
 			Spill:    512,
-			Frame:    7808,
+			Frame:    9728,
 			Setup:    _HeatPTX_Z3sumPfPKfi_setup,
 			Begin:    _HeatPTX_Z3sumPfPKfi_begin,
 			Run:      _HeatPTX_Z3sumPfPKfi_lanes,
@@ -85,7 +85,7 @@ func init() {
 		{
 			Multiple: 1,
 			Spill:    320,
-			Frame:    7808,
+			Frame:    9728,
 			Setup:    _HeatPTX_Z3sumPfPKfi_setup_2,
 			Begin:    _HeatPTX_Z3sumPfPKfi_begin_2,
 			Run:      _HeatPTX_Z3sumPfPKfi_lanes_2,
@@ -139,7 +139,7 @@ func _HeatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
 	n2 := *(*uint64)(unsafe.Add(params, 8))
 	cond := n2&3 == 0
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
 	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
@@ -147,7 +147,7 @@ func _HeatPTX_Z7diffusePfPKfi_setup(t *abi.Thread) {
 	n7 := uint64(uintptr(t.Const))
 	cond2 := n&3 == 0
 	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n9 := arith.MaxS64(0-uint64(int64(n8)>>2), 0xffffffff80000000)
+	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
 	i5 := uint32(n9)
 	n10 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff)-31-n9, 0xfffffffe)
 	n11 := n8 + n9<<2 + *(*uint64)(unsafe.Add(frame, 40))
@@ -185,8 +185,8 @@ func _HeatPTX_Z7diffusePfPKfi_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
 		lanes >>= 1
@@ -206,8 +206,8 @@ func _HeatPTX_Z7diffusePfPKfi_callout_2(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
 		}
 		lanes >>= 1
 		lane++
@@ -226,7 +226,7 @@ func _HeatPTX_Z7diffusePfPKfi_callout_3(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))*4
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))<<2
 			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
 		}
@@ -258,7 +258,7 @@ func _HeatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
 	i2 := i - 1
 	cond := n2&3 == 0
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
 	n6 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
@@ -268,7 +268,7 @@ func _HeatPTX_Z7diffusePfPKfi_setup_2(t *abi.Thread) {
 	i5 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-7-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
 	cond2 := n&3 == 0
 	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(0-uint64(int64(n9)>>2), 0xffffffff80000000)
+	n10 := arith.MaxS64(-uint64(int64(n9)>>2), 0xffffffff80000000)
 	i6 := uint32(n10)
 	n11 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff)-7-n10, 0xfffffffe)
 	n12 := n9 + n10<<2 + *(*uint64)(unsafe.Add(frame, 40))
@@ -305,7 +305,7 @@ func _HeatPTX_Z7diffusePfPKfi_callout_4(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*4
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))<<2
 			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+128)) = x
 		}
@@ -326,8 +326,8 @@ func _HeatPTX_Z7diffusePfPKfi_callout_5(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
 		}
 		lanes >>= 1
@@ -347,8 +347,8 @@ func _HeatPTX_Z7diffusePfPKfi_callout_6(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+96))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+96))
 		}
 		lanes >>= 1
 		lane++
@@ -376,7 +376,7 @@ func _HeatPTX_Z3sumPfPKfi_setup(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(params, 16))
 	cond := n&3 == 0
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
+	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
 	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-31-n3, 0xfffffffe)
 	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
@@ -438,8 +438,8 @@ func _HeatPTX_Z3sumPfPKfi_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
 		lanes >>= 1
@@ -459,7 +459,7 @@ func _HeatPTX_Z3sumPfPKfi_callout_2(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + lane*4 + *(*uint32)(unsafe.Add(frame, 76))
+			i2 := *(*uint32)(unsafe.Add(frame, 72)) + lane<<2 + *(*uint32)(unsafe.Add(frame, 76))
 			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
 				t.SharedAt(0, i2, 4, true)
 				panic("unreachable")
@@ -512,7 +512,7 @@ func _HeatPTX_Z3sumPfPKfi_setup_2(t *abi.Thread) {
 	i := *(*uint32)(unsafe.Add(params, 16))
 	cond := n&3 == 0
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(0-uint64(int64(n2)>>2), 0xffffffff80000000)
+	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
 	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-7-n3, 0xfffffffe)
 	n5 := n2 + n3<<2 + *(*uint64)(unsafe.Add(frame, 16))
@@ -580,8 +580,8 @@ func _HeatPTX_Z3sumPfPKfi_callout_4(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
 		}
 		lanes >>= 1
@@ -601,7 +601,7 @@ func _HeatPTX_Z3sumPfPKfi_callout_5(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + lane*4 + *(*uint32)(unsafe.Add(frame, 76))
+			i2 := *(*uint32)(unsafe.Add(frame, 72)) + lane<<2 + *(*uint32)(unsafe.Add(frame, 76))
 			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
 				t.SharedAt(0, i2, 4, true)
 				panic("unreachable")

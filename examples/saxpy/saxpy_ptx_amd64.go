@@ -14,7 +14,7 @@ func init() {
 		{
 			Multiple: 32,
 			Spill:    448,
-			Frame:    7872,
+			Frame:    8448,
 			Setup:    _SaxpyPTX_saxpy_setup,
 			Begin:    _SaxpyPTX_saxpy_begin,
 			Run:      _SaxpyPTX_saxpy_lanes,
@@ -28,7 +28,7 @@ func init() {
 		{
 			Multiple: 1,
 			Spill:    320,
-			Frame:    7872,
+			Frame:    8448,
 			Setup:    _SaxpyPTX_saxpy_setup_2,
 			Begin:    _SaxpyPTX_saxpy_begin_2,
 			Run:      _SaxpyPTX_saxpy_lanes_2,
@@ -64,20 +64,20 @@ func _SaxpyPTX_saxpy_setup(t *abi.Thread) {
 	n2 := *(*uint64)(unsafe.Add(params, 16))
 	cond := n&3 == 0
 	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
 	i2 := uint32(n4)
 	n5 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)-31-n4, 0xfffffffe)
 	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0))
 	cond2 := n2&3 == 0
 	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(0-uint64(int64(n7)>>2), 0xffffffff80000000)
+	n8 := arith.MaxS64(-uint64(int64(n7)>>2), 0xffffffff80000000)
 	i4 := uint32(n8)
 	n9 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff)-31-n8, 0xfffffffe)
 	n10 := n7 + n8<<2 + *(*uint64)(unsafe.Add(frame, 40))
 	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0))
 	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
-	n12 := arith.MaxS64(0-uint64(int64(n11)>>2), 0xffffffff80000000)
+	n12 := arith.MaxS64(-uint64(int64(n11)>>2), 0xffffffff80000000)
 	i6 := uint32(n12)
 	n13 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff)-31-n12, 0xfffffffe)
 	n14 := n11 + n12<<2 + *(*uint64)(unsafe.Add(frame, 64))
@@ -114,8 +114,8 @@ func _SaxpyPTX_saxpy_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
 		}
 		lanes >>= 1
@@ -135,8 +135,8 @@ func _SaxpyPTX_saxpy_callout_2(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
-			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
+			address := *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane))<<2
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
 		}
 		lanes >>= 1
 		lane++
@@ -168,20 +168,20 @@ func _SaxpyPTX_saxpy_setup_2(t *abi.Thread) {
 	n2 := *(*uint64)(unsafe.Add(params, 16))
 	cond := n&3 == 0
 	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
 	i2 := uint32(n4)
 	n5 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)-7-n4, 0xfffffffe)
 	n6 := n3 + n4<<2 + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0))
 	cond2 := n2&3 == 0
 	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(0-uint64(int64(n7)>>2), 0xffffffff80000000)
+	n8 := arith.MaxS64(-uint64(int64(n7)>>2), 0xffffffff80000000)
 	i4 := uint32(n8)
 	n9 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff)-7-n8, 0xfffffffe)
 	n10 := n7 + n8<<2 + *(*uint64)(unsafe.Add(frame, 40))
 	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0))
 	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
-	n12 := arith.MaxS64(0-uint64(int64(n11)>>2), 0xffffffff80000000)
+	n12 := arith.MaxS64(-uint64(int64(n11)>>2), 0xffffffff80000000)
 	i6 := uint32(n12)
 	n13 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff)-7-n12, 0xfffffffe)
 	n14 := n11 + n12<<2 + *(*uint64)(unsafe.Add(frame, 64))
@@ -218,8 +218,8 @@ func _SaxpyPTX_saxpy_callout_3(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
-			x := *(*float32)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil))
+			address := *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane))<<2
+			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+160)) = x
 		}
 		lanes >>= 1
@@ -239,8 +239,8 @@ func _SaxpyPTX_saxpy_callout_4(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane*1)) * 4
-			*(*float32)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 136))+n, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+160))
+			address := *(*uint64)(unsafe.Add(frame, 136)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane))<<2
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+160))
 		}
 		lanes >>= 1
 		lane++

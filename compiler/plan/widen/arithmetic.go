@@ -81,7 +81,7 @@ func (g *group) lanewise(v *ssa.Value) []*ssa.Value {
 // operand returns operand i of v for each vector of the widest type, or one scalar that serves them all.
 func (g *group) operand(v *ssa.Value, i int, widest ssa.Type) []*ssa.Value {
 	arg := v.Args[i]
-	isCount := i == 1 && (v.Op == ssa.OpShl || v.Op == ssa.OpShrS || v.Op == ssa.OpShrU)
+	isCount := i == 1 && v.Has(ssa.Shifts)
 	if g.isUniform(arg) && (isCount || i == 0 && v.Op == ssa.OpSelect) {
 		return []*ssa.Value{g.scalar(arg)}
 	}

@@ -2,6 +2,7 @@ package widen
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -92,6 +93,7 @@ func (w *widener) leave(callee *ssa.Func) {
 		text := callee.Text()
 		if w.callees[text] == nil {
 			w.callees[text] = callee
+			opt.Fold(callee)
 		}
 		callee = w.callees[text]
 	}

@@ -27,6 +27,7 @@ const (
 
 func (w *widener) layOutFrame() {
 	const spareArrays, spareSettings = 16, 256
+	const perCheck, maxSettings = 24, 4000 // what Setup may compute
 	operands, settings := 0, spareSettings
 	for _, phase := range w.Kernel.Phases {
 		for v := range phase.Func.Values {
@@ -35,6 +36,8 @@ func (w *widener) layOutFrame() {
 			}
 			if v.Op == ssa.OpParam || v.Op == ssa.OpSymbol {
 				settings++
+			} else if (v.Op == ssa.OpLocate || v.Op == ssa.OpCheck) && settings < maxSettings {
+				settings += perCheck
 			}
 		}
 	}

@@ -113,9 +113,9 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 		tidX := uint32(0)
 		for {
 			t.SetThread(row + tidX)
-			// Line 35.
 			r1 := i + tidX
 			if !(int32(r3) <= int32(r1) || p2) {
+				// Line 55.
 				r19 := arith.MinS32(arith.MaxS32(r1+1, 0), r18)
 				rd6 := rd2 + uint64(int32(r15+r19))
 				var at unsafe.Pointer
@@ -140,8 +140,8 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 				}
 				r33 := uint32(*(*uint8)(at))
 				r34 := rs1<<1 + r21 + r33
-				// Line 80.
 				r37 := arith.MinS32(arith.MaxS32(r1-1, 0), r18)
+				// Line 83.
 				rd12 := rd2 + uint64(int32(r15+r37))
 				if window[0].Holds(rd12, 1) {
 					at = window[0].At(rd12)
@@ -165,8 +165,8 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 				r45 := uint32(*(*uint8)(at))
 				r46 := r34 - r39 - rs2<<1 - r45
 				r48 := arith.MinS32(arith.MaxS32(r1, 0), r18)
-				// Line 101.
 				rd18 := rd2 + uint64(int32(r31+r48))
+				// Line 102.
 				if window[0].Holds(rd18, 1) {
 					at = window[0].At(rd18)
 				} else {
@@ -187,7 +187,7 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 				} else {
 					at = t.Writable(121, rd22, 1, &window[1])
 				}
-				*(*uint8)(at) = uint8(arith.MinS32(arith.MaxS32(r57, 0-r57)+arith.MaxS32(r46, 0-r46), 255))
+				*(*uint8)(at) = uint8(arith.MinS32(arith.MaxS32(r57, -r57)+arith.MaxS32(r46, -r46), 255))
 			}
 			tidX++
 			if int32(tidX) >= int32(width) {
@@ -195,7 +195,6 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 			}
 		}
 		i4 := tidY + 1
-		// Line 124.
 		tidY = arith.Select32(i4 == height, 0, i4)
 		row += width
 		if int32(row) >= int32(threads) {

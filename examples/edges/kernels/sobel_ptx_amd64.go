@@ -14,7 +14,7 @@ func init() {
 		{
 			Multiple: 16,
 			Spill:    1088,
-			Frame:    7808,
+			Frame:    9536,
 			Setup:    _SobelPTX_Z5sobelPhPKhii_setup,
 			Begin:    _SobelPTX_Z5sobelPhPKhii_begin,
 			Run:      _SobelPTX_Z5sobelPhPKhii_lanes,
@@ -43,7 +43,7 @@ func init() {
 		{
 			Multiple: 1,
 			Spill:    768,
-			Frame:    7808,
+			Frame:    9536,
 			Setup:    _SobelPTX_Z5sobelPhPKhii_setup_2,
 			Begin:    _SobelPTX_Z5sobelPhPKhii_begin_2,
 			Run:      _SobelPTX_Z5sobelPhPKhii_lanes_2,
@@ -85,13 +85,13 @@ func _SobelPTX_Z5sobelPhPKhii_setup(t *abi.Thread) {
 	i3 := *(*uint32)(unsafe.Add(params, 20))
 	i4 := i3 - 1
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
+	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
 	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
 	i5 := uint32(n4)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
 	i6 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
+	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
 	i7 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
 	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
@@ -132,8 +132,8 @@ func _SobelPTX_Z5sobelPhPKhii_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
-			i2 := uint32(*(*uint8)(t.Readable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
 			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
 		}
 		lanes >>= 1
@@ -153,8 +153,8 @@ func _SobelPTX_Z5sobelPhPKhii_callout_2(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
-			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
 		}
 		lanes >>= 1
 		lane++
@@ -173,7 +173,7 @@ func _SobelPTX_Z5sobelPhPKhii_callout_3(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))*1
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
 			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
 		}
@@ -207,13 +207,13 @@ func _SobelPTX_Z5sobelPhPKhii_setup_2(t *abi.Thread) {
 	i3 := i2 - 1
 	i4 := i - 1
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(0-n3, 0xffffffff80000000)
+	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
 	i5 := uint32(n4)
 	n5 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)-n4, 0xfffffffe)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
 	i6 := uint32(n5)
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(0-n7, 0xffffffff80000000)
+	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
 	i7 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
 	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-7-n8, 0xfffffffe) + 1
@@ -252,7 +252,7 @@ func _SobelPTX_Z5sobelPhPKhii_callout_4(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))*1
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+96))))
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
 			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
 		}
@@ -273,8 +273,8 @@ func _SobelPTX_Z5sobelPhPKhii_callout_5(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			n := uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane*1)) * 1
-			*(*uint8)(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+n, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+96)))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+96)))
 		}
 		lanes >>= 1
 		lane++
