@@ -128,16 +128,24 @@ func (g *group) pack(lanes laneAddress, first int, elem ssa.Elem, offset int64) 
 func (g *group) gather(p *place, elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 	t := g.vectorType(elem.Type())
 	parts := g.perVector(ssa.I32) / t.Lanes()
+	var lanes laneAddress
+	if !p.likelySteps(elem.Size()) { // a load right after the store of its index would wait for it
+		g.scratchUsed = 0
+		lanes = g.laneAddresses(p)
+	}
 	for i, index := range p.index {
 		loaded := make([]*ssa.Variable, parts)
 		for j := range loaded {
 			loaded[j] = &ssa.Variable{Type: t}
 		}
 		byLane := func() {
-			g.scratchUsed = 0
-			lanes := g.laneAddresses(&place{base: p.base, shift: p.shift, index: []*ssa.Value{index}, scale: p.scale})
+			from, first := lanes, i*index.Type.Lanes()
+			if from == nil {
+				g.scratchUsed = 0
+				from, first = g.laneAddresses(&place{base: p.base, shift: p.shift, index: []*ssa.Value{index}, scale: p.scale}), 0
+			}
 			for j, x := range loaded {
-				g.Write(x, g.pack(lanes, j*t.Lanes(), elem, offset))
+				g.Write(x, g.pack(from, first+j*t.Lanes(), elem, offset))
 			}
 		}
 		whole := func() {
