@@ -101,7 +101,7 @@ func (g *group) lookUp(v *ssa.Value) [][]*ssa.Value {
 	}
 	access := *v.Access()
 	access.Proven, access.ReadOnly = false, false
-	operands := g.each(v.Args[1:], func(_ int, arg *ssa.Value) *ssa.Value { return e.operand(arg) })
+	operands := e.operands(v.Args[1:])
 	outputs := e.perform(&ssa.Value{Op: v.Op, Type: v.Type, Aux: &access}, append([]*ssa.Value{address}, operands...))
 
 	last := &ssa.Variable{Type: address.Type, Name: "address"}

@@ -13,7 +13,7 @@ func MeetsAcrossArms(in Input, version Version) *ssa.Value {
 		if !phase.NeedsWarp() {
 			continue
 		}
-		g := newGroup(&widener{Input: in, version: version}, phase, ssa.WarpSize)
+		g := trialGroup(in, version, phase, ssa.WarpSize)
 		for v := range g.source.Values {
 			if namesMembers(v) && g.hasPartnerAhead(v) {
 				return v

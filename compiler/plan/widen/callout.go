@@ -55,6 +55,10 @@ func (e *errand) operand(v *ssa.Value) *ssa.Value {
 	return e.callee.Emit(ssa.OpFrameLoad, v.Type, e.stash(e.numbers(v)).offset, nil, e.lane)
 }
 
+func (e *errand) operands(values []*ssa.Value) []*ssa.Value {
+	return e.each(values, func(_ int, v *ssa.Value) *ssa.Value { return e.operand(v) })
+}
+
 // perform makes the callee do what v does, to operands, and returns where its results go.
 func (e *errand) perform(v *ssa.Value, operands []*ssa.Value) (outputs []array) {
 	done := e.callee.Emit(v.Op, v.Type, v.Int, v.Aux, operands...)
@@ -112,7 +116,7 @@ func (g *group) collect(output array, shape analysis.Shape) []*ssa.Value {
 // callOut leaves v to Go.
 func (g *group) callOut(v *ssa.Value) wide {
 	e := g.newErrand()
-	outputs := e.perform(v, g.each(v.Args, func(_ int, arg *ssa.Value) *ssa.Value { return e.operand(arg) }))
+	outputs := e.perform(v, e.operands(v.Args))
 	e.send(nil)
 	results := make([][]*ssa.Value, len(outputs))
 	for i, output := range outputs {

@@ -14,7 +14,7 @@ const vectorRegisters = 16
 func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int {
 	const maxWeight = 3000 // beyond this the code would outgrow the instruction cache
 	width := in.VectorBytes / ssa.I32.Size()
-	g := newGroup(&widener{Input: in, version: version}, phase, width)
+	g := trialGroup(in, version, phase, width)
 	if g.prefersScalars() {
 		return 1
 	}

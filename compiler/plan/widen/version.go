@@ -30,8 +30,8 @@ func Versions(in Input, block [3]int) []Version {
 	case !needsWarps && slices.ContainsFunc(phases, func(p *split.Phase) bool { return p.Reads(ssa.TidY, ssa.TidZ) }):
 		aligned.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
 	}
-	general.Widths = chooseWidths(in, general, vector)
 	if aligned.Multiple < vector || needsWarps && aligned.Multiple < ssa.WarpSize {
+		general.Widths = chooseWidths(in, general, vector)
 		return []Version{general}
 	}
 	aligned.Widths = chooseWidths(in, aligned, aligned.Multiple)
@@ -46,6 +46,7 @@ func Versions(in Input, block [3]int) []Version {
 	if aligned.Multiple == 1 || needsWarps && isHuge(in.Kernel) {
 		return []Version{aligned}
 	}
+	general.Widths = chooseWidths(in, general, vector)
 	if aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
 		return []Version{general}
 	}
@@ -68,9 +69,12 @@ func isHuge(k *split.Kernel) bool {
 func gainsByAlignment(in Input, aligned, general Version) bool {
 	return slices.ContainsFunc(in.Kernel.Phases, func(phase *split.Phase) bool {
 		width := aligned.Widths[phase]
-		with := newGroup(&widener{Input: in, version: aligned}, phase, width)
-		without := newGroup(&widener{Input: in, version: general}, phase, width)
-		return width != general.Widths[phase] || with.irregularAccesses() < without.irregularAccesses() || with.fasterBody() != nil
+		if width != general.Widths[phase] {
+			return true
+		}
+		with := trialGroup(in, aligned, phase, width)
+		without := trialGroup(in, general, phase, width)
+		return with.irregularAccesses() < without.irregularAccesses() || with.fasterBody() != nil
 	})
 }
 
@@ -93,7 +97,7 @@ func chooseHeights(in Input, version Version) map[*split.Phase]int {
 	heights := map[*split.Phase]int{}
 	for _, phase := range in.Kernel.Phases {
 		if width := version.Widths[phase]; width > 1 && phase.Reads(ssa.TidY) {
-			heights[phase] = newGroup(&widener{Input: in, version: version}, phase, width).bestHeight()
+			heights[phase] = trialGroup(in, version, phase, width).bestHeight()
 		}
 	}
 	return heights

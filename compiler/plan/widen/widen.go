@@ -130,6 +130,11 @@ func (g *group) begin(step split.Step) {
 	}
 }
 
+// trialGroup is a group to ask questions of. It cannot emit code.
+func trialGroup(in Input, version Version, phase *split.Phase, lanes int) *group {
+	return newGroup(&widener{Input: in, version: version}, phase, lanes)
+}
+
 // newGroup analyses a copy of a phase for so many lanes.
 func newGroup(w *widener, phase *split.Phase, lanes int) *group {
 	f := phase.Func.Clone()
