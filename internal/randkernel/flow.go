@@ -18,6 +18,9 @@ const (
 // maxCount bounds the rounds of a loop, and the kernel's %count.
 const maxCount = 5
 
+// allLanes is the mask of a whole warp.
+const allLanes = "-1"
+
 // scope says what a statement may do where it stands.
 type scope struct {
 	together agreement // the threads that all come here if one does, unless they have exited
@@ -57,6 +60,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).readBoard, weight: 2},
 	{write: (*generator).atomicOnOwn, weight: 1},
 	{write: (*generator).count, weight: 2},
+	{write: (*generator).addUnderLock, weight: 1},
 	{write: (*generator).call, weight: 1},
 	{write: (*generator).badAccess, weight: 2},
 	{write: (*generator).jump, weight: 3},
@@ -69,6 +73,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).inTiles, weight: 1, nests: true, needs: wholeWarp},
 	{write: (*generator).collective, weight: 4, needs: wholeWarp},
 	{write: (*generator).swapInLockstep, weight: 1, needs: wholeWarp},
+	{write: (*generator).multiply, weight: 2, needs: wholeWarp},
 	{write: (*generator).barrier, weight: 2, needs: wholeBlock},
 	{write: (*generator).publish, weight: 4, needs: wholeBlock},
 	{write: (*generator).treeSum, weight: 1, needs: wholeBlock},
@@ -76,7 +81,7 @@ var statementKinds = []statementKind{
 }
 
 func (g *generator) chooseCharacter() {
-	g.wordsOnly, g.generic = g.oneIn(3), g.oneIn(2)
+	g.wordsOnly, g.generic, g.warpsExitWhole = g.oneIn(3), g.oneIn(2), g.oneIn(3)
 	for i, kind := range statementKinds {
 		if i == 0 || g.IntN(8) < 2+kind.weight {
 			g.kinds = append(g.kinds, slices.Repeat([]statementKind{kind}, kind.weight*pick(g, 1, 1, 3))...)
@@ -170,10 +175,13 @@ func (g *generator) jump() {
 }
 
 func (g *generator) exit() {
-	if g.oneIn(3) {
+	switch {
+	case g.oneIn(3):
 		g.emit("@%s trap", g.compute(pred, "setp.eq.u32", g.agreed(g.narrower()), g.IntN(2000)))
-	} else {
+	case !g.warpsExitWhole:
 		g.emit("%s %s", g.guard(g.narrower()), g.word("exit ret"))
+	case g.scope.together >= wholeWarp && g.scope.mask == allLanes:
+		g.emit("%s %s", g.guard(max(g.narrower(), wholeWarp)), g.word("exit ret"))
 	}
 }
 

@@ -35,6 +35,8 @@ type character struct {
 	kinds     []statementKind // with repeats, by weight
 	wordsOnly bool            // its accesses are to 4-byte elements
 	generic   bool            // it makes generic addresses where it need not
+
+	warpsExitWhole bool // no lane leaves its warp behind, which tensor cores need
 }
 
 // Generate returns the kernel for a seed.
@@ -43,7 +45,7 @@ func Generate(seed uint64) *Kernel {
 		Rand:      rand.New(rand.NewPCG(seed, 0)),
 		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed)},
 		current:   &statement{},
-		scope:     scope{together: wholeBlock, mask: "-1"},
+		scope:     scope{together: wholeBlock, mask: allLanes},
 		registers: map[string]int{},
 	}
 	g.chooseLaunch()

@@ -43,10 +43,12 @@ func vector(registers []string) string {
 	if len(registers) == 1 {
 		return registers[0]
 	}
-	return "{" + strings.Join(registers, ", ") + "}"
+	return braced(registers)
 }
 
-// load reads into pooled registers, and mixes the last into %r0, so that a later load does not hide it.
+func braced(registers []string) string { return "{" + strings.Join(registers, ", ") + "}" }
+
+// load reads into pooled registers, and mixes in the last, so that a later load does not hide it.
 func (g *generator) load(f format, p pointer) {
 	var registers []string
 	for _, i := range g.Perm(f.pool)[:f.count] {
@@ -57,8 +59,13 @@ func (g *generator) load(f format, p pointer) {
 	}
 	g.group(func() {
 		g.emit("ld%s%s %s, %s", p.space, f, vector(registers), p)
-		g.assign("%r0", "mad.lo.s32", g.asWord(f.class, registers[f.count-1]), 6, "%r0")
+		g.mix(f.class, registers[f.count-1])
 	})
+}
+
+// mix makes %r0 depend on a register.
+func (g *generator) mix(c class, register string) {
+	g.assign("%r0", "mad.lo.s32", g.asWord(c, register), 6, "%r0")
 }
 
 func (g *generator) store(f format, p pointer) {
@@ -82,7 +89,7 @@ func (g *generator) layOut() {
 // first runs write at the start of the kernel, where all threads are.
 func (g *generator) first(write func()) {
 	current, outer := g.current, g.scope
-	g.current, g.scope = g.prepare, scope{together: wholeBlock}
+	g.current, g.scope = g.prepare, scope{together: wholeBlock, mask: allLanes}
 	write()
 	g.current, g.scope = current, outer
 }

@@ -6,13 +6,17 @@ import (
 )
 
 func (g *generator) barrier() {
-	switch g.IntN(4) {
+	switch g.IntN(5) {
 	case 0:
 		g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), "bar.red.popc.u32", 0, g.condition(oneThread))
 	case 1:
 		g.assign(g.pooled(pred), "bar.red."+g.word("and or")+".pred", 0, g.condition(oneThread))
+	case 2: // each warp has a barrier of its own
+		if g.threads < 15*32 && g.hasWholeWarps() {
+			g.emit("bar.sync %s, 32", g.compute(b32, "add.s32", g.compute(b32, "shr.u32", "%thread", 5), 1))
+		}
 	default:
-		g.emit("bar.sync 0")
+		g.emit("bar.sync %d", pick(g, 0, 0, 15))
 	}
 }
 
@@ -70,7 +74,7 @@ func (g *generator) treeSum() {
 
 // swapInLockstep passes words round a warp through volatile shared memory, as programs did before shuffles.
 func (g *generator) swapInLockstep() {
-	if g.scope.mask != "-1" {
+	if g.scope.mask != allLanes {
 		return
 	}
 	if g.lockstep == nil {
@@ -172,6 +176,8 @@ func (g *generator) count() {
 	switch {
 	case c.op == "add.u32" && g.oneIn(3):
 		g.addByRetrying(p, x)
+	case c.op == "add.u32" && g.oneIn(3):
+		g.countByLeader(g.origin(c.plane))
 	case g.oneIn(2):
 		g.emit("red%s.%s %s, %s", p.space, c.op, p, x)
 	default:
@@ -186,6 +192,26 @@ func (g *generator) addByRetrying(p pointer, x string) {
 	lost := g.compute(pred, "setp.ne.b32", found, expected)
 	g.assign(expected, "mov.b32", found)
 	g.emit("@%s bra %s", lost, retry)
+}
+
+// countByLeader lets one lane count for all that happen to be with it.
+func (g *generator) countByLeader(p pointer) {
+	present := g.compute(b32, "activemask.b32")
+	leads := g.compute(pred, "setp.eq.u32", g.compute(b32, "bfind.u32", present), "%lane")
+	g.emit("@%s red%s.add.u32 %s, %s", leads, p.space, p, g.compute(b32, "popc.b32", present))
+}
+
+// addUnderLock spins until it has the lock of a sum.
+func (g *generator) addUnderLock() {
+	if g.threads*g.blocks > 200 || !g.oneIn(3) { // a lock takes a kernel out of lanes
+		return
+	}
+	lock, retry := g.origin(g.reserve(&plane{space: global, size: 4, rows: 1, columns: 2})), g.label()
+	g.emit("%s:", retry)
+	taken := g.compute(b32, "atom.acquire.gpu.global.exch.b32", lock, 1)
+	g.emit("@%s bra %s", g.compute(pred, "setp.eq.u32", taken, 1), retry)
+	g.emit("st.global.u32 %s, %s", lock.plus(4), g.compute(b32, "add.s32", g.compute(b32, "ld.global.u32", lock.plus(4)), g.pooled(b32)))
+	g.emit("st.release.gpu.global.u32 %s, 0", lock)
 }
 
 // readCounters shows what the counters in shared memory have come to.
