@@ -1,16 +1,21 @@
 package compiler_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler"
+	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
+
+const header = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
 // TestPasses compares the SSA that the planner's passes leave with the parts that are named after them.
 func TestPasses(t *testing.T) {
@@ -45,6 +50,19 @@ func TestPlans(t *testing.T) {
 	})
 }
 
+// FuzzCompile checks that whatever lowering accepts gets through every pass, and is well formed after each.
+func FuzzCompile(f *testing.F) {
+	for _, archive := range slices.Concat(golden.Glob(f, "testdata/*/*.txtar"), golden.Glob(f, "opt/testdata/*.txtar")) {
+		f.Add(string(archive.Files[0].Data))
+	}
+	f.Fuzz(func(t *testing.T, ptx string) {
+		_, err := compiler.Compile("fuzz.ptx", []byte(header+ptx), compiler.Options{Verify: true})
+		if problem := new(diag.Error); errors.As(err, &problem) && problem.Kind == diag.Bug {
+			t.Error(err)
+		}
+	})
+}
+
 // techniques says how a lanes function loads from memory on its usual paths.
 func techniques(f *ssa.Func) string {
 	vectors, gathers := 0, 0
@@ -70,7 +88,7 @@ func compile(t *testing.T, ptx []byte, trace func(string, *ssa.Func)) *ssa.Modul
 // header, to results, and compares every other part with the result of its name.
 func eachFile(t *testing.T, folder string, results func(*testing.T, []byte) map[string]string) {
 	golden.Each(t, filepath.Join("testdata", folder, "*.txtar"), func(t *testing.T, archive golden.Archive) {
-		got := results(t, append([]byte(".version 8.0\n.target sm_80\n.address_size 64\n"), archive.Files[0].Data...))
+		got := results(t, append([]byte(header), archive.Files[0].Data...))
 		for _, part := range archive.Files[1:] {
 			archive.Part(t, part.Name, got[part.Name])
 		}

@@ -7,7 +7,6 @@ package container
 import (
 	"bytes"
 	"cmp"
-	"debug/elf"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,15 +83,22 @@ type extractor struct {
 
 // binary extracts from data if it is in one of the binary formats.
 func (x *extractor) binary(unit string, data []byte) (recognised bool, err error) {
+	unit = clip(unit)
 	switch {
 	case isFatbin(data):
 		return true, x.fatbins(unit, data)
-	case bytes.HasPrefix(data, []byte(elf.ELFMAG)):
+	case isELF(data):
 		return true, x.elf(unit, data)
 	case isArchive(data) && unit == "":
 		return true, x.archive(data)
 	}
 	return false, nil
+}
+
+// clip bounds the name of a unit, which each of its targets repeats.
+func clip(name string) string {
+	const longest = 255
+	return name[:min(len(name), longest)]
 }
 
 func plain(data []byte) func() ([]byte, error) {

@@ -2,10 +2,11 @@ package container
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,21 +90,12 @@ func TestCSources(t *testing.T) {
 	}
 }
 
-func fatbin(entries ...entryHeader) []byte {
-	var body []byte
-	for _, e := range entries {
-		e.HeaderSize = uint32(binary.Size(e))
-		body, _ = binary.Append(body, binary.LittleEndian, e)
-	}
-	return append(binary.LittleEndian.AppendUint64([]byte(fatbinMagic+"\x01\x00\x10\x00"), uint64(len(body))), body...)
-}
-
 func TestRefusals(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"only machine code, for sm_52, sm_90; embed PTX with nvcc -gencode arch=compute_90,code=compute_90": fatbin(
-			entryHeader{Kind: kindCubin, Arch: 90}, entryHeader{Kind: kindCubin, Arch: 52}, entryHeader{Kind: kindCubin, Arch: 90}),
-		"passes the limit of 256 MiB":    fatbin(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: 1 << 40}),
-		"the fatbin is cut short":        fatbin(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}),
+			cubin(90), cubin(52), cubin(90)),
+		"passes the limit of 256 MiB":    fatbin(entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: MaxDecompressed + 1}, nil)),
+		"the fatbin is cut short":        fatbin(entry(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}, nil)),
 		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
 		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
 		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
@@ -116,9 +108,37 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestTinyInputs(t *testing.T) {
+	for name, data := range tinyInputs() {
+		_, ptx, err := texts(name, data)
+		if diff := cmp.Diff([]string{tinyPTX}, slices.Compact(ptx)); err != nil || diff != "" {
+			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
+		}
+	}
+}
+
+// TestSharedNames gives many sections, and many targets, one long name.
+func TestSharedNames(t *testing.T) {
+	const count = 2000
+	long, fatbins := strings.Repeat("n", 1<<16), bytes.Repeat(fatbin(plainEntry(80)), count)
+	for name, data := range map[string][]byte{
+		"sections": object64(long, count, fatbin(plainEntry(80))),
+		"targets":  cArray(long, fatbins),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Extract(name, data, nil)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 20*uint64(len(data)) {
+			t.Errorf("%s: %d bytes of input took %d: %v", name, len(data), used, err)
+		}
+	}
+}
+
+// FuzzExtract has tiny seeds, because the fuzzer stops to minimise each find, in time that grows with the square of its size.
 func FuzzExtract(f *testing.F) {
-	for file := range samples {
-		f.Add(readSample(f, file))
+	for _, data := range tinyInputs() {
+		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		before := bytes.Clone(data)

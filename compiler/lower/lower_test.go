@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,8 @@ func TestLimits(t *testing.T) {
 
 // FuzzModule checks that any text gives either an error with a place, or well-formed SSA.
 func FuzzModule(f *testing.F) {
-	for _, archive := range golden.Glob(f, "testdata/*.txtar") {
+	// The tests of the later passes bring loops, calls and barriers.
+	for _, archive := range slices.Concat(golden.Glob(f, "testdata/*.txtar"), golden.Glob(f, "../testdata/*/*.txtar"), golden.Glob(f, "../opt/testdata/*.txtar")) {
 		for _, file := range archive.Files {
 			if strings.HasSuffix(file.Name, ".ptx") {
 				f.Add(withHeader(string(file.Data)))

@@ -68,6 +68,16 @@ func TestErrors(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
+	for _, part := range []string{
+		`"buffers":{"a":{"dtype":"f64","count":1073741824.0},"b":{"dtype":"u8","count":0,"fill":255,"symbol":"s"}}`,
+		`"buffers":{"a":{"dtype":"u8","count":8,"pointers":[{"at":4,"buffer":"a","offset":-1}]}}`,
+		`"buffers":{"a":{"dtype":"f16","count":4}},"textures":{"t":{"buffer":"a","dims":[2,2],"channels":1,"address":"wrap","read":"element"}}`,
+		`"launches":[{"kernel":"k","grid":[1,2,3],"cluster":[2],"shared":4,"cooperative":true}]`,
+		`"launches":[{"kernel":"k","grid":[1],"args":[{"f32":NaN},{"f64":-Infinity},{"u8":1},{"s64":-1}]}]`,
+		`"buffers":{"a":{"dtype":"u8"}},"launches":[{"kernel":"k","grid":[1],"args":[{"bytes":"00000000","pointers":[{"buffer":"a"}]}]}]`,
+	} {
+		f.Add([]byte(`{"ptx":"k",` + part + "}"))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Parse("launch.json", data)
 		if err != nil {
@@ -80,6 +90,13 @@ func FuzzParse(f *testing.F) {
 		for _, b := range file.Buffers {
 			if total += int64(b.Size()); b.Size() < 0 || total > MaxMemory {
 				t.Fatalf("accepted %+v, past the limit", b)
+			}
+		}
+		for _, l := range file.Launches {
+			for _, a := range l.Args {
+				if a.Value() == nil && a.Buffer == "" && a.Texture == "" {
+					t.Fatalf("accepted %+v, which passes nothing", a)
+				}
 			}
 		}
 	})

@@ -1,0 +1,105 @@
+package container
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+// This file builds the smallest input of each format.
+
+const tinyPTX = ".version 8.0 // 8.0 8.0 8.0 8.0 8.0 8.0 8.0 8.0 8.0 8.0 8.0 8.0\n"
+
+func tinyInputs() map[string][]byte {
+	one := fatbin(plainEntry(80))
+	var quads strings.Builder
+	for word := range slices.Chunk(one, 8) {
+		fmt.Fprintf(&quads, `".quad %#x\n"`, binary.LittleEndian.Uint64(word))
+	}
+	return map[string][]byte{
+		"text":       []byte("\ufeff" + tinyPTX + "\x00"),
+		"UTF-16":     []byte("\xff\xfe" + strings.Join(strings.Split(tinyPTX, ""), "\x00") + "\x00"),
+		"fatbins":    slices.Concat(fatbin(cubin(90), plainEntry(75), plainEntry(80)), make([]byte, 8), one),
+		"lz4":        fatbin(lz4Entry()),
+		"zstd":       fatbin(zstdEntry()),
+		"ELF64":      object64(".text", 1, one),
+		"ELF32":      object32(one),
+		"archive":    slices.Concat([]byte(archiveMagic), member("//", []byte("lib/a.o/\n")), member("/0", one), member("b.o/", object32(one))),
+		"C array":    cArray("image", fatbin(lz4Entry())),
+		"C string":   fmt.Appendf(nil, "extern int a[3]; const char *ptx = %q;", tinyPTX),
+		"C assembly": fmt.Appendf(nil, "asm(%s);", &quads),
+	}
+}
+
+func encode[T any](header T) []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, header)
+	return data
+}
+
+func fatbin(entries ...[]byte) []byte {
+	body := slices.Concat(entries...)
+	return slices.Concat([]byte(fatbinMagic+"\x01\x00\x10\x00"), encode(uint64(len(body))), body)
+}
+
+func entry(h entryHeader, payload []byte) []byte {
+	h.HeaderSize, h.CompressedSize = uint32(binary.Size(h)), uint32(len(payload))
+	h.PayloadSize += uint64(len(payload))
+	return append(encode(h), payload...)
+}
+
+func cubin(arch uint32) []byte { return entry(entryHeader{Kind: kindCubin, Arch: arch}, nil) }
+
+func plainEntry(arch uint32) []byte {
+	return entry(entryHeader{Kind: kindPTX, Arch: arch}, []byte(tinyPTX))
+}
+
+func lz4Entry() []byte {
+	packed := make([]byte, lz4.CompressBlockBound(len(tinyPTX)))
+	n, _ := lz4.CompressBlock([]byte(tinyPTX), packed, nil)
+	return entry(entryHeader{Kind: kindPTX, Flags: flagLZ4, UnpackedSize: uint64(len(tinyPTX))}, packed[:n])
+}
+
+func zstdEntry() []byte {
+	encoder, _ := zstd.NewWriter(nil)
+	return entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: uint64(len(tinyPTX))}, encoder.EncodeAll([]byte(tinyPTX), nil))
+}
+
+func elfIdent(class elf.Class) [elf.EI_NIDENT]byte {
+	return [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', byte(class), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)}
+}
+
+const fatbinSection = ".nv_fatbin\x00"
+
+// object64 has count sections of one name before that of the fatbins. It keeps its numbers in section 0, as large objects do.
+func object64(name string, count int, fatbins []byte) []byte {
+	const start = 64
+	names := fatbinSection + name + "\x00"
+	other := elf.Section64{Name: uint32(len(fatbinSection))}
+	first, table := other, other
+	first.Size, first.Link = uint64(count+3), 1
+	table.Off, table.Size = start, uint64(len(names))
+	code := elf.Section64{Off: start + table.Size, Size: uint64(len(fatbins))}
+	header := elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Shoff: code.Off + code.Size, Shentsize: 64, Shstrndx: uint16(elf.SHN_XINDEX)}
+	return slices.Concat(encode(header), []byte(names), fatbins, encode(first), encode(table), slices.Repeat(encode(other), count), encode(code))
+}
+
+func object32(fatbins []byte) []byte {
+	const start = 52
+	table := elf.Section32{Name: 1, Off: start, Size: uint32(len(fatbinSection))}
+	code := elf.Section32{Off: start + table.Size, Size: uint32(len(fatbins))}
+	header := elf.Header32{Ident: elfIdent(elf.ELFCLASS32), Shoff: code.Off + code.Size, Shentsize: 40, Shnum: 2, Shstrndx: 1}
+	return slices.Concat(encode(header), []byte(fatbinSection), fatbins, encode(code), encode(table))
+}
+
+func member(name string, data []byte) []byte {
+	return fmt.Appendf(nil, "%-48s%-10d`\n%s%s", name, len(data), data, "\n"[:len(data)%2])
+}
+
+func cArray(name string, data []byte) []byte {
+	return fmt.Appendf(nil, "unsigned char %s[] = {%s};", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(data), "[]"), " ", ","))
+}
