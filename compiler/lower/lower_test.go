@@ -94,7 +94,7 @@ func TestLimits(t *testing.T) {
 		{".global .b64 a[4294967296][4294967296];", "larger than"},
 		{".global .b8 a[2][500000000] = {{1}, {1}};", "initialised variables"},
 		{".global .align 1073741824 .b8 a;", "aligned to more"},
-		{".global .b8 a<1000000000>;", "a range of more"},
+		{".global .b8 a<257>;", "a range of more"},
 		{".const .b8 a[1000000], b[1000000];", "constant memory"},
 		{kernel(".local .b8 a[500000], b[500000];"), "local memory"},
 		{kernel(".reg .b32 r; .shared .b8 a[1000000000], b[1000000000], c[1000000000]; mov.u32 r, a; mov.u32 r, b; mov.u32 r, c;"), "shared memory"},

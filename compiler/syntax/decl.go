@@ -180,6 +180,7 @@ func (p *parser) atStateSpace() bool {
 
 // function = ( ".entry" | ".func" [ attribute ] [ params ] ) name [ params ] attributes ( block | ";" )
 func (p *parser) function(linkage Linkage) *Func {
+	p.countFunction()
 	f := &Func{Linkage: linkage, Entry: p.next().text == ".entry"}
 	p.loc = Loc{}
 	if !f.Entry {
@@ -313,6 +314,9 @@ func (p *parser) declarator(v Var) *Var {
 	if p.accept("<") {
 		v.IsRange, v.Count = true, p.count()
 		p.expect(">")
+		if v.Space.Text != "reg" {
+			p.countRange(name, v.Count)
+		}
 		return &v
 	}
 	for p.accept("[") {

@@ -6,13 +6,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/diag"
 )
 
-// The limits on a source.
-const (
-	MaxSize       = 256 << 20 // bytes in a module
-	MaxNesting    = 200       // depth of scopes, initialisers and expressions
-	MaxNameLength = 64 << 10  // characters in a name or a number
-)
-
 // Parse parses a PTX module. The name is for messages.
 // The error joins a [diag.Error] for each problem found.
 func Parse(name string, src []byte) (*File, error) {
@@ -42,6 +35,7 @@ type parser struct {
 	previous token
 	depth    int
 	loc      Loc
+	used     usage
 }
 
 // next consumes a token and returns it.
@@ -121,13 +115,6 @@ func enclosedList[T any](p *parser, opening, closing string, item func() T) (ite
 	}
 	p.expect(closing)
 	return items
-}
-
-// descend guards a recursive rule against input that would exhaust the stack. The rule ends with p.depth--.
-func (p *parser) descend() {
-	if p.depth++; p.depth > MaxNesting {
-		panic(diag.Errorf(diag.Unsupported, p.tok.pos, "nesting more than %d deep", MaxNesting))
-	}
 }
 
 // recovering runs a rule for one statement. If that fails, it skips the rest of the statement.

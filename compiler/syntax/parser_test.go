@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -117,6 +118,28 @@ func TestModuleAsPeopleSaveIt(t *testing.T) {
 	for _, text := range []string{module, "\uFEFF" + strings.ReplaceAll(module, "\n", "\r\n") + "\x00\x00"} {
 		if diff := cmp.Diff(want, parse(t, text), ignore); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	function := func(body string) string { return ".func f {" + body + "}" }
+	targets := func(list string) string { return function("T: .branchtargets " + list + ";") }
+	const ranges = "ranges that stand for more"
+	for _, test := range []struct{ within, past, want string }{
+		{targets("L<65536>") + function(".reg .b8 r<9>;"), targets("L<65536>") + ".global .b8 a<1>;", ranges},
+		{targets("L<32768>") + targets("L<32768>"), targets("L<32768>") + targets("L<32769>") + targets("L<32769>"), ranges},
+		{"", targets(strings.Repeat("L", 4097) + "<4096>"), ranges},
+		{"", ".global .b8 aa<9223372036854775807>;", ranges},
+		{function(strings.Repeat(";", 1<<19)) + function(";"), function(strings.Repeat(";", 1<<19+9)), "a function of more than"},
+		{strings.Repeat(".func f;", 1<<18), strings.Repeat(".func f;", 1<<18+9), "a module of more than"},
+		{function(strings.Repeat("{", 199) + strings.Repeat("}", 199)), function(strings.Repeat("{", 200) + strings.Repeat("}", 200)), "nesting"},
+		{".global .b8 " + strings.Repeat("a", 1<<16) + ";", ".global .b8 " + strings.Repeat("a", 1<<16+1) + ";", "a word of more"},
+	} {
+		parse(t, header+test.within)
+		_, err := syntax.Parse("in.ptx", []byte(header+test.past))
+		if text := fmt.Sprint(err); strings.Count(text, "in.ptx:") != 1 || !strings.Contains(text, "not supported: "+test.want) {
+			t.Errorf("%.60s: got %v, want one refusal that says %q", test.past, err, test.want)
 		}
 	}
 }

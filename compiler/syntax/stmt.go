@@ -6,9 +6,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/diag"
 )
 
-// maxTargetRange bounds the number of labels that a range such as L<8> stands for in a list of targets.
-const maxTargetRange = 4096
-
 // block = "{" { statement } "}"
 func (p *parser) block() *Block {
 	p.descend()
@@ -28,6 +25,7 @@ func (p *parser) block() *Block {
 
 // statement = block | annotation | variables | labelled | instruction
 func (p *parser) statement(b *Block) {
+	p.countStatement()
 	switch {
 	case p.tok.kind == name:
 		if word := p.name(""); p.accept(":") {
@@ -91,9 +89,7 @@ func (p *parser) appendNames(names []Word) []Word {
 	}
 	n := p.count()
 	p.expect(">")
-	if n > int64(maxTargetRange-len(names)) {
-		panic(diag.Errorf(diag.Unsupported, word.Pos, "ranges of more than %d targets", maxTargetRange))
-	}
+	p.countRange(word, n)
 	for i := range int(n) {
 		names = append(names, Word{word.Node, word.Text + strconv.Itoa(i)})
 	}
