@@ -12,10 +12,11 @@ type callGraph struct {
 	kernels   []*ssa.Func
 	callees   []*ssa.Func // each after those that it calls, apart from recursion
 	recursive map[*ssa.Func]bool
+	room      int // the values that inlining may still add to the module
 }
 
 func newCallGraph(kernels []*ssa.Kernel) *callGraph {
-	g := &callGraph{recursive: map[*ssa.Func]bool{}}
+	g := &callGraph{recursive: map[*ssa.Func]bool{}, room: freeGrowth}
 	var originals []*ssa.Func
 	for _, kernel := range kernels {
 		originals = append(originals, kernel.Func)
@@ -36,6 +37,7 @@ func newCallGraph(kernels []*ssa.Kernel) *callGraph {
 			}
 		}
 		seen[f] = true
+		g.room += growth * f.Size()
 	}
 	return g
 }
@@ -67,8 +69,15 @@ const (
 	maxFunction = 50_000 // beyond this a function takes nothing more in
 )
 
-// worthInlining returns the choice of which of f's calls to inline.
-func (g *callGraph) worthInlining(f *ssa.Func) func(callee *ssa.Func) bool {
+// Inlining may add so many values to a module, and so many more for each that it had. Without that, a long chain
+// of calls would take quadratic time, and each of many one-line kernels could grow to maxFunction.
+const (
+	freeGrowth = 500_000
+	growth     = 16
+)
+
+// chooseInlined returns the callees to inline in f, and takes their copies from the module's room.
+func (g *callGraph) chooseInlined(f *ssa.Func) map[*ssa.Func]bool {
 	sites := map[*ssa.Func]int{}
 	var callees []*ssa.Func
 	for v := range f.Values {
@@ -81,12 +90,14 @@ func (g *callGraph) worthInlining(f *ssa.Func) func(callee *ssa.Func) bool {
 	chosen, total := map[*ssa.Func]bool{}, f.Size()
 	for _, callee := range callees {
 		each := callee.Size()
-		wanted := each <= tinyCallee || each*(sites[callee]-1) <= maxCopies || needsCaller(callee)
-		if wanted && total+each*sites[callee] <= maxFunction {
-			chosen[callee], total = true, total+each*sites[callee]
+		wanted := each <= tinyCallee || sites[callee]-1 <= maxCopies/each || needsCaller(callee)
+		if wanted && sites[callee] <= min(maxFunction-total, g.room)/each {
+			chosen[callee] = true
+			total += each * sites[callee]
+			g.room -= each * sites[callee]
 		}
 	}
-	return func(callee *ssa.Func) bool { return chosen[callee] }
+	return chosen
 }
 
 // needsCaller reports whether f does something that only the threads plan can do in a call.

@@ -19,8 +19,8 @@ type pass[T any] struct {
 // unit is a thread function on its way through the optimiser.
 type unit struct {
 	*ssa.Func
-	kernel *ssa.Kernel // nil for a device function
-	calls  *callGraph
+	kernel  *ssa.Kernel        // nil for a device function
+	inlined map[*ssa.Func]bool // the callees to inline
 }
 
 // optimiser runs on every function, callees first. Promoting locals uncovers
@@ -59,7 +59,7 @@ var planner = []pass[*plan.Kernel]{
 
 func on(pass func(*ssa.Func)) func(unit) { return func(u unit) { pass(u.Func) } }
 
-func inline(u unit) { opt.Inline(u.Func, u.calls.worthInlining(u.Func)) }
+func inline(u unit) { opt.Inline(u.Func, func(callee *ssa.Func) bool { return u.inlined[callee] }) }
 
 func specialise(u unit) {
 	if u.kernel != nil {
@@ -79,11 +79,12 @@ type compilation struct {
 func (c *compilation) run() {
 	calls := newCallGraph(c.module.Kernels)
 	for _, f := range calls.callees {
-		c.optimise(unit{Func: f, calls: calls})
+		c.optimise(unit{Func: f, inlined: calls.chooseInlined(f)})
 	}
+	// The choices share the module's room, so they are made in order, and the same on every run.
 	var kernels []unit
-	for i, kernel := range c.module.Kernels {
-		kernels = append(kernels, unit{Func: calls.kernels[i], kernel: kernel, calls: calls})
+	for i, f := range calls.kernels {
+		kernels = append(kernels, unit{Func: f, kernel: c.module.Kernels[i], inlined: calls.chooseInlined(f)})
 	}
 	parallel.Each(kernels, c.optimise)
 
