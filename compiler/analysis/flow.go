@@ -25,9 +25,9 @@ type Flow struct {
 }
 
 // Place is a position in Flow.Blocks. The one after the last is where threads that have exited wait.
-type Place int
+type Place int32
 
-// Places is a sorted set of places.
+// Places is a sorted set of places. Sets share their memory, so none is ever changed.
 type Places []Place
 
 // Has reports whether p is in s.
@@ -36,11 +36,31 @@ func (s Places) Has(p Place) bool {
 	return found
 }
 
-// With returns the union of s and more.
+// With returns the union of s and more, which is sorted too. It is s itself if that has them all.
 func (s Places) With(more ...Place) Places {
-	union := slices.Concat(s, more)
-	slices.Sort(union)
-	return slices.Compact(union)
+	if s.covers(more) {
+		return s
+	}
+	union := make(Places, 0, len(s)+len(more))
+	for _, p := range more {
+		for len(s) > 0 && s[0] <= p {
+			if s[0] < p {
+				union = append(union, s[0])
+			}
+			s = s[1:]
+		}
+		union = append(union, p)
+	}
+	return append(union, s...)
+}
+
+func (s Places) covers(other Places) bool {
+	for _, p := range s {
+		if len(other) > 0 && other[0] == p {
+			other = other[1:]
+		}
+	}
+	return len(other) == 0
 }
 
 func newFlow(loops *Loops) *Flow {
@@ -53,23 +73,18 @@ func newFlow(loops *Loops) *Flow {
 	return fl
 }
 
-// solve finds where threads wait together with the facts about values, since each depends on the other.
-func (fl *Flow) solve(update func(*ssa.Value) (changed bool), differs func(*ssa.Value) bool) {
-	for changed := true; changed; {
-		changed = false
-		for _, b := range fl.Blocks {
-			for _, v := range b.Values {
-				changed = update(v) || changed
-			}
-			fl.divergent[b.ID] = b.Kind == ssa.If && differs(b.Controls[0])
-			for _, route := range fl.Routes(b) {
-				changed = fl.follow(route) || changed
-			}
-			if skip := fl.Waiting(b); len(skip) > 0 {
-				changed = fl.follow(skip) || changed
-			}
+// solve finds where threads wait in blocks, a run of fl.Blocks, together with the facts about values, since each depends on the other.
+func (fl *Flow) solve(blocks []*ssa.Block, update func(*ssa.Value) (changed bool), differs func(*ssa.Value) bool) {
+	settle(blocks, update, func(b *ssa.Block) (changed bool) {
+		fl.divergent[b.ID] = b.Kind == ssa.If && differs(b.Controls[0])
+		for _, route := range fl.Routes(b) {
+			changed = fl.follow(route) || changed
 		}
-	}
+		if skip := fl.Waiting(b); len(skip) > 0 {
+			changed = fl.follow(skip) || changed
+		}
+		return changed
+	})
 }
 
 func (fl *Flow) follow(route Places) (changed bool) {
@@ -88,7 +103,7 @@ func (fl *Flow) Routes(b *ssa.Block) []Places {
 	case len(b.Succs) == 0:
 		return []Places{waiting.With(fl.End())}
 	case fl.Diverges(b):
-		return []Places{waiting.With(fl.Place(b.Succs[0]), fl.Place(b.Succs[1]))}
+		return []Places{waiting.With(fl.Place(b.Succs[0])).With(fl.Place(b.Succs[1]))}
 	}
 	routes := make([]Places, len(b.Succs))
 	for i, succ := range b.Succs {
@@ -104,6 +119,12 @@ func Traps(b *ssa.Block) bool {
 
 // Place returns b's position in the order of execution.
 func (fl *Flow) Place(b *ssa.Block) Place { return fl.place[b.ID] }
+
+// span returns the run of fl.Blocks from loop's header to its last block.
+func (fl *Flow) span(loop *Loop) []*ssa.Block {
+	last := slices.MaxFunc(loop.Blocks, func(a, b *ssa.Block) int { return int(fl.Place(a) - fl.Place(b)) })
+	return fl.Blocks[fl.Place(loop.Header) : fl.Place(last)+1]
+}
 
 // End returns the place where threads that have exited wait.
 func (fl *Flow) End() Place { return Place(len(fl.Blocks)) }

@@ -65,10 +65,7 @@ func (l *Loops) collect(header *ssa.Block, work []*ssa.Block) {
 			work = append(work, b.Preds...)
 			continue
 		}
-		for inner.Parent != nil {
-			inner = inner.Parent
-		}
-		if inner != loop {
+		if inner = inner.outermost(); inner != loop {
 			inner.Parent = loop
 			work = append(work, inner.Header.Preds...)
 		}
@@ -108,6 +105,29 @@ func (l *Loops) Edges(loop *Loop) (entries, latches []*ssa.Block) {
 		}
 	}
 	return entries, latches
+}
+
+// Values iterates over the values in loop's blocks.
+func (loop *Loop) Values(yield func(*ssa.Value) bool) {
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// Holds reports whether any value of loop matches.
+func (loop *Loop) Holds(matches func(*ssa.Value) bool) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, matches) })
+}
+
+func (loop *Loop) outermost() *Loop {
+	for loop.Parent != nil {
+		loop = loop.Parent
+	}
+	return loop
 }
 
 func (loop *Loop) depth() int {

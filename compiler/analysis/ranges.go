@@ -37,14 +37,7 @@ func FindRanges(f *ssa.Func) *Ranges {
 			r.ranges[v.ID] = found
 		}
 	}
-	for changed := true; changed; {
-		changed = false
-		for v := range f.Values {
-			if zeros := r.computeZeros(v); zeros < r.zeros[v.ID] {
-				r.zeros[v.ID], changed = zeros, true
-			}
-		}
-	}
+	settle(f.Blocks, r.updateZeros, func(*ssa.Block) bool { return false })
 	return r
 }
 
@@ -187,6 +180,12 @@ func (r *Ranges) lowZeros(v *ssa.Value) int {
 		return 0
 	}
 	return r.zeros[v.ID]
+}
+
+func (r *Ranges) updateZeros(v *ssa.Value) (changed bool) {
+	before := r.zeros[v.ID]
+	r.zeros[v.ID] = min(before, r.computeZeros(v))
+	return r.zeros[v.ID] != before
 }
 
 func (r *Ranges) computeZeros(v *ssa.Value) int {

@@ -104,7 +104,7 @@ type Shapes struct {
 // FindShapes returns the shapes of f's values. Flow and Influence say what f must be like.
 func FindShapes(f *ssa.Func, loops *Loops, ranges *Ranges, group Group) *Shapes {
 	s := &Shapes{Flow: newFlow(loops), Group: group, Ranges: ranges, f: f, shapes: make([]*Shape, f.ValueCount())}
-	s.solve(s.update, func(v *ssa.Value) bool { return !s.Shape(v).IsUniform() })
+	s.solve(s.Blocks, s.update, func(v *ssa.Value) bool { return !s.Shape(v).IsUniform() })
 	return s
 }
 

@@ -2,50 +2,81 @@ package analysis
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Spins returns a read that loop may repeat until another thread writes, or nil if there is none.
+// Spins returns, for each loop of f that may repeat a read until another thread writes, that read.
 // Such a loop never ends unless the others get to run. observes says whether a callee makes ordered reads.
 // Flow and Influence say what f must be like.
-func Spins(f *ssa.Func, loops *Loops, loop *Loop, observes func(*ssa.Func) bool) *ssa.Value {
+func Spins(f *ssa.Func, loops *Loops, observes func(*ssa.Func) bool) map[*Loop]*ssa.Value {
+	s := &spinSearch{
+		loops:     loops,
+		observes:  observes,
+		uses:      sync.OnceValue(f.UseCounts),
+		writers:   sync.OnceValue(func() map[writer]bool { return writersOf(f) }),
+		influence: sync.OnceValue(func() *Influence { return newInfluence(f, loops) }),
+	}
+	spins := map[*Loop]*ssa.Value{}
+	for _, loop := range loops.All {
+		if reads := s.reads(loop); len(reads) > 0 && s.decideExit(loop, reads) {
+			spins[loop] = reads[0]
+		}
+	}
+	return spins
+}
+
+// spinSearch holds what the loops of a function share. Most functions need none of it.
+type spinSearch struct {
+	loops     *Loops
+	observes  func(*ssa.Func) bool
+	uses      func() []int
+	writers   func() map[writer]bool
+	influence func() *Influence
+}
+
+// reads returns the values with which loop may wait for another thread, the ordered ones first.
+func (s *spinSearch) reads(loop *Loop) []*ssa.Value {
 	var reads []*ssa.Value
-	relays, fenced := false, false
-	for _, b := range loop.Blocks {
-		for _, v := range b.Values {
-			if isRetry(loops, loop, v) {
-				return nil
-			}
-			fenced = fenced || v.Op == ssa.OpFence
-			relays = relays || v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall
-			if v.Op == ssa.OpCall && observes(v.Aux.(*ssa.Func)) || Observes(v) && !makesProgress(f, loops, loop, v) {
+	for v := range loop.Values {
+		switch {
+		case isRetry(s.loops, loop, v):
+			return nil
+		case v.Op == ssa.OpCall && s.observes(v.Aux.(*ssa.Func)), Observes(v) && s.uses()[v.ID] > 0 && !s.makesProgress(loop, v):
+			reads = append(reads, v)
+		}
+	}
+	// A plain load behind a fence is a race, but a common way to wait.
+	if loop.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFence }) {
+		for v := range loop.Values {
+			if seesOthers(v) && s.uses()[v.ID] > 0 {
 				reads = append(reads, v)
 			}
 		}
 	}
-	if fenced { // a plain load behind a fence is a race, but a common way to wait
-		for _, b := range loop.Blocks {
-			reads = append(reads, slices.DeleteFunc(slices.Clone(b.Values), func(v *ssa.Value) bool { return !seesOthers(v) })...)
-		}
-	}
-	if reads != nil {
-		uses := f.UseCounts()
-		reads = slices.DeleteFunc(reads, func(v *ssa.Value) bool { return v.Op != ssa.OpCall && uses[v.ID] == 0 })
-	}
-	if len(reads) == 0 {
-		return nil
-	}
-	// What a read has seen can also reach the exit through a local variable, or through
-	// any memory if threads synchronise.
-	influence := Spread(f, loops, func(v *ssa.Value) bool {
+	return reads
+}
+
+// decideExit reports whether what reads have seen can decide when loop ends. It can also get there
+// through a local variable, or through any memory if threads synchronise.
+func (s *spinSearch) decideExit(loop *Loop, reads []*ssa.Value) bool {
+	relays := loop.Holds(func(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || v.Op == ssa.OpCall })
+	sources := map[*ssa.Value]bool{}
+	for v := range loop.Values {
 		isPrivate := v.Op == ssa.OpLoad && (v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic)
-		return loops.Contains(loop, v.Block) && (isPrivate || relays && seesOthers(v) || slices.Contains(reads, v))
-	})
-	if len(influence.Waiting(loop.Header)) == 0 {
-		return nil
+		sources[v] = isPrivate || relays && seesOthers(v)
 	}
-	return reads[0]
+	for _, v := range reads {
+		sources[v] = true
+	}
+	// Nothing comes back to the loop from outside the outermost one round it.
+	in := s.influence()
+	blocks := in.span(loop.outermost())
+	in.forget(blocks) // an earlier loop may have left threads waiting here
+	defer in.forget(blocks)
+	in.spread(blocks, func(v *ssa.Value) bool { return sources[v] })
+	return len(in.Waiting(loop.Header)) > 0
 }
 
 // seesOthers reports whether v is a load from where other threads may write.
@@ -67,17 +98,17 @@ func Observes(v *ssa.Value) bool {
 }
 
 // makesProgress recognises the atomics that a loop repeats without waiting for anyone.
-func makesProgress(f *ssa.Func, loops *Loops, loop *Loop, v *ssa.Value) bool {
+func (s *spinSearch) makesProgress(loop *Loop, v *ssa.Value) bool {
 	if v.Op != ssa.OpAtomic {
 		return false
 	}
 	if atomic := v.Access().Atomic; atomic == ssa.AtomicAdd || atomic == ssa.AtomicInc {
 		// A counter that only ever rises hands out tickets.
 		step, known := v.Args[1].Const()
-		return known && v.Type.Signed(step) > 0 && isOnlyWriter(f, v)
+		return known && v.Type.Signed(step) > 0 && s.isOnlyWriter(v)
 	}
 	// A probe moves on through a table in which nothing ever frees a slot.
-	return moves(loops, loop, v.Address()) && isOnlyWriter(f, v)
+	return moves(s.loops, loop, v.Address()) && s.isOnlyWriter(v)
 }
 
 // isRetry reports whether each trip round loop tries the compare-and-swap v, expecting what it last saw,
@@ -129,30 +160,64 @@ func moves(loops *Loops, loop *Loop, address *ssa.Value) bool {
 }
 
 // isOnlyWriter reports whether, as far as origins show, whatever else writes to atomic's buffer does as it does.
-func isOnlyWriter(f *ssa.Func, atomic *ssa.Value) bool {
-	for v := range f.Values {
-		if v.Op == ssa.OpCall {
-			return false
-		}
-		if v.Access() != nil && v.Op != ssa.OpLoad && mayShareBuffer(v, atomic) && !sameUpdate(v, atomic) {
+func (s *spinSearch) isOnlyWriter(atomic *ssa.Value) bool {
+	own := writerOf(atomic)
+	for other := range s.writers() {
+		if other.update != own.update && other.mayOverlap(own.buffer) {
 			return false
 		}
 	}
 	return true
 }
 
-func sameUpdate(a, b *ssa.Value) bool {
-	return a == b || a.Op == b.Op && a.Access().Atomic == b.Access().Atomic && a.Args[1] == b.Args[1]
+// writer sums up a store, an atomic or a call.
+type writer struct {
+	buffer
+	update update
 }
 
-func mayShareBuffer(a, b *ssa.Value) bool {
-	spaceA, spaceB := a.Access().Space, b.Access().Space
-	if spaceA.IsWindowed() || spaceB.IsWindowed() {
-		return spaceA == spaceB || spaceA == ssa.Generic || spaceB == ssa.Generic
+// update is what an atomic does. It is zero for any other write.
+type update struct {
+	op      ssa.AtomicOp
+	operand *ssa.Value
+}
+
+// buffer is where an access goes.
+type buffer struct {
+	space  ssa.Space
+	origin ssa.Op // that of a launch pointer, or OpInvalid if it is not known
+	index  int64  // the launch pointer's immediate
+}
+
+func writersOf(f *ssa.Func) map[writer]bool {
+	writers := map[writer]bool{}
+	for v := range f.Values {
+		if v.Op == ssa.OpCall || v.Access() != nil && v.Op != ssa.OpLoad {
+			writers[writerOf(v)] = true
+		}
 	}
-	originA, _ := Origin(a.Address())
-	originB, _ := Origin(b.Address())
-	return !IsLaunchPointer(originA) || !IsLaunchPointer(originB) || originA.Op == originB.Op && originA.Int == originB.Int
+	return writers
+}
+
+func writerOf(v *ssa.Value) (w writer) {
+	if v.Op == ssa.OpCall {
+		return writer{buffer: buffer{space: ssa.Generic}}
+	}
+	w.space = v.Access().Space
+	if origin, _ := Origin(v.Address()); !w.space.IsWindowed() && IsLaunchPointer(origin) {
+		w.origin, w.index = origin.Op, origin.Int
+	}
+	if v.Op == ssa.OpAtomic {
+		w.update = update{v.Access().Atomic, v.Args[1]}
+	}
+	return w
+}
+
+func (a buffer) mayOverlap(b buffer) bool {
+	if a.space.IsWindowed() || b.space.IsWindowed() {
+		return a.space == b.space || a.space == ssa.Generic || b.space == ssa.Generic
+	}
+	return a.origin == ssa.OpInvalid || b.origin == ssa.OpInvalid || a.origin == b.origin && a.index == b.index
 }
 
 // IsLockstep reports whether v may be a volatile access to shared memory, which orders a converged warp.

@@ -13,25 +13,38 @@ type Influence struct {
 	reached []bool // by value ID
 }
 
-// Spread returns the influence of the values for which isSource holds. Flow says what f must be like.
-func Spread(f *ssa.Func, loops *Loops, isSource func(*ssa.Value) bool) *Influence {
-	in := &Influence{Flow: newFlow(loops), reached: make([]bool, f.ValueCount())}
-	in.solve(func(v *ssa.Value) bool {
+func newInfluence(f *ssa.Func, loops *Loops) *Influence {
+	return &Influence{Flow: newFlow(loops), reached: make([]bool, f.ValueCount())}
+}
+
+// spread finds what the values for which isSource holds reach in blocks, a run of in.Blocks.
+func (in *Influence) spread(blocks []*ssa.Block, isSource func(*ssa.Value) bool) {
+	in.solve(blocks, func(v *ssa.Value) bool {
 		if in.reached[v.ID] {
 			return false
 		}
 		in.reached[v.ID] = isSource(v) || slices.ContainsFunc(v.Args, in.Reaches) || v.Op == ssa.OpPhi && in.Merges(v.Block)
 		return in.reached[v.ID]
 	}, in.Reaches)
-	return in
+}
+
+// forget undoes a spread in blocks.
+func (in *Influence) forget(blocks []*ssa.Block) {
+	for _, b := range blocks {
+		in.waiting[in.Place(b)] = nil
+		for _, v := range b.Values {
+			in.reached[v.ID] = false
+		}
+	}
 }
 
 // Reaches reports whether v depends on a source.
 func (in *Influence) Reaches(v *ssa.Value) bool { return v.Block != nil && in.reached[v.ID] }
 
-// ThreadDependence returns the values of a kernel that may differ among the threads of a block.
+// ThreadDependence returns the values of a kernel that may differ among the threads of a block. Flow says what f must be like.
 func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
-	return Spread(f, loops, func(v *ssa.Value) bool {
+	in := newInfluence(f, loops)
+	in.spread(in.Blocks, func(v *ssa.Value) bool {
 		switch v.Op {
 		case ssa.OpSpecial:
 			return ssa.Special(v.Int).PerThread()
@@ -40,6 +53,7 @@ func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
 		}
 		return v.Op.Has(ssa.Stays) && v.Op != ssa.OpLocate
 	})
+	return in
 }
 
 // isPrivate reports whether one address of space can name a different place for each thread of a kernel.

@@ -65,16 +65,17 @@ func (m *Module) effectsOfValue(v *ssa.Value) (found effects) {
 func (m *Module) spinningRead(f *ssa.Func) *ssa.Value {
 	f = f.Clone()
 	loops := canon.Loops(f)
+	reads := m.spins(f, loops)
 	for _, loop := range loops.All {
-		if read := m.spins(f, loops, loop); read != nil {
+		if read := reads[loop]; read != nil {
 			return read
 		}
 	}
 	return nil
 }
 
-func (m *Module) spins(f *ssa.Func, loops *analysis.Loops, loop *analysis.Loop) *ssa.Value {
-	return analysis.Spins(f, loops, loop, func(callee *ssa.Func) bool { return m.effects[callee]&observes != 0 })
+func (m *Module) spins(f *ssa.Func, loops *analysis.Loops) map[*analysis.Loop]*ssa.Value {
+	return analysis.Spins(f, loops, func(callee *ssa.Func) bool { return m.effects[callee]&observes != 0 })
 }
 
 // needsThreads returns an operation of a kernel that only the threads plan can run, and why.

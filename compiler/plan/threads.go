@@ -16,14 +16,14 @@ import (
 func (m *Module) instrument(f *ssa.Func, sites *sites) {
 	split.ExpandMatrices(f)
 	loops := canon.Loops(f)
-	endings := map[*ssa.Block][]ssa.Op{}
+	endings, spins := map[*ssa.Block][]ssa.Op{}, m.spins(f, loops)
 	for _, loop := range loops.All {
 		latch := canon.Latch(loops, loop)
 		if slices.ContainsFunc(loop.Blocks, m.holdsSite) { // or lanes that skip the site would lap the others
 			endings[latch] = []ssa.Op{ssa.OpConverge}
 		}
 		pause := ssa.OpPoll
-		if m.spins(f, loops, loop) != nil {
+		if spins[loop] != nil {
 			pause = ssa.OpYield
 		}
 		endings[latch] = append(endings[latch], pause)
