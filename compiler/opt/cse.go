@@ -20,14 +20,14 @@ func CSE(f *ssa.Func) {
 func shareValues(f *ssa.Func) {
 	dom := f.Dominators()
 	// In a preorder walk, a value that does not dominate the current block dominates no later one.
-	latest := make(map[expression]*ssa.Value, f.Size()/2)
+	latest, rests := make(map[expression]*ssa.Value, countShareable(f)), numbering{}
 	var visit func(b *ssa.Block)
 	visit = func(b *ssa.Block) {
 		for _, v := range b.Values {
-			if !v.IsPure() && v.Op != ssa.OpPhi {
+			if !isShareable(v) {
 				continue
 			}
-			key := expressionOf(v)
+			key := expressionOf(v, rests)
 			if earlier := latest[key]; earlier != nil && dom.Dominates(earlier.Block, b) {
 				v.ReplaceWith(earlier)
 			} else {
@@ -42,11 +42,22 @@ func shareValues(f *ssa.Func) {
 	f.Tidy()
 }
 
+func isShareable(v *ssa.Value) bool { return v.IsPure() || v.Op == ssa.OpPhi }
+
+func countShareable(f *ssa.Func) (n int) {
+	for v := range f.Values {
+		if isShareable(v) {
+			n++
+		}
+	}
+	return n
+}
+
 // mergeInductions merges the phis of a header that start alike and then take the same step.
 func mergeInductions(f *ssa.Func) (changed bool) {
 	headers := cycleHeaders(f)
 	for _, b := range f.Blocks {
-		if !headers[b.ID] {
+		if !headers[b.ID] || len(b.Phis()) < 2 {
 			continue
 		}
 		first := map[string]*ssa.Value{}
@@ -85,21 +96,30 @@ func recurrence(phi *ssa.Value) string {
 	return string(key)
 }
 
-// expression is the same for values that compute the same thing.
+// expression is the same for values that compute the same thing. With no pointers or padding, it hashes in one step.
 type expression struct {
-	op        ssa.Op
-	typ       ssa.Type
 	immediate int64
-	args      [3]int
-	rest      string // whatever else tells values apart
+	args      [3]int32
+	rest      int32 // the number of whatever else tells values apart
+	op, typ   int32
 }
 
-func expressionOf(v *ssa.Value) expression {
-	e := expression{op: v.Op, typ: v.Type, immediate: v.Int}
+// numbering gives each string a number of its own. That of the empty one is 0.
+type numbering map[string]int32
+
+func (n numbering) of(text []byte) int32 {
+	if len(text) > 0 && n[string(text)] == 0 {
+		n[string(text)] = int32(len(n) + 1)
+	}
+	return n[string(text)]
+}
+
+func expressionOf(v *ssa.Value, rests numbering) expression {
+	e := expression{op: int32(v.Op), typ: int32(v.Type), immediate: v.Int}
 	var rest []byte
 	for i, arg := range v.Args {
 		if id := arg.Source().ID; i < len(e.args) {
-			e.args[i] = id
+			e.args[i] = int32(id)
 		} else {
 			rest = binary.AppendUvarint(rest, uint64(id))
 		}
@@ -112,6 +132,6 @@ func expressionOf(v *ssa.Value) expression {
 	case v.Aux != nil:
 		rest = append(rest, v.Aux.String()...)
 	}
-	e.rest = string(rest)
+	e.rest = rests.of(rest)
 	return e
 }

@@ -34,6 +34,7 @@ type folder struct {
 func foldOnce(f *ssa.Func) bool {
 	fo := &folder{f: f, uses: f.UseCounts(), facts: make(knowledge, f.ValueCount())}
 	terms, visited := addressTerms(f), make([]bool, f.BlockCount())
+	var values []*ssa.Value
 	for _, b := range f.Blocks {
 		if b != f.Entry() && !slices.ContainsFunc(b.Preds, func(pred *ssa.Block) bool { return visited[pred.ID] }) {
 			// Dropping the edges of dead blocks at once lets the phis ahead fold in this round.
@@ -43,8 +44,7 @@ func foldOnce(f *ssa.Func) bool {
 			continue
 		}
 		visited[b.ID] = true
-		values := b.Values
-		b.Values = make([]*ssa.Value, 0, len(values))
+		values, b.Values = append(values[:0], b.Values...), b.Values[:0]
 		for _, v := range values {
 			fo.root, fo.inAddress = v, terms[v.ID]
 			fo.visit(v)

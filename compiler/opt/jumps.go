@@ -83,25 +83,11 @@ func (t *threader) skip(pred, b, target *ssa.Block) {
 
 func (t *threader) repair() {
 	for _, b := range t.Func.Blocks {
-		for _, v := range b.Values {
-			for i, arg := range v.Args {
-				if v.Op == ssa.OpPhi {
-					v.Args[i] = t.current(arg, b.Preds[i])
-				} else {
-					v.Args[i] = t.current(arg, b)
-				}
+		b.EachUse(func(operand **ssa.Value, at *ssa.Block) {
+			if x := t.variables[*operand]; x != nil {
+				*operand = t.ReadIn(x, at)
 			}
-		}
-		for i, control := range b.Controls {
-			b.Controls[i] = t.current(control, b)
-		}
+		})
 	}
 	t.Finish()
-}
-
-func (t *threader) current(v *ssa.Value, in *ssa.Block) *ssa.Value {
-	if x := t.variables[v]; x != nil {
-		return t.ReadIn(x, in)
-	}
-	return v
 }

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -49,26 +50,30 @@ func unmasked(v *ssa.Value, demanded uint64) *ssa.Value {
 
 // demandedBits returns, by ID, the bits of each value that can affect what f does.
 func demandedBits(f *ssa.Func) []uint64 {
-	demanded := make([]uint64, f.ValueCount())
-	var work []*ssa.Value
+	demanded, passed := make([]uint64, f.ValueCount()), make([]bool, f.ValueCount())
+	var late []*ssa.Value // those of which more is asked after the backward sweep has passed them
 	demand := func(v *ssa.Value, mask uint64) {
-		if mask &= v.Type.Ones(); mask&^demanded[v.ID] != 0 {
-			demanded[v.ID] |= mask
-			work = append(work, v)
+		if mask &= v.Type.Ones(); mask&^demanded[v.ID] != 0 && passed[v.ID] {
+			late = append(late, v)
 		}
+		demanded[v.ID] |= mask
 	}
-	for _, b := range f.Blocks {
-		work = append(work, b.Values...)
-		for _, control := range b.Controls {
-			demand(control, allBits)
-		}
-	}
-	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
+	pass := func(v *ssa.Value) {
+		passed[v.ID] = true
 		for i, arg := range v.Args {
 			demand(arg, demandOn(v, i, demanded[v.ID]))
 		}
+	}
+	for _, b := range slices.Backward(f.Blocks) {
+		for _, control := range b.Controls {
+			demand(control, allBits)
+		}
+		for _, v := range slices.Backward(b.Values) {
+			pass(v)
+		}
+	}
+	for i := 0; i < len(late); i++ {
+		pass(late[i])
 	}
 	return demanded
 }

@@ -47,7 +47,9 @@ func resolveOperands(v *ssa.Value) {
 		v.ReplaceWith(v.Args[0].Args[v.Int])
 	}
 	for i, arg := range v.Args {
-		v.Args[i] = arg.Source()
+		if arg.Op == ssa.OpCopy {
+			v.Args[i] = arg.Source()
+		}
 	}
 }
 

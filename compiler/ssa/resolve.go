@@ -15,10 +15,11 @@ type resolver struct {
 	dom       *Dominators
 	frontiers [][]*Block // by block ID
 	phis      [][]*Value // by block ID
+	listed    []int32    // by block ID: 1 + its index among the sites that are being found, or 0
 }
 
 func newResolver(f *Func) *resolver {
-	r := &resolver{f, f.Dominators(), make([][]*Block, f.blockCount), make([][]*Value, f.blockCount)}
+	r := &resolver{f, f.Dominators(), make([][]*Block, f.blockCount), make([][]*Value, f.blockCount), make([]int32, f.blockCount)}
 	for _, join := range f.Blocks {
 		for _, b := range join.Preds {
 			for ; b != r.dom.Parent(join) && !endsWith(r.frontiers[b.ID], join); b = r.dom.Parent(b) {
@@ -82,14 +83,13 @@ func (r *resolver) resolve(x *Variable, writtenIn []*Block, reads []*Value, late
 }
 
 // sites returns the sites of a variable, in preorder of the dominator tree.
-func (r *resolver) sites(writtenIn []*Block, lastWrite func(*Block) *Value) (sites []*site) {
-	known := map[*Block]*site{}
+func (r *resolver) sites(writtenIn []*Block, lastWrite func(*Block) *Value) (sites []site) {
 	siteOf := func(b *Block) *site {
-		if known[b] == nil {
-			known[b] = &site{block: b}
-			sites = append(sites, known[b])
+		if r.listed[b.ID] == 0 {
+			sites = append(sites, site{block: b})
+			r.listed[b.ID] = int32(len(sites))
 		}
-		return known[b]
+		return &sites[r.listed[b.ID]-1]
 	}
 	for _, b := range writtenIn {
 		if r.reaches(b) {
@@ -101,9 +101,11 @@ func (r *resolver) sites(writtenIn []*Block, lastWrite func(*Block) *Value) (sit
 			siteOf(join).merges = true
 		}
 	}
-	slices.SortFunc(sites, func(a, b *site) int { return r.preorder(a.block) - r.preorder(b.block) })
-	for i := 1; i < len(sites); i++ {
-		sites[i].above = r.climb(sites[i-1], sites[i].block)
+	slices.SortFunc(sites, func(a, b site) int { return r.preorder(a.block) - r.preorder(b.block) })
+	for i := range sites {
+		if r.listed[sites[i].block.ID] = 0; i > 0 {
+			sites[i].above = r.climb(&sites[i-1], sites[i].block)
+		}
 	}
 	return sites
 }
@@ -111,12 +113,12 @@ func (r *resolver) sites(writtenIn []*Block, lastWrite func(*Block) *Value) (sit
 func (r *resolver) preorder(b *Block) int { return r.dom.nodes[b.ID].enter }
 
 // nearest returns the last site on every path to the end of b, or nil.
-func (r *resolver) nearest(sites []*site, b *Block) *site {
+func (r *resolver) nearest(sites []site, b *Block) *site {
 	later := sort.Search(len(sites), func(i int) bool { return r.preorder(sites[i].block) > r.preorder(b) })
 	if later == 0 || !r.reaches(b) {
 		return nil
 	}
-	return r.climb(sites[later-1], b)
+	return r.climb(&sites[later-1], b)
 }
 
 // climb returns the first site from s upward that dominates b, or nil.

@@ -14,13 +14,19 @@ func (f *Func) Tidy() {
 
 // Postorder returns the blocks that the entry reaches, each after the successors that do not lead back to it.
 func (f *Func) Postorder() []*Block {
+	order, _ := f.postorder()
+	return order
+}
+
+// postorder also marks, by ID, the blocks that it returns.
+func (f *Func) postorder() (order []*Block, seen []bool) {
 	type visit struct {
 		block *Block
 		left  int
 	}
-	order := make([]*Block, 0, len(f.Blocks))
-	seen := make([]bool, f.blockCount)
-	stack := []visit{{f.Entry(), len(f.Entry().Succs)}}
+	order, seen = make([]*Block, 0, len(f.Blocks)), make([]bool, f.blockCount)
+	seen[f.Entry().ID] = true
+	stack := append(make([]visit, 0, 64), visit{f.Entry(), len(f.Entry().Succs)})
 	for len(stack) > 0 {
 		top := &stack[len(stack)-1]
 		if top.left == 0 {
@@ -33,16 +39,12 @@ func (f *Func) Postorder() []*Block {
 			stack = append(stack, visit{succ, len(succ.Succs)})
 		}
 	}
-	return order
+	return order, seen
 }
 
 func (f *Func) dropUnreachable() {
-	order := f.Postorder()
+	order, reached := f.postorder()
 	slices.Reverse(order)
-	reached := make([]bool, f.blockCount)
-	for _, b := range order {
-		reached[b.ID] = true
-	}
 	for _, b := range f.Blocks {
 		for !reached[b.ID] && len(b.Succs) > 0 {
 			b.RemoveEdge(b.Succs[0])
@@ -77,34 +79,43 @@ func onlyChoice(phi *Value) (only *Value) {
 	return only
 }
 
+// dropUnused sweeps backward, which meets most values after their users. Only what a phi needs from later in a loop has to be revisited.
 func (f *Func) dropUnused() {
-	used := make([]bool, f.valueCount)
-	var work []*Value
-	use := func(operands []*Value) {
-		for i, v := range operands {
+	s := usage{used: make([]bool, f.valueCount), passed: make([]bool, f.valueCount)}
+	for _, b := range slices.Backward(f.Blocks) {
+		s.use(b.Controls)
+		for _, v := range slices.Backward(b.Values) {
+			if s.used[v.ID] || v.Op.Has(Stays) {
+				s.used[v.ID] = true
+				s.use(v.Args)
+			}
+			s.passed[v.ID] = true
+		}
+	}
+	for i := 0; i < len(s.late); i++ {
+		s.use(s.late[i].Args)
+	}
+	for _, b := range f.Blocks {
+		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return !s.used[v.ID] })
+	}
+}
+
+type usage struct {
+	used, passed []bool   // by value ID
+	late         []*Value // found to be used after the sweep had passed them
+}
+
+// use marks operands as used, and replaces the copies among them.
+func (s *usage) use(operands []*Value) {
+	for i, v := range operands {
+		if v.Op == OpCopy {
 			v = v.Source()
 			operands[i] = v
-			if !used[v.ID] {
-				used[v.ID] = true
-				work = append(work, v)
-			}
 		}
-	}
-	for _, b := range f.Blocks {
-		use(b.Controls)
-		for i, v := range b.Values {
-			if v.Op.Has(Stays) {
-				use(b.Values[i : i+1])
-			}
+		if !s.used[v.ID] && s.passed[v.ID] {
+			s.late = append(s.late, v)
 		}
-	}
-	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
-		use(v.Args)
-	}
-	for _, b := range f.Blocks {
-		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return !used[v.ID] })
+		s.used[v.ID] = true
 	}
 }
 

@@ -61,6 +61,14 @@ func (b *Builder) define(x *Variable, block *Block, v *Value) {
 
 // Finish completes the phis that reads have called for, and tidies the function.
 func (b *Builder) Finish() {
+	if len(b.pending) > 0 {
+		b.completePhis()
+	}
+	b.variables = variables{}
+	b.Func.Tidy()
+}
+
+func (b *Builder) completePhis() {
 	b.Func.dropUnreachable()
 	r := newResolver(b.Func)
 	reads := map[*Variable][]*Value{}
@@ -76,6 +84,4 @@ func (b *Builder) Finish() {
 	for _, block := range b.Func.Blocks {
 		block.Values = append(r.phis[block.ID], block.Values...)
 	}
-	b.variables = variables{}
-	b.Func.Tidy()
 }
