@@ -22,8 +22,10 @@ type Module struct {
 	VectorBytes int      // the size of the target's vector registers
 
 	effects map[*ssa.Func]effects
-	windows guard.Windows // those of device functions
-	sites   sites         // likewise
+
+	// What the device functions have taken. Each kernel numbers its own from there on.
+	windows guard.Windows
+	sites   sites
 }
 
 // Callees readies the device functions in m.Planned, which are callees first, to be called under any plan.
@@ -102,15 +104,14 @@ func (k *Kernel) bounds() guard.Bounds {
 	return guard.Bounds{Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize}
 }
 
+// phases returns those of both splittings, which share the phases that have no collective.
 func (k *Kernel) phases() (phases []*split.Phase) {
 	if k.split != nil {
-		phases = k.split.Leaves()
+		phases = slices.Clone(k.split.Phases)
 	}
 	if k.loops != nil {
-		for _, phase := range k.loops.Leaves() {
-			if !slices.Contains(phases, phase) {
-				phases = append(phases, phase)
-			}
+		for _, phase := range k.loops.Phases {
+			phases = append(phases, phase.Parts()...)
 		}
 	}
 	return phases

@@ -1,8 +1,6 @@
 package split
 
 import (
-	"slices"
-
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -11,7 +9,7 @@ import (
 func (k *Kernel) Loops() *ssa.Func {
 	one := func(*Phase) int { return 1 }
 	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
-	d.Flat = !slices.ContainsFunc(k.Leaves(), func(p *Phase) bool { return p.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) })
+	d.Flat = !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ)
 	d.Start = func(phase *Phase) {
 		if phase.heads {
 			d.Emit(ssa.OpPoll, ssa.Void, 0, nil)
@@ -32,11 +30,6 @@ func withPolls(f *ssa.Func) *ssa.Func {
 	}
 	f.Tidy()
 	return f
-}
-
-// Reads reports whether p reads any of the specials.
-func (p *Phase) Reads(specials ...ssa.Special) bool {
-	return p.Func.Holds(func(v *ssa.Value) bool { return slices.ContainsFunc(specials, v.IsSpecial) })
 }
 
 // inline emits a copy of a phase's function for one thread.

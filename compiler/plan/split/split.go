@@ -8,6 +8,8 @@
 package split
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
@@ -65,16 +67,25 @@ func Run(f *ssa.Func, maxThreads int) (k *Kernel, divergent *ssa.Value) {
 	return k, nil
 }
 
-// Leaves returns the phases whose functions are run.
-func (s *Sequence) Leaves() (leaves []*Phase) {
-	for _, phase := range s.Phases {
-		if phase.inner == nil {
-			leaves = append(leaves, phase)
-		} else {
-			leaves = append(leaves, phase.inner.Leaves()...)
-		}
+// Parts returns the phases that p has been split into, if any.
+func (p *Phase) Parts() []*Phase {
+	if p.inner == nil {
+		return nil
 	}
-	return leaves
+	return p.inner.Phases
+}
+
+// Reads reports whether any phase reads any of the specials.
+func (s *Sequence) Reads(specials ...ssa.Special) bool {
+	return slices.ContainsFunc(s.Phases, func(p *Phase) bool { return p.Reads(specials...) })
+}
+
+// Reads reports whether p reads any of the specials.
+func (p *Phase) Reads(specials ...ssa.Special) bool {
+	if p.inner != nil {
+		return p.inner.Reads(specials...)
+	}
+	return p.Func.Holds(func(v *ssa.Value) bool { return slices.ContainsFunc(specials, v.IsSpecial) })
 }
 
 func (k *Kernel) newVariable(t ssa.Type, name string) int {

@@ -144,7 +144,10 @@ func (g *group) compareBits(v *ssa.Value) *ssa.Value {
 		if inclusive := v.Op == ssa.OpLeS || v.Op == ssa.OpLeU; inclusive != swapped {
 			gap = g.OpImm(ssa.OpAdd, gap, 1)
 		}
-		atMost := map[bool]ssa.Op{true: ssa.OpLeS, false: ssa.OpLeU}[signed]
+		atMost := ssa.OpLeU
+		if signed {
+			atMost = ssa.OpLeS
+		}
 		lanes = g.lowLanes(g.Op(ssa.OpSelect, g.Op(atMost, first, limit), gap, g.Int(ssa.I32, 0)))
 	}
 	if swapped {

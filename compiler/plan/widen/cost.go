@@ -70,26 +70,27 @@ func (g *group) pressure() int {
 // onlyAddresses returns, by ID, the 64-bit values that never become vectors because they are parts of an address.
 func (g *group) onlyAddresses() []bool {
 	marked := make([]bool, g.source.ValueCount())
-	var mark func(v *ssa.Value)
-	mark = func(v *ssa.Value) {
-		if v.Type == ssa.I64 && v.Op.Has(ssa.Arithmetic) && !marked[v.ID] {
-			marked[v.ID] = true
-			for _, arg := range v.Args {
-				mark(arg)
-			}
-		}
-	}
 	for v := range g.source.Values {
 		if v.Op == ssa.OpLocate && !g.decompose(v.Args[0]).opaque {
-			mark(v.Args[0])
+			markOperands(marked, v.Args[0], func(x *ssa.Value) bool { return x.Type == ssa.I64 && x.Op.Has(ssa.Arithmetic) })
 		}
 	}
 	return marked
 }
 
+// markOperands marks v and what it is computed from, by ID, as far as they suit.
+func markOperands(marked []bool, v *ssa.Value, suits func(*ssa.Value) bool) {
+	if !marked[v.ID] && suits(v) {
+		marked[v.ID] = true
+		for _, arg := range v.Args {
+			markOperands(marked, arg, suits)
+		}
+	}
+}
+
 // prefersScalars compares the instructions that a vector of threads takes in lanes and one at a time.
 func (g *group) prefersScalars() bool {
-	if g.source.Holds(g.isRetry) {
+	if g.source.Holds(g.isContended) {
 		return true
 	}
 	addresses := g.onlyAddresses()
@@ -120,9 +121,14 @@ func (g *group) prefersScalars() bool {
 	return scalars < lanes+lanes/4 // scalar units are more numerous
 }
 
-// isRetry reports whether v is a compare-and-swap in a loop, in which lanes would keep defeating one another.
-func (g *group) isRetry(v *ssa.Value) bool {
-	return v.Op == ssa.OpAtomic && v.Access().Atomic == ssa.AtomicCompareSwap && g.Of(v.Block) != nil && 16*weight(g.Of(v.Block).Blocks, 1) > weight(g.Blocks, 1)
+// isContended reports whether v is a compare-and-swap in a loop that is a good part of the phase.
+// Lanes would keep defeating one another there.
+func (g *group) isContended(v *ssa.Value) bool {
+	if v.Op != ssa.OpAtomic || v.Access().Atomic != ssa.AtomicCompareSwap {
+		return false
+	}
+	loop := g.Of(v.Block)
+	return loop != nil && 16*weight(loop.Blocks, 1) > weight(g.Blocks, 1)
 }
 
 func scalarCost(v *ssa.Value) int {

@@ -65,7 +65,7 @@ func sourcesOf(v *ssa.Value) sources {
 // ctaidsRead says which of the block's coordinates a kernel uses.
 func ctaidsRead(k *split.Kernel) (read [3]bool) {
 	for i := range read {
-		read[i] = slices.ContainsFunc(k.Phases, func(p *split.Phase) bool { return p.Reads(ssa.CtaidX + ssa.Special(i)) })
+		read[i] = k.Reads(ssa.CtaidX + ssa.Special(i))
 	}
 	return read
 }

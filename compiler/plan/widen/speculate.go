@@ -169,18 +169,9 @@ func likelier(a, b trend) (_ trend, guessed bool) {
 // partsOfAddresses returns, by ID, the integers from which addresses are computed.
 func (g *group) partsOfAddresses() []bool {
 	marked := make([]bool, g.source.ValueCount())
-	var mark func(v *ssa.Value)
-	mark = func(v *ssa.Value) {
-		if !marked[v.ID] && v.Type.IsInt() && (v.IsPure() || v.Op == ssa.OpPhi) {
-			marked[v.ID] = true
-			for _, arg := range v.Args {
-				mark(arg)
-			}
-		}
-	}
 	for v := range g.source.Values {
 		if v.Access() != nil {
-			mark(v.Address())
+			markOperands(marked, v.Address(), func(x *ssa.Value) bool { return x.Type.IsInt() && (x.IsPure() || x.Op == ssa.OpPhi) })
 		}
 	}
 	return marked

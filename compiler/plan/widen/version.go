@@ -20,14 +20,13 @@ type Version struct {
 // block is the shape that the kernel requires, or zeros.
 func Versions(in Input, block [3]int) []Version {
 	vector := in.VectorBytes / ssa.I32.Size()
-	phases := in.Kernel.Phases
-	needsWarps := slices.ContainsFunc(phases, (*split.Phase).NeedsWarp)
+	needsWarps := slices.ContainsFunc(in.Kernel.Phases, (*split.Phase).NeedsWarp)
 	general := Version{Multiple: 1, Flat: needsWarps}
 	aligned := Version{Multiple: ssa.WarpSize}
 	switch {
 	case block[0] > 0:
 		aligned.Multiple = min(1<<bits.TrailingZeros(uint(block[0])), ssa.WarpSize)
-	case !needsWarps && slices.ContainsFunc(phases, func(p *split.Phase) bool { return p.Reads(ssa.TidY, ssa.TidZ) }):
+	case !needsWarps && in.Kernel.Reads(ssa.TidY, ssa.TidZ):
 		aligned.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
 	}
 	if aligned.Multiple < vector || needsWarps && aligned.Multiple < ssa.WarpSize {
