@@ -140,6 +140,10 @@ func (k *Kernel) Widen() {
 		k.Obstacle = "the loops plan was asked for"
 		return
 	}
+	if at := widen.NestsTooDeeply(k.split); at != nil {
+		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
+		return
+	}
 	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
 	var right []widen.Version
 	for _, version := range widen.Versions(in, k.RequiredBlock) {

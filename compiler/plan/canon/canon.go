@@ -2,6 +2,8 @@
 package canon
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -21,7 +23,7 @@ func Loops(f *ssa.Func) *analysis.Loops {
 	}
 	loops = analysis.FindLoops(f)
 	f.Blocks = loops.Order
-	c := closer{loops: loops, outside: map[exitKey]*ssa.Value{}}
+	c := closer{loops: loops, outside: map[exitKey]*ssa.Value{}, phis: map[*ssa.Block][]*ssa.Value{}}
 	c.close(f)
 	return loops
 }
@@ -35,7 +37,7 @@ func Latch(loops *analysis.Loops, loop *analysis.Loop) *ssa.Block {
 type closer struct {
 	loops   *analysis.Loops
 	outside map[exitKey]*ssa.Value
-	phis    []*ssa.Value
+	phis    map[*ssa.Block][]*ssa.Value
 }
 
 type exitKey struct {
@@ -47,8 +49,9 @@ func (c *closer) close(f *ssa.Func) {
 	for _, b := range f.Blocks {
 		b.EachUse(func(operand **ssa.Value, at *ssa.Block) { *operand = c.valueAt(*operand, at) })
 	}
-	for _, phi := range c.phis {
-		phi.Block.Values = append([]*ssa.Value{phi}, phi.Block.Values...)
+	for exit, phis := range c.phis {
+		slices.Reverse(phis)
+		exit.Values = append(phis, exit.Values...)
 	}
 }
 
@@ -69,7 +72,7 @@ func (c *closer) phiAt(v *ssa.Value, exit *ssa.Block) *ssa.Value {
 	if c.outside[key] == nil {
 		phi := exit.Func.NewValue(ssa.OpPhi, v.Type)
 		phi.Block, phi.Name = exit, v.Name
-		c.outside[key], c.phis = phi, append(c.phis, phi)
+		c.outside[key], c.phis[exit] = phi, append(c.phis[exit], phi)
 		for _, pred := range exit.Preds {
 			phi.Args = append(phi.Args, c.valueAt(v, pred))
 		}

@@ -15,13 +15,14 @@ type extractor struct {
 	*ssa.Builder
 	phase    *Phase
 	clone    *ssa.Cloner
-	restored map[*slot]*ssa.Value // what each slot holds when the phase starts
+	carried  map[*ssa.Value]bool  // over the cut at which the phase starts
+	restored map[*slot]*ssa.Value // what each slot holds then
 }
 
 func (s *splitter) extract(c *cut) *Phase {
 	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.f.Name, c.index))
 	f.Pos, f.LocalSize, f.LocalAlign = s.f.Pos, s.f.LocalSize, s.f.LocalAlign
-	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f, heads: s.varies.IsHeader(c.gate)}, clone: ssa.NewCloner(f), restored: map[*slot]*ssa.Value{}}
+	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f, heads: s.varies.IsHeader(c.gate)}, clone: ssa.NewCloner(f)}
 	region := s.region(c)
 	e.restore(c, region)
 	e.clone.Clone(region)
@@ -73,14 +74,9 @@ func (e *extractor) restore(c *cut, region []*ssa.Block) {
 	for i, param := range e.f.Params {
 		e.clone.Values[param] = e.input(e.sequence.params[i])
 	}
+	e.carried, e.restored = make(map[*ssa.Value]bool, len(c.crossing)), map[*slot]*ssa.Value{}
 	for _, v := range c.crossing {
-		if slot := e.saved[v]; slot != nil {
-			e.restored[slot] = e.load(slot)
-			e.restored[slot].Name = v.Name
-			e.clone.Values[v] = e.restored[slot]
-		} else {
-			e.clone.Values[v] = e.input(e.kept[v])
-		}
+		e.carried[v] = true
 	}
 	inside := map[*ssa.Block]bool{}
 	for _, b := range region {
@@ -88,7 +84,7 @@ func (e *extractor) restore(c *cut, region []*ssa.Block) {
 	}
 	need := func(v *ssa.Value) {
 		if !inside[v.Block] {
-			e.recompute(v)
+			e.regain(v)
 		}
 	}
 	for _, b := range region {
@@ -99,7 +95,9 @@ func (e *extractor) restore(c *cut, region []*ssa.Block) {
 		})
 		if b.Kind == ssa.Jump && e.cutAt[b.Succs[0]] != nil {
 			for _, v := range e.cutAt[b.Succs[0]].crossing {
-				need(incoming(v, b))
+				if !e.passesThrough(v, b) {
+					need(incoming(v, b))
+				}
 			}
 		}
 	}
@@ -110,15 +108,29 @@ func (e *extractor) input(variable int) *ssa.Value {
 	return e.Func.NewParam(e.kernel.Variables[variable].Type, e.kernel.Variables[variable].Name)
 }
 
-func (e *extractor) recompute(v *ssa.Value) *ssa.Value {
-	if v.Block != nil && e.clone.Values[v] == nil {
+// regain returns what stands for a value from before the phase.
+func (e *extractor) regain(v *ssa.Value) *ssa.Value {
+	switch slot := e.saved[v]; {
+	case v.Block == nil || e.clone.Values[v] != nil:
+	case !e.carried[v]:
 		again := e.Func.NewLike(v)
 		for _, arg := range v.Args {
-			again.Args = append(again.Args, e.recompute(arg))
+			again.Args = append(again.Args, e.regain(arg))
 		}
 		e.clone.Values[v] = e.Block.Append(again)
+	case slot != nil:
+		e.restored[slot] = e.load(slot)
+		e.restored[slot].Name = v.Name
+		e.clone.Values[v] = e.restored[slot]
+	default:
+		e.clone.Values[v] = e.input(e.kept[v])
 	}
 	return e.clone.Value(v)
+}
+
+// passesThrough reports whether v, which crosses the cut after edge, is still where the last phase left it.
+func (e *extractor) passesThrough(v *ssa.Value, edge *ssa.Block) bool {
+	return e.carried[v] && incoming(v, edge) == v
 }
 
 // incoming returns what v is for a thread that enters a gate from edge.
@@ -132,6 +144,9 @@ func incoming(v *ssa.Value, edge *ssa.Block) *ssa.Value {
 // leave ends the phase on an edge into the cut to.
 func (e *extractor) leave(edge *ssa.Block, to *cut) {
 	for _, v := range to.crossing {
+		if e.passesThrough(v, edge) {
+			continue
+		}
 		current := e.clone.Value(incoming(v, edge))
 		if slot := e.saved[v]; slot != nil {
 			if current != e.restored[slot] {

@@ -37,12 +37,13 @@ func (g *group) pressure() int {
 		return v.Type.Size() / 4
 	}
 	liveIn := analysis.LiveIn(g.source)
+	liveAt := make([]*ssa.Block, g.source.ValueCount()) // the last block in which each value was seen to be live
 	sum, count := 0, 1
 	for _, b := range g.Blocks {
-		live, now := map[*ssa.Value]bool{}, 0
+		now := 0
 		use := func(v *ssa.Value) {
-			if !live[v] {
-				live[v], now = true, now+registers(v)
+			if liveAt[v.ID] != b {
+				liveAt[v.ID], now = b, now+registers(v)
 			}
 		}
 		for _, succ := range b.Succs {
@@ -56,7 +57,7 @@ func (g *group) pressure() int {
 		for i := len(b.Values) - 1; i >= len(b.Phis()); i-- {
 			v := b.Values[i]
 			sum, count = sum+now*g.frequency(b), count+g.frequency(b)
-			if live[v] {
+			if liveAt[v.ID] == b {
 				now -= registers(v)
 			}
 			for _, arg := range v.Args {

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -50,6 +52,25 @@ func Versions(in Input, block [3]int) []Version {
 		return []Version{general}
 	}
 	return []Version{aligned, general}
+}
+
+// NestsTooDeeply returns a block at which lanes may be waiting in so many other places that their
+// masks would take time and room out of proportion to the kernel, or nil.
+func NestsTooDeeply(k *split.Kernel) *ssa.Block {
+	const maxWaiting = 200
+	for _, phase := range k.Phases {
+		if len(phase.Func.Blocks) <= maxWaiting {
+			continue
+		}
+		f := phase.Func.Clone()
+		flow := analysis.ThreadDependence(f, canon.Loops(f))
+		for _, b := range flow.Blocks {
+			if b.Kind == ssa.If && len(flow.Waiting(b)) > maxWaiting {
+				return b
+			}
+		}
+	}
+	return nil
 }
 
 // isHuge reports whether a second copy of k at a warp's width would cost more, to build and to
