@@ -3,6 +3,7 @@ package gen_test
 import (
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/ptxgo/ptxgo/gen"
 )
@@ -26,10 +27,32 @@ func ExampleGenerate() {
 	for _, file := range pkg.Files {
 		fmt.Println(file.Name)
 	}
-	// Unordered output:
+	// Output:
 	// clear_ptx.go
 	// clear_ptx_amd64.go
 	// clear_ptx_amd64.s
+}
+
+func ExamplePackage_Write() {
+	pkg, err := gen.Generate([]gen.Input{{Name: "clear.ptx", Data: []byte(source)}}, gen.Options{
+		Signatures: []string{"Clear=clear_first(values []float32)"},
+		Plan:       gen.Loops, // no assembly
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	dir, err := os.MkdirTemp("", "kernels")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(pkg.Stale(dir))
+	fmt.Println(pkg.Write(dir))
+	fmt.Println(pkg.Stale(dir))
+	_ = os.RemoveAll(dir)
+	// Output:
+	// [clear_ptx.go] <nil>
+	// <nil>
+	// [] <nil>
 }
 
 func ExampleDescribe() {
@@ -37,6 +60,6 @@ func ExampleDescribe() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(kernels[0].Signature)
-	// Output: ClearFirst=clear_first(p0 []float32)
+	fmt.Println(kernels[0].Signature, kernels[0].Plan)
+	// Output: ClearFirst=clear_first(p0 []float32) lanes
 }

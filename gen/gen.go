@@ -14,33 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"path/filepath"
-	"slices"
-
-	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/gen/api"
-	"github.com/ptxgo/ptxgo/internal/text"
 )
-
-// A Plan is a way to run a block of threads.
-type Plan = ssa.Plan
-
-// The plans, from the slowest and most general to the fastest.
-const (
-	Threads = ssa.Threads // a coroutine for each thread
-	Loops   = ssa.Loops   // loops over the threads, between barriers
-	Lanes   = ssa.Lanes   // threads in vector lanes, in assembly
-)
-
-// ParsePlan returns the plan called "threads", "loops" or "lanes".
-func ParsePlan(name string) (Plan, error) {
-	for _, plan := range []Plan{Threads, Loops, Lanes} {
-		if plan.String() == name {
-			return plan, nil
-		}
-	}
-	return 0, fmt.Errorf("plan %q is not one of threads, loops and lanes", name)
-}
 
 // Options controls generation. The zero value generates every kernel into a package called kernels.
 type Options struct {
@@ -64,11 +38,11 @@ type Options struct {
 	Plan Plan
 	// NoOptimise runs only the passes that are required.
 	NoOptimise bool
-	// Verify checks the compiler's intermediate code after each pass.
+	// Verify checks the compiler's intermediate code after each pass, which helps to place a bug in ptxgo.
 	Verify bool
 	// Keep is a folder in which to save the extracted PTX, and the intermediate code after each pass.
 	Keep string
-	// Progress, if it is not nil, is told of each step as the work goes on.
+	// Progress, if it is not nil, is told of each step as the work goes on. Its calls do not overlap.
 	Progress func(step string)
 }
 
@@ -87,13 +61,14 @@ type File struct {
 // A Package is the generated part of a Go package.
 type Package struct {
 	Name  string // in its package clause
-	Files []File
+	Files []File // those of each module in turn, in order of name
 
 	modules  []*module
 	declared map[string]string // what each exported name stands for
 }
 
-// Generate compiles the inputs and prints their files. It writes nothing, except under [Options.Keep].
+// Generate compiles the inputs and prints their files, which [Package.Write] can then save.
+// It writes nothing itself, except under [Options.Keep].
 func Generate(inputs []Input, opts Options) (*Package, error) {
 	p := &Package{Name: cmp.Or(opts.Package, "kernels"), declared: map[string]string{}}
 	if !isPackageName(p.Name) {
@@ -136,80 +111,12 @@ func (p *Package) declare() error {
 	return errors.Join(clashes...)
 }
 
-// Loaders returns the name of the function that loads each module on a device.
+// Loaders returns the names of the generated functions that load each module on a device, such as LoadSaxpyModule.
+// They are for a program that generates a caller too.
 func (p *Package) Loaders() []string {
 	var names []string
 	for _, m := range p.modules {
 		names = append(names, m.LoaderName())
 	}
 	return names
-}
-
-// load compiles the inputs, and settles how Go calls each kernel.
-func load(inputs []Input, opts *Options) ([]*module, error) {
-	if opts.Name != "" && len(inputs) > 1 {
-		return nil, errors.New("one name cannot serve several inputs")
-	}
-	signatures, err := parseSignatures(opts)
-	if err != nil {
-		return nil, err
-	}
-	picker := &picker{names: opts.Kernels, found: map[string]bool{}}
-	var modules []*module
-	for _, input := range inputs {
-		compiled, err := input.compile(opts, picker)
-		if err != nil {
-			return nil, err
-		}
-		modules = append(modules, compiled...)
-	}
-	if err := picker.check(); err != nil {
-		return nil, err
-	}
-	if len(opts.Kernels) > 0 {
-		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels) == 0 })
-	}
-	for _, s := range signatures {
-		if err := s.Apply(kernelsOf(modules, s.Input)); err != nil {
-			return nil, err
-		}
-	}
-	return modules, nil
-}
-
-// kernelsOf returns the kernels that come from the named input or module, or all if the name is empty.
-func kernelsOf(modules []*module, name string) []*api.Kernel {
-	var kernels []*api.Kernel
-	for _, m := range modules {
-		if name == "" || filepath.Base(name) == m.input || name == m.Name {
-			kernels = append(kernels, m.Kernels...)
-		}
-	}
-	return kernels
-}
-
-// maxSignatureFile is the limit on the size of a file of signatures, in bytes.
-const maxSignatureFile = 16 << 20
-
-func parseSignatures(opts *Options) ([]*api.Signature, error) {
-	var signatures []*api.Signature
-	for _, path := range opts.SignatureFiles {
-		data, err := text.ReadFile(path, maxSignatureFile)
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := api.ParseSignatures(path, data)
-		if err != nil {
-			return nil, err
-		}
-		signatures = append(signatures, parsed...)
-	}
-	for _, src := range opts.Signatures {
-		s, err := api.ParseSignature(src)
-		if err != nil {
-			return nil, err
-		}
-		signatures = append(signatures, s)
-	}
-	return signatures, nil
 }

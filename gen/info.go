@@ -26,23 +26,23 @@ type KernelInfo struct {
 	RequiredBlock [3]int `json:"requiredBlock,omitzero"` // from .reqntid
 	MaxThreads    int    `json:"maxThreads,omitempty"`   // in a block, from .maxntid
 
-	Plan         string `json:"plan"`               // on a CPU with AVX2
-	PortablePlan string `json:"portablePlan"`       // on any other
+	Plan         Plan   `json:"plan"`               // on a CPU with AVX2
+	PortablePlan Plan   `json:"portablePlan"`       // on any other
 	Obstacle     string `json:"obstacle,omitempty"` // what keeps it off the lanes plan
 }
 
 // ParamInfo describes a kernel's parameter, as the PTX declares it.
 type ParamInfo struct {
 	Name   string `json:"name"`
-	Type   string `json:"type"`
-	Offset int    `json:"offset"`
+	Type   string `json:"type"`   // such as ".u64", or ".b8[24]" for a struct
+	Offset int    `json:"offset"` // in bytes, from the first parameter
 	Size   int    `json:"size"`
 }
 
 // PlanSummary returns the kernel's plan, with the reason if it is not the fastest.
 func (k KernelInfo) PlanSummary() string {
 	if k.Obstacle == "" {
-		return k.Plan
+		return k.Plan.String()
 	}
 	return fmt.Sprintf("%s (%s)", k.Plan, k.Obstacle)
 }
@@ -50,7 +50,10 @@ func (k KernelInfo) PlanSummary() string {
 // Describe compiles the inputs as [Generate] would, and describes their kernels without printing them.
 func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
 	modules, err := load(inputs, &opts)
-	return (&Package{modules: modules}).Kernels(), err
+	if err != nil {
+		return nil, err
+	}
+	return (&Package{modules: modules}).Kernels(), nil
 }
 
 // Kernels describes the kernels in p.
@@ -76,7 +79,7 @@ func (m *module) describe(k *api.Kernel, barriers int) KernelInfo {
 		Params:    []ParamInfo{},
 		Registers: k.Registers, Shared: k.SharedSize, DynamicShared: k.DynamicShared, Local: k.LocalSize,
 		Constant: m.ConstSize, Barriers: barriers, RequiredBlock: k.RequiredBlock, MaxThreads: k.MaxThreads,
-		Plan: k.Best().String(), PortablePlan: k.Go.Plan.String(), Obstacle: k.Obstacle,
+		Plan: Plan(k.Best()), PortablePlan: Plan(k.Go.Plan), Obstacle: k.Obstacle,
 	}
 	if k.ObstaclePos.Line != 0 {
 		info.Obstacle = fmt.Sprintf("line %d: %s", k.ObstaclePos.Line, k.Obstacle)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/container"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
 	"github.com/ptxgo/ptxgo/internal/text"
@@ -19,6 +20,7 @@ import (
 type Input struct {
 	// Name is what messages call the input. Generated names come from its last element.
 	Name string
+	// Data is the contents, by which the kind of input is recognised.
 	Data []byte
 
 	onDisk bool
@@ -31,7 +33,7 @@ func ReadInput(path string) (Input, error) {
 	return Input{Name: path, Data: data, onDisk: true}, err
 }
 
-// ReadInputFrom reads an input from a stream.
+// ReadInputFrom reads the input called name from a stream. Like [ReadInput], it refuses more than 1 GiB.
 func ReadInputFrom(name string, r io.Reader) (Input, error) {
 	data, err := text.ReadAll(name, r, container.MaxInputSize)
 	return Input{Name: name, Data: data}, err
@@ -120,7 +122,7 @@ func (m *module) compile(target container.Target, opts *Options, picker *picker)
 	}
 	picked := picker.pick(m.syntax)
 	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
-		Plan:       opts.Plan,
+		Plan:       ssa.Plan(opts.Plan),
 		NoOptimise: opts.NoOptimise,
 		Verify:     opts.Verify,
 		Kernels:    func(name string) bool { return picked[name] },

@@ -52,10 +52,10 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 		if err != nil {
 			return nil, err
 		}
-		files = []File{{m.Name + asmSuffix, asm.Bytes()}, file}
+		files = []File{file, {m.Name + asmSuffix, asm.Bytes()}}
 	}
 	file, err := portable()
-	return append(files, file), err
+	return append([]File{file}, files...), err
 }
 
 func (m *module) compileLanes() map[*ssa.LanesPlan]*amd64.Function {

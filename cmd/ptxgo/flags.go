@@ -33,9 +33,8 @@ func newCommandLine(name, usage string) *commandLine {
 		c.opts.Arch, err = strconv.Atoi(match[1])
 		return err
 	})
-	c.Func("plan", "allow no faster `plan` than threads, loops or lanes", func(s string) (err error) {
-		c.opts.Plan, err = gen.ParsePlan(s)
-		return err
+	c.Func("plan", "allow no faster `plan` than threads, loops or lanes", func(s string) error {
+		return c.opts.Plan.UnmarshalText([]byte(s))
 	})
 	c.BoolVar(&c.opts.NoOptimise, "O0", false, "turn optimisation off")
 	return c

@@ -149,7 +149,7 @@ func (b *bench) build(packages map[string]*gen.Package) {
 	quick := "-gcflags=./generated/...=-N -l -dwarf=false"
 	b.check(b.workspace.Go(b.Context(), "build", quick, "-ldflags=-s -w", "-o", b.path("compare"), "."))
 	for _, k := range packages["optimised"].Kernels() {
-		b.plans[k.Plan+"/"+k.PortablePlan]++
+		b.plans[k.Plan.String()+"/"+k.PortablePlan.String()]++
 	}
 }
 

@@ -13,8 +13,10 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
 
-// Arg is an argument of a launch. The zero Arg is a null pointer. An Arg that was made from
-// something unfit, such as a slice of strings, makes the launch invalid.
+// Arg is an argument of a launch. [Module.Launch], and a generated parameter of type any, make one from a plain
+// Go value as [Any] does. They also take an Arg, for when that says more: see [ReadOnly] and [Bytes].
+//
+// The zero Arg is a null pointer. One that was made from something unfit, such as a slice of strings, makes the launch invalid.
 type Arg struct {
 	// With a fifth field, Go would pass an Arg through memory, which adds half to the cost of a launch.
 	kind argKind
@@ -63,7 +65,7 @@ func unfit(t reflect.Type) Arg {
 	return Arg{kind: unfitArg, host: unsafe.Pointer(&held)}
 }
 
-// Bytes passes the contents of b by value.
+// Bytes passes the contents of b by value, for a caller that lays out parameters itself. b must have the parameter's size.
 func Bytes(b []byte) Arg {
 	return Arg{kind: bytesArg, size: uint64(len(b)), host: unsafe.Pointer(unsafe.SliceData(b))}
 }

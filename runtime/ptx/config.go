@@ -18,6 +18,7 @@ const (
 // Dim3 is a size or a position in three dimensions. In a size, a zero Y or Z means 1, so Dim3{X: n} is a row of n.
 type Dim3 struct{ X, Y, Z int }
 
+// String returns d in the form "(x, y, z)".
 func (d Dim3) String() string { return fmt.Sprintf("(%d, %d, %d)", d.X, d.Y, d.Z) }
 
 // filled returns the size d with its defaults spelled out.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/ptxgo/ptxgo/runtime/abi"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -76,6 +77,62 @@ func ExampleRegisterReadOnly() {
 	err = module.Launch(context.Background(), "saxpy", ptx.Linear(2, 32), 2, float32(1), []float32{5, 5}, weights)
 	fmt.Println(errors.Is(err, ptx.ErrReadOnly))
 	// Output: true
+}
+
+// Launch finds a kernel by name, and checks the arguments against its parameters.
+func ExampleModule_Launch() {
+	module, err := ptx.Default().Load(&saxpyModule) // or the generated LoadSaxpyModule
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer module.Unload()
+	x, y := []float32{1, 2}, []float32{10, 20}
+	err = module.Launch(context.Background(), "saxpy", ptx.Linear(2, 32), len(x), float32(3), ptx.ReadOnly(x), y)
+	fmt.Println(y, err)
+	fmt.Println(module.Launch(context.Background(), "saxpy", ptx.Linear(2, 32), len(x), 3.0, x, y))
+	// Output:
+	// [13 26] <nil>
+	// kernel saxpy: invalid launch: argument 2 (a): a value of 8 bytes, but the parameter has 4
+}
+
+// A kernel reads and writes the module's variables, and so can the host.
+func ExampleVariable() {
+	module, err := ptx.Default().Load(&filterModule) // It declares: __constant__ float weights[3];
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer module.Unload()
+	address, n, err := ptx.Variable[float32](module, "weights")
+	if err != nil {
+		log.Fatal(err)
+	}
+	weights, err := ptx.View(module.Device(), address, n)
+	if err != nil {
+		log.Fatal(err)
+	}
+	copy(weights, []float32{0.25, 0.5, 0.25})
+	fmt.Println(weights)
+	// Output: [0.25 0.5 0.25]
+}
+
+var filterModule = abi.Module{
+	AddressBits: 64, ConstSize: 12,
+	Variables: []abi.Variable{{Name: "weights", Constant: true, Size: 12, Align: 4}},
+}
+
+// This texture blends RGBA bytes, and gives a kernel floats from 0 to 1.
+func ExampleNewTexture() {
+	const width, height = 640, 480
+	pixels := make([]uint8, width*height*4)
+	image, err := ptx.NewTexture(ptx.Default(), pixels, ptx.TextureOptions{
+		Size: ptx.Dim3{X: width, Y: height}, Channels: 4, Linear: true, Fractions: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Launches that take image go here.
+	fmt.Println(ptx.FreeTexture(ptx.Default(), image))
+	// Output: <nil>
 }
 
 func ExampleModule_Plan() {

@@ -55,6 +55,7 @@ type Fault struct {
 	Offset   int64  // of Address from the start of Buffer, in bytes
 }
 
+// Error gives the place, the kind and the detail on one line.
 func (f *Fault) Error() string {
 	var text strings.Builder
 	if f.Line != 0 {
@@ -71,7 +72,7 @@ func (f *Fault) Error() string {
 	return text.String()
 }
 
-// Unwrap returns f.Kind.
+// Unwrap returns f.Kind, so that errors.Is matches it.
 func (f *Fault) Unwrap() error { return f.Kind }
 
 func newFault(m *simt.Module, kernel string, e *fault.Error) *Fault {

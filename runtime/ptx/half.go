@@ -16,6 +16,7 @@ func ToFloat16(x float32) Float16 { return Float16(arith.ToHalf(x)) }
 // Float32 returns the value of h.
 func (h Float16) Float32() float32 { return arith.FromHalf(uint32(h)) }
 
+// String returns the value of h in decimal.
 func (h Float16) String() string { return formatFloat(h.Float32()) }
 
 // BFloat16 is the high 16 bits of a float32: CUDA's __nv_bfloat16, and PTX's bf16.
@@ -34,6 +35,7 @@ func ToBFloat16(x float32) BFloat16 {
 // Float32 returns the value of h.
 func (h BFloat16) Float32() float32 { return math.Float32frombits(uint32(h) << 16) }
 
+// String returns the value of h in decimal.
 func (h BFloat16) String() string { return formatFloat(h.Float32()) }
 
 func formatFloat(x float32) string { return strconv.FormatFloat(float64(x), 'g', -1, 32) }

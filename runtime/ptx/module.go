@@ -14,6 +14,8 @@ import (
 )
 
 // Module is a translated PTX module that is loaded on a device. Each load has its own variables. It is safe for concurrent use.
+//
+// For kernels.ptx, the generated function LoadKernelsModule returns a struct that embeds one.
 type Module struct {
 	device   *Device
 	space    *memory.Space
@@ -129,8 +131,8 @@ func (m *Module) kernelIndex(name string) (int, error) {
 	return 0, newFault(m.instance.Module, name, invalid("%s has no such kernel", m.instance.File))
 }
 
-// Variable returns the address of a .global or .const variable, and how many elements of T it holds.
-// [View] turns those into a slice.
+// Variable returns the address of a __device__ or __constant__ variable, and how many elements of T it holds.
+// [View] turns those into a slice. The name is the one in the PTX, which the doc comment of the generated module lists.
 func Variable[T any](m *Module, name string) (p Ptr[T], n int, err error) {
 	i := slices.IndexFunc(m.instance.Variables, func(v abi.Variable) bool { return v.Name == name })
 	if i < 0 {
@@ -141,46 +143,6 @@ func Variable[T any](m *Module, name string) (p Ptr[T], n int, err error) {
 		return 0, 0, fmt.Errorf("variable %s has %d bytes, which is not a whole number of %d-byte elements", name, size, each)
 	}
 	return Ptr[T](m.instance.Symbols[i]), int(size / each), nil
-}
-
-// Plan is a way to run a kernel's blocks. A higher one is faster.
-type Plan uint8
-
-// The plans.
-const (
-	Threads Plan = iota + 1 // each thread by itself, in Go
-	Loops                   // loops over threads between barriers, in Go
-	Lanes                   // threads in the lanes of the vector unit, in assembly
-)
-
-func (p Plan) String() string {
-	if p < Threads || p > Lanes {
-		return fmt.Sprintf("Plan(%d)", p)
-	}
-	return [...]string{"threads", "loops", "lanes"}[p-Threads]
-}
-
-// Plan returns the plan that a kernel uses on this CPU, with blocks of the given shape. The zero Dim3 stands for
-// the kernel's .reqntid, or for one row if it has none.
-func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
-	i, err := m.kernelIndex(kernel)
-	if err != nil {
-		return 0, err
-	}
-	switch k := &m.instance.Kernels[i]; {
-	case m.lanesFor(k, blockFor(k, block).unsigned()) != nil:
-		return Lanes, nil
-	case k.Loops:
-		return Loops, nil
-	}
-	return Threads, nil
-}
-
-func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
-	if !m.device.lanes {
-		return nil
-	}
-	return k.LanesFor(block)
 }
 
 // LazyModule is how a generated package keeps the module behind its functions. The zero value is ready, so importing the package costs nothing.

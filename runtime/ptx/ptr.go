@@ -15,12 +15,13 @@ import (
 // so it may be kept anywhere, in other buffers and in structs too.
 type Ptr[T any] uint64
 
-// Add returns the address n elements further on.
+// Add returns the address n elements further on, or back if n is negative. Nothing is checked until it is used.
 func (p Ptr[T]) Add(n int) Ptr[T] { return p + Ptr[T](uint64(n)*sizeOf[T]()) }
 
 // Arg returns p as an argument of a launch.
 func (p Ptr[T]) Arg() Arg { return Arg{kind: pointerArg, bits: uint64(p)} }
 
+// String returns the address in hexadecimal.
 func (p Ptr[T]) String() string { return fmt.Sprintf("%#x", uint64(p)) }
 
 func sizeOf[T any]() uint64 { return uint64(unsafe.Sizeof(*(*T)(nil))) }
@@ -89,6 +90,7 @@ func Free[T any](d *Device, p Ptr[T]) error {
 
 // View returns the n elements at p as a Go slice, for copies, fills and CPU libraries. It copies nothing.
 // They must lie inside one buffer, module variable or block from malloc.
+// The slice can be written even where kernels may only read, which is how constant memory is filled.
 func View[T any](d *Device, p Ptr[T], n int) ([]T, error) {
 	size, err := bytesOf[T](n)
 	if err != nil || size == 0 {

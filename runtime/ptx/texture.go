@@ -15,7 +15,7 @@ import (
 // made-up number that may be kept in buffers and structs, and it belongs to one device.
 type Texture uint64
 
-// Channel is the types that the channels of a texel can have.
+// Channel is the set of types that a texture's elements can have. It includes [Float16].
 type Channel interface {
 	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~float32
 }

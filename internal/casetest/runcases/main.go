@@ -52,7 +52,7 @@ func runPlans() error {
 	}
 	var failures []error
 	for name := range strings.SplitSeq(*plans, ",") {
-		if config.Plan, err = gen.ParsePlan(name); err != nil {
+		if err := config.Plan.UnmarshalText([]byte(name)); err != nil {
 			return err
 		}
 		failures = append(failures, runPlan(ctx, dirs))
@@ -80,7 +80,7 @@ func runPlan(ctx context.Context, dirs []string) (err error) {
 			fmt.Printf("FAIL %s: %s\n", r.Name, strings.TrimSpace(strings.Join(lines[:min(len(lines), *maxLines)], "\t")))
 		}
 		for _, k := range r.Kernels {
-			if kernels++; k.Plan == config.Plan.String() {
+			if kernels++; k.Plan == config.Plan {
 				onPlan++
 			} else if *verbose {
 				fmt.Printf("slower %s: %s: %s\n", r.Name, k.Name, k.PlanSummary())

@@ -1,0 +1,83 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/gen/api"
+	"github.com/ptxgo/ptxgo/internal/text"
+)
+
+// load compiles the inputs, and settles how Go calls each kernel.
+func load(inputs []Input, opts *Options) ([]*module, error) {
+	if opts.Name != "" && len(inputs) > 1 {
+		return nil, errors.New("one name cannot serve several inputs")
+	}
+	if opts.Plan > Lanes {
+		return nil, fmt.Errorf("%v is not a plan", opts.Plan)
+	}
+	signatures, err := parseSignatures(opts)
+	if err != nil {
+		return nil, err
+	}
+	picker := &picker{names: opts.Kernels, found: map[string]bool{}}
+	var modules []*module
+	for _, input := range inputs {
+		compiled, err := input.compile(opts, picker)
+		if err != nil {
+			return nil, err
+		}
+		modules = append(modules, compiled...)
+	}
+	if err := picker.check(); err != nil {
+		return nil, err
+	}
+	if len(opts.Kernels) > 0 {
+		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels) == 0 })
+	}
+	for _, s := range signatures {
+		if err := s.Apply(kernelsOf(modules, s.Input)); err != nil {
+			return nil, err
+		}
+	}
+	return modules, nil
+}
+
+// kernelsOf returns the kernels that come from the named input or module, or all if the name is empty.
+func kernelsOf(modules []*module, name string) []*api.Kernel {
+	var kernels []*api.Kernel
+	for _, m := range modules {
+		if name == "" || filepath.Base(name) == m.input || name == m.Name {
+			kernels = append(kernels, m.Kernels...)
+		}
+	}
+	return kernels
+}
+
+// maxSignatureFile is the limit on the size of a file of signatures, in bytes.
+const maxSignatureFile = 16 << 20
+
+func parseSignatures(opts *Options) ([]*api.Signature, error) {
+	var signatures []*api.Signature
+	for _, path := range opts.SignatureFiles {
+		data, err := text.ReadFile(path, maxSignatureFile)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := api.ParseSignatures(path, data)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, parsed...)
+	}
+	for _, src := range opts.Signatures {
+		s, err := api.ParseSignature(src)
+		if err != nil {
+			return nil, err
+		}
+		signatures = append(signatures, s)
+	}
+	return signatures, nil
+}
