@@ -3,7 +3,6 @@ package gen
 import (
 	"bytes"
 	"fmt"
-	"sync"
 
 	"github.com/dave/jennifer/jen"
 
@@ -36,38 +35,50 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 			}
 		}()
 	}
-	p := golang.New(m.Module.Module, m.Prefix())
-	main := m.newFile(pkg, "")
-	m.Print(main, p.Descriptor())
-	p.Portable(main)
-	// Formatting the Go takes about as long as compiling the assembly, so the two overlap.
-	portable := sync.OnceValues(func() (File, error) { return render(m.Name+goSuffix, main) })
-	go portable() //nolint:errcheck // The second call returns the same error.
-	if p.HasLanes() {
-		var asm amd64.File
-		stub := m.newFile(pkg, amd64.BuildTag)
-		compiled := m.compileLanes()
-		p.Lanes(stub, func(symbol string, plan *ssa.LanesPlan) int { return asm.Add(symbol, compiled[plan]) })
-		file, err := render(m.Name+stubSuffix, stub)
-		if err != nil {
-			return nil, err
-		}
-		files = []File{file, {m.Name + asmSuffix, asm.Bytes()}}
-	}
-	file, err := portable()
-	return append([]File{file}, files...), err
-}
-
-func (m *module) compileLanes() map[*ssa.LanesPlan]*amd64.Function {
+	p := golang.New(m.Module.Module, m.Prefix(), m.aliases())
 	var plans []*ssa.LanesPlan
-	for _, kernel := range m.Module.Module.Kernels {
+	for _, kernel := range m.Kernels {
 		plans = append(plans, kernel.Lanes...)
 	}
-	compiled := map[*ssa.LanesPlan]*amd64.Function{}
-	for i, fn := range parallel.Map(plans, func(plan *ssa.LanesPlan) *amd64.Function { return amd64.Compile(plan.Func) }) {
-		compiled[plans[i]] = fn
+	var portable File
+	jobs := []func(){func() { portable, err = m.printPortable(pkg, p) }}
+	functions := make([]amd64.Function, len(plans))
+	for i, plan := range plans {
+		jobs = append(jobs, func() { functions[i] = amd64.Compile(plan.Func, p.Symbol(plan.Func)) })
 	}
-	return compiled
+	parallel.Each(jobs, func(job func()) { job() })
+	if err != nil || len(plans) == 0 {
+		return []File{portable}, err
+	}
+	spills := map[*ssa.LanesPlan]int{}
+	for i, plan := range plans {
+		spills[plan] = functions[i].Spill
+	}
+	stub, err := m.printStub(pkg, p, spills)
+	return []File{portable, stub, {m.Name + asmSuffix, amd64.File(m.header(), functions...)}}, err
+}
+
+func (m *module) aliases() map[*ssa.Kernel]golang.Alias {
+	aliases := map[*ssa.Kernel]golang.Alias{}
+	for _, k := range m.Kernels {
+		aliases[k.Kernel] = golang.Alias{Name: k.GoName, Params: k.GivenNames()}
+	}
+	return aliases
+}
+
+func (m *module) printPortable(pkg string, p *golang.Module) (File, error) {
+	f := jen.NewFile(pkg)
+	f.HeaderComment(m.header())
+	m.Print(f, p.Descriptor())
+	p.Portable(f)
+	return render(m.Name+goSuffix, f)
+}
+
+func (m *module) printStub(pkg string, p *golang.Module, spills map[*ssa.LanesPlan]int) (File, error) {
+	f := jen.NewFile(pkg)
+	f.HeaderComment("// " + m.header() + "\n\n//go:build " + amd64.BuildTag)
+	p.Lanes(f, spills)
+	return render(m.Name+stubSuffix, f)
 }
 
 func render(name string, f *jen.File) (File, error) {
@@ -76,15 +87,6 @@ func render(name string, f *jen.File) (File, error) {
 		return File{}, bug(name, err)
 	}
 	return File{name, text.Bytes()}, nil
-}
-
-func (m *module) newFile(pkg, constraint string) *jen.File {
-	f := jen.NewFile(pkg)
-	f.HeaderComment(m.header())
-	if constraint != "" {
-		f.HeaderComment("//go:build " + constraint)
-	}
-	return f
 }
 
 func bug(file string, cause any) error {

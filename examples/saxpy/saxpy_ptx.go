@@ -20,9 +20,6 @@ const _ = abi.UpgradePtxgoInGoModForVersion1
 //   - a (.f32)
 //   - x (.u64): a buffer, or nil
 //   - y (.u64): a buffer, or nil
-//
-// It declares no block shape.
-// It uses no shared memory.
 func Saxpy(ctx context.Context, config ptx.Config, n int32, a float32, x, y []float32) error {
 	module, err := DefaultSaxpyModule()
 	if err != nil {
@@ -68,21 +65,21 @@ var _SaxpyPTX = abi.Module{
 		{
 			Name: "saxpy",
 			Params: []abi.Param{
-				{Name: "saxpy_param_0", Size: 4},
-				{Name: "saxpy_param_1", Offset: 4, Size: 4, Float: true},
-				{Name: "saxpy_param_2", Offset: 8, Size: 8},
-				{Name: "saxpy_param_3", Offset: 16, Size: 8},
+				{Name: "n", Size: 4},
+				{Name: "a", Offset: 4, Size: 4, Float: true},
+				{Name: "x", Offset: 8, Size: 8},
+				{Name: "y", Offset: 16, Size: 8},
 			},
 			ParamSize: 24,
 			Windows:   3,
-			Run:       _SaxpyPTX_saxpy,
+			Run:       _SaxpyPTX_Saxpy,
 			Loops:     true,
 		},
 	},
 }
 
-// _SaxpyPTX_saxpy runs one block of the kernel at line 15.
-func _SaxpyPTX_saxpy(t *abi.Thread) {
+// _SaxpyPTX_Saxpy runs one block of the kernel at line 15.
+func _SaxpyPTX_Saxpy(t *abi.Thread) {
 	params := t.Params
 	window := (*[3]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line 15.

@@ -42,7 +42,7 @@ func TestTiles(t *testing.T) {
 		trials = append(trials, tile(uint64(i), full(ssa.F32), shape[0], shape[1]), tile(uint64(i), ssa.F64, shape[0], shape[1]))
 	}
 	runTrials(t, trials)
-	if spill := new(amd64.File).Add("f", amd64.Compile(trials[0].f)); spill > 8*32+64 {
+	if spill := amd64.Compile(trials[0].f, "f").Spill; spill > 8*32+64 {
 		t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one pass", spill)
 	}
 }
@@ -81,10 +81,8 @@ func tile(seed uint64, t ssa.Type, rows, columns int) trial {
 func TestOutputIsRepeatable(t *testing.T) {
 	plan := &ssa.LanesPlan{Func: randomProgram(1, 30).trial(0).f}
 	before := plan.Func.Text()
-	var first, second amd64.File
-	first.Add("f", amd64.Compile(plan.Func))
-	second.Add("f", amd64.Compile(plan.Func))
-	if !bytes.Equal(first.Bytes(), second.Bytes()) || plan.Func.Text() != before {
+	first, second := amd64.Compile(plan.Func, "f"), amd64.Compile(plan.Func, "f")
+	if !bytes.Equal(amd64.File("", first), amd64.File("", second)) || plan.Func.Text() != before {
 		t.Error("compiling a function again gives another result")
 	}
 }
@@ -92,7 +90,7 @@ func TestOutputIsRepeatable(t *testing.T) {
 func BenchmarkAdd(b *testing.B) {
 	plan := &ssa.LanesPlan{Func: randomProgram(1, 1000).trial(0).f}
 	for b.Loop() {
-		new(amd64.File).Add("f", amd64.Compile(plan.Func))
+		amd64.Compile(plan.Func, "f")
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*plan.Func.Clone().ValueCount()), "ns/value")
 }

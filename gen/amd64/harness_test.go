@@ -43,7 +43,7 @@ func runTrials(t *testing.T, trials []trial) {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
 		t.Skip("this CPU cannot run the assembly")
 	}
-	var file amd64.File
+	var functions []amd64.Function
 	var jobs []job
 	var stubs, table string
 	for i, trial := range trials {
@@ -51,7 +51,8 @@ func runTrials(t *testing.T, trials []trial) {
 			t.Fatal(err)
 		}
 		symbol := fmt.Sprint("f", i)
-		jobs = append(jobs, job{i, file.Add(symbol, amd64.Compile(trial.f)), trial.frames})
+		functions = append(functions, amd64.Compile(trial.f, symbol))
+		jobs = append(jobs, job{i, functions[i].Spill, trial.frames})
 		stubs += "func " + symbol + "(frame unsafe.Pointer, resume uint32) uint32\n"
 		table += symbol + ","
 	}
@@ -59,19 +60,16 @@ func runTrials(t *testing.T, trials []trial) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	assembly := string(file.Bytes())
 	done := execute(t, jobs, map[string]string{
 		"go.mod":            "module runner\ngo 1.25\n",
 		"main.go":           string(runner) + stubs + "var functions = []func(unsafe.Pointer, uint32) uint32{" + table + "}\n",
-		"functions_amd64.s": assembly,
+		"functions_amd64.s": string(amd64.File("Trials.", functions...)),
 		"scramble_amd64.s":  scramble(),
 	})
 	failures := 0
 	for i, trial := range trials {
 		if difference := trial.compare(done[i].Frames); difference != "" {
-			_, text, _ := strings.Cut(assembly, fmt.Sprintf("TEXT ·f%d(", i))
-			text, _, _ = strings.Cut(text, "\n\n")
-			t.Errorf("%s\n%.2000s\n%.2000s", difference, trial.f.Text(), text)
+			t.Errorf("%s\n%.2000s\n%.2000s", difference, trial.f.Text(), amd64.File("", functions[i]))
 			if failures++; failures == 5 {
 				t.FailNow()
 			}

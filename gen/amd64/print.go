@@ -20,8 +20,8 @@ const (
 // printer writes one allocated function. Below the frame come its slots, and below those its saved registers.
 type printer struct {
 	*function
-	text *bytes.Buffer
-	pool *pool
+	text bytes.Buffer
+	pool pool
 
 	slotArea int
 	written  regalloc.RegSet // the registers that ever hold a value
@@ -32,10 +32,11 @@ type printer struct {
 
 func alignUp(n int) int { return (n + frameAlignment - 1) &^ (frameAlignment - 1) }
 
-// printFunction appends code to file, and returns the bytes that it uses below the frame.
-func printFunction(file *File, symbol string, code *function, slots int) (spill int) {
-	p := &printer{function: code, text: &file.text, pool: &file.pool, slotArea: alignUp(slots)}
-	fmt.Fprintf(p.text, "\n// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $8-20\n", symbol)
+func printFunction(symbol string, code *function, slots int) Function {
+	const usualLine = 32
+	p := &printer{function: code, slotArea: alignUp(slots)}
+	p.text.Grow(usualLine * len(code.instructions))
+	fmt.Fprintf(&p.text, "// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $8-20\n", symbol)
 	p.line("MOVQ", "frame+0(FP)", frameReg)
 	p.line("MOVL", imm(budget).text, budgetReg)
 	callsOut := slices.ContainsFunc(code.instructions, func(in instruction) bool { return in.callOut != 0 })
@@ -44,10 +45,11 @@ func printFunction(file *File, symbol string, code *function, slots int) (spill 
 		p.line("JNE", "restore")
 	}
 	p.blocks()
-	if !callsOut {
-		return p.slotArea
+	spill := p.slotArea
+	if callsOut {
+		spill = p.saveAndRestore()
 	}
-	return p.saveAndRestore()
+	return Function{spill, p.text.Bytes(), p.pool.entries}
 }
 
 func (p *printer) line(name string, args ...string) {
@@ -82,46 +84,69 @@ func destination(b *regalloc.Block) *regalloc.Block {
 
 func (p *printer) blocks() {
 	blocks := slices.DeleteFunc(slices.Clone(p.Blocks), func(b *regalloc.Block) bool { return destination(b) != b })
-	outer := map[*regalloc.Loop]bool{}
-	for _, b := range blocks {
+	outer, targets := map[*regalloc.Loop]bool{}, map[*regalloc.Block]bool{}
+	endings := make([]ending, len(blocks))
+	for i, b := range blocks {
 		if b.IsHeader() && !b.Cold {
 			outer[b.Loop.Parent] = true
-		}
-	}
-	for i, b := range blocks {
-		if b.IsHeader() && !b.Cold && !outer[b.Loop] {
-			p.line("PCALIGN", imm(loopAlignment).text)
-		}
-		if i > 0 {
-			p.label(blockLabel(b))
-		}
-		for _, in := range b.Instrs {
-			p.instr(in)
 		}
 		var next *regalloc.Block
 		if i+1 < len(blocks) {
 			next = blocks[i+1]
 		}
-		p.ending(b, next)
+		endings[i] = p.endingOf(b, next)
+		targets[endings[i].taken], targets[endings[i].onward] = true, true
+	}
+	for i, b := range blocks {
+		if b.IsHeader() && !b.Cold && !outer[b.Loop] {
+			p.line("PCALIGN", imm(loopAlignment).text)
+		}
+		if i > 0 && b.Cold && !blocks[i-1].Cold {
+			p.line("// The rest seldom runs.")
+		}
+		if targets[b] {
+			p.label(blockLabel(b))
+		}
+		for _, in := range b.Instrs {
+			p.instr(in)
+		}
+		p.end(b, endings[i])
 	}
 }
 
-func (p *printer) ending(b, next *regalloc.Block) {
+// ending is the jumps that a block ends with. Either may be nil.
+type ending struct {
+	code          conditionCode
+	taken, onward *regalloc.Block // if code holds, and otherwise
+}
+
+// endingOf falls through to next if it can.
+func (p *printer) endingOf(b, next *regalloc.Block) (e ending) {
+	if len(b.Succs) > 0 {
+		e.onward = destination(b.Succs[len(b.Succs)-1])
+	}
+	if len(b.Succs) == 2 {
+		e.code, e.taken = p.branches[b], destination(b.Succs[0])
+		if e.taken == next || e.onward != next && e.taken.Cold && !e.onward.Cold {
+			e = ending{e.code.not(), e.onward, e.taken}
+		}
+	}
+	if e.onward == next {
+		e.onward = nil
+	}
+	return e
+}
+
+func (p *printer) end(b *regalloc.Block, e ending) {
 	if len(b.Succs) == 0 {
 		p.line("MOVL", "$0", "ret+16(FP)")
 		p.leave()
-		return
 	}
-	onward := destination(b.Succs[len(b.Succs)-1])
-	if len(b.Succs) == 2 {
-		code, taken := p.branches[b], destination(b.Succs[0])
-		if taken == next || onward != next && taken.Cold && !onward.Cold {
-			code, taken, onward = code.not(), onward, taken
-		}
-		p.line("J"+code.String(), blockLabel(taken))
+	if e.taken != nil {
+		p.line("J"+e.code.String(), blockLabel(e.taken))
 	}
-	if onward != next {
-		p.line("JMP", blockLabel(onward))
+	if e.onward != nil {
+		p.line("JMP", blockLabel(e.onward))
 	}
 }
 

@@ -62,6 +62,8 @@ var signatureTests = map[string]string{
 
 	"k(x const []ptx.Float16, n uint32, a float32, v [2]ptx.Ptr[Node])": "K=k(x const []ptx.Float16, n uint32, a float32, v [2]ptx.Ptr[Node])",
 	"k(nil, width = -1, 0.5, ctx, config Pair,)":                        "K=k(0, -1, 0.5, ctx Pair, config Pair)",
+	"k(0, 0, 0.123456789, 0)":                                           "K=k(0, 0, 0.123456789, 0)",
+	"k(0, 0, 2.0, 0)":                                                   "K=k(0, 0, 2.0, 0)",
 
 	"f":                          "could be _Z1fIiEvv or _Z1fIfEvv",
 	"g()":                        "there is no kernel g",

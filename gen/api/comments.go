@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // This file words the doc comments of the generated API.
@@ -37,7 +36,10 @@ func (k *Kernel) doc() []string {
 	for i, p := range k.params() {
 		lines = append(lines, "  - "+k.paramDoc(p, i))
 	}
-	return slices.Concat(lines, []string{"", k.blockDoc()}, k.clusterDoc(), []string{k.sharedDoc()})
+	if needs := slices.Concat(k.blockDoc(), k.clusterDoc(), k.sharedDoc()); len(needs) > 0 {
+		lines = append(append(lines, ""), needs...)
+	}
+	return lines
 }
 
 func (k *Kernel) paramDoc(p Param, i int) string {
@@ -67,14 +69,14 @@ func (k *Kernel) paramDoc(p Param, i int) string {
 	return head
 }
 
-func (k *Kernel) blockDoc() string {
+func (k *Kernel) blockDoc() []string {
 	switch block := k.RequiredBlock; {
 	case block[0] != 0:
-		return fmt.Sprintf("Its blocks must be %d x %d x %d threads, which is the default for config.Block.", block[0], block[1], block[2])
+		return []string{fmt.Sprintf("Its blocks must be %d x %d x %d threads, which is the default for config.Block.", block[0], block[1], block[2])}
 	case k.MaxThreads != 0:
-		return fmt.Sprintf("Its blocks may have up to %d threads.", k.MaxThreads)
+		return []string{fmt.Sprintf("Its blocks may have up to %d threads.", k.MaxThreads)}
 	}
-	return "It declares no block shape."
+	return nil
 }
 
 func (k *Kernel) clusterDoc() (lines []string) {
@@ -89,32 +91,13 @@ func (k *Kernel) clusterDoc() (lines []string) {
 	return lines
 }
 
-func (k *Kernel) sharedDoc() string {
-	static := fmt.Sprintf("It has %d bytes of static shared memory", k.SharedSize)
+// sharedDoc speaks only of dynamic shared memory, since static asks nothing of the caller.
+func (k *Kernel) sharedDoc() []string {
 	switch {
 	case k.Shared != nil:
-		return fmt.Sprintf("%s and %d of dynamic; config.Shared is ignored.", static, *k.Shared)
+		return []string{fmt.Sprintf("It always has %d bytes of dynamic shared memory; config.Shared is ignored.", *k.Shared)}
 	case k.DynamicShared:
-		return static + ", and config.Shared must give it dynamic shared memory."
-	case k.SharedSize == 0:
-		return "It uses no shared memory."
+		return []string{"It needs config.Shared to give it dynamic shared memory."}
 	}
-	return static + "."
-}
-
-// Signature returns the text of a signature that would give k its Go name and parameters.
-func (k *Kernel) Signature() string {
-	var params []string
-	for i, p := range k.Args {
-		if p.Constant == nil {
-			params = append(params, p.Name+" "+p.Type.String())
-		} else if i < len(k.signature.params) {
-			params = append(params, k.signature.params[i].Constant.String())
-		}
-	}
-	text := fmt.Sprintf("%s=%s(%s)", k.GoName, k.Name, strings.Join(params, ", "))
-	if k.Shared != nil {
-		text += fmt.Sprint(" shared=", *k.Shared)
-	}
-	return text
+	return nil
 }

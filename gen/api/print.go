@@ -3,6 +3,7 @@ package api
 import (
 	"go/constant"
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 )
@@ -122,7 +123,7 @@ func (m *Module) printMethod(f *jen.File, name string, index int, k *Kernel, par
 	}).Line()
 }
 
-// bodyNames are the lower-case names that a generated function needs to see.
+// bodyNames are the names that a generated function needs to see, besides the one that gives it the default module.
 var bodyNames = []string{"byte", "config", "ctx", "err", "module", "nil", "ptx", "uint8", "uint16", "uint32", "uint64"}
 
 // params returns k.Args, renamed where they would hide something from the function's body.
@@ -130,7 +131,7 @@ func (k *Kernel) params() []Param {
 	params := slices.Clone(k.Args)
 	for i := range params {
 		p := &params[i]
-		if slices.Contains(bodyNames, p.Name) {
+		if slices.Contains(bodyNames, p.Name) || strings.HasPrefix(p.Name, "Default") && strings.HasSuffix(p.Name, "Module") {
 			for slices.ContainsFunc(k.Args, func(other Param) bool { return other.Name == p.Name }) {
 				p.Name += "_"
 			}
@@ -158,12 +159,20 @@ func paramList(params []Param) *jen.Statement {
 	params = named(params)
 	for i, p := range params {
 		param := jen.Id(p.Name)
-		if i+1 == len(params) || params[i+1].Type.String() != p.Type.String() {
+		if i+1 == len(params) || inGo(params[i+1].Type) != inGo(p.Type) {
 			param.Add(p.Type.code())
 		}
 		list = append(list, param)
 	}
 	return jen.Params(list...)
+}
+
+// inGo returns t without what only a signature can say.
+func inGo(t Type) Type {
+	if s, ok := t.(slice); ok {
+		return slice{elem: s.elem}
+	}
+	return t
 }
 
 // argument returns the ptx.Arg that passes p for a parameter of the given size.

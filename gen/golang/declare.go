@@ -1,6 +1,10 @@
 package golang
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // declare gives every variable of body, other than the parameters, a declaration: ahead of its first
 // mention, in the innermost scope that holds them all. A variable that is live round a loop is also
@@ -19,11 +23,6 @@ func declare(body *scope, params []*variable) {
 		}
 		at := v.scope.statements[earliest[v.scope][v.first]]
 		at.before = append(at.before, v)
-	}
-	for s := range earliest {
-		for _, statement := range s.statements {
-			statement.absorbDeclarations()
-		}
 	}
 }
 
@@ -88,6 +87,31 @@ func (s *scope) clearOfJumps() []int {
 		clear[i] = clear[clear[i]]
 	}
 	return clear
+}
+
+// nameVariables names what s declares, and then gives the names back. So each phase of a kernel
+// has the same ones, and a change to one phase renames little in the others.
+func (s *scope) nameVariables(names *namer) {
+	if s == nil {
+		return
+	}
+	defer names.release(names.mark())
+	for _, statement := range s.statements {
+		for _, v := range statement.before {
+			v.name(names)
+		}
+		statement.absorbDeclarations()
+		statement.body.nameVariables(names)
+		statement.otherwise.nameVariables(names)
+	}
+}
+
+var unnamed = [...]string{ssa.Pred: "cond", ssa.I32: "i", ssa.I64: "n", ssa.F32: "x", ssa.F64: "d", ssa.Ptr: "ptr"}
+
+func (v *variable) name(names *namer) {
+	if len(*v.code) == 0 {
+		v.code.Id(names.fresh(v.hint, unnamed[v.typ]))
+	}
 }
 
 // absorbDeclarations turns "var x T; x = y" into "x := y".

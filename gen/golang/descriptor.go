@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -84,7 +85,7 @@ func describeRelocation(r ssa.Reloc) jen.Code {
 func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 	return lines(
 		field("Name", k.Name),
-		listField("Params", "Param", k.Params, describeParam),
+		listField("Params", "Param", m.renamedParams(k), describeParam),
 		field("ParamSize", k.ParamSize),
 		field("SharedSize", k.SharedSize),
 		field("LocalSize", k.LocalSize),
@@ -93,12 +94,20 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("MaxThreads", k.MaxThreads),
 		clusterField(k.Cluster),
 		field("Windows", k.Windows),
-		codeField("Run", jen.Id(m.names[k.Go.Func])),
+		m.funcField("Run", k.Go.Func),
 		field("Loops", k.Go.Plan == ssa.Loops),
 		field("Frame", k.Go.Frame),
 		field("Synchronises", k.Go.Synchronises),
 		field("Spins", k.Go.Spins),
 	)
+}
+
+func (m *Module) renamedParams(k *ssa.Kernel) []ssa.Param {
+	params := slices.Clone(k.Params)
+	for i, name := range m.aliases[k].Params {
+		params[i].Name = cmp.Or(name, params[i].Name)
+	}
+	return params
 }
 
 func clusterField(rules ssa.ClusterRules) jen.Code {

@@ -8,5 +8,5 @@
 //   - coalesce.go lets each phi share a variable with its operands where it can.
 //   - flow.go turns the graph into a tree of loops and ifs, which holds the statements
 //     that operation.go makes of the values.
-//   - declare.go declares each variable in the narrowest scope that Go allows.
+//   - declare.go declares each variable in the narrowest scope that Go allows, and names it.
 package golang

@@ -17,6 +17,7 @@ type expr struct {
 	reads   []*variable
 	untyped bool // it is a constant that takes its type from where it stands
 	isOne   bool
+	bitwise string // its operator, if that is a shift or works on bits
 	update  *update
 }
 
@@ -29,22 +30,23 @@ type update struct {
 
 func (u *update) code() jen.Code {
 	if u.by.isOne && (u.operator == "+" || u.operator == "-") {
-		return jen.Id(u.of.name).Op(u.operator + u.operator)
+		return jen.Add(u.of.code).Op(u.operator + u.operator)
 	}
-	return jen.Id(u.of.name).Op(u.operator + "=").Add(u.by.code)
+	return jen.Add(u.of.code).Op(u.operator + "=").Add(u.by.code)
 }
 
 // variable is a local variable of the Go function.
 type variable struct {
-	name string
+	hint string // what it is named after, if anything
 	typ  ssa.Type
+	code *jen.Statement // its name, which is filled in once its scope is known
 
 	// It is first mentioned in statement number first of scope, which holds every mention.
 	scope *scope
 	first int
 }
 
-func (v *variable) expr() expr { return expr{code: jen.Id(v.name), binds: bare, reads: []*variable{v}} }
+func (v *variable) expr() expr { return expr{code: v.code, binds: bare, reads: []*variable{v}} }
 
 // is reports whether e is v and nothing more.
 func (e expr) is(v *variable) bool {
@@ -123,12 +125,23 @@ var operators = func() map[string]token.Token {
 
 func infix(x expr, operator string, y expr) expr {
 	binds := operators[operator].Precedence()
-	left := binds
+	left, right := binds, binds+1
+	// These are legal without parentheses, but hard to read: a < b != c, and a + b>>c&d.
 	if binds == token.EQL.Precedence() {
-		left++ // a < b != c is legal, but hard to read
+		left++
+	} else if binds > token.EQL.Precedence() {
+		if x.bitwise != "" && x.bitwise != operator {
+			left = token.UnaryPrec
+		}
+		if y.bitwise != "" {
+			right = token.UnaryPrec
+		}
 	}
-	e := primary(jen.Add(x.within(left)).Op(operator).Add(y.within(binds+1)), x, y)
+	e := primary(jen.Add(x.within(left)).Op(operator).Add(y.within(right)), x, y)
 	e.binds = binds
+	if t := operators[operator]; t >= token.AND && t <= token.AND_NOT {
+		e.bitwise = operator
+	}
 	if x.binds == bare && binds > token.EQL.Precedence() {
 		e.update = &update{x.reads[0], operator, y}
 	}

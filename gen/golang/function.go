@@ -3,7 +3,6 @@ package golang
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -28,10 +27,10 @@ type function struct {
 	role   role
 	nest   *analysis.Loops
 
-	names, labels namer
-	variables     []*variable // by value ID
-	webs          []*web      // by value ID
-	extracts      map[*ssa.Value][]*ssa.Value
+	labels    *namer
+	variables []*variable // by value ID
+	webs      []*web      // by value ID
+	extracts  map[*ssa.Value][]*ssa.Value
 
 	prologue  scope
 	hoisted   map[string]bool // the names that the prologue declares
@@ -53,9 +52,9 @@ var thread = ident("t")
 func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 	f := &function{
 		module: m, fn: fn, role: role, nest: analysis.FindLoops(fn),
-		names: newNamer(reserved...), labels: newNamer(),
+		labels:    newNamer(),
 		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
-		hoisted: map[string]bool{}, at: &variable{name: "at", typ: ssa.Ptr},
+		hoisted: map[string]bool{}, at: &variable{typ: ssa.Ptr, code: jen.Id("at")},
 		linesSeen: map[int32]bool{0: true},
 	}
 	f.layout = layOut(fn, role, f.nest)
@@ -63,16 +62,19 @@ func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 	f.survey()
 	f.enter()
 
+	names := newNamer(reserved...)
 	params, signature := []*variable{}, []jen.Code{jen.Id("t").Op("*").Qual(abiPath, "Thread")}
 	for _, param := range fn.Params {
-		params = append(params, f.variable(param))
-		signature = append(signature, jen.Id(f.variable(param).name).Add(goType(param.Type)))
+		v := f.variable(param)
+		v.name(names)
+		params, signature = append(params, v), append(signature, jen.Add(v.code).Add(goType(v.typ)))
 	}
 	body := f.structure()
 	if last := len(body.statements) - 1; body.statements[last].kind == leave && len(fn.Results) == 0 {
 		body.statements = body.statements[:last]
 	}
 	declare(body, params)
+	body.nameVariables(names)
 	return jen.Func().Id(m.names[fn]).Params(signature...).Add(resultList(fn.Results)).Block(slices.Concat(f.prologue.code(), body.code())...)
 }
 
@@ -117,8 +119,6 @@ func (f *function) hoist(name string, value expr) expr {
 	return ident(name)
 }
 
-var unnamed = [...]string{ssa.Pred: "cond", ssa.I32: "i", ssa.I64: "n", ssa.F32: "x", ssa.F64: "d", ssa.Ptr: "ptr"}
-
 // variable returns the variable that holds v.
 func (f *function) variable(v *ssa.Value) *variable {
 	owner := v
@@ -126,11 +126,7 @@ func (f *function) variable(v *ssa.Value) *variable {
 		owner = w.owner
 	}
 	if f.variables[owner.ID] == nil {
-		name := owner.Name
-		if strings.HasPrefix(identifier(name), f.module.Descriptor()) {
-			name = "" // it could hide a function
-		}
-		f.variables[owner.ID] = &variable{name: f.names.fresh(name, unnamed[v.Type]), typ: v.Type}
+		f.variables[owner.ID] = &variable{hint: owner.Name, typ: v.Type, code: new(jen.Statement)}
 	}
 	return f.variables[owner.ID]
 }

@@ -52,7 +52,7 @@ func TestThreadFunctions(t *testing.T) {
 			for _, kernel := range module.Kernels {
 				kernel.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: kernel.Func}
 			}
-			file := portable(golang.New(module, "input"))
+			file := portable(golang.New(module, "input", nil))
 			compare(t, archive, file)
 			goTool(t, file, "vet")
 		})
@@ -90,17 +90,17 @@ func blockModule(chain int) *ssa.Module {
 func TestBlockFunction(t *testing.T) {
 	module, shared := blockModule(1), ssa.NewFunc("shared")
 	module.Kernels[0].Lanes = []*ssa.LanesPlan{{
-		Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
+		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
 		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
 	}}
-	printer, stub := golang.New(module, "input"), jen.NewFile("kernels")
+	printer, stub := golang.New(module, "input", nil), jen.NewFile("kernels")
 	file := portable(printer)
-	printer.Lanes(stub, func(string, *ssa.LanesPlan) int { return 64 })
+	printer.Lanes(stub, map[*ssa.LanesPlan]int{module.Kernels[0].Lanes[0]: 64})
 	compare(t, readArchive(t, "block"), file, stub)
 }
 
 func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
-	file := portable(golang.New(blockModule(2000), "input"))
+	file := portable(golang.New(blockModule(2000), "input", nil))
 	if branches := strings.Count(fmt.Sprintf("%#v", file), "\tif "); branches > 600 {
 		t.Errorf("the function has %d branches", branches)
 	}
@@ -110,7 +110,7 @@ func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
 func TestGoInlinesTheHotPaths(t *testing.T) {
 	always := []string{"SetThread", "TidY", "Tick", "Local", "LocalSize", "Window", "Holds", "At"}
 	for chain, hot := range map[int][]string{1: {"FMA32"}, 260: {"WideFMA", "MayTie"}} {
-		report := goTool(t, portable(golang.New(blockModule(chain), "input")), "build", "-gcflags=-m")
+		report := goTool(t, portable(golang.New(blockModule(chain), "input", nil)), "build", "-gcflags=-m")
 		for _, name := range slices.Concat(always, hot) {
 			if !strings.Contains(report, "."+name+"\n") {
 				t.Errorf("with %d multiply-adds, Go does not inline %s", chain, name)

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
@@ -8,53 +9,82 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Assembler compiles a plan's lanes function under the given symbol, and returns the bytes that it spills.
-type Assembler func(symbol string, plan *ssa.LanesPlan) (spill int)
+// A helper is a Go function that the assembly of a plan relies on.
+type helper struct {
+	fn              *ssa.Func
+	suffix, purpose string
+}
 
-// HasLanes reports whether any kernel has a version in assembly.
-func (m *Module) HasLanes() bool {
-	return slices.ContainsFunc(m.source.Kernels, func(k *ssa.Kernel) bool { return len(k.Lanes) > 0 })
+func helpers(plan *ssa.LanesPlan) []helper {
+	all := []helper{{plan.Setup, "_setup", "fills the frame for a launch"}, {plan.Begin, "_begin", "fills the frame for a block"}}
+	for _, fn := range plan.Callees() {
+		all = append(all, helper{fn, "_callout", "does work that the assembly leaves to Go"})
+	}
+	return slices.DeleteFunc(all, func(h helper) bool { return h.fn == nil })
+}
+
+// nameLanes names the functions of each version after the widths that it suits, so that a change to one renames nothing in another.
+func (m *Module) nameLanes(kernel *ssa.Kernel) {
+	for _, plan := range kernel.Lanes {
+		version := "_lanes"
+		if plan.Multiple > 1 {
+			version += fmt.Sprint(plan.Multiple)
+		}
+		m.name(plan.Func, m.kernelName(kernel), version)
+		for _, h := range helpers(plan) {
+			m.name(h.fn, m.kernelName(kernel), version+h.suffix)
+		}
+	}
 }
 
 // Lanes adds to f the Go side of the assembly, and an init function that offers it to the runtime.
-// The file must be built exactly when the assembly is.
-func (m *Module) Lanes(f *jen.File, assemble Assembler) {
+// spills has the bytes that each plan's assembly needs below its frame. The file must be built exactly when the assembly is.
+func (m *Module) Lanes(f *jen.File, spills map[*ssa.LanesPlan]int) {
 	importNames(f)
-	var offers *jen.Group
-	f.Func().Id("init").Params().BlockFunc(func(g *jen.Group) { offers = g }).Line()
-	for i, kernel := range m.source.Kernels {
-		if len(kernel.Lanes) == 0 {
-			continue
+	f.Func().Id("init").Params().BlockFunc(func(g *jen.Group) {
+		for i, kernel := range m.source.Kernels {
+			if len(kernel.Lanes) > 0 {
+				versions := list("Lanes", kernel.Lanes, func(plan *ssa.LanesPlan) jen.Code { return m.describeLanes(plan, spills[plan]) })
+				g.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(i)).Dot("Lanes").Op("=").Add(versions)
+			}
 		}
-		versions := list("Lanes", kernel.Lanes, func(plan *ssa.LanesPlan) jen.Code { return m.version(f, kernel, plan, assemble) })
-		offers.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(i)).Dot("Lanes").Op("=").Add(versions)
+	}).Line()
+	for _, kernel := range m.source.Kernels {
+		for _, plan := range kernel.Lanes {
+			m.declareLanes(f, kernel, plan)
+		}
 	}
 }
 
-// version declares the functions of one plan, and returns its descriptor.
-func (m *Module) version(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPlan, assemble Assembler) jen.Code {
-	helper := func(name string, fn *ssa.Func, suffix, purpose string) jen.Code {
-		if fn == nil {
-			return nil
-		}
-		if m.names[fn] == "" {
-			m.names[fn] = m.name(kernel.Name, suffix)
-			m.declare(f, fn, blockFunction, purpose)
-		}
-		return codeField(name, jen.Id(m.names[fn]))
+func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPlan) {
+	block := "any shape"
+	if plan.Multiple > 1 {
+		block = fmt.Sprintf("a width that is a multiple of %d", plan.Multiple)
 	}
-	symbol := m.name(kernel.Name, "_lanes")
-	f.Commentf("%s runs one block of the kernel at line %d in vector lanes.", symbol, kernel.Pos.Line)
-	f.Func().Id(symbol).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
+	f.Commentf("%s runs the kernel at line %d in vector lanes, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, block)
+	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
+	for _, h := range helpers(plan) {
+		m.declare(f, h.fn, blockFunction, h.purpose)
+	}
+}
+
+func (m *Module) describeLanes(plan *ssa.LanesPlan, spill int) jen.Code {
 	return lines(
 		field("Multiple", plan.Multiple),
-		field("Spill", assemble(symbol, plan)),
+		field("Spill", spill),
 		field("Frame", plan.Frame),
-		helper("Setup", plan.Setup, "_setup", "fills the frame for a launch"),
-		helper("Begin", plan.Begin, "_begin", "fills the frame for a block"),
-		codeField("Run", jen.Id(symbol)),
+		m.funcField("Setup", plan.Setup),
+		m.funcField("Begin", plan.Begin),
+		m.funcField("Run", plan.Func),
 		listField("CallOuts", "CallOut", plan.CallOuts, func(c ssa.CallOut) jen.Code {
-			return jen.Values(helper("Do", c.Func, "_callout", "does work that the assembly leaves to Go"), field("Line", int(c.Pos.Line)))
+			return jen.Values(m.funcField("Do", c.Func), field("Line", int(c.Pos.Line)))
 		}),
 	)
+}
+
+func (m *Module) funcField(name string, fn *ssa.Func) jen.Code {
+	if fn == nil {
+		return nil
+	}
+	return codeField(name, jen.Id(m.names[fn]))
 }

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dave/jennifer/jen"
@@ -14,32 +15,51 @@ const (
 )
 
 // Module prints one planned module. Like any pass, its methods panic if that breaks the rules of package ssa.
+// They may be called at the same time.
 type Module struct {
-	source *ssa.Module
-	prefix string
-	taken  namer
-	names  map[*ssa.Func]string
-	exits  map[*ssa.Func]bool
+	source  *ssa.Module
+	prefix  string
+	aliases map[*ssa.Kernel]Alias
+	taken   *namer
+	names   map[*ssa.Func]string
+	exits   map[*ssa.Func]bool
 }
 
-// New returns the printer of a module. Every name that it declares starts with prefix and "PTX",
-// so that several modules can share a package.
-func New(source *ssa.Module, prefix string) *Module {
-	m := &Module{source: source, prefix: prefix, taken: newNamer(), names: map[*ssa.Func]string{}, exits: exiting(source.Planned)}
+// An Alias is how Go's side knows a kernel. What it leaves empty keeps its name from the PTX.
+type Alias struct {
+	Name   string   // for its functions, which profiles show
+	Params []string // for its faults
+}
+
+// New returns the printer of a module. Every name that it declares starts with prefix and "PTX", so that several
+// modules can share a package. If prefix starts with an underscore, no local variable can hide one of those.
+func New(source *ssa.Module, prefix string, aliases map[*ssa.Kernel]Alias) *Module {
+	m := &Module{
+		source: source, prefix: prefix, aliases: aliases,
+		taken: newNamer(), names: map[*ssa.Func]string{}, exits: exiting(source.Planned),
+	}
 	for _, kernel := range source.Kernels {
-		m.names[kernel.Go.Func] = m.name(kernel.Name, "")
+		m.name(kernel.Go.Func, m.kernelName(kernel), "")
 	}
 	for _, fn := range source.Planned {
-		m.names[fn] = m.name(fn.Name, "")
+		m.name(fn, fn.Name, "")
+	}
+	for _, kernel := range source.Kernels {
+		m.nameLanes(kernel)
 	}
 	return m
 }
 
+func (m *Module) kernelName(k *ssa.Kernel) string { return cmp.Or(m.aliases[k].Name, k.Name) }
+
+// Symbol returns the name of a function in the generated package.
+func (m *Module) Symbol(fn *ssa.Func) string { return m.names[fn] }
+
 // Descriptor returns the name of the module's abi.Module variable.
 func (m *Module) Descriptor() string { return m.prefix + "PTX" }
 
-func (m *Module) name(ptxName, suffix string) string {
-	return m.Descriptor() + "_" + m.taken.fresh(identifier(ptxName)+suffix, "function")
+func (m *Module) name(fn *ssa.Func, base, suffix string) {
+	m.names[fn] = m.Descriptor() + "_" + m.taken.fresh(identifier(base)+suffix, "function")
 }
 
 // Portable adds to f the descriptor, and the functions that run on every GOARCH.

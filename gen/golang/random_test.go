@@ -183,7 +183,7 @@ func TestRandomFunctionsPassVetAndAgreeWithEval(t *testing.T) {
 		}
 	}
 	file := jen.NewFile("main")
-	golang.New(module, "random").Portable(file)
+	golang.New(module, "random", nil).Portable(file)
 	file.Func().Id("main").Params().Block(calls...)
 
 	goTool(t, file, "vet")

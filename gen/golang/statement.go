@@ -124,7 +124,7 @@ func declarations(variables []*variable) (lines []jen.Code) {
 		var names []jen.Code
 		for _, v := range variables {
 			if v.typ == t {
-				names = append(names, jen.Id(v.name))
+				names = append(names, v.code)
 			}
 		}
 		for line := range slices.Chunk(names, namesPerLine) {
@@ -171,7 +171,7 @@ func (s *statement) assignment() jen.Code {
 	for i, target := range s.targets {
 		names[i] = jen.Id("_")
 		if target != nil {
-			names[i] = jen.Id(target.name)
+			names[i] = target.code
 		}
 	}
 	if update := s.exprs[0].update; len(names) == 1 && update != nil && update.of == s.targets[0] {

@@ -22,10 +22,7 @@ const _ = abi.UpgradePtxgoInGoModForVersion1
 //   - in (.u64): a buffer that the kernel may not write, or nil
 //   - width (.u32)
 //   - height (.u32)
-//
-// It declares no block shape.
-// It uses no shared memory.
-func Sobel(ctx context.Context, config ptx.Config, out []byte, in []byte, width, height int32) error {
+func Sobel(ctx context.Context, config ptx.Config, out, in []byte, width, height int32) error {
 	module, err := DefaultSobelModule()
 	if err != nil {
 		return err
@@ -53,7 +50,7 @@ func DefaultSobelModule() (SobelModule, error) {
 var _SobelDefault ptx.LazyModule
 
 // Sobel is like the function [Sobel], for this load of the module.
-func (module SobelModule) Sobel(ctx context.Context, config ptx.Config, out []byte, in []byte, width, height int32) error {
+func (module SobelModule) Sobel(ctx context.Context, config ptx.Config, out, in []byte, width, height int32) error {
 	return module.Module.Call(ctx, 0, config, ptx.Slice(out), ptx.ReadOnly(in), ptx.Value(width), ptx.Value(height))
 }
 
@@ -70,21 +67,21 @@ var _SobelPTX = abi.Module{
 		{
 			Name: "_Z5sobelPhPKhii",
 			Params: []abi.Param{
-				{Name: "_Z5sobelPhPKhii_param_0", Size: 8},
-				{Name: "_Z5sobelPhPKhii_param_1", Offset: 8, Size: 8},
-				{Name: "_Z5sobelPhPKhii_param_2", Offset: 16, Size: 4},
-				{Name: "_Z5sobelPhPKhii_param_3", Offset: 20, Size: 4},
+				{Name: "out", Size: 8},
+				{Name: "in", Offset: 8, Size: 8},
+				{Name: "width", Offset: 16, Size: 4},
+				{Name: "height", Offset: 20, Size: 4},
 			},
 			ParamSize: 24,
 			Windows:   2,
-			Run:       _SobelPTX_Z5sobelPhPKhii,
+			Run:       _SobelPTX_Sobel,
 			Loops:     true,
 		},
 	},
 }
 
-// _SobelPTX_Z5sobelPhPKhii runs one block of the kernel at line 15.
-func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
+// _SobelPTX_Sobel runs one block of the kernel at line 15.
+func _SobelPTX_Sobel(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line 15.
@@ -139,7 +136,7 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(76, rd10, 1, &window[0])
 				}
 				r33 := uint32(*(*uint8)(at))
-				r34 := rs1<<1 + r21 + r33
+				r34 := (rs1 << 1) + r21 + r33
 				r37 := arith.MinS32(arith.MaxS32(r1-1, 0), r18)
 				// Line 83.
 				rd12 := rd2 + uint64(int32(r15+r37))
@@ -163,7 +160,7 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(95, rd16, 1, &window[0])
 				}
 				r45 := uint32(*(*uint8)(at))
-				r46 := r34 - r39 - rs2<<1 - r45
+				r46 := r34 - r39 - (rs2 << 1) - r45
 				r48 := arith.MinS32(arith.MaxS32(r1, 0), r18)
 				rd18 := rd2 + uint64(int32(r31+r48))
 				// Line 102.
@@ -180,7 +177,7 @@ func _SobelPTX_Z5sobelPhPKhii(t *abi.Thread) {
 					at = t.Readable(110, rd20, 1, &window[0])
 				}
 				rs4 := uint32(*(*uint8)(at))
-				r57 := rs3<<1 + r45 + r33 - r39 - rs4<<1 - r21
+				r57 := (rs3 << 1) + r45 + r33 - r39 - (rs4 << 1) - r21
 				rd22 := rd1 + uint64(int32(i3+r1))
 				if window[1].Holds(rd22, 1) {
 					at = window[1].At(rd22)
