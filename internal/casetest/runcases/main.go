@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ptxgo/ptxgo/gen"
 	"github.com/ptxgo/ptxgo/internal/casetest"
 )
 
