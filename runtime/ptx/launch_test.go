@@ -193,6 +193,22 @@ func TestCancellation(t *testing.T) {
 	}
 }
 
+// A warp that only exchanges values never returns to its block, and may run long between ticks.
+func TestCancellationReachesAWarpInCollectives(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	const enough = 100
+	m := mustLoad(t, ptx.NewDevice(ptx.Options{}), describe(abi.Kernel{Synchronises: true, Run: func(thread *abi.Thread) {
+		cancel()
+		for range enough {
+			thread.Ballot(line, allLanes, true)
+		}
+		t.Errorf("thread %d ran to its end", thread.Index)
+	}}, 0))
+	if err := m.Launch(ctx, "k", grid(1, 32)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the cancellation", err)
+	}
+}
+
 func TestCancelledLaunchDoesNotStart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -40,6 +40,7 @@ type scheduler struct {
 	warps     []warp
 	liveWarps uint32
 	barriers  [barrierCount]barrier
+	turns     uint32 // that lanes have had
 
 	coroutines []*coroutine // all that this launch has made
 	idle       []*coroutine
@@ -127,6 +128,7 @@ func (w *warp) run() (ran bool) {
 			l := &w.lanes[w.ready.lowest()]
 			w.ready &^= l.bit
 			l.resume()
+			w.scheduler.countTurn()
 		case w.converging == 0:
 			return ran
 		case w.spinning != 0 && turns < stragglerTurns:
@@ -135,6 +137,14 @@ func (w *warp) run() (ran bool) {
 		default:
 			w.converge()
 		}
+	}
+}
+
+// countTurn polls now and then. A thread's own ticks are too rare for that when its warp shares each of them, as in a loop of shuffles.
+func (s *scheduler) countTurn() {
+	const turnsPerPoll = 256
+	if s.turns++; s.turns%turnsPerPoll == 0 {
+		s.runner.poll()
 	}
 }
 
