@@ -1,8 +1,17 @@
 // Package compiler turns the text of a PTX module into planned SSA, which package gen prints as Go.
 // It knows PTX, and nothing of Go source or of any processor.
 //
-// The packages below it are not public API. A program may read the exported fields of the
-// [ssa.Module] and the [diag.Error] that it gets, but the operations inside may change in any release.
+// # What is promised
+//
+// A program may use this package to check a module, and to ask what its kernels are and how they would run.
+// For that, these stay compatible from release to release:
+//
+//   - [Compile], and all of [Options] but Trace
+//   - [Plan], and the constants
+//   - what the comments on [Module], [Kernel] and [Error] list
+//
+// The rest is the intermediate code, which is exported for package gen and may change in any release.
+// So may the packages below this one, which a program never needs to import.
 package compiler
 
 import (
@@ -16,10 +25,53 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
 
+// A Module is a compiled module. Its promised fields are:
+//
+//	File        string // the name that Compile was given
+//	Version     string // as in .version
+//	Target      string // the sm_ of .target
+//	AddressBits int    // 32 or 64
+//	Kernels     []*Kernel
+type Module = ssa.Module
+
+// A Kernel is an entry point of a [Module]. Its promised fields and methods are:
+//
+//	Name       string // in the PTX
+//	ParamSize  int    // bytes
+//	SharedSize int    // bytes of static shared memory
+//	Best()     Plan   // the fastest plan that it has
+//	Obstacle   string // why that is not Lanes, in words that may change
+type Kernel = ssa.Kernel
+
+// A Plan is a way to run a block of threads. Its String method gives its name in lower case.
+type Plan = ssa.Plan
+
+// The plans, from the slowest and most general to the fastest.
+const (
+	Threads = ssa.Threads // a coroutine for each thread
+	Loops   = ssa.Loops   // loops over the threads, between barriers
+	Lanes   = ssa.Lanes   // threads in vector lanes
+)
+
+// An Error is one problem with a module. A pointer to it is an error, and its promised fields are:
+//
+//	Kind           // Invalid, Unsupported or Bug
+//	Pos            // with Line and Column, which count from 1, or are 0 if it has no place
+//	Message string
+//	Hint    string // what to do about it; may be empty
+type Error = diag.Error
+
+// The kinds of [Error].
+const (
+	Invalid     = diag.Invalid     // the input breaks the rules of PTX
+	Unsupported = diag.Unsupported // the input may be valid, but cannot be translated or passes a limit
+	Bug         = diag.Bug         // ptxgo is at fault
+)
+
 // Options adjusts a compilation. The zero value gives the fastest code.
 type Options struct {
 	// Plan is the fastest plan that a kernel may get, or 0 for no limit.
-	Plan ssa.Plan
+	Plan Plan
 
 	// NoOptimise runs only the required passes.
 	NoOptimise bool
@@ -31,13 +83,13 @@ type Options struct {
 	Verify bool
 
 	// Trace is shown each function after each pass, if it is not nil.
-	// It may be called from several goroutines at once.
+	// It may be called from several goroutines at once. It is for debugging ptxgo, and not promised.
 	Trace func(pass string, f *ssa.Func)
 }
 
 // Compile checks a PTX module and plans its kernels. The name is for messages.
-// The error, if any, joins a *diag.Error for each problem found.
-func Compile(name string, src []byte, opts Options) (*ssa.Module, error) {
+// The error, if any, joins an *[Error] for each problem found.
+func Compile(name string, src []byte, opts Options) (*Module, error) {
 	file, err := syntax.Parse(name, src)
 	if err != nil {
 		return nil, err
@@ -45,16 +97,16 @@ func Compile(name string, src []byte, opts Options) (*ssa.Module, error) {
 	return CompileParsed(file, opts)
 }
 
-// CompileParsed is [Compile] for a caller that needs the syntax tree too.
-func CompileParsed(file *syntax.File, opts Options) (module *ssa.Module, err error) {
+// CompileParsed is [Compile] for package gen, which needs the syntax tree too. It is not promised.
+func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) {
 	if module, err = lower.Module(file); err != nil {
 		return nil, err
 	}
 	if opts.Kernels != nil {
-		module.Kernels = slices.DeleteFunc(module.Kernels, func(k *ssa.Kernel) bool { return !opts.Kernels(k.Name) })
+		module.Kernels = slices.DeleteFunc(module.Kernels, func(k *Kernel) bool { return !opts.Kernels(k.Name) })
 	}
 	if opts.Plan == 0 {
-		opts.Plan = ssa.Lanes
+		opts.Plan = Lanes
 	}
 	c := &compilation{Options: opts, module: module}
 	defer func() {

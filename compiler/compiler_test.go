@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler"
-	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
@@ -57,7 +56,7 @@ func FuzzCompile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, ptx string) {
 		_, err := compiler.Compile("fuzz.ptx", []byte(header+ptx), compiler.Options{Verify: true})
-		if problem := new(diag.Error); errors.As(err, &problem) && problem.Kind == diag.Bug {
+		if problem := new(compiler.Error); errors.As(err, &problem) && problem.Kind == compiler.Bug {
 			t.Error(err)
 		}
 	})

@@ -1,6 +1,7 @@
 package compiler_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -23,4 +24,17 @@ func ExampleCompile() {
 	// Output:
 	// meet lanes
 	// pair threads
+}
+
+func ExampleError() {
+	const source = `.version 8.0
+.target sm_80
+.entry k() { bra END; }`
+
+	_, err := compiler.Compile("k.ptx", []byte(source), compiler.Options{})
+	var problem *compiler.Error
+	if errors.As(err, &problem) {
+		fmt.Println(problem.Kind == compiler.Invalid, problem.Pos.Line, problem.Pos.Column)
+	}
+	// Output: true 3 18
 }
