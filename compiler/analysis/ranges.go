@@ -141,21 +141,11 @@ func unsignedMax(r Range) uint64 {
 }
 
 func specialRange(s ssa.Special) Range {
-	switch s {
-	case ssa.TidX, ssa.TidY:
-		return Range{0, ssa.MaxBlockThreads - 1}
-	case ssa.ThreadIndex: // the spare lanes of the last row count on
+	if s == ssa.ThreadIndex { // the spare lanes of the last row count on
 		return Range{0, ssa.MaxBlockThreads + ssa.WarpSize}
-	case ssa.TidZ:
-		return Range{0, ssa.MaxBlockDepth - 1}
-	case ssa.LaneID:
-		return Range{0, ssa.WarpSize - 1}
-	case ssa.NtidX, ssa.NtidY, ssa.NtidZ:
-		return Range{1, ssa.MaxBlockThreads}
-	case ssa.CtaidX, ssa.NctaidX:
-		return Range{0, ssa.MaxGridWidth}
-	case ssa.CtaidY, ssa.CtaidZ, ssa.NctaidY, ssa.NctaidZ:
-		return Range{0, ssa.MaxGridHeight}
+	}
+	if least, greatest, ok := s.Bounds(); ok {
+		return Range{least, greatest}
 	}
 	return everything(s.Type())
 }

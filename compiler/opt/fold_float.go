@@ -47,7 +47,7 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 	case ssa.OpFMin, ssa.OpFMax:
 		return floatExtreme(v.Op, x, v.Args[1])
 	case ssa.OpFEq, ssa.OpFLt, ssa.OpFLe, ssa.OpFUnordered:
-		return fo.floatCompare(v, rangeOf(x), rangeOf(v.Args[1]))
+		return fo.floatCompare(v, intervalOf(x), intervalOf(v.Args[1]))
 	case ssa.OpFAdd, ssa.OpFSub:
 		return fo.floatSum(v, x, v.Args[1])
 	case ssa.OpFMul, ssa.OpFMA:
@@ -59,7 +59,7 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 }
 
 func floatExtreme(op ssa.Op, x, y *ssa.Value) *ssa.Value {
-	a, b := rangeOf(x), rangeOf(y)
+	a, b := intervalOf(x), intervalOf(y)
 	if op == ssa.OpFMax {
 		a, b = a.negated(), b.negated()
 	}

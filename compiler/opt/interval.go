@@ -20,17 +20,17 @@ func (r interval) finite() bool { return !r.nan && !math.IsInf(r.magnitude(), 0)
 
 func (r interval) negated() interval { return interval{-r.high, -r.low, r.nan} }
 
-// rangeOf bounds v by the last few operations that led to it.
-func rangeOf(v *ssa.Value) interval { return rangeWithin(v, 5) }
+// intervalOf bounds v by the last few operations that led to it.
+func intervalOf(v *ssa.Value) interval { return intervalWithin(v, 5) }
 
-func rangeWithin(v *ssa.Value, depth int) interval {
+func intervalWithin(v *ssa.Value, depth int) interval {
 	if x := floatConst(v); !math.IsNaN(x) {
 		return interval{low: x, high: x}
 	}
 	if depth == 0 {
 		return anyFloat
 	}
-	arg := func(i int) interval { return rangeWithin(v.Args[i], depth-1) }
+	arg := func(i int) interval { return intervalWithin(v.Args[i], depth-1) }
 	switch v.Op {
 	case ssa.OpSToF, ssa.OpUToF:
 		return interval{low: -0x1p63, high: 0x1p64}

@@ -163,20 +163,10 @@ func knownOfRead(v *ssa.Value) known {
 }
 
 func knownOfSpecial(s ssa.Special) known {
-	switch s {
-	case ssa.TidX, ssa.TidY, ssa.ThreadIndex:
-		return atMost(ssa.MaxBlockThreads - 1)
-	case ssa.TidZ:
-		return atMost(ssa.MaxBlockDepth - 1)
-	case ssa.LaneID:
-		return atMost(ssa.WarpSize - 1)
-	case ssa.NtidX, ssa.NtidY, ssa.NtidZ:
-		return atMost(ssa.MaxBlockThreads)
-	case ssa.CtaidX, ssa.NctaidX:
-		return atMost(ssa.MaxGridWidth)
-	case ssa.CtaidY, ssa.CtaidZ, ssa.NctaidY, ssa.NctaidZ:
-		return atMost(ssa.MaxGridHeight)
-	case ssa.SharedWindow, ssa.LocalWindow, ssa.ConstantWindow, ssa.ParameterWindow:
+	if _, greatest, ok := s.Bounds(); ok {
+		return atMost(uint64(greatest))
+	}
+	if s >= ssa.SharedWindow && s <= ssa.ParameterWindow {
 		return known{may: ^uint64(ssa.WindowSize - 1)}
 	}
 	return unknown(s.Type())

@@ -61,6 +61,25 @@ func (s Special) Type() Type {
 	return I32
 }
 
+// Bounds returns the least and the greatest value of s in any launch, if it is a size or a position.
+func (s Special) Bounds() (least, greatest int64, ok bool) {
+	switch s {
+	case TidX, TidY, ThreadIndex:
+		return 0, MaxBlockThreads - 1, true
+	case TidZ:
+		return 0, MaxBlockDepth - 1, true
+	case LaneID:
+		return 0, WarpSize - 1, true
+	case NtidX, NtidY, NtidZ:
+		return 1, MaxBlockThreads, true
+	case CtaidX, NctaidX:
+		return 0, MaxGridWidth, true
+	case CtaidY, CtaidZ, NctaidY, NctaidZ:
+		return 0, MaxGridHeight, true
+	}
+	return 0, 0, false
+}
+
 // PerThread reports whether s differs among the threads of a block.
 func (s Special) PerThread() bool { return s <= LaneID }
 
