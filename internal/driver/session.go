@@ -121,11 +121,16 @@ func (s *session) reset() {
 		if b.first != nil {
 			copy(b.data, b.first)
 		} else {
-			for i := range b.data {
-				b.data[i] = b.Fill
-			}
+			fill(b.data, b.Fill)
 		}
 		s.storePointers(b.Pointers, b.data)
+	}
+}
+
+// fill doubles what it has set, because a loop over bytes is much slower.
+func fill(data []byte, value byte) {
+	for n := copy(data, []byte{value}); n < len(data); {
+		n += copy(data[n:], data[:n])
 	}
 }
 

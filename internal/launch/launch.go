@@ -19,6 +19,7 @@ import (
 // Limits on a launch file.
 const (
 	MaxFileSize = 64 << 20 // bytes of JSON
+	maxObjects  = 1 << 20  // in the JSON, where two bytes can stand for a struct of two hundred
 	MaxMemory   = 8 << 30  // bytes in all buffers together
 )
 

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -62,6 +63,24 @@ func TestErrors(t *testing.T) {
 		_, err := Parse("launch.json", []byte(strings.Replace(sample, test.old, test.new, 1)))
 		if !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("with %s: got error %v, want %q", test.new, err, test.want)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	buffers := func(last int) string {
+		return fmt.Sprintf(`{"ptx": "k", "buffers": {"a": {"dtype": "u64", "count": 1073741823}, "b": {"dtype": "u8", "count": %d}}}`, last)
+	}
+	if _, err := Parse("launch.json", []byte(buffers(8))); err != nil && strconv.IntSize == 64 {
+		t.Error(err)
+	}
+	for want, text := range map[string]string{
+		"past the limit of 8 GiB":     buffers(9),
+		"more objects than the limit": `{"launches": [{}` + strings.Repeat(",{}", maxObjects-1) + "]}",
+		"exceeded max depth":          strings.Repeat("[", 100_000),
+	} {
+		if _, err := Parse("launch.json", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got error %v, want %q", err, want)
 		}
 	}
 }

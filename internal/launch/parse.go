@@ -57,9 +57,9 @@ func decode(data []byte, f *File) (int64, error) {
 	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
 		return syntax.Offset, err
 	}
-	tokens := json.NewDecoder(bytes.NewReader(data))
+	tokens := keyChecker{Decoder: json.NewDecoder(bytes.NewReader(data))}
 	tokens.UseNumber()
-	if err := checkKeys(tokens); err != nil {
+	if err := tokens.value(); err != nil {
 		return tokens.InputOffset(), err
 	}
 	values := json.NewDecoder(bytes.NewReader(data))
@@ -75,15 +75,27 @@ func decode(data []byte, f *File) (int64, error) {
 	return 0, nil
 }
 
-// checkKeys reads one value and refuses an object that repeats a key, of which encoding/json would keep the last.
-func checkKeys(d *json.Decoder) error {
+// keyChecker refuses an object that repeats a key, of which encoding/json would keep the last. It also counts the objects.
+type keyChecker struct {
+	*json.Decoder
+	objects int
+}
+
+// value reads one value.
+func (d *keyChecker) value() error {
 	open, err := d.Token()
 	if _, nested := open.(json.Delim); !nested {
 		return err
 	}
+	isObject := open == json.Delim('{')
+	if isObject {
+		if d.objects++; d.objects > maxObjects {
+			return fmt.Errorf("more objects than the limit of %d", maxObjects)
+		}
+	}
 	seen := map[json.Token]bool{}
 	for d.More() {
-		if open == json.Delim('{') {
+		if isObject {
 			key, err := d.Token()
 			if err != nil {
 				return err
@@ -93,7 +105,7 @@ func checkKeys(d *json.Decoder) error {
 			}
 			seen[key] = true
 		}
-		if err := checkKeys(d); err != nil {
+		if err := d.value(); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,9 @@
 package npz
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -26,6 +28,23 @@ func TestRoundTrip(t *testing.T) {
 	}
 	if err := archive.Close(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestDataBeyondTheShapeIsRefused(t *testing.T) {
+	var file bytes.Buffer
+	w := zip.NewWriter(&file)
+	member, _ := w.Create("a.npy")
+	_, err := member.Write(append(Array{Type: "u1", Data: make([]byte, 16)}.header(), make([]byte, 1<<20)...))
+	if err := errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	r, err := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := readMember(r.File[0], "u1", 16); !strings.Contains(fmt.Sprint(err), "more data than its shape") {
+		t.Errorf("got error %v", err)
 	}
 }
 

@@ -45,10 +45,18 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close() //nolint:errcheck // The file is only read.
-	if info, err := f.Stat(); err == nil && info.Size() > limit {
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return ReadAll(path, f, limit)
+	}
+	if info.Size() > limit {
 		return nil, tooLarge(path, limit)
 	}
-	return ReadAll(path, f, limit)
+	data := make([]byte, info.Size()) // ReadAll would take twice as much
+	if _, err := io.ReadFull(f, data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
 }
 
 // ReadAll returns the bytes of a stream that holds at most limit of them. Errors call it name.

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -21,5 +23,19 @@ func TestLimit(t *testing.T) {
 	_, err := ReadAll("input", strings.NewReader(strings.Repeat("x", limit+1)), limit)
 	if want := "input: larger than the limit of 1 MiB"; err == nil || err.Error() != want {
 		t.Errorf("past the limit: got %v, want %s", err, want)
+	}
+}
+
+func TestFileLimit(t *testing.T) {
+	const content = "0123456789"
+	path := filepath.Join(t.TempDir(), "a")
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if data, err := ReadFile(path, 10); err != nil || string(data) != content {
+		t.Errorf("at the limit: got %q and %v", data, err)
+	}
+	if _, err := ReadFile(path, 9); err == nil || !strings.Contains(err.Error(), "larger than the limit") {
+		t.Errorf("past the limit: got %v", err)
 	}
 }
