@@ -10,7 +10,7 @@ const (
 
 	// Later stages recurse along chains of calls, blocks and operands, and overflowing Go's stack ends the process.
 	maxFunctions  = 1 << 18 // declarations of kernels and functions in a module
-	maxStatements = 1 << 19 // in a function
+	maxStatements = 1 << 18 // in a function
 
 	// A range such as L<8> stands for many names. Those of registers are never spelled out, and do not count.
 	maxRangeNames = 1 << 16  // names that the ranges of a module stand for

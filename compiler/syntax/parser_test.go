@@ -131,7 +131,7 @@ func TestLimits(t *testing.T) {
 		{targets("L<32768>") + targets("L<32768>"), targets("L<32768>") + targets("L<32769>") + targets("L<32769>"), ranges},
 		{"", targets(strings.Repeat("L", 4097) + "<4096>"), ranges},
 		{"", ".global .b8 aa<9223372036854775807>;", ranges},
-		{function(strings.Repeat(";", 1<<19)) + function(";"), function(strings.Repeat(";", 1<<19+9)), "a function of more than"},
+		{function(strings.Repeat(";", 1<<18)) + function(";"), function(strings.Repeat(";", 1<<18+9)), "a function of more than"},
 		{strings.Repeat(".func f;", 1<<18), strings.Repeat(".func f;", 1<<18+9), "a module of more than"},
 		{function(strings.Repeat("{", 199) + strings.Repeat("}", 199)), function(strings.Repeat("{", 200) + strings.Repeat("}", 200)), "nesting"},
 		{".global .b8 " + strings.Repeat("a", 1<<16) + ";", ".global .b8 " + strings.Repeat("a", 1<<16+1) + ";", "a word of more"},
