@@ -21,8 +21,7 @@ func shareValues(f *ssa.Func) {
 	dom := f.Dominators()
 	// In a preorder walk, a value that does not dominate the current block dominates no later one.
 	latest, rests := make(map[expression]*ssa.Value, countShareable(f)), numbering{}
-	var visit func(b *ssa.Block)
-	visit = func(b *ssa.Block) {
+	for _, b := range dom.Preorder {
 		for _, v := range b.Values {
 			if !isShareable(v) {
 				continue
@@ -34,11 +33,7 @@ func shareValues(f *ssa.Func) {
 				latest[key] = v
 			}
 		}
-		for _, child := range dom.Children(b) {
-			visit(child)
-		}
 	}
-	visit(f.Entry())
 	f.Tidy()
 }
 

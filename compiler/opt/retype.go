@@ -72,8 +72,8 @@ func retype(f *ssa.Func, chosen []*ssa.Value, newType func(ssa.Type) ssa.Type, i
 // retypeFloatPhis makes floats of the webs of integer phis and selects that only carry the bits of floats.
 // Producers that keep floats in .b32 registers leave these.
 func retypeFloatPhis(f *ssa.Func) (changed bool) {
-	isLink := func(v *ssa.Value) bool {
-		return (v.Op == ssa.OpPhi || v.Op == ssa.OpSelect) && (v.Type == ssa.I32 || v.Type == ssa.I64)
+	if !f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpBitcast }) {
+		return false
 	}
 	neighbours := map[*ssa.Value][]*ssa.Value{}
 	for v := range f.Values {
@@ -111,6 +111,11 @@ func retypeFloatPhis(f *ssa.Func) (changed bool) {
 		retype(f, chosen, otherKind, ssa.OpBitcast, ssa.OpBitcast)
 	}
 	return len(chosen) > 0
+}
+
+// isLink reports whether v hands on a scalar integer without looking at it.
+func isLink(v *ssa.Value) bool {
+	return (v.Op == ssa.OpPhi || v.Op == ssa.OpSelect) && (v.Type == ssa.I32 || v.Type == ssa.I64)
 }
 
 // floatVote returns the conversions that are saved if an integer that v makes or takes becomes a float.

@@ -3,6 +3,7 @@ package ssa
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 )
 
@@ -34,13 +35,22 @@ type printer struct {
 func (p *printer) block(b *Block) {
 	fmt.Fprintf(&p.Builder, "b%d:%s%s\n", p.blocks[b], flag(len(b.Phis()) > 0, " from "+p.labels(b.Preds)), flag(b.Cold, " cold"))
 	for _, v := range b.Values {
-		p.line(flag(v.Type != Void, fmt.Sprintf("%s %s =", p.operand(v), v.Type)), v.Op.String(), detail(v), p.operands(v.Args))
+		p.line(flag(v.Type != Void, p.operand(v)+" "+v.Type.String()+" ="), v.Op.String(), detail(v), p.operands(v.Args))
 	}
 	p.line([...]string{"exit", "return", "jump", "if"}[b.Kind], p.operands(b.Controls), p.labels(b.Succs))
 }
 
+// line prints the words that are not empty.
 func (p *printer) line(words ...string) {
-	p.WriteString("\t" + strings.Join(strings.Fields(strings.Join(words, " ")), " ") + "\n")
+	separator := "\t"
+	for _, word := range words {
+		if word != "" {
+			p.WriteString(separator)
+			p.WriteString(word)
+			separator = " "
+		}
+	}
+	p.WriteString("\n")
 }
 
 func (p *printer) labels(blocks []*Block) string {
@@ -51,7 +61,7 @@ func (p *printer) operands(values []*Value) string { return join(values, p.opera
 
 func (p *printer) operand(v *Value) string {
 	if n, ok := p.values[v]; ok {
-		return fmt.Sprintf("v%d", n)
+		return "v" + strconv.Itoa(n)
 	}
 	return v.String()
 }

@@ -110,7 +110,7 @@ func (r *resolver) sites(writtenIn []*Block, lastWrite func(*Block) *Value) (sit
 	return sites
 }
 
-func (r *resolver) preorder(b *Block) int { return r.dom.nodes[b.ID].enter }
+func (r *resolver) preorder(b *Block) int { return int(r.dom.nodes[b.ID].enter) }
 
 // nearest returns the last site on every path to the end of b, or nil.
 func (r *resolver) nearest(sites []site, b *Block) *site {
