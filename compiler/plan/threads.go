@@ -16,15 +16,15 @@ import (
 func (m *Module) instrument(f *ssa.Func, sites *sites) {
 	split.ExpandMatrices(f)
 	loops := canon.Loops(f)
-	endings, spins := map[*ssa.Block][]ssa.Op{}, m.spins(f, loops)
+	endings, spins := map[*ssa.Block][]*ssa.Value{}, m.spins(f, loops)
 	for _, loop := range loops.All {
 		latch := canon.Latch(loops, loop)
 		if slices.ContainsFunc(loop.Blocks, m.holdsSite) { // or lanes that skip the site would lap the others
-			endings[latch] = []ssa.Op{ssa.OpConverge}
+			endings[latch] = []*ssa.Value{f.NewValue(ssa.OpConverge, ssa.Void)}
 		}
-		pause := ssa.OpPoll
+		pause := split.NewPoll(loop)
 		if spins[loop] != nil {
-			pause = ssa.OpYield
+			pause = f.NewValue(ssa.OpYield, ssa.Void)
 		}
 		endings[latch] = append(endings[latch], pause)
 	}
@@ -38,7 +38,7 @@ func (m *Module) isSite(v *ssa.Value) bool { return m.effectsOfValue(v)&reconver
 
 func (m *Module) holdsSite(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, m.isSite) }
 
-func (m *Module) instrumentBlock(block *ssa.Block, ending []ssa.Op, sites *sites) {
+func (m *Module) instrumentBlock(block *ssa.Block, ending []*ssa.Value, sites *sites) {
 	b := &ssa.Builder{Func: block.Func, Block: block}
 	values := block.Values
 	block.Values = nil
@@ -51,9 +51,8 @@ func (m *Module) instrumentBlock(block *ssa.Block, ending []ssa.Op, sites *sites
 		}
 		block.Append(v)
 	}
-	b.Pos = block.Pos
-	for _, op := range ending {
-		if v := b.Emit(op, ssa.Void, 0, nil); op == ssa.OpConverge {
+	for _, v := range ending {
+		if block.Append(v).Pos = block.Pos; v.Op == ssa.OpConverge {
 			v.Int = sites.next()
 		}
 	}

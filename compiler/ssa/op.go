@@ -126,7 +126,7 @@ const (
 	// These are printed as Go.
 
 	OpConverge   // waits for the lanes that can still reach site Int, so that a warp runs in lockstep
-	OpPoll       // notices cancellation, cheaply, on a loop's back edge
+	OpPoll       // notices cancellation on a loop's back edge: once in many trips, or on each if Int is EachTrip
 	OpYield      // lets other threads and blocks run, on the back edge of a loop that may spin
 	OpSetThread  // says that what follows is done for the thread of linear index a
 	OpFrameLoad  // element a (an I32) of the array of T at frame offset Int; unchecked
@@ -158,6 +158,9 @@ const (
 
 	opCount
 )
+
+// EachTrip marks the OpPoll of a loop whose trips are long.
+const EachTrip = 1
 
 // Trap is the reason for an OpTrap.
 type Trap int64

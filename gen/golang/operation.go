@@ -75,8 +75,10 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 	case ssa.OpCall:
 		f.call(s, v)
 	case ssa.OpPoll:
-		due, _ := s.branch(thread.dot("Tick").call())
-		due.do(thread.dot("Poll").call())
+		if v.Int != ssa.EachTrip {
+			s, _ = s.branch(thread.dot("Tick").call())
+		}
+		s.do(thread.dot("Poll").call())
 	case ssa.OpSetThread:
 		s.do(thread.dot("SetThread").call(f.operand(v.Args[0])))
 		if f.usesLocal {

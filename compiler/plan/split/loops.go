@@ -1,6 +1,7 @@
 package split
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -12,7 +13,7 @@ func (k *Kernel) Loops() *ssa.Func {
 	d.Flat = !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ)
 	d.Start = func(phase *Phase) {
 		if phase.heads {
-			d.Emit(ssa.OpPoll, ssa.Void, 0, nil)
+			d.Emit(ssa.OpPoll, ssa.Void, ssa.EachTrip, nil)
 		}
 		d.clearWarpWords(phase.clears)
 	}
@@ -26,10 +27,23 @@ func withPolls(f *ssa.Func) *ssa.Func {
 	f = f.Clone()
 	loops := canon.Loops(f)
 	for _, loop := range loops.All {
-		canon.Latch(loops, loop).Append(f.NewValue(ssa.OpPoll, ssa.Void))
+		canon.Latch(loops, loop).Append(NewPoll(loop))
 	}
 	f.Tidy()
 	return f
+}
+
+// NewPoll returns the OpPoll for the end of a trip round loop.
+func NewPoll(loop *analysis.Loop) *ssa.Value {
+	const longTrip = 500 // operations, beside which a look at the context costs little
+	poll, size := loop.Header.Func.NewValue(ssa.OpPoll, ssa.Void), 0
+	for range loop.Values {
+		if size++; size > longTrip {
+			poll.Int = ssa.EachTrip
+			break
+		}
+	}
+	return poll
 }
 
 // inline emits a copy of a phase's function for one thread.
