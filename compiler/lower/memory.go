@@ -93,11 +93,33 @@ func (in *instr) loadFrom(operand syntax.Expr) (values []value) {
 			values = append(values, in.wrap(in.build.Emit(ssa.OpParam, access.Elem.Type(), offset, access.Elem)))
 		}
 		return values
-	case access.Ordered && in.typ == b128:
-		return in.intrinsic(load128, in.generic(at))
+	case !in.movesWhole(access):
+		return in.load(access, at.address)
+	case access.Size() == b128.size():
+		values = in.intrinsic(load128, in.generic(at))
+	default:
+		values = in.load(asWord(access), at.address)
 	}
-	return in.load(access, at.address)
+	return fromWords(in.elementType(), access.Count, values)
 }
+
+// movesWhole reports whether another thread must see all the elements of an access change at once. PTX promises
+// that only for .b128, but a GPU does it for any vector up to that size, and CUB's scans depend on it.
+// A generic volatile vector stays one, since it may be in shared memory, where it orders the warp.
+func (in *instr) movesWhole(access *ssa.Access) bool {
+	isShared := access.Space.IsWindowed() || access.Space == ssa.Generic && in.has("volatile") && access.Size() > b64.size()
+	return access.Ordered && (in.typ == b128 || access.Count > 1 && access.Size() <= b128.size() && !isShared)
+}
+
+// asWord returns an access to the same bytes as one element.
+func asWord(access *ssa.Access) *ssa.Access {
+	word := *access
+	word.Elem, word.Count = bitsType(8*access.Size()).elem(), 1
+	return &word
+}
+
+// elementType is the type of each value that a load or a store moves.
+func (in *instr) elementType() *scalarType { return either(in.typ == b128, b64, in.typ) }
 
 // isKernelParam reports whether an access reads known bytes of the kernel's parameters, and so cannot fault.
 func (in *instr) isKernelParam(at location, access *ssa.Access) bool {
@@ -116,10 +138,14 @@ func store(in *instr) {
 		return
 	}
 	at := in.locateWritable(in.node.Operands[0])
-	if access := in.access(at.space); access.Ordered && in.typ == b128 {
-		in.intrinsic(exchange128, in.generic(at), values[0], values[1])
-	} else {
+	switch access := in.access(at.space); {
+	case !in.movesWhole(access):
 		in.build.Store(access, at.address.Value, unwrap(values)...)
+	case access.Size() == b128.size():
+		words := toWords(in.elementType(), values)
+		in.intrinsic(exchange128, in.generic(at), words[0], words[1])
+	default:
+		in.build.Store(asWord(access), at.address.Value, toWords(in.typ, values)[0].Value)
 	}
 }
 
@@ -145,7 +171,7 @@ func (in *instr) parameterAccess(x syntax.Expr) (p *parameter, spans []piece) {
 	if ref.Offset < 0 || ref.Offset >= int64(p.size) {
 		panic(invalid(ref.Pos, "offset %d is outside %s, which has %s", ref.Offset, ref.Name, count(p.size, "byte")))
 	}
-	t := either(in.typ == b128, b64, in.typ)
+	t := in.elementType()
 	for i := range in.access(ssa.Parameter).Count {
 		spans = append(spans, piece{int(ref.Offset) + i*t.size(), t})
 	}

@@ -23,22 +23,30 @@ func moveBits(in *instr) {
 	switch toCount, fromCount := len(in.vectorElements(to)), len(in.vectorElements(from)); {
 	case fromCount > 1:
 		t := in.partType(from, fromCount)
-		var words []value
-		for parts := range slices.Chunk(in.readAll(from, exactly(t), fromCount), 64/t.bits) {
-			words = append(words, pack(t.bits, parts...))
-		}
-		in.writeAll(to, in.typeOf(0), words)
+		in.writeAll(to, in.typeOf(0), toWords(t, in.readAll(from, exactly(t), fromCount)))
 	case toCount > 1:
 		t := in.partType(to, toCount)
-		words := in.readAll(from, in.typeOf(1), 1)
-		parts := make([]value, toCount)
-		for i := range parts {
-			parts[i] = words[i*t.bits/64].part(t, i%(64/t.bits))
-		}
-		in.writeAll(to, exactly(t), parts)
+		in.writeAll(to, exactly(t), fromWords(t, toCount, in.readAll(from, in.typeOf(1), 1)))
 	default:
 		move(in)
 	}
+}
+
+// toWords packs elements of type t into as few words as will hold them, of up to 64 bits each.
+func toWords(t *scalarType, elements []value) (words []value) {
+	for parts := range slices.Chunk(elements, 64/t.bits) {
+		words = append(words, pack(t.bits, parts...))
+	}
+	return words
+}
+
+// fromWords is the inverse of toWords, for n elements.
+func fromWords(t *scalarType, n int, words []value) []value {
+	elements := make([]value, n)
+	for i := range elements {
+		elements[i] = words[i*t.bits/64].part(t, i%(64/t.bits))
+	}
+	return elements
 }
 
 // partType returns the type of each of the n parts of the instruction's type.
