@@ -141,6 +141,7 @@ const (
 	OpPoke       // writes b to a+Int likewise
 	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes
 	OpPrefetch   // hints that a+Int, which may be any number, will be read soon
+	OpInOrder    // keeps each OpPeek on its side, and done once; it takes no instruction where loads are not reordered
 	OpHostAtomic // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
 	OpSplat      // the scalar a in every lane; not for Pred
 	OpPack       // a vector of the scalars Args; not for Pred

@@ -140,6 +140,7 @@ var opTable = [opCount]opInfo{
 	OpPoke:       {"poke", 2, Writes | Stays},
 	OpPokeMasked: {"pokemasked", 3, Writes | Stays},
 	OpPrefetch:   {"prefetch", 1, Stays},
+	OpInOrder:    {"inorder", 0, effect},
 	OpHostAtomic: {"hostatomic", variadic, effect},
 	OpSplat:      {"splat", 1, 0},
 	OpPack:       {"pack", variadic, 0},

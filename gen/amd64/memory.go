@@ -33,6 +33,7 @@ func (s *selector) access(v *ssa.Value) operand {
 		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
 	case ssa.OpPrefetch:
 		s.effect(asm("PREFETCHT0", at(s.address(v))))
+	case ssa.OpInOrder: // x86 keeps loads in order by itself
 	case ssa.OpFence:
 		// Any locked instruction is a full fence, and costs less than MFENCE.
 		s.effect(asm("LOCK"), asm("ORL", imm(0), fixed("0(SP)")))

@@ -73,7 +73,11 @@ func (g *group) touch(b *bundle, p *place) (results [][]*ssa.Value) {
 	case v.Op == ssa.OpAtomic:
 		return g.atomic(v, p)
 	case v.Op == ssa.OpLoad && b.isRow:
-		return g.load(p, access.Elem, access.Count*len(b.members))
+		results = g.load(p, access.Elem, access.Count*len(b.members))
+		if access.Ordered && !p.own { // it may be the flag that says that later loads have something to read
+			g.Emit(ssa.OpInOrder, ssa.Void, 0, nil)
+		}
+		return results
 	case v.Op == ssa.OpLoad:
 		for _, member := range b.members {
 			g.scratchUsed = 0
