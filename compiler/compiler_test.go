@@ -38,6 +38,9 @@ func TestPlans(t *testing.T) {
 			fmt.Fprintf(&plans, "%s: %s in Go", kernel.Name, kernel.Go.Plan)
 			for _, lanes := range kernel.Lanes {
 				fmt.Fprintf(&plans, "; lanes for widths of %dn%s", lanes.Multiple, techniques(lanes.Func))
+				if lanes.OneRow {
+					plans.WriteString(" in one row")
+				}
 			}
 			if kernel.Obstacle != "" {
 				line := strings.Split(string(ptx), "\n")[kernel.ObstaclePos.Line-1]

@@ -19,13 +19,16 @@ func (r Range) IsSmall() bool { return r.Within(math.MinInt32, math.MaxInt32) }
 // Ranges holds a range and an alignment for each integer of a function. They follow from operands
 // alone and not from branches, so they also hold for lanes that are switched off.
 type Ranges struct {
-	ranges []Range // by value ID
-	zeros  []int
+	ranges  []Range // by value ID
+	zeros   []int
+	special func(ssa.Special) Range
 }
 
 // FindRanges returns the ranges of f, whose blocks are in reverse postorder.
-func FindRanges(f *ssa.Func) *Ranges {
-	r := &Ranges{ranges: make([]Range, f.ValueCount()), zeros: make([]int, f.ValueCount())}
+func FindRanges(f *ssa.Func) *Ranges { return findRanges(f, specialRange) }
+
+func findRanges(f *ssa.Func, special func(ssa.Special) Range) *Ranges {
+	r := &Ranges{special: special, ranges: make([]Range, f.ValueCount()), zeros: make([]int, f.ValueCount())}
 	for v := range f.Values {
 		r.ranges[v.ID], r.zeros[v.ID] = everything(v.Type), v.Type.Bits()
 	}
@@ -69,7 +72,7 @@ func everything(t ssa.Type) Range {
 func (r *Ranges) compute(v *ssa.Value) Range {
 	switch v.Op {
 	case ssa.OpSpecial:
-		return specialRange(ssa.Special(v.Int))
+		return r.special(ssa.Special(v.Int))
 	case ssa.OpLoad:
 		return elemRange(v.Access().Elem)
 	case ssa.OpExtract:
@@ -123,7 +126,9 @@ func binaryRange(op ssa.Op, t ssa.Type, a, b Range) Range {
 		return Range{0, int64(t.Ones() >> b.Min)}
 	case (op == ssa.OpAnd || op == ssa.OpMinU) && (a.Min >= 0 || b.Min >= 0):
 		return Range{0, int64(min(unsignedMax(a), unsignedMax(b)))}
-	case (op == ssa.OpOr || op == ssa.OpXor) && natural:
+	case op == ssa.OpOr && natural:
+		return Range{max(a.Min, b.Min), 1<<bits.Len64(uint64(a.Max|b.Max)) - 1}
+	case op == ssa.OpXor && natural:
 		return Range{0, 1<<bits.Len64(uint64(a.Max|b.Max)) - 1}
 	case op == ssa.OpMinS:
 		return Range{min(a.Min, b.Min), min(a.Max, b.Max)}

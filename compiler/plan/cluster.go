@@ -28,4 +28,6 @@ func gatherAtClusterWaits(f *ssa.Func) *ssa.Func {
 	return f
 }
 
+func waitsAsBlock(v *ssa.Value) bool { return v.Aux == waitAsBlock }
+
 func isClusterWait(v *ssa.Value) bool { return v.Aux == ssa.ClusterWait }

@@ -39,7 +39,7 @@ func (m *Module) effectsOf(f *ssa.Func) (found effects) {
 			found |= m.effectsOfValue(v)
 		}
 	}
-	if found&observes != 0 && m.spinningRead(f) != nil {
+	if found&observes != 0 && m.withYields(f) != nil {
 		found |= spins | synchronises
 	}
 	return found
@@ -61,17 +61,22 @@ func (m *Module) effectsOfValue(v *ssa.Value) (found effects) {
 	return found
 }
 
-// spinningRead returns a read that a loop of f may repeat until another thread writes, or nil.
-func (m *Module) spinningRead(f *ssa.Func) *ssa.Value {
+// withYields returns a copy of f in which each loop that may spin ends its trips with an OpYield, which has
+// the position of the read that it repeats. It returns nil if no loop may spin.
+func (m *Module) withYields(f *ssa.Func) *ssa.Func {
 	f = f.Clone()
 	loops := canon.Loops(f)
 	reads := m.spins(f, loops)
 	for _, loop := range loops.All {
 		if read := reads[loop]; read != nil {
-			return read
+			canon.Latch(loops, loop).Append(f.NewValue(ssa.OpYield, ssa.Void)).Pos = read.Pos
 		}
 	}
-	return nil
+	if len(reads) == 0 {
+		return nil
+	}
+	f.Tidy()
+	return f
 }
 
 func (m *Module) spins(f *ssa.Func, loops *analysis.Loops) map[*analysis.Loop]*ssa.Value {
@@ -92,7 +97,7 @@ func (m *Module) needsThreads(f *ssa.Func) (reason string, at *ssa.Value) {
 			return "this moves the thread's stack pointer", v
 		}
 	}
-	return "a loop may repeat this until another thread writes", m.spinningRead(f)
+	return "", nil
 }
 
 func isPrivate(v *ssa.Value) bool { return v.Op == ssa.OpIntrinsic && v.Aux.(*ssa.Intrinsic).Private }

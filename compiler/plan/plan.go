@@ -74,12 +74,22 @@ func (k *Kernel) Split() {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
 		return
 	}
+	yielding := k.module.withYields(thread)
+	if yielding != nil {
+		if at := thread.Find(waitsAsBlock); at != nil {
+			k.Obstacle, k.ObstaclePos = "a block that waits here as one may have left another spinning", at.Pos
+			return
+		}
+		thread = yielding
+	}
 	var divergent *ssa.Value
 	if k.split, divergent = split.Run(thread, k.maxThreads()); divergent != nil {
 		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
 		return
 	}
-	k.loops = k.split.AtCollectives()
+	if yielding == nil {
+		k.loops = k.split.AtCollectives()
+	}
 }
 
 func (k *Kernel) maxThreads() int {
@@ -144,13 +154,14 @@ func (k *Kernel) Widen() {
 		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
 		return
 	}
-	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
+	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, Required: k.RequiredBlock, VectorBytes: k.module.VectorBytes, Tune: k.tune}
 	var right []widen.Version
-	for _, version := range widen.Versions(in, k.RequiredBlock) {
-		if at := widen.MeetsAcrossArms(in, version); at == nil {
+	for _, version := range widen.Versions(in) {
+		reason, at := version.Prove(in)
+		if at == nil {
 			right = append(right, version)
 		} else if len(right) == 0 {
-			k.Obstacle, k.ObstaclePos = "lanes at this collective may wait for lanes at another", at.Pos
+			k.Obstacle, k.ObstaclePos = reason, at.Pos
 			return
 		}
 	}

@@ -51,7 +51,8 @@ type LanesPlan struct {
 	Func  *Func // the lanes function; it ends in Return
 	Frame int   // bytes, a multiple of 64; shared memory follows them
 
-	Multiple int // it is right only if the width of the block is a multiple of this
+	Multiple int  // it is right only if the width of the block is a multiple of this
+	OneRow   bool // and only if the block's height and depth are 1
 
 	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
 	Setup, Begin *Func

@@ -61,6 +61,9 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 	if plan.Multiple > 1 {
 		block = fmt.Sprintf("a width that is a multiple of %d", plan.Multiple)
 	}
+	if plan.OneRow {
+		block += ", if it is one row"
+	}
 	f.Commentf("%s runs the kernel at line %d in vector lanes, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, block)
 	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
 	for _, h := range helpers(plan) {
@@ -71,6 +74,7 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 func (m *Module) describeLanes(plan *ssa.LanesPlan, spill int) jen.Code {
 	return lines(
 		field("Multiple", plan.Multiple),
+		field("OneRow", plan.OneRow),
 		field("Spill", spill),
 		field("Frame", plan.Frame),
 		m.funcField("Setup", plan.Setup),

@@ -60,7 +60,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).readBoard, weight: 2},
 	{write: (*generator).atomicOnOwn, weight: 1},
 	{write: (*generator).count, weight: 2},
-	{write: (*generator).addUnderLock, weight: 1},
+	{write: (*generator).lockInEachThread, weight: 1},
 	{write: (*generator).call, weight: 1},
 	{write: (*generator).badAccess, weight: 2},
 	{write: (*generator).jump, weight: 3},
@@ -76,6 +76,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).multiply, weight: 2, needs: wholeWarp},
 	{write: (*generator).barrier, weight: 2, needs: wholeBlock},
 	{write: (*generator).publish, weight: 4, needs: wholeBlock},
+	{write: (*generator).lockInFirstThread, weight: 1, needs: wholeBlock},
 	{write: (*generator).treeSum, weight: 1, needs: wholeBlock},
 	{write: (*generator).uniformArithmetic, weight: 2, needs: wholeBlock},
 }

@@ -201,11 +201,24 @@ func (g *generator) countByLeader(p pointer) {
 	g.emit("@%s red%s.add.u32 %s, %s", leads, p.space, p, g.compute(b32, "popc.b32", present))
 }
 
+// lockInEachThread is seldom written, since it takes a kernel out of lanes.
+func (g *generator) lockInEachThread() {
+	if g.threads*g.blocks <= 200 && g.oneIn(3) {
+		g.addUnderLock()
+	}
+}
+
+func (g *generator) lockInFirstThread() {
+	end := g.label()
+	g.emit("bar.sync 0")
+	g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", g.word("%thread %x"), 0), end)
+	g.addUnderLock()
+	g.emit("%s:", end)
+	g.emit("bar.sync 0")
+}
+
 // addUnderLock spins until it has the lock of a sum.
 func (g *generator) addUnderLock() {
-	if g.threads*g.blocks > 200 || !g.oneIn(3) { // a lock takes a kernel out of lanes
-		return
-	}
 	lock, retry := g.origin(g.reserve(&plane{space: global, size: 4, rows: 1, columns: 2})), g.label()
 	g.emit("%s:", retry)
 	taken := g.compute(b32, "atom.acquire.gpu.global.exch.b32", lock, 1)

@@ -44,6 +44,9 @@ type Phase struct {
 	Func *ssa.Func // a thread function; its parameters are uniform
 	Once bool      // it does nothing for a particular thread, so it needs no thread loop
 
+	// Loose says that it can end at a cut which is no barrier, so that the program lets a thread go on without the others.
+	Loose bool
+
 	inputs []int     // the variable that supplies each parameter
 	next   []int     // the phases that can follow it
 	ends   bool      // the sequence can end in it

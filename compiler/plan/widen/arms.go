@@ -2,25 +2,19 @@ package widen
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// MeetsAcrossArms returns a collective at which lanes may have to wait for lanes on the other side
+// meetsAcrossArms returns a collective at which lanes may have to wait for lanes on the other side
 // of a branch, or nil. From sm_70 on, two instructions of one kind and member mask are one collective,
 // and a version that runs one side after the other would get that wrong.
-func MeetsAcrossArms(in Input, version Version) *ssa.Value {
-	for _, phase := range in.Kernel.Phases {
-		if !phase.NeedsWarp() {
-			continue
-		}
-		g := trialGroup(in, version, phase, ssa.WarpSize)
-		for v := range g.source.Values {
-			if namesMembers(v) && g.hasPartnerAhead(v) {
-				return v
-			}
-		}
+func (v *Version) meetsAcrossArms(in Input, phase *split.Phase) *ssa.Value {
+	if !phase.NeedsWarp() {
+		return nil
 	}
-	return nil
+	g := trialGroup(in, *v, phase, ssa.WarpSize)
+	return g.source.Find(func(x *ssa.Value) bool { return namesMembers(x) && g.hasPartnerAhead(x) })
 }
 
 func namesMembers(v *ssa.Value) bool {

@@ -56,6 +56,9 @@ func (g *group) fasterBody() *speculator {
 	if g.Lanes == 1 || g.Flat || g.Multiple < g.Lanes || g.irregularAccesses() == 0 {
 		return nil
 	}
+	if g.source.Holds(isYield) { // what was proved of a spin holds for this order of blocks alone
+		return nil
+	}
 	s := &speculator{group: g, trends: map[*ssa.Value]trend{}}
 	if s.findGuesses(); len(s.guesses) == 0 {
 		return nil

@@ -13,15 +13,15 @@ import (
 // Version is one way to put the threads of a block into groups.
 type Version struct {
 	Multiple int                  // it assumes that the block's width is a multiple of this
+	OneRow   bool                 // and that its height and depth are 1
 	Flat     bool                 // groups follow linear indices, so they may span rows
 	Widths   map[*split.Phase]int // the lanes of a group
 	Heights  map[*split.Phase]int // the rows that run at once, where that is more than one
 }
 
 // Versions returns the versions that are worth having, the fastest first. A block that none suits runs in Go.
-// block is the shape that the kernel requires, or zeros.
-func Versions(in Input, block [3]int) []Version {
-	vector := in.VectorBytes / ssa.I32.Size()
+func Versions(in Input) []Version {
+	block, vector := in.Required, in.VectorBytes/ssa.I32.Size()
 	needsWarps := slices.ContainsFunc(in.Kernel.Phases, (*split.Phase).NeedsWarp)
 	general := Version{Multiple: 1, Flat: needsWarps}
 	aligned := Version{Multiple: ssa.WarpSize}
@@ -52,6 +52,19 @@ func Versions(in Input, block [3]int) []Version {
 		return []Version{general}
 	}
 	return []Version{aligned, general}
+}
+
+// Prove returns an operation that v would get wrong, and why, or nil. It may add to what v assumes.
+func (v *Version) Prove(in Input) (reason string, at *ssa.Value) {
+	for _, phase := range in.Kernel.Phases {
+		if at := v.meetsAcrossArms(in, phase); at != nil {
+			return "lanes at this collective may wait for lanes at another", at
+		}
+		if at := v.spinsOnOwnBlock(in, phase); at != nil {
+			return "a loop may repeat this until another thread of the block writes", at
+		}
+	}
+	return "", nil
 }
 
 // NestsTooDeeply returns a block at which lanes may be waiting in so many other places that their

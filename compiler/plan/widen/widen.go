@@ -22,7 +22,8 @@ type Input struct {
 	Kernel      *split.Kernel
 	Bounds      guard.Bounds
 	Windows     *guard.Windows
-	VectorBytes int // the size of the target's registers
+	Required    [3]int // the shape of block that the kernel requires, or zeros
+	VectorBytes int    // the size of the target's registers
 
 	// Tune improves a lanes function, as the scalar optimiser does.
 	Tune func(*ssa.Func)
@@ -31,7 +32,7 @@ type Input struct {
 // Run returns one version of the kernel.
 func Run(in Input, version Version) *ssa.LanesPlan {
 	w := &widener{Input: in, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
-	w.plan = &ssa.LanesPlan{Func: w.Func, Multiple: version.Multiple}
+	w.plan = &ssa.LanesPlan{Func: w.Func, Multiple: version.Multiple, OneRow: version.OneRow}
 	w.ctaids = ctaidsRead(in.Kernel)
 	w.layOutFrame()
 	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
@@ -195,6 +196,8 @@ func (g *group) widenValue(v *ssa.Value) wide {
 		g.thread = g.scalar(v.Args[0])
 	case ssa.OpFence:
 		g.Emit(ssa.OpFence, ssa.Void, 0, nil)
+	case ssa.OpYield:
+		g.yield()
 	case ssa.OpLocate:
 		p := g.locate(v)
 		g.prefetch(v, p)

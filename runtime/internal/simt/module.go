@@ -80,6 +80,7 @@ type Param struct {
 // Frame bytes, shared memory, and then slack. Local, constant and parameter memory have slack on both sides.
 type Lanes struct {
 	Multiple uint32 // it is right only if %ntid.x is a multiple of this
+	OneRow   bool   // and only if %ntid.y and %ntid.z are 1
 
 	Spill, Frame int // bytes
 
@@ -101,9 +102,13 @@ type CallOut struct {
 // LanesFor returns the first version in assembly that is right for blocks of the given shape, or nil.
 func (k *Kernel) LanesFor(block Dim3) *Lanes {
 	for i := range k.Lanes {
-		if version := &k.Lanes[i]; version.Multiple <= 1 || block.X%version.Multiple == 0 {
+		if version := &k.Lanes[i]; version.suits(block) {
 			return version
 		}
 	}
 	return nil
+}
+
+func (l *Lanes) suits(block Dim3) bool {
+	return (l.Multiple <= 1 || block.X%l.Multiple == 0) && (!l.OneRow || block.Y == 1 && block.Z == 1)
 }
