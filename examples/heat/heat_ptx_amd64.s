@@ -13,7 +13,7 @@ TEXT ·_HeatPTX_Diffuse_lanes32(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $6880, BP
+	SUBQ $11360, BP
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -859,7 +859,7 @@ TEXT ·_HeatPTX_Diffuse_lanes(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $2752, BP
+	SUBQ $4544, BP
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -1156,7 +1156,7 @@ TEXT ·_HeatPTX_Sum_lanes32(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $3200, BP
+	SUBQ $4320, BP
 	JLT b1
 b2:
 	MOVL 5696(DI), BX
@@ -1484,7 +1484,7 @@ b83:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b75
-	SUBQ $2400, BP
+	SUBQ $13600, BP
 	JLT b86
 b88:
 	MOVL $0, BX
@@ -2217,7 +2217,7 @@ TEXT ·_HeatPTX_Sum_lanes(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $1280, BP
+	SUBQ $1728, BP
 	JLT b1
 b2:
 	MOVL 5696(DI), BX
@@ -2498,7 +2498,7 @@ b93:
 	ADDL CX, R9
 	CMPL R9, 5768(DI)
 	JLT b85
-	SUBQ $960, BP
+	SUBQ $5440, BP
 	JLT b96
 b98:
 	MOVL $0, BX

@@ -13,7 +13,7 @@ TEXT ·_SaxpyPTX_Saxpy_lanes32(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $3840, BP
+	SUBQ $7200, BP
 	JLT b1
 b2:
 	MOVL 5768(DI), BX
@@ -226,7 +226,7 @@ TEXT ·_SaxpyPTX_Saxpy_lanes(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $1536, BP
+	SUBQ $2880, BP
 	JLT b1
 b2:
 	MOVL 5768(DI), BX

@@ -24,6 +24,15 @@ func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int 
 	return width
 }
 
+// weight estimates the instructions that blocks come to.
+func weight(blocks []*ssa.Block, lanes int) int {
+	values := len(blocks)
+	for _, b := range blocks {
+		values += len(b.Values)
+	}
+	return values * (1 + lanes/8)
+}
+
 // frequency guesses how often b runs.
 func (g *group) frequency(b *ssa.Block) int { return 1 << (3 * min(g.Depth(b), 5)) }
 

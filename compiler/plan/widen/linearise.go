@@ -133,7 +133,7 @@ func (l *lineariser) branch(b *ssa.Block) {
 // follow sends all the lanes at b to succ.
 func (l *lineariser) follow(b, succ *ssa.Block, lanes *ssa.Value) {
 	if l.Place(succ) <= l.Place(b) {
-		l.spend(weight(l.Of(succ).Blocks, l.Lanes))
+		l.spend(duration(l.Of(succ).Blocks, l.Lanes))
 	}
 	l.edge(b, succ, lanes)
 	route := l.Waiting(b).With(l.Place(succ))

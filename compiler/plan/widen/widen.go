@@ -76,16 +76,6 @@ func (w *widener) width(phase *split.Phase) int { return w.version.Widths[phase]
 
 func (w *widener) height(phase *split.Phase) int { return max(1, w.version.Heights[phase]) }
 
-// startPhase pays for a phase's threads in advance, unless it is long enough to pay for each step.
-func (w *widener) startPhase(phase *split.Phase) {
-	const steps = 32
-	if cost := weight(phase.Func.Blocks, w.width(phase)); cost < longPhase {
-		w.spend(steps * cost)
-	}
-}
-
-const longPhase = 1000
-
 func (w *widener) runStep(step split.Step) {
 	if w.height(step.Phase) > 1 {
 		w.runRows(step)
@@ -96,7 +86,7 @@ func (w *widener) runStep(step split.Step) {
 
 func (g *group) run(step split.Step) {
 	g.begin(step)
-	if cost := weight(g.Blocks, g.Lanes); cost >= longPhase {
+	if cost := duration(g.Blocks, g.Lanes); cost >= longPhase {
 		g.spend(cost)
 	}
 	fast := g.speculate()
@@ -159,20 +149,6 @@ func (g *group) threadsInStep() *ssa.Value {
 		return g.allLanes()
 	}
 	return g.lowLanes(g.OpImm(ssa.OpMinU, g.Left, int64(g.Lanes)))
-}
-
-// weight estimates the instructions that one pass over blocks takes.
-func weight(blocks []*ssa.Block, lanes int) int {
-	values := len(blocks)
-	for _, b := range blocks {
-		values += len(b.Values)
-	}
-	return values * (1 + lanes/8)
-}
-
-// spend returns to Go if the budget has run out, since Go cannot preempt assembly.
-func (w *widener) spend(cost int) {
-	w.rarely(w.Emit(ssa.OpSpend, ssa.Pred, int64(cost), nil), func() { w.leave(nil) })
 }
 
 // widenValue emits what stands for v, which is no phi.

@@ -13,7 +13,7 @@ TEXT ·_SobelPTX_Sobel_lanes16(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $10080, BP
+	SUBQ $16128, BP
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -1654,7 +1654,7 @@ TEXT ·_SobelPTX_Sobel_lanes(SB), NOSPLIT, $8-20
 	MOVL $1048576, BP
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $6720, BP
+	SUBQ $10752, BP
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
