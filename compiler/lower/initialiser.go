@@ -52,7 +52,7 @@ func (init initialiser) scalar(x syntax.Expr, at int) {
 		if init.typ == b128 && int64(x.Bits) < 0 {
 			panic(unsupported(x.Pos, "a .b128 initialiser that is negative, or above 2^63"))
 		}
-		init.put(x, at, init.module.constantBits(x, init.typ))
+		init.put(at, init.module.constantBits(x, init.typ))
 	case *syntax.Masked:
 		init.address(x.Address, ssa.Reloc{At: at, Size: 1, Shift: 8 * x.Byte})
 	case *syntax.Ref:
@@ -68,7 +68,7 @@ func (init initialiser) scalar(x syntax.Expr, at int) {
 func (init initialiser) address(ref *syntax.Ref, reloc ssa.Reloc) {
 	sym := init.scope.lookup(ref.Pos, ref.Name)
 	if fn, ok := sym.(*function); ok {
-		init.put(ref, reloc.At, uint64(fn.address+ref.Offset)>>reloc.Shift&(1<<(8*reloc.Size)-1))
+		init.put(reloc.At, uint64(fn.address+ref.Offset)>>reloc.Shift&(1<<(8*reloc.Size)-1))
 		return
 	}
 	v, ok := sym.(*variable)
@@ -80,16 +80,18 @@ func (init initialiser) address(ref *syntax.Ref, reloc ssa.Reloc) {
 	init.out.Relocs = append(init.out.Relocs, reloc)
 }
 
-// put stores one element. Zeros at the end of a variable take no room.
-func (init initialiser) put(x syntax.Expr, at int, bits uint64) {
+// put stores one element, after all those so far. A long run of zeros takes no room.
+func (init initialiser) put(at int, bits uint64) {
+	const longRun = 64
 	if bits == 0 {
 		return
 	}
-	element := binary.LittleEndian.AppendUint64(nil, bits)[:min(init.typ.size(), 8)]
-	gap := at - len(init.out.Init)
-	if gap+len(element) > MaxInitialisedSize-init.module.initialised {
-		panic(unsupported(x.Start(), "more than %d MiB of initialised variables", MaxInitialisedSize>>20))
+	chunks := init.out.Init
+	if n := len(chunks) - 1; n < 0 || at-chunks[n].At-len(chunks[n].Bytes) >= longRun {
+		chunks = append(chunks, ssa.Chunk{At: at})
 	}
-	init.module.initialised += gap + len(element)
-	init.out.Init = append(append(init.out.Init, make([]byte, gap)...), element...)
+	last := &chunks[len(chunks)-1]
+	last.Bytes = append(last.Bytes, make([]byte, at-last.At-len(last.Bytes))...)
+	last.Bytes = append(last.Bytes, binary.LittleEndian.AppendUint64(nil, bits)[:min(init.typ.size(), 8)]...)
+	init.out.Init = chunks
 }

@@ -71,7 +71,6 @@ type module struct {
 	shared      sharedLayout
 	scratch     *variable
 	budget      int64 // operations that may still be made
-	initialised int   // bytes of initial contents so far
 	places      map[syntax.Loc]string
 }
 

@@ -92,7 +92,6 @@ func TestLimits(t *testing.T) {
 		{kernel(".reg .b32 %r<9223372036854775807>;"), "registers in one function"},
 		{kernel(".reg .b32 %r<4000000>; .reg .b32 %s<4000000>;"), "registers in one function"},
 		{".global .b64 a[4294967296][4294967296];", "larger than"},
-		{".global .b8 a[2][500000000] = {{1}, {1}};", "initialised variables"},
 		{".global .align 1073741824 .b8 a;", "aligned to more"},
 		{".global .b8 a<257>;", "a range of more"},
 		{".const .b8 a[1000000], b[1000000];", "constant memory"},

@@ -35,7 +35,7 @@ type pageRefusal struct {
 func TestInstructionsPageIsCurrent(t *testing.T) {
 	p := page{Groups: pageGroups(tryAllForms(t)), Sets: choices, Limits: map[string]int{
 		"source": syntax.MaxSize >> 20, "nesting": syntax.MaxNesting, "name": syntax.MaxNameLength,
-		"registers": MaxRegisters, "variable": MaxVariableSize >> 20, "initialised": MaxInitialisedSize >> 20,
+		"registers": MaxRegisters, "variable": MaxVariableSize >> 20,
 		"const": MaxConstSize >> 10, "shared": MaxSharedSize >> 10, "local": MaxLocalSize >> 10, "params": MaxParamSize >> 10,
 		"alignment": MaxAlignment, "range": MaxVariableRange, "operations": MaxOperations, "perByte": MaxOperationsPerByte,
 	}}

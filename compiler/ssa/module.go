@@ -26,10 +26,16 @@ type Var struct {
 	Name        string
 	Space       Space
 	Size, Align int
-	Offset      int    // its address, for one in constant memory
-	Init        []byte // its first bytes; the rest are zero
+	Offset      int     // its address, for one in constant memory
+	Init        []Chunk // in rising order; other bytes are zero
 	Relocs      []Reloc
 	Pos         diag.Pos
+}
+
+// Chunk is part of a variable's first contents.
+type Chunk struct {
+	At    int
+	Bytes []byte
 }
 
 // Reloc stores part of a variable's address in another's first contents, when the module is loaded.

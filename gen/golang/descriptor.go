@@ -70,7 +70,8 @@ func sourceChanges(places map[int]string) []int {
 func describeVariable(v *ssa.Var) jen.Code {
 	return jen.Values(
 		field("Name", v.Name), field("Constant", v.Space == ssa.Constant), field("Offset", v.Offset),
-		field("Size", v.Size), field("Align", v.Align), field("Init", string(v.Init)),
+		field("Size", v.Size), field("Align", v.Align),
+		listField("Init", "Chunk", v.Init, func(c ssa.Chunk) jen.Code { return jen.Values(field("At", c.At), field("Bytes", string(c.Bytes))) }),
 		listField("Relocations", "Relocation", v.Relocs, describeRelocation),
 	)
 }

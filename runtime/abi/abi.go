@@ -43,6 +43,8 @@ type (
 	Module = simt.Module
 	// Variable describes a module variable in global or constant memory.
 	Variable = simt.Variable
+	// Chunk is part of a variable's first contents.
+	Chunk = simt.Chunk
 	// Relocation stores part of a variable's address in another's first contents.
 	Relocation = simt.Relocation
 	// Source maps PTX lines to the source that they were compiled from.

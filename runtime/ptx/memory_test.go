@@ -204,7 +204,7 @@ func TestFreeWaitsOnlyForLaunchesThatUseTheBuffer(t *testing.T) {
 func withVariables(m *abi.Module) *abi.Module {
 	m.ConstSize = 24
 	m.Variables = []abi.Variable{
-		{Name: "table", Constant: true, Offset: 16, Size: 8, Align: 4, Init: "\x01\x00\x00\x00\x02"},
+		{Name: "table", Constant: true, Offset: 16, Size: 8, Align: 4, Init: []abi.Chunk{{Bytes: "\x01"}, {At: 4, Bytes: "\x02"}}},
 		{Name: "pointer", Size: 8, Align: 8, Relocations: []abi.Relocation{{Size: 8, Addend: 4, Generic: true}}},
 	}
 	return m

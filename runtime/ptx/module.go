@@ -60,7 +60,9 @@ func (m *Module) makeVariables() error {
 		contents[i] = unsafe.Slice((*byte)(home.At(addr)), v.Size)
 	}
 	for i, v := range in.Variables {
-		copy(contents[i], v.Init)
+		for _, chunk := range v.Init {
+			copy(contents[i][chunk.At:], chunk.Bytes)
+		}
 		for _, r := range v.Relocations {
 			putInteger(contents[i][r.At:][:r.Size], m.relocated(r))
 		}

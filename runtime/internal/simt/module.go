@@ -23,8 +23,14 @@ type Variable struct {
 	Constant    bool // it is in constant memory, at Offset, and not in global memory
 	Offset      int
 	Size, Align int64
-	Init        string // its first bytes; the rest are zero
+	Init        []Chunk // other bytes start as zero
 	Relocations []Relocation
+}
+
+// Chunk is part of a variable's first contents.
+type Chunk struct {
+	At    int
+	Bytes string
 }
 
 // Relocation stores part of a variable's address in another's first contents.
