@@ -1,9 +1,9 @@
 package amd64
 
 import (
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
@@ -31,7 +31,7 @@ func (s *selector) float(o origin) operand {
 		v = s.NewValue(o.class, o.size, o.kind)
 		s.floating[o], s.origins[v] = v, o
 	}
-	return operand{value: v, size: o.size}
+	return operand{value: v}.sized(o.size)
 }
 
 // constant returns the constant of type t with the given lanes, repeated to fill it.
@@ -61,7 +61,7 @@ func (s *selector) byteTable(size int, bytes ...uint64) operand {
 	return s.pooled(size, bytesOf(1, bytes...))
 }
 
-func frameOffset(offset int64) string { return fmt.Sprintf("%d(%s)", offset, frameReg) }
+func frameOffset(offset int64) string { return strconv.FormatInt(offset, 10) + "(" + frameReg + ")" }
 
 func (s *selector) setting(t ssa.Type, offset int64) operand {
 	return s.float(origin{load: moveName(t), from: frameOffset(offset), size: word, class: classOf(t), kind: regalloc.Addressable})

@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
@@ -24,6 +25,11 @@ const (
 )
 
 var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}
+
+var (
+	xmmNames = strings.Fields("X0 X1 X2 X3 X4 X5 X6 X7 X8 X9 X10 X11 X12 X13 X14 X15")
+	ymmNames = strings.Fields("Y0 Y1 Y2 Y3 Y4 Y5 Y6 Y7 Y8 Y9 Y10 Y11 Y12 Y13 Y14 Y15")
+)
 
 // Some instructions destroy DX and AX, so those come last in their class.
 const (
@@ -50,9 +56,9 @@ func regName(r regalloc.Reg, size int) string {
 	case r < regY0:
 		return generalNames[r]
 	case size == ymm:
-		return "Y" + strconv.Itoa(int(r-regY0))
+		return ymmNames[r-regY0]
 	}
-	return "X" + strconv.Itoa(int(r-regY0))
+	return xmmNames[r-regY0]
 }
 
 func classOf(t ssa.Type) *regalloc.Class {
@@ -114,13 +120,12 @@ const (
 
 // operand is one argument of a line of assembly.
 type operand struct {
-	kind  operandKind
-	value *regalloc.Value
-	size  int // which name a vector register goes by; for the output, 0 means its own size
-	text  string
+	value   *regalloc.Value
+	text    string
+	address *address // for a virtual operand, that of the load that gave it, if that may be folded into the instruction
 
-	// A virtual operand has an address if the load that gave it may be folded into the instruction.
-	address        *address
+	kind           operandKind
+	size           uint8 // which name a vector register goes by; for the output, 0 means its own size
 	foldable, tied bool
 }
 
@@ -165,7 +170,7 @@ func (o operand) held() operand {
 }
 
 func (o operand) sized(size int) operand {
-	o.size = size
+	o.size = uint8(size)
 	return o
 }
 

@@ -82,7 +82,7 @@ type overlapper struct {
 // overlap returns a run in an order that waits less, and the time that it takes.
 // It brings nothing forward by more than reach, so for 0 it only times the run.
 func overlap(run []*node, reach int) (order []*node, time int) {
-	o := &overlapper{run: run, reach: reach, pressure: make([]int, len(run)+1)}
+	o := &overlapper{run: run, order: make([]*node, 0, len(run)), reach: reach, pressure: make([]int, len(run)+1)}
 	for _, n := range run {
 		for _, arg := range n.args {
 			arg.users = append(arg.users, n.position)
@@ -217,7 +217,8 @@ func (o *overlapper) place(n *node) {
 	for _, arg := range n.args {
 		last := o.lastUse(arg)
 		i, _ := slices.BinarySearch(arg.users, n.position)
-		arg.users = slices.Delete(arg.users, i, i+1)
+		copy(arg.users[1:], arg.users[:i]) // It is near the start of a list that may be long.
+		arg.users = arg.users[1:]
 		o.press(arg, o.lastUse(arg), last, -1)
 	}
 	n.placed, o.order = true, append(o.order, n)

@@ -8,6 +8,9 @@ import (
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
+// maxOperands is the most that a line has.
+const maxOperands = 4
+
 // placed is an operand after allocation.
 type placed struct {
 	text string
@@ -33,9 +36,9 @@ func (p *printer) instr(in *regalloc.Instr) {
 	}
 	operands := placer{p, in.Def, in.Uses}
 	for _, l := range code.lines {
-		args := make([]placed, len(l.args))
-		for i, o := range l.args {
-			args[i] = operands.place(o)
+		args := make([]placed, 0, maxOperands)
+		for _, o := range l.args {
+			args = append(args, operands.place(o))
 		}
 		p.adapt(l, args)
 	}
@@ -53,13 +56,13 @@ func (p *placer) place(o operand) placed {
 	case literal:
 		return placed{o.text, regalloc.Memory}
 	case output:
-		return p.location(p.def, cmp.Or(o.size, p.def.Value.Size))
+		return p.location(p.def, cmp.Or(int(o.size), p.def.Value.Size))
 	case memory:
 		return placed{p.address(o.address), regalloc.Memory}
 	}
 	use := p.uses[0]
 	p.uses = p.uses[1:]
-	return p.location(use, o.size)
+	return p.location(use, int(o.size))
 }
 
 func (p *placer) address(a *address) string {
@@ -80,7 +83,7 @@ func (p *printer) location(o regalloc.Operand, size int) placed {
 	switch {
 	case o.Reg != regalloc.Memory:
 		return placed{regName(o.Reg, size), o.Reg}
-	case o.Value.Kind == regalloc.Computed:
+	case o.Value.HasSlot():
 		return placed{frameOffset(int64(o.Value.Slot() - p.slotArea)), o.Reg}
 	}
 	from := p.origins[o.Value]
@@ -100,7 +103,7 @@ func slotMove(class *regalloc.Class, size int) string {
 func (p *printer) move(to, from regalloc.Operand) {
 	class, size := to.Value.Class, to.Value.Size
 	switch {
-	case from.Reg == regalloc.Memory && from.Value.Kind != regalloc.Computed:
+	case from.Reg == regalloc.Memory && !from.Value.HasSlot():
 		p.rematerialise(to.Reg, from)
 	case from.Reg != regalloc.Memory && to.Reg != regalloc.Memory && class == vector:
 		p.line("VMOVAPS", regName(from.Reg, size), regName(to.Reg, size))
@@ -154,7 +157,7 @@ func (p *printer) adapt(l line, args []placed) {
 }
 
 func (p *printer) placedLine(name string, args ...placed) {
-	texts := make([]string, 0, 4)
+	texts := make([]string, 0, maxOperands)
 	for _, arg := range args {
 		texts = append(texts, arg.text)
 	}

@@ -104,21 +104,23 @@ func (s *scheduler) graph(values []*ssa.Value) (run []*node) {
 
 // renumber returns a new graph whose run is draft, in which a node may have come more than once.
 func renumber(draft []*node) []*node {
+	edges := 0
 	for _, n := range draft {
-		n.link = nil
+		n.link, edges = nil, edges+len(n.args)
 		for _, arg := range n.args {
 			arg.link = nil
 		}
 	}
-	run := make([]*node, len(draft))
+	run, nodes, args := make([]*node, len(draft)), make([]node, len(draft)), make([]*node, edges)
 	for i, n := range draft {
 		repeat := n.link != nil
-		run[i] = &node{Value: n.Value, position: i, result: n.result && !repeat, repeat: repeat, vector: n.vector}
-		for _, arg := range n.args {
+		nodes[i] = node{Value: n.Value, position: i, result: n.result && !repeat, repeat: repeat, vector: n.vector}
+		run[i], nodes[i].args, args = &nodes[i], args[:len(n.args)], args[len(n.args):]
+		for j, arg := range n.args {
 			if arg.link == nil {
 				arg.link = &node{Value: arg.Value, position: -1, vector: arg.vector}
 			}
-			run[i].args = append(run[i].args, arg.link)
+			run[i].args[j] = arg.link
 		}
 		n.link = run[i]
 	}

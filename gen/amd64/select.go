@@ -42,9 +42,10 @@ func selectInstructions(f *ssa.Func) *function {
 	n := f.ValueCount()
 	s := &selector{
 		function: &function{
-			Func:     &regalloc.Func{Classes: []*regalloc.Class{general, vector}},
-			origins:  map[*regalloc.Value]origin{},
-			branches: map[*regalloc.Block]conditionCode{},
+			Func:         &regalloc.Func{Classes: []*regalloc.Class{general, vector}},
+			instructions: make([]instruction, 0, n),
+			origins:      map[*regalloc.Value]origin{},
+			branches:     map[*regalloc.Block]conditionCode{},
 		},
 		loops: analysis.FindLoops(f), uses: f.UseCounts(),
 		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
@@ -96,6 +97,7 @@ func (s *selector) copyGraph(f *ssa.Func) (order []*ssa.Block, blocks []*regallo
 
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
 	s.source, s.block, s.current = b, block, nil
+	block.Instrs = make([]*regalloc.Instr, 0, len(b.Values))
 	clear(s.shared)
 	s.findHighProducts(b)
 	for _, v := range b.Values {
@@ -189,12 +191,12 @@ func (s *selector) share(what string, a, b operand, compute func() operand) oper
 }
 
 func (s *selector) newValue(t ssa.Type) operand {
-	return operand{value: s.NewValue(classOf(t), sizeOf(t), regalloc.Computed), size: sizeOf(t)}
+	return operand{value: s.NewValue(classOf(t), sizeOf(t), regalloc.Computed)}.sized(sizeOf(t))
 }
 
 // op emits one line, whose last operand is its result.
 func (s *selector) op(t ssa.Type, name string, args ...operand) operand {
-	return s.define(t, asm(name, append(args, result)...))
+	return s.define(t, asm(name, append(append(make([]operand, 0, len(args)+1), args...), result)...))
 }
 
 // define emits lines that compute a value of type t.
@@ -212,22 +214,22 @@ func (s *selector) last() *regalloc.Instr { return s.block.Instrs[len(s.block.In
 
 // emit adds an instruction whose uses are the values in its lines, in order.
 func (s *selector) emit(lines []line) *regalloc.Instr {
-	in := &regalloc.Instr{Code: len(s.instructions)}
-	folded := foldLoad(lines)
+	folded, uses := foldLoad(lines), make([]regalloc.Operand, 0, 2*maxOperands)
 	for _, l := range lines {
 		for _, o := range l.args {
 			switch o.kind {
 			case virtual:
-				in.Uses = append(in.Uses, regalloc.Operand{Value: o.value, Foldable: o.foldable && !folded, Tied: o.tied})
+				uses = append(uses, regalloc.Operand{Value: o.value, Foldable: o.foldable && !folded, Tied: o.tied})
 			case memory:
 				for _, part := range [...]operand{o.address.base, o.address.index} {
 					if part.exists() {
-						in.Uses = append(in.Uses, regalloc.Operand{Value: part.value})
+						uses = append(uses, regalloc.Operand{Value: part.value})
 					}
 				}
 			}
 		}
 	}
+	in := &regalloc.Instr{Code: len(s.instructions), Uses: append([]regalloc.Operand(nil), uses...)}
 	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.ptxLine()})
 	s.block.Instrs = append(s.block.Instrs, in)
 	return in

@@ -74,8 +74,10 @@ func trafficOf(order []*node) (cost int) {
 }
 
 // nextUses returns a stack that gives, for each node of order in turn, when each operand and then the node is next used.
-func nextUses(order []*node) (stack []int) {
+func nextUses(order []*node) []int {
+	size := 0
 	for _, n := range order {
+		size += 1 + len(n.args)
 		for _, arg := range n.args {
 			arg.nextUse = unused
 		}
@@ -85,6 +87,7 @@ func nextUses(order []*node) (stack []int) {
 			n.nextUse = afterRun
 		}
 	}
+	stack := make([]int, 0, size)
 	for i, n := range slices.Backward(order) {
 		stack, n.nextUse = append(stack, n.nextUse), unused
 		for _, arg := range slices.Backward(n.args) {

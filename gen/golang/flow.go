@@ -49,7 +49,7 @@ func (f *function) structure() *scope {
 		w.place(b)
 	}
 	body := &scope{}
-	w.tree(body, f.fn.Entry(), nil)
+	w.tree(body, task{block: f.fn.Entry()})
 	return body
 }
 
@@ -95,20 +95,50 @@ func (w *flow) exits(header *ssa.Block) []*ssa.Block {
 	return slices.Insert(merges, 0, main)
 }
 
-// tree prints b and what it dominates. Here and below, next is the block that is reached by
+// A task is a block that is yet to be printed in some scope. A scope keeps a stack of them,
+// so that the printer recurses only as deeply as the Go code nests.
+type task struct {
+	block, next *ssa.Block
+	marked      bool // branches may lead to it
+	entered     bool // the loop that it heads has been opened
+}
+
+// tree prints a block and what it dominates. Here and below, next is the block that is reached by
 // running off the end of what is printed, if any, and the result says whether that can happen.
-func (w *flow) tree(s *scope, b, next *ssa.Block) (fallsThrough bool) {
-	if !w.nest.IsHeader(b) {
-		return w.body(s, b, next)
+func (w *flow) tree(s *scope, first task) (fallsThrough bool) {
+	for stack := []task{first}; len(stack) > 0; {
+		t := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if t.marked {
+			s.add(&statement{kind: mark, label: &w.nodes[t.block.ID].label})
+		}
+		if w.nest.IsHeader(t.block) && !t.entered {
+			exits := w.exits(t.block)
+			stack, fallsThrough = push(stack, exits, t.next), w.loop(s, t.block, firstOr(exits, t.next))
+			continue
+		}
+		follows := w.nodes[t.block.ID].follows
+		stack, t.next = push(stack, follows, t.next), firstOr(follows, t.next)
+		w.values(s, t.block)
+		var to *ssa.Block
+		switch to, fallsThrough = w.ending(s, t.block, t.next); {
+		case to == nil:
+		case w.isBranch(t.block, to):
+			fallsThrough = w.edge(s, t.block, to, t.next)
+		default:
+			w.copies(s, t.block, to)
+			stack = append(stack, task{block: to, next: t.next})
+		}
 	}
-	exits := w.exits(b)
-	open := &openLoop{header: b, exit: firstOr(exits, next)}
-	inside := &statement{kind: loop, body: &scope{}, label: &open.label, comment: w.loopComment(b)}
-	s.add(inside)
-	w.loops = append(w.loops, open)
-	w.body(inside.body, b, b)
-	w.loops = w.loops[:len(w.loops)-1]
-	return w.sequence(s, exits, next, open.broken)
+	return fallsThrough
+}
+
+// push adds a task for each block of a sequence, with the first on top.
+func push(stack []task, blocks []*ssa.Block, next *ssa.Block) []task {
+	for _, b := range slices.Backward(blocks) {
+		stack, next = append(stack, task{block: b, next: next, marked: true}), b
+	}
+	return stack
 }
 
 func firstOr(blocks []*ssa.Block, otherwise *ssa.Block) *ssa.Block {
@@ -118,32 +148,30 @@ func firstOr(blocks []*ssa.Block, otherwise *ssa.Block) *ssa.Block {
 	return otherwise
 }
 
-func (w *flow) body(s *scope, b, next *ssa.Block) bool {
-	w.values(s, b)
-	follows := w.nodes[b.ID].follows
-	return w.sequence(s, follows, next, w.ending(s, b, firstOr(follows, next)))
+// loop prints the loop of header, and reports whether a break leaves it.
+func (w *flow) loop(s *scope, header, exit *ssa.Block) bool {
+	open := &openLoop{header: header, exit: exit}
+	inside := &statement{kind: loop, body: &scope{}, label: &open.label, comment: w.loopComment(header)}
+	s.add(inside)
+	w.loops = append(w.loops, open)
+	w.tree(inside.body, task{block: header, next: header, entered: true})
+	w.loops = w.loops[:len(w.loops)-1]
+	return open.broken
 }
 
-func (w *flow) sequence(s *scope, blocks []*ssa.Block, next *ssa.Block, fallsThrough bool) bool {
-	for i, b := range blocks {
-		s.add(&statement{kind: mark, label: &w.nodes[b.ID].label})
-		fallsThrough = w.tree(s, b, firstOr(blocks[i+1:], next))
-	}
-	return fallsThrough
-}
-
-func (w *flow) ending(s *scope, b, next *ssa.Block) bool {
+// ending prints how b ends, except for an edge that is to follow in the same scope. It returns where that edge leads, if there is one.
+func (w *flow) ending(s *scope, b, next *ssa.Block) (to *ssa.Block, fallsThrough bool) {
 	switch b.Kind {
 	case ssa.Jump:
-		return w.edge(s, b, b.Succs[0], next)
+		return b.Succs[0], false
 	case ssa.If:
-		return w.conditional(s, b, next)
+		return w.conditional(s, b, next), true
 	case ssa.Return:
 		w.leave(s, w.operands(b.Controls))
 	case ssa.Exit:
 		w.exit(s, b)
 	}
-	return false
+	return nil, false
 }
 
 // isBranch reports whether the edge leads to a block that is printed elsewhere.
@@ -162,8 +190,8 @@ func (w *flow) armWeight(from, to, next *ssa.Block) int {
 	return 0
 }
 
-// conditional prints the lighter arm inside an if. The heavier follows it where it can, and else is nested too.
-func (w *flow) conditional(s *scope, b, next *ssa.Block) bool {
+// conditional prints the lighter arm inside an if. It returns the heavier if that can follow, and else nests it too.
+func (w *flow) conditional(s *scope, b, next *ssa.Block) *ssa.Block {
 	light, heavy := b.Succs[0], b.Succs[1]
 	toLight, toHeavy := w.operand(b.Controls[0]), w.negation(b.Controls[0])
 	if w.armWeight(b, heavy, next) < w.armWeight(b, light, next) {
@@ -175,13 +203,13 @@ func (w *flow) conditional(s *scope, b, next *ssa.Block) bool {
 	}
 	then, otherwise := s.branch(toLight)
 	if !w.arm(then, b, light, lightNext) {
-		return w.edge(s, b, heavy, next)
+		return heavy
 	}
 	test := s.statements[len(s.statements)-1]
 	if w.arm(otherwise, b, heavy, next); then.isEmpty() || heavy == b.Succs[0] && !otherwise.isEmpty() {
 		test.exprs[0], test.body, test.otherwise = toHeavy, otherwise, then
 	}
-	return true
+	return nil
 }
 
 func (w *flow) continuesAt(b *ssa.Block) bool {
@@ -198,7 +226,7 @@ func (w *flow) edge(s *scope, from, to, next *ssa.Block) bool {
 	w.copies(s, from, to)
 	switch {
 	case !w.isBranch(from, to):
-		return w.tree(s, to, next)
+		return w.tree(s, task{block: to, next: next})
 	case to == next:
 		return true
 	}

@@ -5,6 +5,7 @@ import "slices"
 // Allocate sets the Reg of every operand, replaces the phis with moves, and puts the blocks in the order
 // in which to emit them. It may add blocks on edges. It returns the size of the spill area.
 func Allocate(f *Func) (spill int) {
+	f.parkLongest()
 	a := newAllocator(f)
 	a.estimateFrequencies()
 	a.findLiveness()
@@ -51,10 +52,15 @@ type allocator struct {
 	locked   RegSet            // what the current instruction needs
 	reserved RegSet            // what the current loop started with, and will want back
 	code     []*Instr
+
+	// Room that is used again for each block.
+	candidates []candidate
+	scratch    [4]liveSet
 }
 
 type blockInfo struct {
 	frequency       float64
+	edges           []int // for each successor, where the block is among its predecessors
 	liveIn, liveOut liveSet
 	entry, exit     *registers // nil until it has been walked
 	walked          bool       // in the current walk
@@ -62,8 +68,9 @@ type blockInfo struct {
 }
 
 type valueFacts struct {
-	block *Block // where it is defined; nil if it floats
+	block *Block // where it is defined; nil if it floats and is not parked
 	instr *Instr // nil for a phi
+	phi   *Phi
 	heir  *Value // a phi that it flows into
 
 	needsReg bool // some hot instruction cannot read it from memory
@@ -113,8 +120,14 @@ func newAllocator(f *Func) *allocator {
 	}
 	a.facts = make([]valueFacts, len(f.values))
 	for _, b := range f.Blocks {
-		for _, phi := range b.Phis {
-			a.facts[phi.Def.ID].block = b
+		a.blocks[b.ID].edges = make([]int, len(b.Succs))
+	}
+	for _, b := range f.Blocks {
+		for i, pred := range b.Preds {
+			a.blocks[pred.ID].edges[slices.Index(pred.Succs, b)] = i
+		}
+		for i, phi := range b.Phis {
+			a.facts[phi.Def.ID].block, a.facts[phi.Def.ID].phi = b, &b.Phis[i]
 		}
 		for _, in := range b.Instrs {
 			if def := in.Def.Value; def != nil {
@@ -128,6 +141,11 @@ func newAllocator(f *Func) *allocator {
 		}
 	}
 	return a
+}
+
+// edge returns the index of pred among the predecessors of b, of which there may be thousands.
+func (a *allocator) edge(pred, b *Block) int {
+	return a.blocks[pred.ID].edges[slices.Index(pred.Succs, b)]
 }
 
 // walkHot allocates the hot blocks afresh.
@@ -148,10 +166,12 @@ func (a *allocator) walkHot() {
 
 func (a *allocator) walkBlock(b *Block) {
 	info := &a.blocks[b.ID]
-	a.block, a.now, a.locked, a.code = b, 0, 0, info.code[:0]
+	a.block, a.now, a.locked, a.code = b, 0, 0, slices.Grow(info.code[:0], len(b.Instrs))
 	a.enter(b)
-	entry := a.regs
-	info.entry, a.reserved = &entry, 0
+	if info.entry == nil {
+		info.entry, info.exit = new(registers), new(registers)
+	}
+	*info.entry, a.reserved = a.regs, 0
 	if b.Loop != nil {
 		a.reserved = a.blocks[b.Loop.Header.ID].entry.used
 	}
@@ -159,6 +179,5 @@ func (a *allocator) walkBlock(b *Block) {
 		a.now = distance(i)
 		a.assign(in)
 	}
-	exit := a.regs
-	info.exit, info.code, info.walked = &exit, a.code, true
+	*info.exit, info.code, info.walked = a.regs, a.code, true
 }

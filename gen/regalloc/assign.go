@@ -36,7 +36,7 @@ func (a *allocator) assign(in *Instr) {
 			freed |= SetOf(use.Reg)
 		}
 	}
-	if def := &in.Def; def.Value != nil {
+	if def := &in.Def; def.Value != nil && !def.Value.parked {
 		if !tied {
 			a.locked = in.Clobbers
 			def.Reg = a.take(def.Value, freed)

@@ -23,8 +23,8 @@ func (a *allocator) resolveEdges() (edges []*Block) {
 	}
 	for _, edge := range edges {
 		pred, succ := edge.Preds[0], edge.Succs[0]
+		succ.Preds[a.edge(pred, succ)] = edge
 		pred.Succs[slices.Index(pred.Succs, succ)] = edge
-		succ.Preds[slices.Index(succ.Preds, pred)] = edge
 	}
 	a.Blocks = blocks
 	return edges

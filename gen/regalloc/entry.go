@@ -7,10 +7,11 @@ import (
 
 // candidate is a value that would like to be in a register when a block starts.
 type candidate struct {
-	value *Value
-	next  distance
-	reg   Reg  // where the block's likeliest predecessor leaves it, or its argument
-	clean bool // it is to be in its slot too
+	value  *Value
+	next   distance
+	reg    Reg  // where the block's likeliest predecessor leaves it, or its argument
+	clean  bool // it is to be in its slot too
+	weight int
 }
 
 // enter decides what the registers hold when b starts.
@@ -71,11 +72,14 @@ func (a *allocator) isLikelier(pred, other, b *Block) bool {
 
 // arriving returns the value at the end of pred that becomes v in b. It is nil if that is undefined.
 func (a *allocator) arriving(v *Value, pred, b *Block) *Value {
-	if a.facts[v.ID].block != b {
+	if !a.isPhiOf(b, v) {
 		return v
 	}
-	phi := b.Phis[slices.IndexFunc(b.Phis, func(phi Phi) bool { return phi.Def == v })]
-	return phi.Args[slices.Index(b.Preds, pred)]
+	return a.facts[v.ID].phi.Args[a.edge(pred, b)]
+}
+
+func (a *allocator) isPhiOf(b *Block, v *Value) bool {
+	return a.facts[v.ID].block == b && a.facts[v.ID].phi != nil
 }
 
 // arrival is the state in which an edge delivers a value.
@@ -100,7 +104,7 @@ func (a *allocator) arrival(v *Value, pred, b *Block) arrival {
 // mergeCandidates returns what main has in registers, less what other likely predecessors would reload in vain.
 func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 	exit, live := a.blocks[main.ID].exit, a.blocks[b.ID].liveIn
-	var values []*Value
+	values := make([]*Value, 0, maxRegs)
 	for r := range exit.used.all {
 		if v := exit.values[r]; a.facts[v.ID].block != b {
 			values = append(values, v)
@@ -109,10 +113,10 @@ func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 	for _, phi := range b.Phis {
 		values = append(values, phi.Def)
 	}
-	var candidates []candidate
+	candidates := a.candidates[:0]
 	for _, v := range values {
 		first := a.arrival(v, main, b)
-		c := candidate{v, live.distanceTo(v), first.reg, first.stored}
+		c := candidate{value: v, next: live.distanceTo(v), reg: first.reg, clean: first.stored}
 		keep := c.next != never && (first.reg != Memory || !first.stored)
 		for _, pred := range b.Preds {
 			if keep && pred != main && a.blocks[pred.ID].walked && pred.Cold == main.Cold {
@@ -132,11 +136,11 @@ func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 // loopCandidates returns what the latch had in registers in the last walk. In the first walk,
 // when latch is nil, it returns what the loop uses and what is in a register already.
 func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
-	var candidates []candidate
+	candidates := a.candidates[:0]
 	for _, u := range a.blocks[b.ID].liveIn {
 		v := a.values[u.id]
 		first := a.arrival(v, main, b)
-		c := candidate{v, u.at, first.reg, first.stored && a.facts[v.ID].block != b}
+		c := candidate{value: v, next: u.at, reg: first.reg, clean: first.stored && a.facts[v.ID].block != b}
 		keep := u.at < loopExit || first.reg != Memory || a.facts[v.ID].block == b
 		if v.Class.CheapLoads && v.Kind == Addressable && !a.facts[v.ID].needsReg {
 			continue
@@ -155,10 +159,12 @@ func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 
 // seat gives registers to the candidates that are needed soonest, leaving each where it is if it can.
 func (a *allocator) seat(candidates []candidate) {
-	slices.SortStableFunc(candidates, func(x, y candidate) int {
-		return cmp.Compare(a.weigh(x.value, x.next+1, x.clean), a.weigh(y.value, y.next+1, y.clean))
-	})
-	var seated, standing []candidate
+	a.candidates = candidates
+	for i, c := range candidates {
+		candidates[i].weight = a.weigh(c.value, c.next+1, c.clean)
+	}
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(x.weight, y.weight) })
+	seated, standing := make([]candidate, 0, maxRegs), make([]candidate, 0, maxRegs)
 	for _, class := range a.Classes {
 		room := len(class.Regs)
 		for _, c := range candidates {

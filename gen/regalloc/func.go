@@ -14,7 +14,8 @@ type Reg int8
 // Memory, in place of a register, stands for a value's slot, or for the origin of a floating value.
 const Memory Reg = -1
 
-const maxRegs = 64
+// maxRegs bounds the numbers of registers. Each block keeps two tables of this size, so it is no larger than the targets need.
+const maxRegs = 32
 
 // RegSet has a bit for each Reg.
 type RegSet uint64
@@ -55,10 +56,14 @@ type Value struct {
 	Size  int // bytes, a power of two
 	Kind  Kind
 
-	web *web
+	parked bool // see park.go
+	web    *web
 }
 
-// Slot returns the offset in the spill area of a computed value that an operand has in Memory.
+// HasSlot reports whether Memory, for v, means a slot in the spill area.
+func (v *Value) HasSlot() bool { return v.Kind == Computed || v.parked }
+
+// Slot returns the offset in the spill area of a value that has a slot, and that an operand has in Memory.
 func (v *Value) Slot() int { return v.web.offset }
 
 // Operand is an instruction's use or definition of a value.

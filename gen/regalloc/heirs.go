@@ -34,15 +34,18 @@ func (a *allocator) findLineages() {
 				continue
 			}
 			for _, phi := range b.Phis {
-				a.descends(phi.Args[i], phi.Def, seen)
+				a.descends(phi.Args[i], phi.Def, seen, maxLineage)
 			}
 		}
 	}
 }
 
+// maxLineage bounds the steps of a chain, and so the depth of the search.
+const maxLineage = 10000
+
 // descends reports whether a chain of last uses leads from phi to v, and makes phi the heir of that chain.
-func (a *allocator) descends(v, phi *Value, seen []bool) bool {
-	if v == nil || v == phi {
+func (a *allocator) descends(v, phi *Value, seen []bool, steps int) bool {
+	if v == nil || v == phi || steps == 0 {
 		return v == phi
 	}
 	facts, header := &a.facts[v.ID], a.facts[phi.ID].block
@@ -53,11 +56,11 @@ func (a *allocator) descends(v, phi *Value, seen []bool) bool {
 	var found bool
 	if facts.instr != nil {
 		found = slices.ContainsFunc(facts.instr.Uses, func(use Operand) bool {
-			return use.next == never && a.descends(use.Value, phi, seen)
+			return use.next == never && a.descends(use.Value, phi, seen, steps-1)
 		})
 	} else if facts.block != header {
 		found = slices.ContainsFunc(facts.block.Preds, func(pred *Block) bool {
-			return pred.Cold == header.Cold && a.descends(a.arriving(v, pred, facts.block), phi, seen)
+			return pred.Cold == header.Cold && a.descends(a.arriving(v, pred, facts.block), phi, seen, steps-1)
 		})
 	}
 	if found {

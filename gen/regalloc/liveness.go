@@ -38,9 +38,9 @@ func (s liveSet) distanceTo(v *Value) distance {
 	return s[i].at
 }
 
-// union returns the values of s and of t, which lies offset further on, each at its nearer use.
-func (s liveSet) union(t liveSet, offset distance) liveSet {
-	merged := make(liveSet, 0, max(len(s), len(t))+4)
+// union fills merged with the values of s and of t, which lies offset further on, each at its nearer use.
+func union(merged, s, t liveSet, offset distance) liveSet {
+	merged = merged[:0]
 	for _, u := range t {
 		for len(s) > 0 && s[0].id < u.id {
 			merged, s = append(merged, s[0]), s[1:]
@@ -100,17 +100,15 @@ func (a *allocator) definedBy(b *Block, id int) bool {
 }
 
 func (a *allocator) updateLiveness(b *Block, exposed liveSet) (changed bool) {
-	info := &a.blocks[b.ID]
-	info.liveOut = nil
+	info, out, spare := &a.blocks[b.ID], a.scratch[0][:0], a.scratch[1]
 	for _, succ := range b.Succs {
-		info.liveOut = info.liveOut.union(a.liveOnEdge(b, succ), edgeLength(b, succ))
+		out, spare = union(spare, out, a.liveOnEdge(b, succ), edgeLength(b, succ)), out
 	}
-	live := slices.DeleteFunc(exposed.union(info.liveOut, distance(len(b.Instrs))), func(u nextUse) bool {
-		return a.definedBy(b, int(u.id))
-	})
-	live = a.nearFloating(live)
+	live := union(spare, exposed, out, distance(len(b.Instrs)))
+	live = a.nearFloating(slices.DeleteFunc(live, func(u nextUse) bool { return a.definedBy(b, int(u.id)) }))
 	changed = !slices.Equal(live, info.liveIn)
-	info.liveIn = live
+	info.liveIn, info.liveOut = append(info.liveIn[:0], live...), append(info.liveOut[:0], out...)
+	a.scratch[0], a.scratch[1] = out, live
 	return changed
 }
 
@@ -124,21 +122,22 @@ func edgeLength(from, to *Block) distance {
 	return 1
 }
 
-// liveOnEdge returns what is live on entry to succ, with its phis replaced by their arguments.
+// liveOnEdge returns what is live on entry to succ, with its phis replaced by their arguments. The next call overwrites it.
 func (a *allocator) liveOnEdge(pred, succ *Block) liveSet {
 	live := a.blocks[succ.ID].liveIn
 	if len(succ.Phis) == 0 {
 		return live
 	}
-	edge := slices.Index(succ.Preds, pred)
-	var args []nextUse
+	edge := a.edge(pred, succ)
+	args := make([]nextUse, 0, len(succ.Phis))
 	for _, phi := range succ.Phis {
 		if arg := phi.Args[edge]; arg != nil && arg.Kind == Computed {
 			args = append(args, nextUse{int32(arg.ID), min(live.distanceTo(phi.Def), furthest)})
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(live), func(u nextUse) bool { return a.facts[u.id].block == succ })
-	return others.union(normalised(args), 0)
+	others := slices.DeleteFunc(append(a.scratch[2][:0], live...), func(u nextUse) bool { return a.facts[u.id].block == succ })
+	a.scratch[2], a.scratch[3] = others, union(a.scratch[3], others, normalised(args), 0)
+	return a.scratch[3]
 }
 
 // nearFloating drops from live the floating values that are not among the next to be used.

@@ -139,13 +139,13 @@ func trace(t *testing.T, f *regalloc.Func, path uint64, allocated bool) (digests
 		switch {
 		case allocated && o.Reg != regalloc.Memory:
 			return place{reg: o.Reg}
-		case allocated && o.Value.Kind == regalloc.Computed:
+		case allocated && o.Value.HasSlot():
 			return place{reg: regalloc.Memory, slot: o.Value.Slot(), id: -1}
 		}
 		return place{reg: regalloc.Memory, id: o.Value.ID}
 	}
 	read := func(o regalloc.Operand) uint64 {
-		if at := where(o); at.reg == regalloc.Memory && o.Value.Kind != regalloc.Computed {
+		if at := where(o); at.reg == regalloc.Memory && !o.Value.HasSlot() {
 			return uint64(o.Value.ID)
 		}
 		return contents[where(o)]
@@ -219,15 +219,48 @@ func TestAllocationKeepsEveryValue(t *testing.T) {
 		}
 		b.statements(3)
 		b.finish()
-		var want [4][]uint64
-		for path := range want {
-			want[path] = trace(t, b.Func, uint64(path), false)
+		checkAllocation(t, b.Func, seed)
+	}
+}
+
+func checkAllocation(t *testing.T, f *regalloc.Func, seed uint64) {
+	t.Helper()
+	var want [4][]uint64
+	for path := range want {
+		want[path] = trace(t, f, uint64(path), false)
+	}
+	regalloc.Allocate(f)
+	for path := range want {
+		if diff := cmp.Diff(want[path], trace(t, f, uint64(path), true)); diff != "" {
+			t.Fatalf("seed %d, path %d:\n%s", seed, path, diff)
 		}
-		regalloc.Allocate(b.Func)
-		for path := range want {
-			if diff := cmp.Diff(want[path], trace(t, b.Func, uint64(path), true)); diff != "" {
-				t.Fatalf("seed %d, path %d:\n%s", seed, path, diff)
+	}
+}
+
+// TestManyValuesAcrossManyBlocks makes the allocator park values, in a loop too, where they are defined anew on each trip.
+func TestManyValuesAcrossManyBlocks(t *testing.T) {
+	for seed := range uint64(3) {
+		b := newBuilder(seed)
+		for range 1000 {
+			b.variables = append(b.variables, b.emit(classes[b.IntN(2)]).Def.Value)
+		}
+		var results []*regalloc.Value
+		b.repeat(500, func() {
+			for i := range 3000 {
+				b.when(b.IntN(2) == 0, func() {
+					if i%4 == 0 {
+						b.instruction()
+					}
+				})
+				if b.instruction(); i%100 == 0 {
+					results = append(results, b.variables...)
+				}
 			}
+		})
+		b.finish()
+		checkAllocation(t, b.Func, seed)
+		if !slices.ContainsFunc(results, func(v *regalloc.Value) bool { return v.Kind != regalloc.Computed }) {
+			t.Errorf("seed %d: nothing was parked", seed)
 		}
 	}
 }

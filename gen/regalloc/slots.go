@@ -28,8 +28,9 @@ func (a *allocator) placeStores(edges []*Block) {
 	for _, b := range slices.Concat(a.Blocks, edges) {
 		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return in.Code == Move && replaced[in] })
 	}
+	var code []*Instr
 	for _, b := range a.Blocks {
-		code := make([]*Instr, 0, len(b.Instrs))
+		code = code[:0]
 		entry := a.blocks[b.ID].entry
 		for r := range (entry.used &^ entry.clean).all {
 			if v := entry.values[r]; a.facts[v.ID].block == b && early(v) {
@@ -42,7 +43,7 @@ func (a *allocator) placeStores(edges []*Block) {
 				code = append(code, newMove(v, Memory, v, in.Def.Reg))
 			}
 		}
-		b.Instrs = code
+		b.Instrs = append(b.Instrs[:0], code...)
 	}
 }
 
@@ -50,6 +51,11 @@ func (a *allocator) placeStores(edges []*Block) {
 // It returns the size of the spill area. Each slot is aligned to its size.
 func (a *allocator) assignSlots() (size int) {
 	webs := a.spilledWebs()
+	for _, w := range webs {
+		if w.members[0].parked {
+			w.extent = span{0, int(never)}
+		}
+	}
 	for _, pair := range a.spares {
 		for _, spare := range pair {
 			spare.web.extent = span{0, int(never)}
@@ -80,7 +86,7 @@ func (w *web) size() int { return w.members[0].Size }
 func (a *allocator) spilledWebs() (webs []*web) {
 	seen := map[*web]bool{}
 	note := func(o Operand) {
-		if o.Reg == Memory && o.Value.Kind == Computed && !seen[o.Value.web] {
+		if o.Reg == Memory && o.Value.HasSlot() && !seen[o.Value.web] {
 			seen[o.Value.web] = true
 			webs = append(webs, o.Value.web)
 		}

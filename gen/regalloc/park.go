@@ -1,0 +1,96 @@
+package regalloc
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Live sets take room for each value in each block that it crosses, which can be the square of a function's size.
+// Where that threatens, the values that cross most are parked: each is stored where it is defined, and from then on
+// floats like a constant that is read from a slot of its own. Few of them could have kept a register anyway.
+
+// crossingsPerInstr bounds how many blocks the values may cross in all, for each instruction. The largest real kernels reach 9.
+const crossingsPerInstr = 64
+
+// parkLongest parks values until the rest stay within the bound.
+func (f *Func) parkLongest() {
+	crossings, excess := f.countCrossings(), -crossingsPerInstr*len(f.Blocks)
+	for _, b := range f.Blocks {
+		excess -= crossingsPerInstr * len(b.Instrs)
+	}
+	for _, n := range crossings {
+		excess += n
+	}
+	if excess <= 0 {
+		return
+	}
+	longest := slices.SortedStableFunc(slices.Values(f.values), func(x, y *Value) int { return cmp.Compare(crossings[y.ID], crossings[x.ID]) })
+	for i := 0; excess > 0; i++ {
+		longest[i].parked, excess = true, excess-crossings[longest[i].ID]
+	}
+	f.storeParked()
+}
+
+// countCrossings estimates, by ID, how many blocks each computed value is live in: those from its definition
+// to its last use, or to the end of a loop that repeats that use.
+func (f *Func) countCrossings() []int {
+	homes, ends := make([]*Block, len(f.values)), map[*Loop]int{}
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis {
+			homes[phi.Def.ID] = b
+		}
+		for _, in := range b.Instrs {
+			if def := in.Def.Value; def != nil {
+				homes[def.ID] = b
+			}
+		}
+		for loop := b.Loop; loop != nil; loop = loop.Parent {
+			ends[loop] = b.ID
+		}
+	}
+	crossings := make([]int, len(f.values))
+	use := func(v *Value, b *Block) {
+		if v == nil || homes[v.ID] == nil || homes[v.ID] == b {
+			return
+		}
+		home, last := homes[v.ID], b.ID
+		for loop := b.Loop; loop != nil && loop.Header.ID > home.ID; loop = loop.Parent {
+			last = ends[loop]
+		}
+		crossings[v.ID] = max(crossings[v.ID], last-home.ID)
+	}
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis {
+			for i, arg := range phi.Args {
+				use(arg, b.Preds[i])
+			}
+		}
+		for _, in := range b.Instrs {
+			for _, o := range in.Uses {
+				use(o.Value, b)
+			}
+		}
+	}
+	return crossings
+}
+
+// storeParked gives the definition of each parked value to a new one, and adds a move from that to the slot.
+func (f *Func) storeParked() {
+	for _, b := range f.Blocks {
+		var code []*Instr
+		store := func(def **Value) {
+			if v := *def; v != nil && v.parked {
+				*def, v.Kind = f.NewValue(v.Class, v.Size, Computed), Addressable
+				code = append(code, newMove(v, Memory, *def, Memory))
+			}
+		}
+		for i := range b.Phis {
+			store(&b.Phis[i].Def)
+		}
+		for _, in := range b.Instrs {
+			code = append(code, in)
+			store(&in.Def.Value)
+		}
+		b.Instrs = code
+	}
+}
