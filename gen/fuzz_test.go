@@ -1,8 +1,11 @@
 package gen_test
 
 import (
-	"errors"
+	"bytes"
+	"flag"
+	"fmt"
 	"go/ast"
+	"go/format"
 	"go/importer"
 	"go/parser"
 	"go/token"
@@ -11,13 +14,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/gen"
 )
+
+var rounds = flag.Uint64("rounds", 1, "how many edited forms of each small case FuzzGenerate starts with")
 
 // FuzzGenerate checks that whatever the checker accepts gives Go that compiles.
 // Few changes to the bytes of PTX get that far, so a seed also makes edits that follow its syntax.
@@ -26,7 +30,9 @@ func FuzzGenerate(f *testing.F) {
 	paths, _ := filepath.Glob("../testdata/cases/*/*/*.ptx")
 	for i, path := range paths {
 		if src, err := os.ReadFile(path); err == nil && len(src) <= largest {
-			f.Add(string(src), uint64(i))
+			for round := range *rounds {
+				f.Add(string(src), round<<32|uint64(i))
+			}
 		}
 	}
 	f.Add(source, uint64(0))
@@ -133,18 +139,27 @@ func (c cachedImporter) Import(path string) (_ *types.Package, err error) {
 
 // typeCheck checks the Go files of pkg for a 64-bit machine, and the portable ones for a 32-bit machine too.
 func typeCheck(pkg *gen.Package) error {
-	var errs []error
-	for _, arch := range []string{"amd64", "arm"} {
-		fset, files := token.NewFileSet(), []*ast.File{}
-		for _, file := range pkg.Files {
-			if slices.Contains([]string{"_ptx.go", "_ptx_" + arch + ".go"}, file.Name[strings.LastIndex(file.Name, "_ptx"):]) {
-				parsed, err := parser.ParseFile(fset, file.Name, file.Data, parser.SkipObjectResolution)
-				files, errs = append(files, parsed), append(errs, err)
-			}
+	fset, files := token.NewFileSet(), map[string][]*ast.File{}
+	for _, file := range pkg.Files {
+		if filepath.Ext(file.Name) != ".go" {
+			continue
 		}
-		config := types.Config{Importer: imports, Sizes: types.SizesFor("gc", arch)}
-		_, err := config.Check(pkg.Name, fset, files, nil)
-		errs = append(errs, err)
+		parsed, err := parser.ParseFile(fset, file.Name, file.Data, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		if formatted, _ := format.Source(file.Data); !bytes.Equal(formatted, file.Data) {
+			return fmt.Errorf("gofmt would change %s", file.Name)
+		}
+		if files["amd64"] = append(files["amd64"], parsed); !strings.HasSuffix(file.Name, "_amd64.go") {
+			files["arm"] = append(files["arm"], parsed)
+		}
 	}
-	return errors.Join(errs...)
+	for arch, files := range files {
+		config := types.Config{Importer: imports, Sizes: types.SizesFor("gc", arch)}
+		if _, err := config.Check(pkg.Name, fset, files, nil); err != nil {
+			return fmt.Errorf("on %s: %w", arch, err)
+		}
+	}
+	return nil
 }

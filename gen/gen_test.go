@@ -39,7 +39,7 @@ func TestSameBytesOnEveryRun(t *testing.T) {
 func TestModuleNames(t *testing.T) {
 	for input, want := range map[string]string{
 		"saxpy.ptx": "saxpy", "conv.v2.ptx": "conv_v2", "k.fatbin.c": "k", "k.cu.o": "k", "libk.so.1.2": "libk",
-		"_hidden file.ptx": "hidden_file", "stdin": "stdin", ".ptx": "kernels",
+		"_hidden file.ptx": "hidden_file", "stdin": "stdin", ".ptx": "kernels", "K.FATBIN.C": "K", "conv.2.PTX": "conv_2",
 	} {
 		if got := fileSafe(stem(input)); got != want {
 			t.Errorf("%s gives the name %s, want %s", input, got, want)

@@ -75,14 +75,14 @@ func (in Input) compile(opts *Options, picker *picker) ([]*module, error) {
 }
 
 var (
-	extensions = regexp.MustCompile(`(\.(cu|fatbin|so)\b)?(\.\d+)*(\.[A-Za-z]+)?$`)
+	extensions = regexp.MustCompile(`(?i)(\.(cu|fatbin|so)\b)?(\.\d+)*(\.[A-Za-z]+)?$`)
 	unsafeRuns = regexp.MustCompile(`[^A-Za-z0-9-]+`)
 )
 
 // stem removes the extensions from names such as k.ptx, k.fatbin.c and libk.so.1.
 func stem(name string) string {
-	if strings.HasSuffix(name, ".ptx") {
-		return strings.TrimSuffix(name, ".ptx")
+	if ext := filepath.Ext(name); strings.EqualFold(ext, ".ptx") {
+		return strings.TrimSuffix(name, ext)
 	}
 	return extensions.ReplaceAllString(name, "")
 }

@@ -2,7 +2,9 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 
 	"github.com/dave/jennifer/jen"
 
@@ -40,22 +42,33 @@ func (m *module) print(pkg string, verify bool) (files []File, err error) {
 	for _, kernel := range m.Kernels {
 		plans = append(plans, kernel.Lanes...)
 	}
-	var portable File
-	jobs := []func(){func() { portable, err = m.printPortable(pkg, p) }}
+	if len(plans) > 0 {
+		return m.printWithLanes(pkg, p, plans)
+	}
+	portable, err := m.printPortable(pkg, p)
+	return []File{portable}, err
+}
+
+// printWithLanes makes both Go files and each function in assembly at the same time.
+func (m *module) printWithLanes(pkg string, p *golang.Module, plans []*ssa.LanesPlan) ([]File, error) {
+	var portable, stub File
+	var portableErr, stubErr error
 	functions := make([]amd64.Function, len(plans))
+	var jobs []func()
 	for i, plan := range plans {
 		jobs = append(jobs, func() { functions[i] = amd64.Compile(plan.Func, p.Symbol(plan.Func)) })
 	}
+	jobs = append(jobs, func() { portable, portableErr = m.printPortable(pkg, p) }, func() { stub, stubErr = m.printStub(pkg, p) })
 	parallel.Each(jobs, func(job func()) { job() })
-	if err != nil || len(plans) == 0 {
-		return []File{portable}, err
-	}
+
 	spills := map[*ssa.LanesPlan]int{}
 	for i, plan := range plans {
 		spills[plan] = functions[i].Spill
 	}
-	stub, err := m.printStub(pkg, p, spills)
-	return []File{portable, stub, {m.Name + asmSuffix, amd64.File(m.header(), functions...)}}, err
+	end, err := render(stub.Name, p.Spills(spills))
+	stub.Data = fmt.Appendf(stub.Data, "\n%s\n", end.Data)
+	assembly := File{m.Name + asmSuffix, amd64.File(m.header(), functions...)}
+	return []File{portable, stub, assembly}, cmp.Or(portableErr, stubErr, err)
 }
 
 func (m *module) aliases() map[*ssa.Kernel]golang.Alias {
@@ -74,16 +87,16 @@ func (m *module) printPortable(pkg string, p *golang.Module) (File, error) {
 	return render(m.Name+goSuffix, f)
 }
 
-func (m *module) printStub(pkg string, p *golang.Module, spills map[*ssa.LanesPlan]int) (File, error) {
+func (m *module) printStub(pkg string, p *golang.Module) (File, error) {
 	f := jen.NewFile(pkg)
 	f.HeaderComment("// " + m.header() + "\n\n//go:build " + amd64.BuildTag)
-	p.Lanes(f, spills)
+	p.Lanes(f)
 	return render(m.Name+stubSuffix, f)
 }
 
-func render(name string, f *jen.File) (File, error) {
+func render(name string, code interface{ Render(io.Writer) error }) (File, error) {
 	var text bytes.Buffer
-	if err := f.Render(&text); err != nil {
+	if err := code.Render(&text); err != nil {
 		return File{}, bug(name, err)
 	}
 	return File{name, text.Bytes()}, nil

@@ -15,7 +15,7 @@ func init() {
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    896,
+			Spill:    _spill_HeatPTX_Diffuse_lanes32,
 			Frame:    8576,
 			Setup:    _HeatPTX_Diffuse_lanes32_setup,
 			Begin:    _HeatPTX_Diffuse_lanes32_begin,
@@ -34,7 +34,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    576,
+			Spill:    _spill_HeatPTX_Diffuse_lanes,
 			Frame:    8576,
 			Setup:    _HeatPTX_Diffuse_lanes_setup,
 			Begin:    _HeatPTX_Diffuse_lanes_begin,
@@ -51,7 +51,7 @@ func init() {
 	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    512,
+			Spill:    _spill_HeatPTX_Sum_lanes32,
 			Frame:    9728,
 			Setup:    _HeatPTX_Sum_lanes32_setup,
 			Begin:    _HeatPTX_Sum_lanes32_begin,
@@ -85,7 +85,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    320,
+			Spill:    _spill_HeatPTX_Sum_lanes,
 			Frame:    9728,
 			Setup:    _HeatPTX_Sum_lanes_setup,
 			Begin:    _HeatPTX_Sum_lanes_begin,
@@ -636,3 +636,11 @@ func _HeatPTX_Sum_lanes_callout_3(t *abi.Thread) {
 		}
 	}
 }
+
+// The bytes that each function in assembly needs below its frame.
+const (
+	_spill_HeatPTX_Diffuse_lanes32 = 896
+	_spill_HeatPTX_Diffuse_lanes   = 576
+	_spill_HeatPTX_Sum_lanes32     = 512
+	_spill_HeatPTX_Sum_lanes       = 320
+)

@@ -14,7 +14,7 @@ func init() {
 	_SaxpyPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 32,
-			Spill:    448,
+			Spill:    _spill_SaxpyPTX_Saxpy_lanes32,
 			Frame:    8448,
 			Setup:    _SaxpyPTX_Saxpy_lanes32_setup,
 			Begin:    _SaxpyPTX_Saxpy_lanes32_begin,
@@ -28,7 +28,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    320,
+			Spill:    _spill_SaxpyPTX_Saxpy_lanes,
 			Frame:    8448,
 			Setup:    _SaxpyPTX_Saxpy_lanes_setup,
 			Begin:    _SaxpyPTX_Saxpy_lanes_begin,
@@ -250,3 +250,9 @@ func _SaxpyPTX_Saxpy_lanes_callout_2(t *abi.Thread) {
 		}
 	}
 }
+
+// The bytes that each function in assembly needs below its frame.
+const (
+	_spill_SaxpyPTX_Saxpy_lanes32 = 448
+	_spill_SaxpyPTX_Saxpy_lanes   = 320
+)

@@ -95,7 +95,8 @@ func TestBlockFunction(t *testing.T) {
 	}}
 	printer, stub := golang.New(module, "input", nil), jen.NewFile("kernels")
 	file := portable(printer)
-	printer.Lanes(stub, map[*ssa.LanesPlan]int{module.Kernels[0].Lanes[0]: 64})
+	printer.Lanes(stub)
+	stub.Add(printer.Spills(map[*ssa.LanesPlan]int{module.Kernels[0].Lanes[0]: 64}))
 	compare(t, readArchive(t, "block"), file, stub)
 }
 

@@ -38,14 +38,13 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 }
 
 // Lanes adds to f the Go side of the assembly, and an init function that offers it to the runtime.
-// spills has the bytes that each plan's assembly needs below its frame. The file must be built exactly when the assembly is.
-func (m *Module) Lanes(f *jen.File, spills map[*ssa.LanesPlan]int) {
+// The file must end with [Module.Spills], and be built exactly when the assembly is.
+func (m *Module) Lanes(f *jen.File) {
 	importNames(f)
 	f.Func().Id("init").Params().BlockFunc(func(g *jen.Group) {
 		for i, kernel := range m.source.Kernels {
 			if len(kernel.Lanes) > 0 {
-				versions := list("Lanes", kernel.Lanes, func(plan *ssa.LanesPlan) jen.Code { return m.describeLanes(plan, spills[plan]) })
-				g.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(i)).Dot("Lanes").Op("=").Add(versions)
+				g.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(i)).Dot("Lanes").Op("=").Add(list("Lanes", kernel.Lanes, m.describeLanes))
 			}
 		}
 	}).Line()
@@ -54,6 +53,23 @@ func (m *Module) Lanes(f *jen.File, spills map[*ssa.LanesPlan]int) {
 			m.declareLanes(f, kernel, plan)
 		}
 	}
+}
+
+// Spills declares the bytes that each plan's assembly needs below its frame.
+// It stands apart so that the rest of the file can be printed while the assembly is being compiled.
+func (m *Module) Spills(spills map[*ssa.LanesPlan]int) *jen.Statement {
+	return jen.Comment("The bytes that each function in assembly needs below its frame.").Line().Const().DefsFunc(func(g *jen.Group) {
+		for _, kernel := range m.source.Kernels {
+			for _, plan := range kernel.Lanes {
+				g.Add(m.spillName(plan)).Op("=").Lit(spills[plan])
+			}
+		}
+	})
+}
+
+// spillName cannot be the name of a function, since all those start with the descriptor's.
+func (m *Module) spillName(plan *ssa.LanesPlan) jen.Code {
+	return jen.Id("_spill" + m.names[plan.Func])
 }
 
 func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPlan) {
@@ -71,11 +87,11 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 	}
 }
 
-func (m *Module) describeLanes(plan *ssa.LanesPlan, spill int) jen.Code {
+func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 	return lines(
 		field("Multiple", plan.Multiple),
 		field("OneRow", plan.OneRow),
-		field("Spill", spill),
+		codeField("Spill", m.spillName(plan)),
 		field("Frame", plan.Frame),
 		m.funcField("Setup", plan.Setup),
 		m.funcField("Begin", plan.Begin),

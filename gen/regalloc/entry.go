@@ -21,6 +21,13 @@ func (a *allocator) enter(b *Block) {
 	if main == nil {
 		return
 	}
+	if !b.IsHeader() && len(b.Phis) == 0 { // No two want the same register.
+		a.candidates = a.mergeCandidates(b, main)
+		for _, c := range a.candidates {
+			a.hold(c.reg, c.value, c.clean, c.next)
+		}
+		return
+	}
 	if !b.IsHeader() {
 		a.seat(a.mergeCandidates(b, main))
 		return

@@ -14,7 +14,7 @@ func init() {
 	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Multiple: 16,
-			Spill:    1088,
+			Spill:    _spill_SobelPTX_Sobel_lanes16,
 			Frame:    9536,
 			Setup:    _SobelPTX_Sobel_lanes16_setup,
 			Begin:    _SobelPTX_Sobel_lanes16_begin,
@@ -43,7 +43,7 @@ func init() {
 		},
 		{
 			Multiple: 1,
-			Spill:    768,
+			Spill:    _spill_SobelPTX_Sobel_lanes,
 			Frame:    9536,
 			Setup:    _SobelPTX_Sobel_lanes_setup,
 			Begin:    _SobelPTX_Sobel_lanes_begin,
@@ -284,3 +284,9 @@ func _SobelPTX_Sobel_lanes_callout_2(t *abi.Thread) {
 		}
 	}
 }
+
+// The bytes that each function in assembly needs below its frame.
+const (
+	_spill_SobelPTX_Sobel_lanes16 = 1088
+	_spill_SobelPTX_Sobel_lanes   = 768
+)
