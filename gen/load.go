@@ -22,7 +22,7 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	picker := &picker{names: opts.Kernels, found: map[string]bool{}}
+	picker := &picker{names: opts.Kernels, found: map[string]bool{}, passed: map[string]bool{}}
 	var modules []*module
 	for _, input := range inputs {
 		compiled, err := input.compile(opts, picker)
@@ -38,7 +38,9 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels) == 0 })
 	}
 	for _, s := range signatures {
-		if err := s.Apply(kernelsOf(modules, s.Input)); err != nil {
+		// One file of signatures serves any choice of kernels.
+		err := s.Apply(kernelsOf(modules, s.Input))
+		if isSpare := errors.Is(err, api.ErrNoKernel) && picker.passed[api.Normalize(s.Kernel)]; err != nil && !isSpare {
 			return nil, err
 		}
 	}

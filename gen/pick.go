@@ -12,7 +12,8 @@ import (
 type picker struct {
 	names   []string
 	found   map[string]bool // the names that have picked a kernel
-	kernels []string        // all that were on offer
+	kernels []string        // the PTX names of all that were on offer
+	passed  map[string]bool // the aliases of those that were not picked
 }
 
 // pick returns the PTX names of the kernels in file that are wanted.
@@ -38,6 +39,9 @@ func (p *picker) pick(file *syntax.File) map[string]bool {
 			picked[kernel], p.found[name] = true, true
 		}
 	}
+	for alias, kernels := range aliased {
+		p.passed[alias] = p.passed[alias] || slices.ContainsFunc(kernels, func(k string) bool { return !picked[k] })
+	}
 	return picked
 }
 
@@ -48,7 +52,12 @@ func (p *picker) check() error {
 	if i < 0 {
 		return nil
 	}
-	kernels := slices.Compact(slices.Sorted(slices.Values(p.kernels)))
+	var kernels []string
+	for _, symbol := range p.kernels {
+		kernels = append(kernels, api.SourceName(symbol))
+	}
+	slices.Sort(kernels)
+	kernels = slices.Compact(kernels)
 	if len(kernels) > maxListed {
 		kernels = append(kernels[:maxListed], "...")
 	}

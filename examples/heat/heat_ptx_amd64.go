@@ -239,7 +239,7 @@ func _HeatPTX_Diffuse_lanes32_callout_3(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes runs the kernel at line 17 in vector lanes, for one block of any shape.
+// _HeatPTX_Diffuse_lanes runs the kernel at line 17 in vector lanes, for one block of any width.
 func _HeatPTX_Diffuse_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Diffuse_lanes_setup fills the frame for a launch.
@@ -495,7 +495,7 @@ func _HeatPTX_Sum_lanes32_callout_3(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes runs the kernel at line 71 in vector lanes, for one block of any shape.
+// _HeatPTX_Sum_lanes runs the kernel at line 71 in vector lanes, for one block of any width.
 func _HeatPTX_Sum_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Sum_lanes_setup fills the frame for a launch.

@@ -147,7 +147,7 @@ func _SaxpyPTX_Saxpy_lanes32_callout_2(t *abi.Thread) {
 	}
 }
 
-// _SaxpyPTX_Saxpy_lanes runs the kernel at line 15 in vector lanes, for one block of any shape.
+// _SaxpyPTX_Saxpy_lanes runs the kernel at line 15 in vector lanes, for one block of any width.
 func _SaxpyPTX_Saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _SaxpyPTX_Saxpy_lanes_setup fills the frame for a launch.

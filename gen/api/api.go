@@ -40,13 +40,20 @@ type Param struct {
 	Constant constant.Value // in a Kernel, the argument's bits as an unsigned integer
 }
 
-// Aliases returns the names by which a user may refer to the kernel with the given PTX name:
-// that name, the C++ name with and without its template arguments, and the Go name made from it.
+// Aliases returns the names by which a user may refer to the kernel with the given PTX name: that name,
+// the C++ name with and without its template arguments, and the Go names that it has alone and among overloads.
 func Aliases(symbol string) []string {
-	source := demangled(symbol).name
-	template, _, _ := strings.Cut(source, "<")
-	return []string{symbol, Normalize(source), template, kernelName(source)}
+	cxx := demangled(symbol)
+	template, _, _ := strings.Cut(cxx.name, "<")
+	aliases := []string{symbol, Normalize(cxx.name), template, kernelName(cxx.name)}
+	if cxx.declaration != "" {
+		aliases = append(aliases, kernelName(cxx.name)+cxx.overloadSuffix())
+	}
+	return aliases
 }
+
+// SourceName returns the name that the kernel with the given PTX name had in its source, without spaces.
+func SourceName(symbol string) string { return Normalize(demangled(symbol).name) }
 
 // Normalize returns a name that a user wrote in the form that [Aliases] has.
 func Normalize(name string) string { return strings.ReplaceAll(name, " ", "") }
@@ -72,11 +79,10 @@ func (m *Module) Describe(file *syntax.File) {
 	}
 	for _, k := range m.Module.Kernels {
 		cxx := demangled(k.Name)
-		kernel := &Kernel{Kernel: k, GoName: kernelName(cxx.name), Declaration: cxx.declaration}
+		kernel := &Kernel{Kernel: k, GoName: kernelName(cxx.name), Declaration: cxx.declaration, aliases: Aliases(k.Name)}
 		if overloads[cxx.name] > 1 && cxx.declaration != "" {
 			kernel.PlainName, kernel.GoName = kernel.GoName, kernel.GoName+cxx.overloadSuffix()
 		}
-		kernel.aliases = append(Aliases(k.Name), kernel.GoName)
 		kernel.infer(cxx, findUses(entries[k.Name]), m.AddressBits/8)
 		m.Kernels = append(m.Kernels, kernel)
 	}

@@ -14,6 +14,9 @@ import (
 
 // This file holds a signature against the kernel that it names, and writes one back.
 
+// ErrNoKernel is the cause of the error for a signature that names none of the candidates.
+var ErrNoKernel = errors.New("there is no kernel")
+
 // Apply gives a signature to the one kernel that it names among candidates.
 func (s *Signature) Apply(candidates []*Kernel) error {
 	matches := slices.DeleteFunc(slices.Clone(candidates), func(k *Kernel) bool {
@@ -24,7 +27,7 @@ func (s *Signature) Apply(candidates []*Kernel) error {
 	}
 	switch {
 	case len(matches) == 0:
-		return s.errorf("there is no kernel %s; `ptxgo info` lists them", s.Kernel)
+		return s.errorf("%w %s; `ptxgo info` lists them", ErrNoKernel, s.Kernel)
 	case len(matches) > 1:
 		return s.errorf("%s could be %s or %s; write the PTX name, or put the input's file name and a colon before it",
 			s.Kernel, matches[0].Name, matches[1].Name)

@@ -23,12 +23,15 @@ func helpers(plan *ssa.LanesPlan) []helper {
 	return slices.DeleteFunc(all, func(h helper) bool { return h.fn == nil })
 }
 
-// nameLanes names the functions of each version after the widths that it suits, so that a change to one renames nothing in another.
+// nameLanes names the functions of each version after the blocks that it suits, so that a change to one renames nothing in another.
 func (m *Module) nameLanes(kernel *ssa.Kernel) {
 	for _, plan := range kernel.Lanes {
 		version := "_lanes"
 		if plan.Multiple > 1 {
 			version += fmt.Sprint(plan.Multiple)
+		}
+		if plan.OneRow {
+			version += "_row"
 		}
 		m.name(plan.Func, m.kernelName(kernel), version)
 		for _, h := range helpers(plan) {
@@ -73,12 +76,12 @@ func (m *Module) spillName(plan *ssa.LanesPlan) jen.Code {
 }
 
 func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPlan) {
-	block := "any shape"
+	block := "any width"
 	if plan.Multiple > 1 {
 		block = fmt.Sprintf("a width that is a multiple of %d", plan.Multiple)
 	}
 	if plan.OneRow {
-		block += ", if it is one row"
+		block = "one row and " + block
 	}
 	f.Commentf("%s runs the kernel at line %d in vector lanes, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, block)
 	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()

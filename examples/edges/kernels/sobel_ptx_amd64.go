@@ -186,7 +186,7 @@ func _SobelPTX_Sobel_lanes16_callout_3(t *abi.Thread) {
 	}
 }
 
-// _SobelPTX_Sobel_lanes runs the kernel at line 15 in vector lanes, for one block of any shape.
+// _SobelPTX_Sobel_lanes runs the kernel at line 15 in vector lanes, for one block of any width.
 func _SobelPTX_Sobel_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _SobelPTX_Sobel_lanes_setup fills the frame for a launch.
