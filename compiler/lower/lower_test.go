@@ -109,6 +109,22 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestModulesAtTheLimits(t *testing.T) {
+	for _, text := range []string{
+		fmt.Sprintf(".entry k() {.reg .b32 r<%d>;}", MaxRegisters),
+		fmt.Sprintf(".global .align %d .b8 a[%d];", MaxAlignment, MaxVariableSize),
+		fmt.Sprintf(".global .b8 a<%d>;", MaxVariableRange),
+		fmt.Sprintf(".const .b8 a[%d];", MaxConstSize),
+		fmt.Sprintf(".entry k() {.reg .b32 r; .shared .b8 a[%d]; mov.u32 r, a;}", MaxSharedSize),
+		fmt.Sprintf(".entry k() {.local .b8 a[%d];}", MaxLocalSize),
+		fmt.Sprintf(".entry k(.param .b8 a[%d]) {}", MaxParamSize),
+	} {
+		if _, err := lowerText(t, "limit.ptx", header+text); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 // FuzzModule checks that any text gives either an error with a place, or well-formed SSA.
 func FuzzModule(f *testing.F) {
 	// The tests of the later passes bring loops, calls and barriers.
