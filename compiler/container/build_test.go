@@ -101,5 +101,5 @@ func member(name string, data []byte) []byte {
 }
 
 func cArray(name string, data []byte) []byte {
-	return fmt.Appendf(nil, "unsigned char %s[] = {%s};", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(data), "[]"), " ", ","))
+	return fmt.Appendf(nil, "unsigned char %s[] = {%s};", name, strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", data), "[]"), " ", ","))
 }
