@@ -2,6 +2,7 @@ package container
 
 import (
 	"bytes"
+	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -96,6 +97,7 @@ func TestRefusals(t *testing.T) {
 			cubin(90), cubin(52), cubin(90)),
 		"passes the limit of 256 MiB":    fatbin(entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: MaxDecompressed + 1}, nil)),
 		"the fatbin is cut short":        fatbin(entry(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}, nil)),
+		"only machine code, for sm_75;":  encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Machine: emCUDA, Flags: 0x4b054b}),
 		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
 		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
 		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
