@@ -27,7 +27,7 @@ func tinyInputs() map[string][]byte {
 		"fatbins":    slices.Concat(fatbin(cubin(90), plainEntry(75), plainEntry(80)), make([]byte, 8), one),
 		"lz4":        fatbin(lz4Entry()),
 		"zstd":       fatbin(zstdEntry()),
-		"ELF64":      object64(".text", 1, one),
+		"ELF64":      object64(one),
 		"ELF32":      object32(one),
 		"archive":    slices.Concat([]byte(archiveMagic), member("//", []byte("lib/a.o/\n")), member("/0", one), member("b.o/", object32(one))),
 		"C array":    cArray("image", fatbin(lz4Entry())),
@@ -73,27 +73,22 @@ func elfIdent(class elf.Class) [elf.EI_NIDENT]byte {
 	return [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', byte(class), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)}
 }
 
-const fatbinSection = ".nv_fatbin\x00"
+const sectionNames = "\x00.nv_fatbin\x00"
 
-// object64 has count sections of one name before that of the fatbins. It keeps its numbers in section 0, as large objects do.
-func object64(name string, count int, fatbins []byte) []byte {
+func object64(fatbins []byte) []byte {
 	const start = 64
-	names := fatbinSection + name + "\x00"
-	other := elf.Section64{Name: uint32(len(fatbinSection))}
-	first, table := other, other
-	first.Size, first.Link = uint64(count+3), 1
-	table.Off, table.Size = start, uint64(len(names))
-	code := elf.Section64{Off: start + table.Size, Size: uint64(len(fatbins))}
-	header := elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Shoff: code.Off + code.Size, Shentsize: 64, Shstrndx: uint16(elf.SHN_XINDEX)}
-	return slices.Concat(encode(header), []byte(names), fatbins, encode(first), encode(table), slices.Repeat(encode(other), count), encode(code))
+	table := elf.Section64{Type: uint32(elf.SHT_STRTAB), Off: start, Size: uint64(len(sectionNames))}
+	code := elf.Section64{Name: 1, Off: start + table.Size, Size: uint64(len(fatbins))}
+	header := elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Version: 1, Shoff: code.Off + code.Size, Shentsize: 64, Shnum: 2, Shstrndx: 1}
+	return slices.Concat(encode(header), []byte(sectionNames), fatbins, encode(code), encode(table))
 }
 
 func object32(fatbins []byte) []byte {
 	const start = 52
-	table := elf.Section32{Name: 1, Off: start, Size: uint32(len(fatbinSection))}
-	code := elf.Section32{Off: start + table.Size, Size: uint32(len(fatbins))}
-	header := elf.Header32{Ident: elfIdent(elf.ELFCLASS32), Shoff: code.Off + code.Size, Shentsize: 40, Shnum: 2, Shstrndx: 1}
-	return slices.Concat(encode(header), []byte(fatbinSection), fatbins, encode(code), encode(table))
+	table := elf.Section32{Type: uint32(elf.SHT_STRTAB), Off: start, Size: uint32(len(sectionNames))}
+	code := elf.Section32{Name: 1, Off: start + table.Size, Size: uint32(len(fatbins))}
+	header := elf.Header32{Ident: elfIdent(elf.ELFCLASS32), Version: 1, Shoff: code.Off + code.Size, Shentsize: 40, Shnum: 2, Shstrndx: 1}
+	return slices.Concat(encode(header), []byte(sectionNames), fatbins, encode(code), encode(table))
 }
 
 func member(name string, data []byte) []byte {

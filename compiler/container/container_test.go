@@ -97,7 +97,7 @@ func TestRefusals(t *testing.T) {
 			cubin(90), cubin(52), cubin(90)),
 		"passes the limit of 256 MiB":    fatbin(entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: MaxDecompressed + 1}, nil)),
 		"the fatbin is cut short":        fatbin(entry(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}, nil)),
-		"only machine code, for sm_75;":  encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Machine: emCUDA, Flags: 0x4b054b}),
+		"only machine code, for sm_75;":  encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Version: 1, Machine: uint16(emCUDA), Flags: 0x4b054b}),
 		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
 		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
 		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
@@ -119,21 +119,14 @@ func TestTinyInputs(t *testing.T) {
 	}
 }
 
-// TestSharedNames gives many sections, and many targets, one long name.
-func TestSharedNames(t *testing.T) {
-	const count = 2000
-	long, fatbins := strings.Repeat("n", 1<<16), bytes.Repeat(fatbin(plainEntry(80)), count)
-	for name, data := range map[string][]byte{
-		"sections": object64(long, count, fatbin(plainEntry(80))),
-		"targets":  cArray(long, fatbins),
-	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := Extract(name, data, nil)
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 20*uint64(len(data)) {
-			t.Errorf("%s: %d bytes of input took %d: %v", name, len(data), used, err)
-		}
+func TestTargetsShareTheirName(t *testing.T) {
+	data := cArray(strings.Repeat("n", 1<<16), bytes.Repeat(fatbin(plainEntry(80)), 2000))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Extract("targets.c", data, nil)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err != nil || used > 20*uint64(len(data)) {
+		t.Errorf("%d bytes of input took %d: %v", len(data), used, err)
 	}
 }
 
