@@ -12,6 +12,8 @@ func (fo *folder) conversion(v, x *ssa.Value) *ssa.Value {
 		}
 	case ssa.OpSToF, ssa.OpUToF:
 		return fo.toFloat(v, x)
+	case ssa.OpFToS, ssa.OpFToU:
+		return fo.toInteger(v, x)
 	case ssa.OpFromHalf:
 		v.Args[0] = fo.within(x, lowMask(16))
 	case ssa.OpTrunc, ssa.OpSExt, ssa.OpZExt:
@@ -53,6 +55,20 @@ func (fo *folder) toFloat(v, x *ssa.Value) *ssa.Value {
 		v.Int = int64(ssa.Nearest)
 	}
 	return nil
+}
+
+// toInteger spares a conversion its saturation, which takes more instructions than the conversion does.
+func (fo *folder) toInteger(v, x *ssa.Value) *ssa.Value {
+	r, limit := fo.facts.intervalOf(x), float64(v.Type.SignBit())
+	switch {
+	case v.Int == ssa.InRange || r.high >= limit:
+		return nil
+	case v.Op == ssa.OpFToU && (r.nan || r.low <= -1):
+		x = fo.op(ssa.OpFMax, x, fo.like(x, 0))
+	case r.nan || r.low <= -limit:
+		return nil
+	}
+	return fo.emit(ssa.OpFToS, v.Type, ssa.InRange, x)
 }
 
 // resize simplifies a change of an integer's width.

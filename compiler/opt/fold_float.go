@@ -45,9 +45,9 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 			return x
 		}
 	case ssa.OpFMin, ssa.OpFMax:
-		return floatExtreme(v.Op, x, v.Args[1])
+		return fo.floatExtreme(v.Op, x, v.Args[1])
 	case ssa.OpFEq, ssa.OpFLt, ssa.OpFLe, ssa.OpFUnordered:
-		return fo.floatCompare(v, intervalOf(x), intervalOf(v.Args[1]))
+		return fo.floatCompare(v, fo.facts.intervalOf(x), fo.facts.intervalOf(v.Args[1]))
 	case ssa.OpFAdd, ssa.OpFSub:
 		return fo.floatSum(v, x, v.Args[1])
 	case ssa.OpFMul, ssa.OpFMA:
@@ -58,8 +58,8 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 	return nil
 }
 
-func floatExtreme(op ssa.Op, x, y *ssa.Value) *ssa.Value {
-	a, b := intervalOf(x), intervalOf(y)
+func (fo *folder) floatExtreme(op ssa.Op, x, y *ssa.Value) *ssa.Value {
+	a, b := fo.facts.intervalOf(x), fo.facts.intervalOf(y)
 	if op == ssa.OpFMax {
 		a, b = a.negated(), b.negated()
 	}

@@ -21,19 +21,22 @@ func (r interval) finite() bool { return !r.nan && !math.IsInf(r.magnitude(), 0)
 func (r interval) negated() interval { return interval{-r.high, -r.low, r.nan} }
 
 // intervalOf bounds v by the last few operations that led to it.
-func intervalOf(v *ssa.Value) interval { return intervalWithin(v, 5) }
+func (ks knowledge) intervalOf(v *ssa.Value) interval { return ks.intervalWithin(v, 6) }
 
-func intervalWithin(v *ssa.Value, depth int) interval {
+func (ks knowledge) intervalWithin(v *ssa.Value, depth int) interval {
 	if x := floatConst(v); !math.IsNaN(x) {
 		return interval{low: x, high: x}
 	}
 	if depth == 0 {
 		return anyFloat
 	}
-	arg := func(i int) interval { return intervalWithin(v.Args[i], depth-1) }
+	arg := func(i int) interval { return ks.intervalWithin(v.Args[i], depth-1) }
 	switch v.Op {
-	case ssa.OpSToF, ssa.OpUToF:
-		return interval{low: -0x1p63, high: 0x1p64}
+	case ssa.OpSToF:
+		least, greatest := ks.of(v.Args[0]).signedRange(v.Args[0].Type)
+		return interval{low: float64(least), high: float64(greatest)}.rounded()
+	case ssa.OpUToF:
+		return interval{high: 0x1p64}
 	case ssa.OpFExt, ssa.OpSplat:
 		return arg(0)
 	case ssa.OpFNeg:

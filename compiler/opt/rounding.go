@@ -103,7 +103,8 @@ func (r rounder) inverse(value, factor, product *ssa.Value) estimate {
 }
 
 func (r rounder) fused(x, y, z *ssa.Value) *ssa.Value {
-	product, addend := intervalOf(x).times(intervalOf(y)).rounded(), intervalOf(z)
+	var facts knowledge // of integers, which do not matter here
+	product, addend := facts.intervalOf(x).times(facts.intervalOf(y)).rounded(), facts.intervalOf(z)
 	if product.plus(addend).rounded().finite() && 2*product.magnitude() <= max(addend.low, -addend.high) {
 		// The result is within a factor of two of z, so their difference is exact (Sterbenz's lemma).
 		sum := r.Op(ssa.OpFMA, x, y, z)

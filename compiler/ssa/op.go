@@ -78,7 +78,7 @@ const (
 	OpFTrunc   // F64 to F32, by Rounding Int
 	OpSToF     // either integer to either float, by Rounding Int
 	OpUToF     // likewise
-	OpFToS     // either float to either integer: toward zero, saturating, 0 for NaN
+	OpFToS     // either float to either integer: toward zero, saturating, 0 for NaN; Int may be InRange
 	OpFToU     // likewise
 	OpFromHalf // the f16 in the low half of an I32, whose high half is ignored, to F32
 	OpToHalf   // F32 to an f16 zero-extended in an I32, by Rounding Int
@@ -159,6 +159,9 @@ const (
 
 	opCount
 )
+
+// InRange marks an OpFToS whose operand is known to be a number that needs no saturating.
+const InRange = 1
 
 // EachTrip marks the OpPoll of a loop whose trips are long.
 const EachTrip = 1

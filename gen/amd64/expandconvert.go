@@ -27,7 +27,7 @@ func (e expander) conversion(v *ssa.Value) *ssa.Value {
 		return e.laneByLane(v)
 	case v.Op == ssa.OpUToF:
 		return e.unsignedToFloat(t, x)
-	case v.Op == ssa.OpFToS:
+	case v.Op == ssa.OpFToS && v.Int != ssa.InRange:
 		return e.floatToSigned(t, x)
 	case v.Op == ssa.OpFToU:
 		return e.floatToUnsigned(t, x)

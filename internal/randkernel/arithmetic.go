@@ -111,7 +111,7 @@ func (g *generator) convert() {
 	case 2:
 		g.update(float, "cvt"+g.rounding()+"."+float.typ+number, g.pooled(c))
 	case 3:
-		g.update(c, "cvt"+g.word(".rzi .rzi .rni .rmi")+number+"."+float.typ, g.pooled(float))
+		g.update(c, "cvt"+g.word(".rzi .rzi .rni .rmi")+number+"."+float.typ, g.maybeClamped(float))
 	case 4:
 		g.update(f32, "cvt"+g.rounding()+".f32.f64", g.pooled(f64))
 		g.update(f64, "cvt.f64.f32", g.pooled(f32))
@@ -125,6 +125,18 @@ func (g *generator) convert() {
 		from := pick(g, classes...)
 		g.update(b32, "mov.b32", g.asWord(from, g.pooled(from)))
 	}
+}
+
+// maybeClamped returns a float that may have bounds, near to those of the integers or well inside them.
+func (g *generator) maybeClamped(c class) string {
+	x := g.pooled(c)
+	if g.oneIn(2) {
+		x = g.compute(c, "max."+c.typ, x, g.word("0.0 -0.5 -1.0 -2147483648.0 -2147483904.0"))
+	}
+	if g.oneIn(2) {
+		x = g.compute(c, "min."+c.typ, x, g.word("255.0 2147483520.0 2147483648.0 1e18"))
+	}
+	return x
 }
 
 func (g *generator) compare() {
