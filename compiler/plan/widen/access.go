@@ -136,6 +136,8 @@ func (r *joinedResults) write(g *group, v *ssa.Value, results [][]*ssa.Value) {
 	for i, parts := range results {
 		if g.Shape(v).Varying && !parts[0].Type.IsVector() {
 			parts = g.splats(parts[0])
+		} else if !parts[0].Type.IsVector() && g.Lanes > 1 { // a load can broadcast for nothing, but not through a phi
+			parts = []*ssa.Value{parts[0], g.splat(parts[0])}
 		}
 		if i == len(*r) {
 			*r = append(*r, nil)

@@ -219,6 +219,9 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 	first := min(low, r.end-chunkSize)
 	second := min(first+chunkSize, r.end-chunkSize)
 	if first < r.low || high+element+size > second+chunkSize || !allAligned(offsets, int(size)) {
+		if fields := r.fields(offsets, element); fields != nil {
+			return fields
+		}
 		return r.pack(func(lane int) (*ssa.Value, int64) { return p.base, p.shift + offsets[lane] }, 0, r.elem, element)
 	}
 	if high+element+size <= first+chunkSize {
@@ -234,6 +237,38 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 		}
 		return int(lanes + (at-second)/size)
 	})
+}
+
+// fields loads narrow elements that lie apart, such as one colour of some pixels, as parts of the words
+// of two rows. It returns nil unless a row that may be read covers each half of the lanes.
+func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
+	const rowSize = 4 * rowElements
+	size := int64(r.elem.Size())
+	if size >= 4 || len(offsets) != 2*rowElements || !allAligned(offsets, int(size)) {
+		return nil
+	}
+	var starts, positions []int64
+	for half := range slices.Chunk(offsets, rowElements) {
+		start := min(slices.Min(half), r.end-rowSize)
+		if start < r.low || slices.Max(half)+element+size > start+rowSize {
+			return nil
+		}
+		starts = append(starts, start)
+		for _, offset := range half {
+			positions = append(positions, offset+element-start)
+		}
+	}
+	row := func(i int) *ssa.Value {
+		return r.peek(ssa.I32.Vector(rowElements), ssa.ElemI32, r.place.base, r.place.shift+starts[i])
+	}
+	rows := r.concat(row(0), row(1))
+	words := r.mix(rows, rows, func(lane int) int { return lane/rowElements*rowElements + int(positions[lane]/4) })
+	above := r.pattern(words.Type, func(lane int) uint64 { return uint64(32 - 8*(positions[lane]%4+size)) })
+	extend := ssa.OpShrU
+	if r.elem.IsSigned() {
+		extend = ssa.OpShrS
+	}
+	return r.OpImm(extend, r.Op(ssa.OpShl, words, above), 32-8*size)
 }
 
 func (r *reader) chunk(offset int64) *ssa.Value {

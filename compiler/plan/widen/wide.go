@@ -1,6 +1,8 @@
 package widen
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -179,12 +181,14 @@ func (g *group) anyLane(v *ssa.Value) *ssa.Value {
 	return g.fromNumber(v.Type, g.stash(g.numbers(v)).at(g.firstLane()))
 }
 
-// result returns a value of v's shape from the scalars or vectors that hold it.
+// result returns a value of v's shape from what holds it: vectors, or a scalar, which its splat may follow.
 func (g *group) result(t ssa.Type, shape analysis.Shape, parts []*ssa.Value) wide {
 	parts = g.each(parts, func(_ int, part *ssa.Value) *ssa.Value { return g.fromNumber(t, part) })
 	switch {
 	case parts[0].Type.IsVector():
 		return wide{vectors: parts}
+	case !shape.Varying && len(parts) > 1:
+		return wide{scalar: parts[0], vectors: slices.Repeat(parts[1:], g.vectorCount(t))}
 	case !shape.Varying:
 		return wide{scalar: parts[0]}
 	}
