@@ -52,16 +52,8 @@ func generate(args []string) error {
 	if err != nil {
 		return err
 	}
-	if *dir == "" {
-		*dir = filepath.Dir(files[0])
-		if slices.ContainsFunc(files, func(f string) bool { return filepath.Dir(f) != *dir }) {
-			return c.usageError("the inputs lie in different folders; choose one for the package with -o")
-		}
-	}
-	if c.opts.Package == "" {
-		if c.opts.Package, err = packageName(*dir); err != nil {
-			return err
-		}
+	if *dir, err = c.choosePackage(*dir, files); err != nil {
+		return err
 	}
 	pkg, err := withProgress(gen.Generate, inputs, c.opts)
 	if err != nil {
@@ -78,12 +70,22 @@ func generate(args []string) error {
 	return pkg.Write(*dir)
 }
 
-// packageName takes the name from go generate, which runs in the package's folder, if that is dir.
-func packageName(dir string) (string, error) {
-	if name := os.Getenv("GOPACKAGE"); name != "" && !strings.HasSuffix(name, "_test") && filepath.Clean(dir) == "." {
-		return name, nil
+// choosePackage returns the package's folder and sets its name, where the flags have left those open.
+func (c *commandLine) choosePackage(dir string, files []string) (_ string, err error) {
+	if dir == "" {
+		dir = filepath.Dir(files[0])
+		if slices.ContainsFunc(files, func(f string) bool { return filepath.Dir(f) != dir }) {
+			return "", c.usageError("the inputs lie in different folders; choose one for the package with -o")
+		}
 	}
-	return gen.PackageName(dir)
+	// go generate runs in the folder of the package that it names.
+	if name := os.Getenv("GOPACKAGE"); !strings.HasSuffix(name, "_test") && filepath.Clean(dir) == "." {
+		c.opts.Package = cmp.Or(c.opts.Package, name)
+	}
+	if c.opts.Package == "" {
+		c.opts.Package, err = gen.PackageName(dir)
+	}
+	return dir, err
 }
 
 func checkCurrent(pkg *gen.Package, dir string) error {

@@ -6,6 +6,8 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
+// These questions are not left to analysis.Ranges, which knows neither vectors nor what expansion is still building.
+
 // boundDepth is how many operations back the questions in this file look.
 const boundDepth = 4
 

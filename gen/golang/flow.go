@@ -33,8 +33,9 @@ type openLoop struct {
 }
 
 const (
-	maxDepth = 8 // of ifs; past it, a chain of tests is flattened with goto
-	shortArm = 8 // the weight of an arm that reads better inside an if than after an early exit
+	maxLoopDepth = 32 // deeper loops are made with goto, or indentation would grow with the square of a nest
+	maxDepth     = 8  // of ifs; past it, a chain of tests is flattened with goto
+	shortArm     = 8  // the weight of an arm that reads better inside an if than after an early exit
 )
 
 func (f *function) structure() *scope {
@@ -60,13 +61,16 @@ func (w *flow) place(b *ssa.Block) {
 		left = loop
 	}
 	switch {
-	case left != nil:
+	case left != nil && w.isFor(left.Header):
 		w.nodes[left.Header.ID].afterLoop = append(w.nodes[left.Header.ID].afterLoop, b)
 	case w.isMerge(b):
 		w.nodes[parent.ID].follows = append(w.nodes[parent.ID].follows, b)
 	}
 	w.nodes[b.ID].apart = w.isMerge(b)
 }
+
+// isFor reports whether b starts a loop that is printed as one.
+func (w *flow) isFor(b *ssa.Block) bool { return w.nest.IsHeader(b) && w.nest.Depth(b) <= maxLoopDepth }
 
 // isMerge reports whether b has several ways in, apart from back edges, and is too long to repeat.
 func (w *flow) isMerge(b *ssa.Block) bool {
@@ -109,10 +113,10 @@ func (w *flow) tree(s *scope, first task) (fallsThrough bool) {
 	for stack := []task{first}; len(stack) > 0; {
 		t := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		if t.marked {
+		if t.marked || w.nest.IsHeader(t.block) && !w.isFor(t.block) {
 			s.add(&statement{kind: mark, label: &w.nodes[t.block.ID].label})
 		}
-		if w.nest.IsHeader(t.block) && !t.entered {
+		if w.isFor(t.block) && !t.entered {
 			exits := w.exits(t.block)
 			stack, fallsThrough = push(stack, exits, t.next), w.loop(s, t.block, firstOr(exits, t.next))
 			continue

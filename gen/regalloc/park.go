@@ -34,20 +34,7 @@ func (f *Func) parkLongest() {
 // countCrossings estimates, by ID, how many blocks each computed value is live in: those from its definition
 // to its last use, or to the end of a loop that repeats that use.
 func (f *Func) countCrossings() []int {
-	homes, ends := make([]*Block, len(f.values)), map[*Loop]int{}
-	for _, b := range f.Blocks {
-		for _, phi := range b.Phis {
-			homes[phi.Def.ID] = b
-		}
-		for _, in := range b.Instrs {
-			if def := in.Def.Value; def != nil {
-				homes[def.ID] = b
-			}
-		}
-		for loop := b.Loop; loop != nil; loop = loop.Parent {
-			ends[loop] = b.ID
-		}
-	}
+	homes, ends := f.findHomes()
 	crossings := make([]int, len(f.values))
 	use := func(v *Value, b *Block) {
 		if v == nil || homes[v.ID] == nil || homes[v.ID] == b {
@@ -72,6 +59,25 @@ func (f *Func) countCrossings() []int {
 		}
 	}
 	return crossings
+}
+
+// findHomes returns the block that defines each value, by ID, and the ID of the last block of each loop.
+func (f *Func) findHomes() (homes []*Block, ends map[*Loop]int) {
+	homes, ends = make([]*Block, len(f.values)), map[*Loop]int{}
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis {
+			homes[phi.Def.ID] = b
+		}
+		for _, in := range b.Instrs {
+			if def := in.Def.Value; def != nil {
+				homes[def.ID] = b
+			}
+		}
+		for loop := b.Loop; loop != nil; loop = loop.Parent {
+			ends[loop] = b.ID
+		}
+	}
+	return homes, ends
 }
 
 // storeParked gives the definition of each parked value to a new one, and adds a move from that to the slot.
