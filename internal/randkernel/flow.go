@@ -77,6 +77,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).barrier, weight: 2, needs: wholeBlock},
 	{write: (*generator).publish, weight: 4, needs: wholeBlock},
 	{write: (*generator).lockInFirstThread, weight: 1, needs: wholeBlock},
+	{write: (*generator).idleBarrier, weight: 1, needs: wholeBlock},
 	{write: (*generator).treeSum, weight: 1, needs: wholeBlock},
 	{write: (*generator).uniformArithmetic, weight: 2, needs: wholeBlock},
 }

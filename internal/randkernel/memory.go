@@ -307,8 +307,10 @@ func (g *generator) useEither() {
 func (g *generator) badAccess() {
 	f, end := g.format(16), g.label()
 	input := pointer{space: global, base: "%in"}
+	together := g.scope.together
 	if g.oneIn(2) {
-		g.emit("%s bra %s", g.guard(g.narrower()), end)
+		together = g.narrower()
+		g.emit("%s bra %s", g.guard(together), end)
 	}
 	switch i := g.affine(); g.IntN(7) {
 	case 0: // a run that ends just past the buffer
@@ -320,7 +322,7 @@ func (g *generator) badAccess() {
 		g.load(f, g.maybeGeneric(g.element(input, i.register, f.bytes()).plus(-f.bytes())))
 	case 2:
 		p := g.element(input, g.below(3).register, f.bytes()).plus(len(g.Input) - (3+g.IntN(maxCount))*f.bytes())
-		g.walk(p, f.bytes(), func(p pointer) { g.load(f, p) })
+		g.within(together, func() { g.walk(p, f.bytes(), func(p pointer) { g.load(f, p) }) })
 	case 3: // misaligned
 		g.load(f, g.element(pick(g, input, g.frame()), g.below(3).register, max(f.bytes()/2, 1)))
 	case 4: // valid only in its low 32 bits

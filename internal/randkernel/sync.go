@@ -20,6 +20,21 @@ func (g *generator) barrier() {
 	}
 }
 
+// idleBarrier writes a loop round a barrier that only some threads come to. That is fine, since it makes no trip.
+func (g *generator) idleBarrier() {
+	if !g.oneIn(3) { // with another barrier after it, it takes a kernel out of lanes
+		return
+	}
+	top, end, trips := g.label(), g.label(), g.compute(b64, "mov.b64", g.zero())
+	g.emit("%s bra %s", g.guard(oneThread), end)
+	g.emit("%s:", top)
+	g.emit("@%s bra %s", g.compute(pred, "setp.eq.u64", trips, 0), end)
+	g.emit("bar.sync 0")
+	g.assign(trips, "sub.s64", trips, 1)
+	g.emit("bra %s", top)
+	g.emit("%s:", end)
+}
+
 // board returns a plane that is only written between two barriers, so that any thread may read it elsewhere.
 func (g *generator) board() *plane {
 	if len(g.boards) == 0 || g.oneIn(4) && len(g.boards) < 3 {

@@ -50,7 +50,7 @@ func (s *splitter) cutAtBarrier(b *ssa.Block, i int) {
 }
 
 // findLateBlocks finds where threads can go while others are at a barrier. That must be
-// on their way out. If it can be to a barrier, it returns the one that they miss.
+// on their way out. If it can be to where they wait for the others, it returns the barrier that they miss.
 func (s *splitter) findLateBlocks() (divergent *ssa.Value) {
 	var absent analysis.Places
 	for _, b := range s.varies.Blocks {
@@ -62,17 +62,20 @@ func (s *splitter) findLateBlocks() (divergent *ssa.Value) {
 	if len(absent) > 0 {
 		s.alive = s.newSlot(ssa.Pred, "alive")
 	}
-	if !s.holdsCut(s.late) {
+	if !s.holdsMeeting(s.late) {
 		return nil
 	}
 	first := slices.IndexFunc(s.varies.Blocks, func(b *ssa.Block) bool {
-		return s.cutAt[b] != nil && s.holdsCut(s.varies.Reachable(s.varies.Waiting(b)))
+		return s.cutAt[b] != nil && s.holdsMeeting(s.varies.Reachable(s.varies.Waiting(b)))
 	})
 	return s.cutAt[s.varies.Blocks[first]].barrier
 }
 
-func (s *splitter) holdsCut(blocks []bool) bool {
-	return slices.ContainsFunc(s.f.Blocks, func(b *ssa.Block) bool { return blocks[b.ID] && s.cutAt[b] != nil })
+// holdsMeeting reports whether any of blocks has a barrier or a collective.
+func (s *splitter) holdsMeeting(blocks []bool) bool {
+	return slices.ContainsFunc(s.f.Blocks, func(b *ssa.Block) bool {
+		return blocks[b.ID] && (s.cutAt[b] != nil || slices.ContainsFunc(b.Values, needsWarp))
+	})
 }
 
 // cutAtJoins adds a cut where the code of two phases would meet, if all threads get there together.
