@@ -125,8 +125,9 @@ func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) 
 
 // bug returns the error for a panic that is under way. Whoever asked to verify will want its stack.
 func (c *compilation) bug(pos diag.Pos, message string) *diag.Error {
+	bug := diag.Errorf(diag.Bug, pos, "%s", message)
 	if c.Verify {
-		message += "\n" + string(debug.Stack())
+		bug.Stack = string(debug.Stack())
 	}
-	return diag.Errorf(diag.Bug, pos, "%s", message)
+	return bug
 }

@@ -100,6 +100,7 @@ func TestRefusals(t *testing.T) {
 		"only machine code, for sm_75;":  encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Version: 1, Machine: uint16(emCUDA), Flags: 0x4b054b}),
 		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
 		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
+		`has "\u00a0" on line 2`:         bytes.Replace(cArray("image", []byte(tinyPTX)), []byte(","), []byte(",\n\u00a0"), 1),
 		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
 		"line 2: the file ends inside":   []byte("char a[] = {1,\n2"),
 		"no CUDA device code":            []byte("#include <stdio.h>\nint main() { return 0; }"),

@@ -121,13 +121,15 @@ func elementSize(words []string) int {
 	return size
 }
 
-// initializer reads what follows "=": strings, or a list of integers. It returns nil for anything else.
+// initializer reads what follows "=": strings, or a list of integers. It returns nil for anything else,
+// unless that is device code with a stray token in it.
 func initializer(s *scanner.Scanner, size int) ([]byte, error) {
 	tok := s.Scan()
 	if tok != '{' {
 		return []byte(stringLiterals(s, tok)), nil
 	}
 	var data []byte
+	var stray error
 	negative := false
 	for tok = s.Scan(); tok != '}'; tok = s.Scan() {
 		switch tok {
@@ -139,14 +141,23 @@ func initializer(s *scanner.Scanner, size int) ([]byte, error) {
 		}
 		n, err := strconv.ParseUint(strings.TrimRight(s.TokenText(), "uUlL"), 0, 64)
 		if err != nil {
-			return nil, nil
+			if stray == nil {
+				stray = fmt.Errorf("the array that ends here has %+q on line %d, which is not an integer", s.TokenText(), s.Line)
+			}
+			continue
 		}
 		if negative {
 			n = -n
 		}
 		data = binary.LittleEndian.AppendUint64(data, n)[:len(data)+size]
 	}
-	return data, nil
+	switch {
+	case stray == nil:
+		return data, nil
+	case isPTX(data) || isFatbin(data):
+		return nil, stray
+	}
+	return nil, nil
 }
 
 // stringLiterals returns the value of the adjacent string literals that start at tok.

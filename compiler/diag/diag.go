@@ -30,6 +30,7 @@ type Error struct {
 	Pos     Pos
 	Message string
 	Hint    string // what to do about it; may be empty
+	Stack   string // where a Bug was found; may be empty
 }
 
 // Errorf returns an error that is not yet tied to a source. [Log.Add] ties it.
@@ -61,6 +62,9 @@ func (e *Error) Error() string {
 	}
 	if hint != "" {
 		out.WriteString("\nhint: " + printable(hint))
+	}
+	if e.Stack != "" {
+		out.WriteString("\n" + e.Stack)
 	}
 	return out.String()
 }

@@ -38,6 +38,10 @@ func (g *group) frequency(b *ssa.Block) int { return 1 << (3 * min(g.Depth(b), 5
 
 // pressure returns the number of vectors that are live on average, where the time is spent, for one vector of lanes.
 func (g *group) pressure() int {
+	const maxWeight = 20_000 // beyond this liveness takes too long, and more lanes are out of the question
+	if weight(g.Blocks, 1) > maxWeight {
+		return vectorRegisters
+	}
 	addresses := g.onlyAddresses()
 	registers := func(v *ssa.Value) int {
 		if v.Block == nil || !g.Shape(v).Varying || addresses[v.ID] || !v.Type.IsInt() && !v.Type.IsFloat() {
