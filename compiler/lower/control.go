@@ -18,7 +18,7 @@ func init() {
 		{"brkpt", "", func(in *instr) { in.trap(ssa.TrapInstruction) }},
 	})
 	define("Hints, which have no effect", bySelect, []row{
-		{"nanosleep.u32", "t", fence}, // which marks a loop as one that waits
+		{"nanosleep.u32", "t", func(in *instr) { ignore(in); fence(in) }}, // which marks a loop as one that waits
 		{"pmevent{.mask}", "a:u32", ignore},
 		{"setmaxnreg.inc|dec.sync.aligned.u32", "n", ignore},
 		// A launch starts only once the one before it has finished.

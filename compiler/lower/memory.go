@@ -31,7 +31,6 @@ func init() {
 		{"membar.proxy.alias|async{.global|$shared}", "", ignore},
 		{"fence.proxy.alias|async{.global|$shared}", "", ignore},
 		{"fence.proxy.async::generic.acquire|release.sync_restrict::shared::cta|sync_restrict::shared::cluster.cluster", "", ignore},
-		{"fence.proxy.async::generic.acquire|release.sync_restrict::shared::cta|sync_restrict::shared::cluster.cluster", "", ignore},
 	})
 }
 
