@@ -132,7 +132,7 @@ func (g *group) prefersScalars() bool {
 		}
 		lanes += inLanes * g.frequency(b)
 	}
-	return scalars < lanes+lanes/4 // scalar units are more numerous
+	return scalars < lanes+lanes/16 // scalar units are more numerous, but pay for each branch that they guess wrong
 }
 
 // isContended reports whether v is a compare-and-swap in a loop that is a good part of the phase.
