@@ -15,10 +15,6 @@ const (
 
 	// leastChunk is the least work that repays a trip to the shared counter.
 	leastChunk = 2 * time.Microsecond
-
-	// A worker takes this fraction of its share of what is left. Chunks thus start long, which keeps
-	// neighbouring blocks on one core, and end short, so that the workers finish together.
-	chunksPerShare = 4
 )
 
 // maxBlockBytes is enough for 1024 threads that each have the most local memory that a GPU allows.
@@ -54,10 +50,7 @@ type Job struct {
 	helpers   sync.WaitGroup
 	busy      atomic.Int32 // follows helpers, for the caller to spin on
 	parked    atomic.Int32
-
-	_    [64]byte // keeps the counter off the cache lines that are only read
-	next atomic.Uint64
-	_    [64]byte
+	shares    []share
 }
 
 // CheckSize returns an error if the job needs too much memory for one block, or for all at once if it is cooperative.
@@ -83,27 +76,28 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 		j.caller.runner = new(simt.Runner)
 	}
 	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Clusters().Count(), 1, 1, false
-	j.next.Store(0)
+	j.divide(0, 1)
 	if j.blocks == 1 || p.workers == 1 {
-		j.caller.work(j, func(left uint64) uint64 { return left })
+		j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
 		return
 	}
 	known := time.Duration(pace.nanosPerBlock.Load())
 	if known == 0 || j.Kernel.Spins || repaysSharing(j.blocks, known) {
-		j.share(known)
+		j.invite(known)
 	}
 	start := simt.Now()
-	j.caller.work(j, func(left uint64) uint64 {
+	j.caller.work(j, func() (first, count uint64) {
 		// A launch that was expected to be small goes in chunks that double, and is shared if it turns out not to be.
-		if done := j.blocks - left; !j.offered && done > 0 {
-			if each := (simt.Now() - start) / time.Duration(done); repaysSharing(left, each) {
-				j.share(each)
+		done := j.caller.done
+		if !j.offered && done > 0 {
+			if each := (simt.Now() - start) / time.Duration(done); repaysSharing(j.blocks-done, each) {
+				j.invite(each)
 			}
 		}
 		if !j.offered {
-			return max(j.blocks-left, j.blocks/8, 1)
+			return j.claim(0, func(uint64) uint64 { return max(done, j.blocks/8, 1) })
 		}
-		return j.chunkSize(left)
+		return j.claim(0, j.chunkSize)
 	})
 	if done := j.caller.done; done > 0 {
 		pace.nanosPerBlock.Store(max(int64(simt.Now()-start)/int64(done), 1))
@@ -117,34 +111,20 @@ func repaysSharing(blocks uint64, each time.Duration) bool {
 	return blocks > uint64(worthSharing/max(each, 1))
 }
 
-// share invites helpers. Each is how long a block takes, or 0 if that is not known.
-func (j *Job) share(each time.Duration) {
+// invite asks for helpers. Each is how long a block takes, or 0 if that is not known.
+func (j *Job) invite(each time.Duration) {
 	limit := j.pool.Workers()
 	j.offered, j.workers = true, min(uint64(limit), j.blocks)
 	if each > 0 {
 		j.shortest = max(min(uint64(leastChunk/each), j.blocks/(j.workers*chunksPerShare)), 1)
 	}
-	if j.workers > 1 {
-		j.pool.offer(j, limit-1)
+	if j.workers == 1 {
+		return
 	}
-}
-
-func (j *Job) chunkSize(left uint64) uint64 {
-	return max(left/(j.workers*chunksPerShare), j.shortest)
-}
-
-// claim takes the next blocks in rising order: as many as size asks for, given how many are left. It takes none if the launch is over.
-func (j *Job) claim(size func(left uint64) uint64) (first, count uint64) {
-	next := j.next.Load()
-	if next >= j.blocks || j.Stopped() {
-		return 0, 0
+	if !j.Kernel.Spins { // blocks that wait for each other start in rising order, as on a GPU
+		j.divide(j.shares[0].next.Load(), j.workers)
 	}
-	// A block that is claimed and not started cannot be run by anyone who waits for it.
-	if count = 1; !j.Kernel.Spins {
-		count = size(j.blocks - next)
-	}
-	first = min(j.next.Add(count)-count, j.blocks)
-	return first, min(count, j.blocks-first)
+	j.pool.offer(j, limit-1)
 }
 
 // maxResident returns how many blocks may be running or waiting at once.

@@ -30,7 +30,8 @@ type Pool struct {
 	jobs    []*Job
 	limit   int // on helpers
 	helpers int
-	idle    int // helpers that have no job
+	idle    int    // helpers that have no job
+	seats   []bool // which are taken; a helper's seat gives it the same share of each job
 }
 
 // NewPool returns a pool that lets a launch use the given number of goroutines, its caller among them, or GOMAXPROCS if that is 0.
@@ -87,6 +88,8 @@ func (p *Pool) hire() {
 func (p *Pool) help() {
 	w := &worker{runner: p.runners.Get().(*simt.Runner)}
 	defer p.runners.Put(w.runner)
+	seat := p.takeSeat()
+	defer p.freeSeat(seat)
 	for {
 		invited := spinUntil(func() bool { return p.vacancies.Load() > 0 })
 		j, stay := p.join(invited)
@@ -94,10 +97,27 @@ func (p *Pool) help() {
 			return
 		}
 		if j != nil {
-			w.work(j, j.chunkSize)
+			w.work(j, func() (first, count uint64) { return j.claim(1+seat, j.chunkSize) })
 			p.leave(j)
 		}
 	}
+}
+
+func (p *Pool) takeSeat() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	seat := slices.Index(p.seats, false)
+	if seat < 0 {
+		seat, p.seats = len(p.seats), append(p.seats, false)
+	}
+	p.seats[seat] = true
+	return seat
+}
+
+func (p *Pool) freeSeat(seat int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.seats[seat] = false
 }
 
 // join takes a place in the job that has the fewest helpers. If there is none, and the helper

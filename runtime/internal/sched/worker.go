@@ -26,12 +26,12 @@ type worker struct {
 	patience, spent int
 }
 
-// work runs chunks of the given size until the job has none left.
-func (w *worker) work(j *Job, size func(left uint64) uint64) {
+// work runs the chunks that claim gives it, until that has none left.
+func (w *worker) work(j *Job, claim func() (first, count uint64)) {
 	w.job, w.done = j, 0
 	w.runner.Bind(&j.Launch, w)
 	for {
-		first, count := j.claim(size)
+		first, count := claim()
 		if count == 0 {
 			break
 		}
@@ -93,7 +93,7 @@ func (g *guest) Wait(progressed bool) { g.yield(progressed) }
 // admit makes a guest of the next block, and reports whether there was one.
 func (w *worker) admit() bool {
 	j := w.job
-	index, count := j.claim(func(uint64) uint64 { return 1 })
+	index, count := j.claim(0, func(uint64) uint64 { return 1 })
 	if count == 0 {
 		return false
 	}
