@@ -74,8 +74,7 @@ func (k *Kernel) Split() {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
 		return
 	}
-	yielding := k.module.withYields(thread)
-	if yielding != nil {
+	if yielding := k.module.withYields(thread); yielding != nil {
 		if at := thread.Find(waitsAsBlock); at != nil {
 			k.Obstacle, k.ObstaclePos = "a block that waits here as one may have left another spinning", at.Pos
 			return
@@ -83,20 +82,11 @@ func (k *Kernel) Split() {
 		thread = yielding
 	}
 	var divergent *ssa.Value
-	if k.split, divergent = split.Run(thread, k.maxThreads()); divergent != nil {
+	if k.split, divergent = split.Run(thread, k.RequiredBlock); divergent != nil {
 		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
 		return
 	}
-	if yielding == nil {
-		k.loops = k.split.AtCollectives()
-	}
-}
-
-func (k *Kernel) maxThreads() int {
-	if required := k.RequiredBlock[0] * k.RequiredBlock[1] * k.RequiredBlock[2]; required > 0 {
-		return required
-	}
-	return ssa.MaxBlockThreads
+	k.loops = k.split.AtCollectives()
 }
 
 // Guard makes the bounds checks explicit. The plans that follow are right without it, but slow.
@@ -132,7 +122,7 @@ func (k *Kernel) Portable() {
 	if k.loops != nil {
 		f := k.loops.Loops()
 		k.tune(f)
-		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size}
+		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Spins: f.Holds(split.IsYield)}
 		return
 	}
 	does := k.module.effectsOf(k.thread)
@@ -154,7 +144,7 @@ func (k *Kernel) Widen() {
 		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
 		return
 	}
-	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, Required: k.RequiredBlock, VectorBytes: k.module.VectorBytes, Tune: k.tune}
+	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
 	var right []widen.Version
 	for _, version := range widen.Versions(in) {
 		reason, at := version.Prove(in)

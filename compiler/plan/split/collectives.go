@@ -15,8 +15,11 @@ func needsWarp(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) || analysis.IsLo
 
 // AtCollectives returns k with its phases split again wherever a warp must be together, for running
 // one thread at a time. A collective is a cut at which lanes exchange values through the frame.
-// It returns nil if threads may disagree on which collective comes next.
+// It returns nil if threads may disagree on which collective comes next, or may spin on one another.
 func (k *Kernel) AtCollectives() *Kernel {
+	if slices.ContainsFunc(k.Phases, k.mayStall) {
+		return nil
+	}
 	again := *k
 	again.Phases, again.Variables = slices.Clone(k.Phases), slices.Clone(k.Variables)
 	for i, phase := range k.Phases {

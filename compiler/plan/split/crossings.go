@@ -1,6 +1,7 @@
 package split
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 
@@ -36,7 +37,8 @@ func (s *splitter) newSlot(t ssa.Type, name string) *slot {
 // newArray returns the frame offset of an element for each thread, and for the lanes past the last one.
 // A spare cache line keeps the arrays out of one another's cache sets.
 func (k *Kernel) newArray(t ssa.Type) int64 {
-	return int64(k.Frame.Reserve((k.maxThreads+ssa.WarpSize)*t.Size() + CacheLine))
+	threads := cmp.Or(k.Required[0]*k.Required[1]*k.Required[2], ssa.MaxBlockThreads)
+	return int64(k.Frame.Reserve((threads+ssa.WarpSize)*t.Size() + CacheLine))
 }
 
 func (s *splitter) findCrossings() {

@@ -158,7 +158,7 @@ func (e *extractor) leave(edge *ssa.Block, to *cut) {
 	}
 	e.Emit(ssa.OpKeep, ssa.Void, int64(e.sequence.next), nil, e.Int(ssa.I32, int64(to.index)))
 	e.Exit()
-	e.phase.Loose = e.phase.Loose || to.barrier == nil
+	e.phase.loose = e.phase.loose || to.barrier == nil
 	e.phase.counts = e.phase.counts || to.count != nil
 	if !slices.Contains(e.phase.next, to.index) {
 		e.phase.next = append(e.phase.next, to.index)

@@ -19,13 +19,12 @@ import (
 // Kernel is a kernel in phases.
 type Kernel struct {
 	Sequence
-	Name  string
-	Frame Frame // holds the saved values
+	Name     string
+	Required [3]int // the shape of block that the kernel requires, or zeros
+	Frame    Frame  // holds the saved values
 
 	// Variables are what phases hand on through OpKeep and OpTally.
 	Variables []*ssa.Variable
-
-	maxThreads int
 }
 
 // tallyVariable holds the count of a barrier.
@@ -44,22 +43,20 @@ type Phase struct {
 	Func *ssa.Func // a thread function; its parameters are uniform
 	Once bool      // it does nothing for a particular thread, so it needs no thread loop
 
-	// Loose says that it can end at a cut which is no barrier, so that the program lets a thread go on without the others.
-	Loose bool
-
 	inputs []int     // the variable that supplies each parameter
 	next   []int     // the phases that can follow it
 	ends   bool      // the sequence can end in it
+	loose  bool      // it can end at a cut that is no barrier, past which the program lets a thread go alone
 	heads  bool      // it starts each trip round a loop of phases
 	counts bool      // it can end at a counting barrier
 	inner  *Sequence // runs in place of Func, which has been split again
 	clears []int64   // the frame offsets of the words that it gathers each warp's lanes in
 }
 
-// Run splits a copy of f, for blocks of at most maxThreads. If threads may disagree
+// Run splits a copy of f, for blocks of the required shape if there is one. If threads may disagree
 // on which barrier comes next, it returns that barrier instead.
-func Run(f *ssa.Func, maxThreads int) (k *Kernel, divergent *ssa.Value) {
-	k = &Kernel{Name: f.Name, maxThreads: maxThreads, Variables: []*ssa.Variable{{Type: ssa.I32, Name: "count"}}}
+func Run(f *ssa.Func, required [3]int) (k *Kernel, divergent *ssa.Value) {
+	k = &Kernel{Name: f.Name, Required: required, Variables: []*ssa.Variable{{Type: ssa.I32, Name: "count"}}}
 	f = f.Clone()
 	if f.Holds(isBarrier) {
 		rebase.Run(f, func(loops *analysis.Loops, b *ssa.Block) bool { return loops.Of(b) == nil || holdsBarrier(loops.Of(b)) })

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -56,7 +57,7 @@ func (g *group) fasterBody() *speculator {
 	if g.Lanes == 1 || g.Flat || g.Multiple < g.Lanes || g.irregularAccesses() == 0 {
 		return nil
 	}
-	if g.source.Holds(isYield) { // what was proved of a spin holds for this order of blocks alone
+	if g.source.Holds(split.IsYield) { // what was proved of a spin holds for this order of blocks alone
 		return nil
 	}
 	s := &speculator{group: g, trends: map[*ssa.Value]trend{}}

@@ -21,7 +21,7 @@ type Version struct {
 
 // Versions returns the versions that are worth having, the fastest first. A block that none suits runs in Go.
 func Versions(in Input) []Version {
-	block, vector := in.Required, in.VectorBytes/ssa.I32.Size()
+	block, vector := in.Kernel.Required, in.VectorBytes/ssa.I32.Size()
 	needsWarps := slices.ContainsFunc(in.Kernel.Phases, (*split.Phase).NeedsWarp)
 	general := Version{Multiple: 1, Flat: needsWarps}
 	aligned := Version{Multiple: ssa.WarpSize}

@@ -22,8 +22,7 @@ type Input struct {
 	Kernel      *split.Kernel
 	Bounds      guard.Bounds
 	Windows     *guard.Windows
-	Required    [3]int // the shape of block that the kernel requires, or zeros
-	VectorBytes int    // the size of the target's registers
+	VectorBytes int // the size of the target's registers
 
 	// Tune improves a lanes function, as the scalar optimiser does.
 	Tune func(*ssa.Func)
