@@ -14,16 +14,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/ptxgo/ptxgo/internal/run"
 )
 
 func main() {
-	// A compilation is short and makes much garbage, so trade memory for time unless the user has chosen.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	// A compilation is short and makes much garbage. This is never touched, so it takes no memory, but the collector
+	// counts it and leaves a small heap alone. A higher GOGC would do that too, but would swell a large one.
+	defer runtime.KeepAlive(make([]byte, 96<<20))
 	command, args := generate, os.Args[1:]
 	if len(args) > 0 {
 		switch args[0] {
