@@ -45,5 +45,5 @@ func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
 	if !m.device.lanes {
 		return nil
 	}
-	return k.LanesFor(block)
+	return simt.LanesFor(k, block)
 }

@@ -22,10 +22,7 @@ const _ = abi.UpgradePtxgoInGoModForVersion1
 //   - next (.u64): a buffer, or nil
 //   - now (.u64): a buffer that the kernel may not write, or nil
 //   - n (.u32)
-//
-// It declares no block shape.
-// It uses no shared memory.
-func Diffuse(ctx context.Context, config ptx.Config, next []float32, now []float32, n int32) error {
+func Diffuse(ctx context.Context, config ptx.Config, next, now []float32, n int32) error {
 	module, err := DefaultHeatModule()
 	if err != nil {
 		return err
@@ -43,8 +40,7 @@ func Diffuse(ctx context.Context, config ptx.Config, next []float32, now []float
 //   - n (.u32)
 //
 // Its blocks may have up to 128 threads.
-// It has 512 bytes of static shared memory.
-func Sum(ctx context.Context, config ptx.Config, total []float32, values []float32, n int32) error {
+func Sum(ctx context.Context, config ptx.Config, total, values []float32, n int32) error {
 	module, err := DefaultHeatModule()
 	if err != nil {
 		return err
@@ -75,7 +71,7 @@ func DefaultHeatModule() (HeatModule, error) {
 var _HeatDefault ptx.LazyModule
 
 // Diffuse is like the function [Diffuse], for this load of the module.
-func (module HeatModule) Diffuse(ctx context.Context, config ptx.Config, next []float32, now []float32, n int32) error {
+func (module HeatModule) Diffuse(ctx context.Context, config ptx.Config, next, now []float32, n int32) error {
 	return module.Module.Call(ctx, 0, config, ptx.Slice(next), ptx.ReadOnly(now), ptx.Value(n))
 }
 
@@ -85,7 +81,7 @@ func (module HeatModule) DiffusePtr(ctx context.Context, config ptx.Config, next
 }
 
 // Sum is like the function [Sum], for this load of the module.
-func (module HeatModule) Sum(ctx context.Context, config ptx.Config, total []float32, values []float32, n int32) error {
+func (module HeatModule) Sum(ctx context.Context, config ptx.Config, total, values []float32, n int32) error {
 	return module.Module.Call(ctx, 1, config, ptx.Slice(total), ptx.ReadOnly(values), ptx.Value(n))
 }
 
@@ -106,34 +102,34 @@ var _HeatPTX = abi.Module{
 		{
 			Name: "_Z7diffusePfPKfi",
 			Params: []abi.Param{
-				{Name: "_Z7diffusePfPKfi_param_0", Size: 8},
-				{Name: "_Z7diffusePfPKfi_param_1", Offset: 8, Size: 8},
-				{Name: "_Z7diffusePfPKfi_param_2", Offset: 16, Size: 4},
+				{Name: "next", Size: 8},
+				{Name: "now", Offset: 8, Size: 8},
+				{Name: "n", Offset: 16, Size: 4},
 			},
 			ParamSize: 20,
 			Windows:   2,
-			Run:       _HeatPTX_Z7diffusePfPKfi,
+			Run:       _HeatPTX_Diffuse,
 			Loops:     true,
 		},
 		{
 			Name: "_Z3sumPfPKfi",
 			Params: []abi.Param{
-				{Name: "_Z3sumPfPKfi_param_0", Size: 8},
-				{Name: "_Z3sumPfPKfi_param_1", Offset: 8, Size: 8},
-				{Name: "_Z3sumPfPKfi_param_2", Offset: 16, Size: 4},
+				{Name: "total", Size: 8},
+				{Name: "values", Offset: 8, Size: 8},
+				{Name: "n", Offset: 16, Size: 4},
 			},
 			ParamSize:  20,
 			SharedSize: 512,
 			MaxThreads: 128,
 			Windows:    2,
-			Run:        _HeatPTX_Z3sumPfPKfi,
+			Run:        _HeatPTX_Sum,
 			Loops:      true,
 		},
 	},
 }
 
-// _HeatPTX_Z7diffusePfPKfi runs one block of the kernel at line 17.
-func _HeatPTX_Z7diffusePfPKfi(t *abi.Thread) {
+// _HeatPTX_Diffuse runs one block of the kernel at line 17.
+func _HeatPTX_Diffuse(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	consts := t.Const
@@ -155,7 +151,7 @@ func _HeatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 			if int32(r2) > int32(r1) {
 				// Line 47.
 				r10 := arith.Select32(r1 == r8, 0, r1+1)
-				rd6 := rd2 + uint64(int32(arith.Select32(r1 == 0, r2, r1)-1))<<2
+				rd6 := rd2 + (uint64(int32(arith.Select32(r1 == 0, r2, r1)-1)) << 2)
 				var at unsafe.Pointer
 				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
 					at = window[0].At(rd6)
@@ -173,7 +169,7 @@ func _HeatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 				f3 := *(*float32)(at)
 				f5 := float32(*(*float32)(unsafe.Add(consts, 4)) * f3)
 				f6 := arith.FMA32(*(*float32)(consts), f1, f5)
-				rd10 := rd2 + uint64(int32(r10))<<2
+				rd10 := rd2 + (uint64(int32(r10)) << 2)
 				// Line 60.
 				if window[0].Holds(rd10, 4) && rd10%4 == 0 {
 					at = window[0].At(rd10)
@@ -202,8 +198,8 @@ func _HeatPTX_Z7diffusePfPKfi(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Z3sumPfPKfi runs one block of the kernel at line 71.
-func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
+// _HeatPTX_Sum runs one block of the kernel at line 71.
+func _HeatPTX_Sum(t *abi.Thread) {
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	shared := t.Shared
@@ -214,8 +210,8 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	r4 := *(*uint32)(unsafe.Add(params, 16))
 	r6 := t.Ctaid.X << 7
 	row := uint32(0)
-	// For each thread:
 	var at unsafe.Pointer
+	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
@@ -225,7 +221,7 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 			if int32(r4) <= int32(r2) {
 				f27 = 0
 			} else {
-				rd5 := rd2 + uint64(int32(r2))<<2
+				rd5 := rd2 + (uint64(int32(r2)) << 2)
 				if window[0].Holds(rd5, 4) && rd5%4 == 0 {
 					at = window[0].At(rd5)
 				} else {
@@ -253,21 +249,21 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_2 := uint32(0)
 	// For each thread:
 	for {
-		tidX_2 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_2 + tidX_2)
-			if 63 >= tidX_2 {
-				r7_2 := tidX_2 << 2
-				if uint64(r7_2)+260 > uint64(t.SharedSize) {
-					t.SharedAt(110, r7_2, 4, false)
-					t.SharedAt(111, r7_2+256, 4, false)
+			t.SetThread(row_2 + tidX)
+			if tidX <= 63 {
+				r7 := tidX << 2
+				if uint64(r7)+260 > uint64(t.SharedSize) {
+					t.SharedAt(110, r7, 4, false)
+					t.SharedAt(111, r7+256, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_2)) = *(*float32)(unsafe.Add(shared, int(int32(r7_2))+256)) + *(*float32)(unsafe.Add(shared, r7_2))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+256)) + *(*float32)(unsafe.Add(shared, r7))
 			}
 			// Line 118.
-			tidX_2++
-			if int32(tidX_2) >= int32(width) {
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -279,20 +275,20 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_3 := uint32(0)
 	// For each thread:
 	for {
-		tidX_3 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_3 + tidX_3)
-			if 31 >= tidX_3 {
-				r7_3 := tidX_3 << 2
-				if uint64(r7_3)+132 > uint64(t.SharedSize) {
-					t.SharedAt(120, r7_3, 4, false)
-					t.SharedAt(121, r7_3+128, 4, false)
+			t.SetThread(row_3 + tidX)
+			if tidX <= 31 {
+				r7 := tidX << 2
+				if uint64(r7)+132 > uint64(t.SharedSize) {
+					t.SharedAt(120, r7, 4, false)
+					t.SharedAt(121, r7+128, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_3)) = *(*float32)(unsafe.Add(shared, int(int32(r7_3))+128)) + *(*float32)(unsafe.Add(shared, r7_3))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+128)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			tidX_3++
-			if int32(tidX_3) >= int32(width) {
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -304,21 +300,21 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_4 := uint32(0)
 	// For each thread:
 	for {
-		tidX_4 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_4 + tidX_4)
-			if 15 >= tidX_4 {
-				// Line 102.
-				r7_4 := tidX_4 << 2
-				if uint64(r7_4)+68 > uint64(t.SharedSize) {
-					t.SharedAt(130, r7_4, 4, false)
-					t.SharedAt(131, r7_4+64, 4, false)
+			t.SetThread(row_4 + tidX)
+			if tidX <= 15 {
+				r7 := tidX << 2
+				if uint64(r7)+68 > uint64(t.SharedSize) {
+					t.SharedAt(130, r7, 4, false)
+					t.SharedAt(131, r7+64, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_4)) = *(*float32)(unsafe.Add(shared, int(int32(r7_4))+64)) + *(*float32)(unsafe.Add(shared, r7_4))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+64)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			tidX_4++
-			if int32(tidX_4) >= int32(width) {
+			// Line 138.
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -330,21 +326,20 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_5 := uint32(0)
 	// For each thread:
 	for {
-		tidX_5 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_5 + tidX_5)
-			if 7 >= tidX_5 {
-				r7_5 := tidX_5 << 2
-				if uint64(r7_5)+36 > uint64(t.SharedSize) {
-					t.SharedAt(140, r7_5, 4, false)
-					t.SharedAt(141, r7_5+32, 4, false)
+			t.SetThread(row_5 + tidX)
+			if tidX <= 7 {
+				r7 := tidX << 2
+				if uint64(r7)+36 > uint64(t.SharedSize) {
+					t.SharedAt(140, r7, 4, false)
+					t.SharedAt(141, r7+32, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_5)) = *(*float32)(unsafe.Add(shared, int(int32(r7_5))+32)) + *(*float32)(unsafe.Add(shared, r7_5))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+32)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			// Line 148.
-			tidX_5++
-			if int32(tidX_5) >= int32(width) {
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -356,20 +351,21 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_6 := uint32(0)
 	// For each thread:
 	for {
-		tidX_6 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_6 + tidX_6)
-			if 3 >= tidX_6 {
-				r7_6 := tidX_6 << 2
-				if uint64(r7_6)+20 > uint64(t.SharedSize) {
-					t.SharedAt(150, r7_6, 4, false)
-					t.SharedAt(151, r7_6+16, 4, false)
+			t.SetThread(row_6 + tidX)
+			if tidX <= 3 {
+				r7 := tidX << 2
+				if uint64(r7)+20 > uint64(t.SharedSize) {
+					t.SharedAt(150, r7, 4, false)
+					t.SharedAt(151, r7+16, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_6)) = *(*float32)(unsafe.Add(shared, int(int32(r7_6))+16)) + *(*float32)(unsafe.Add(shared, r7_6))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+16)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			tidX_6++
-			if int32(tidX_6) >= int32(width) {
+			// Line 158.
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -381,21 +377,20 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_7 := uint32(0)
 	// For each thread:
 	for {
-		tidX_7 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_7 + tidX_7)
-			if 1 >= tidX_7 {
-				// Line 102.
-				r7_7 := tidX_7 << 2
-				if uint64(r7_7)+12 > uint64(t.SharedSize) {
-					t.SharedAt(160, r7_7, 4, false)
-					t.SharedAt(161, r7_7+8, 4, false)
+			t.SetThread(row_7 + tidX)
+			if tidX <= 1 {
+				r7 := tidX << 2
+				if uint64(r7)+12 > uint64(t.SharedSize) {
+					t.SharedAt(160, r7, 4, false)
+					t.SharedAt(161, r7+8, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_7)) = *(*float32)(unsafe.Add(shared, int(int32(r7_7))+8)) + *(*float32)(unsafe.Add(shared, r7_7))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+8)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			tidX_7++
-			if int32(tidX_7) >= int32(width) {
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
@@ -408,16 +403,16 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 	row_8 := uint32(0)
 	// For each thread:
 	for {
-		tidX_8 := uint32(0)
+		tidX := uint32(0)
 		for {
-			t.SetThread(row_8 + tidX_8)
-			if tidX_8 == 0 {
-				r7_8 := tidX_8 << 2
-				if uint64(r7_8)+4 > uint64(t.SharedSize) {
-					t.SharedAt(171, r7_8, 4, false)
+			t.SetThread(row_8 + tidX)
+			if tidX == 0 {
+				r7 := tidX << 2
+				if uint64(r7)+4 > uint64(t.SharedSize) {
+					t.SharedAt(171, r7, 4, false)
 					panic("unreachable")
 				}
-				*(*float32)(unsafe.Add(shared, r7_8)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7_8))
+				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7))
 				// Line 174.
 				f25 := *(*float32)(shared)
 				if window[1].Holds(rd1, 4) && rd1%4 == 0 {
@@ -427,8 +422,8 @@ func _HeatPTX_Z3sumPfPKfi(t *abi.Thread) {
 				}
 				abi.Update32(at, math.Float32bits(f25), arith.AddFlushed32)
 			}
-			tidX_8++
-			if int32(tidX_8) >= int32(width) {
+			tidX++
+			if int32(tidX) >= int32(width) {
 				break
 			}
 		}

@@ -105,8 +105,8 @@ type CallOut struct {
 	Line int           // stands in wherever Do passes line 0
 }
 
-// LanesFor returns the first version in assembly that is right for blocks of the given shape, or nil.
-func (k *Kernel) LanesFor(block Dim3) *Lanes {
+// LanesFor returns the first version of k in assembly that is right for blocks of the given shape, or nil.
+func LanesFor(k *Kernel, block Dim3) *Lanes {
 	for i := range k.Lanes {
 		if version := &k.Lanes[i]; version.suits(block) {
 			return version
