@@ -16,9 +16,9 @@ const (
 	Lanes   = Plan(ssa.Lanes)   // threads in vector lanes, in assembly
 )
 
-// String returns "threads", "loops" or "lanes".
+// String returns "threads", "loops" or "lanes". The zero Plan, which sets no limit in [Options], has the empty name.
 func (p Plan) String() string {
-	if p < Threads || p > Lanes {
+	if p > Lanes {
 		return fmt.Sprintf("Plan(%d)", p)
 	}
 	return ssa.Plan(p).String()
@@ -29,7 +29,7 @@ func (p Plan) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // UnmarshalText sets p to the plan that has the given name.
 func (p *Plan) UnmarshalText(name []byte) error {
-	for plan := Threads; plan <= Lanes; plan++ {
+	for plan := range Lanes + 1 {
 		if plan.String() == string(name) {
 			*p = plan
 			return nil
