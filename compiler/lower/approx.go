@@ -13,16 +13,18 @@ import (
 func init() {
 	define("Approximate functions", bySelect, []row{
 		{"ex2.approx{.ftz}.f32", "d, a", compute(exp2)},
-		{"ex2.approx.$half", "d, a", compute(floating(exp2))},
-		{"ex2.approx.ftz.$bhalf", "d, a", compute(floating(exp2))},
+		{"ex2.approx.$half", "d, a", compute(narrowExp2)},
+		{"ex2.approx.ftz.$bhalf", "d, a", compute(narrowExp2)},
 		{"lg2.approx{.ftz}.f32", "d, a", compute(picking(log2))},
 		{"sin.approx{.ftz}.f32", "d, a", compute(floating(sine))},
 		{"cos.approx{.ftz}.f32", "d, a", compute(cosine)},
 		{"tanh.approx.f32|$half|$bhalf", "d, a", compute(floating(tanh))},
 		{"sqrt.approx{.ftz}.f32", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
-		{"rsqrt.approx{.ftz}.f32|f64", "d, a", compute(picking(reciprocalRoot))},
+		{"rsqrt.approx{.ftz}.f32", "d, a", compute(picking(reciprocalRoot))},
+		{"rsqrt.approx.f64", "d, a", compute(picking(reciprocalRoot))},
+		{"rsqrt.approx.ftz.f64", "d, a", compute(onHighWords(picking(reciprocalRoot)))},
 		{"rcp.approx{.ftz}.f32", "d, a", compute(reciprocal(floating(primitive(ssa.OpFDiv))))},
-		{"rcp.approx.ftz.f64", "d, a", compute(reciprocal(floating(primitive(ssa.OpFDiv))))},
+		{"rcp.approx.ftz.f64", "d, a", compute(onHighWords(reciprocal(floating(primitive(ssa.OpFDiv)))))},
 		{"div.approx{.ftz}.f32", "d, a, b", compute(floating(fastDivide))},
 	})
 }
@@ -53,6 +55,17 @@ func exp2(in *instr) value {
 	first := exponents.shr(1).shl(singleFraction)
 	second := exponents.shl(singleFraction).sub(first)
 	return power.mul(first.bitcast(ssa.F32)).mul(second.bitcast(ssa.F32))
+}
+
+// narrowExp2 is exp2 on f16 or bf16, where a GPU rounds toward zero, yet overflows to infinity.
+func narrowExp2(in *instr) value {
+	in.decodeSources()
+	in.a = in.a.abs().less(in.a.float(0x1p-23)).choose(in.a.float(0), in.a) // or the power could fall just short of 1
+	power := exp2(in)
+	if in.typ == f16 {
+		power = power.float(formatOf(f16).greatest).less(power).choose(power.float(math.Inf(1)), power)
+	}
+	return in.markFlushed(encode(power, in.typ, ssa.TowardZero), in.typ)
 }
 
 // log2 splits x into a power of two and a factor from sqrt(1/2) to sqrt(2). It is right to 3e-7 of the result.
@@ -101,6 +114,18 @@ func tanh(in *instr) value {
 }
 
 func reciprocalRoot(in *instr) value { return in.a.float(1).op(ssa.OpFDiv, in.a.op(ssa.OpFSqrt)) }
+
+// onHighWords makes a formula on f64 ignore the low word of its source, and clear that of its result.
+func onHighWords(f formula) formula {
+	return func(in *instr) value {
+		if in.typ != f64 {
+			return f(in)
+		}
+		highWord := func(x value) value { return x.bits().mask(-1 << 32).bitcast(ssa.F64) }
+		in.a = highWord(in.a)
+		return highWord(f(in))
+	}
+}
 
 // fastDivide counts a divisor above 2^126 as infinite, as PTX says.
 func fastDivide(in *instr) value {

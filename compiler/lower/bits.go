@@ -99,13 +99,27 @@ func (in *instr) extendLow(x, n value) value {
 	return x.op(ssa.OpShl, spare).op(ssa.OpShrS, spare)
 }
 
+// fieldOperand reads a position or a length. PTX takes its low byte, but on 64 bits a GPU takes all of it.
+func (in *instr) fieldOperand(n value) value {
+	if in.typ.bits == 64 {
+		return n
+	}
+	return n.as(u8)
+}
+
 func extractField(in *instr) value {
-	return in.extendLow(in.a.op(either(in.typ.isSigned(), ssa.OpShrS, ssa.OpShrU), in.b.as(u8)), in.c.as(u8))
+	position, length := in.fieldOperand(in.b), in.fieldOperand(in.c)
+	first, knownFirst := position.Const()
+	bits, knownBits := length.Const()
+	if in.typ == s32 && knownFirst && knownBits && first >= 32 && bits > 0 {
+		return in.word(-1) // PTX asks for the sign of a, but this is what ptxas makes of it.
+	}
+	return in.extendLow(in.a.op(either(in.typ.isSigned(), ssa.OpShrS, ssa.OpShrU), position), length)
 }
 
 func insertField(in *instr) value {
-	position := in.c.as(u8)
-	field := lowOnes(in.a, in.d.as(u8)).op(ssa.OpShl, position)
+	position := in.fieldOperand(in.c)
+	field := lowOnes(in.a, in.fieldOperand(in.d)).op(ssa.OpShl, position)
 	return in.b.and(field.not()).or(in.a.op(ssa.OpShl, position).and(field))
 }
 

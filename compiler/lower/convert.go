@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -30,7 +32,7 @@ func init() {
 		{"cvt.$rnd{.sat}.f16.f64", one, floatToFloat},
 		{"cvt.$rnd.bf16.f64", one, floatToFloat},
 		{"cvt.rn|rz{.relu}{.satfinite}.f16|bf16|tf32.f32", one, floatToFloat},
-		{"cvt.rna{.satfinite}.tf32.f32", one, floatToFloat},
+		{"cvt.rna{.satfinite}.tf32.f32", one, compute(roundTiesAway)},
 
 		{"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32", two, floatToFloat},
 		{"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32", two, floatToFloat},
@@ -114,11 +116,8 @@ func floatToFloat(in *instr) {
 
 func (in *instr) convertFloat(source value) value {
 	to, x, r := in.types[0].element(), in.convertedSource(source), in.rounding()
-	switch {
-	case in.has("rni", "rzi", "rmi", "rpi"):
+	if in.has("rni", "rzi", "rmi", "rpi") {
 		x, r = x.rounded(ssa.OpFRound, r), ssa.Nearest
-	case in.has("rna"):
-		r = tiesAway
 	}
 	if greatest := formatOf(to).greatest; in.has("satfinite") {
 		x = atMost(atLeast(x, -greatest), greatest)
@@ -127,6 +126,18 @@ func (in *instr) convertFloat(source value) value {
 		return in.encodeFlushing(in.limit(x), to, r)
 	}
 	return encode(in.limit(x), to, r)
+}
+
+// roundTiesAway works on bits, as a GPU does, so a NaN whose payload is all dropped becomes infinite.
+func roundTiesAway(in *instr) value {
+	last := int64(1) << (singleFraction - formatOf(tf32).fraction)
+	isFinite := func(bits value) value { return bits.mask(math.MaxInt32).below(bits.int(formatOf(f32).exponentMask())) }
+	bits := in.a.bits()
+	bits = isFinite(bits).choose(bits.plus(last/2), bits).mask(-last)
+	if in.has("satfinite") {
+		return isFinite(bits).choose(bits, bits.plus(-last))
+	}
+	return bits
 }
 
 func packIntegers(in *instr) value {

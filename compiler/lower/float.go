@@ -35,7 +35,7 @@ func init() {
 		{"fma.$rnd{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
 		{"fma.$rnd.f64", "d, a, b, c", compute(fused)},
 		{"fma.rn{.ftz|oob}{.sat|relu}.$half", "d, a, b, c", compute(narrowFMA)},
-		{"fma.$rnd{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},
+		{"fma.rn{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},
 		{"mad{.$rnd}{.ftz}{.sat}.f32", "d, a, b, c", compute(multiplyAdd)},
 		{"mad{.$rnd}.f64", "d, a, b, c", compute(multiplyAdd)},
 		{"add{.$rnd}{.sat}.f32.f16|bf16", "d, a:2, c", compute(mixed(primitive(ssa.OpFAdd)))},
@@ -211,11 +211,7 @@ func narrowFMA(in *instr) value {
 	if in.typ == bf16 {
 		a, b, c = a.double(), b.double(), c.double()
 	}
-	sum := sumToOdd(a.mul(b), c)
-	if in.rounding() == ssa.Down { // in which x + -x is a negative zero
-		sum = sumToOdd(a.mul(b).neg(), c.neg()).neg()
-	}
-	result := in.encodeFlushing(in.limit(sum), in.typ, in.rounding())
+	result := in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
 	if in.has("oob") {
 		return filler.choose(in.word(0), result)
 	}

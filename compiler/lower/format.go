@@ -92,9 +92,6 @@ func encode(x value, t *scalarType, r ssa.Rounding) value {
 	return encodeByte(x, t)
 }
 
-// tiesAway is the rounding of cvt.rna, which SSA does not have.
-const tiesAway ssa.Rounding = -1
-
 // roundedBits returns the bits of the F32 x, changed so that dropping the fraction bits that t lacks rounds it.
 func roundedBits(x value, t *scalarType, r ssa.Rounding) value {
 	bits, dropped := x.bits(), singleFraction-formatOf(t).fraction
@@ -102,8 +99,6 @@ func roundedBits(x value, t *scalarType, r ssa.Rounding) value {
 	switch r {
 	case ssa.Nearest:
 		bits = bits.add(bits.field(dropped, 1, false)).plus(1<<(dropped-1) - 1)
-	case tiesAway:
-		bits = bits.plus(1 << (dropped - 1))
 	case ssa.Down:
 		bits = bits.add(bits.sar(31).and(nearlyOne))
 	case ssa.Up:

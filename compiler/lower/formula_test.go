@@ -81,7 +81,6 @@ func TestCorners(t *testing.T) {
 		{"cvt.sat.f32.f32 d, a", words, nan32, 0, 0, 0},
 		{"setp.ne.f32 _|_, a, b; set.ne.u32.f32 d, a, b", words, nan32, 0, 0, 0},
 		{"set.ltu.f16x2.f16x2 d, a, b", words, 0x7E004000, 0x3C003C00, 0, 0x3C000000},
-		{"fma.rm.bf16 d, a, b, c", halves, 0x3F80, 0x3F80, 0xBF80, 0x8000},
 		{"mul.f32 d, a, b", words, 0x00800000, 0x3F7FFFFF, 0, 0x00800000},
 		{"mul.ftz.f32 d, a, b", words, 0x00800000, 0x3F7FFFFF, 0, 0},
 		{"mul.ftz.f32 d, a, b", words, 0x00800001, 0x3F7FFFFE, 0, 0x00800000},
@@ -94,6 +93,21 @@ func TestCorners(t *testing.T) {
 		{"ex2.approx.ftz.f32 d, a", words, 0x43000000, 0, 0, 0x7F800000},
 		{"lg2.approx.f32 d, a", words, 1, 0, 0, 0xC3150000},
 		{"sin.approx.f32 d, a", words, 0x80000000, 0, 0, 0x80000000},
+
+		// A GPU gave these, where PTX says otherwise or nothing.
+		{"add.cc.u32 d, a, b; subc.u32 d, 0, 0", words, 0, 1, 0, 0xFFFFFFFF},
+		{"sub.cc.u32 d, a, b; addc.u32 d, 0, 0", words, 0, 0, 0, 1},
+		{"bfe.s32 d, a, 40, 3", words, 0x3CC69345, 0, 0, 0xFFFFFFFF},
+		{"bfe.u64 d, a, b, c", []int{64, 64, 32, 32}, 1, 0, 0x6000000, 1},
+		{"bfi.b64 d, a, b, c, 33", []int{64, 64, 64, 32}, 0, 0x41, 0x2000000, 0x41},
+		{"cvt.rna.tf32.f32 d, a", words, 0xFF800001, 0, 0, 0xFF800000},
+		{"cvt.rna.satfinite.tf32.f32 d, a", words, 0x7F800001, 0, 0, 0x7F7FE000},
+		{"ex2.approx.f16 d, a", halves, 0x3C01, 0, 0, 0x4000},
+		{"ex2.approx.f16 d, a", halves, 0x4C00, 0, 0, 0x7C00},
+		{"ex2.approx.f16 d, a", halves, 0x8001, 0, 0, 0x3C00},
+		{"ex2.approx.ftz.bf16 d, a", halves, 0xBC00, 0, 0, 0x3F7E},
+		{"rcp.approx.ftz.f64 d, a", []int{64, 64}, 0x4004 << 48, 0, 0, 0x3FD99999 << 32},
+		{"rsqrt.approx.ftz.f64 d, a", []int{64, 64}, 0x7FF0<<48 + 1, 0, 0, 0},
 	} {
 		if got := evaluator(t, test.code, test.widths...)(test.a, test.b, test.c); got != test.want {
 			t.Errorf("%s with %#x, %#x, %#x = %#x, want %#x", test.code, test.a, test.b, test.c, got, test.want)

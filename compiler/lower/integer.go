@@ -113,12 +113,12 @@ func dotProduct(n int) formula {
 	}
 }
 
-// carryIn returns the carry flag as a number like x, if the instruction is one that reads it.
-func (in *instr) carryIn(x value) (carry value, ok bool) {
+// carryIn returns the carry flag, if the instruction is one that reads it.
+func (in *instr) carryIn() (flag value, ok bool) {
 	if opcode := in.node.Opcode; opcode != "addc" && opcode != "subc" && opcode != "madc" {
 		return value{}, false
 	}
-	return in.wrap(in.build.Read(in.carry)).choose(x.int(1), x.int(0)), true
+	return in.wrap(in.build.Read(in.carry)), true
 }
 
 func (in *instr) carryOut(carry value) {
@@ -130,7 +130,8 @@ func (in *instr) carryOut(carry value) {
 func (in *instr) addCarrying(x, y value) value {
 	sum := x.add(y)
 	overflow := sum.below(x)
-	if carry, ok := in.carryIn(x); ok {
+	if flag, ok := in.carryIn(); ok {
+		carry := flag.choose(x.int(1), x.int(0))
 		sum = sum.add(carry)
 		overflow = overflow.or(sum.below(carry))
 	}
@@ -138,11 +139,13 @@ func (in *instr) addCarrying(x, y value) value {
 	return sum
 }
 
+// subBorrowing keeps a borrow as a clear carry flag, as a GPU does. That shows when a chain mixes sums and differences.
 func subBorrowing(in *instr) value {
 	difference, underflow := in.a.sub(in.b), in.a.below(in.b)
-	if borrow, ok := in.carryIn(in.a); ok {
+	if flag, ok := in.carryIn(); ok {
+		borrow := flag.not().choose(in.a.int(1), in.a.int(0))
 		difference, underflow = difference.sub(borrow), underflow.or(difference.below(borrow))
 	}
-	in.carryOut(underflow)
+	in.carryOut(underflow.not())
 	return difference
 }
