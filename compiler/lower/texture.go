@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
@@ -148,16 +150,16 @@ func readTexture(in *instr) {
 	}
 }
 
-// fetchTexel reads at integer coordinates. Only with .level does ptxas ask for those to be brought inside the texture.
+// fetchTexel reads at integer coordinates. Only with .level does ptxas ask for those to be clamped.
 func (in *instr) fetchTexel(p texturePoint) {
 	for axis, offset := range p.offsets {
 		p.at[axis] = p.at[axis].add(offset.field(0, 4, true))
 	}
 	if p.layered {
-		p.at[p.axes] = p.layer
+		p.at[p.axes] = p.layer.op(ssa.OpMinU, in.word(math.MaxInt32)) // It alone is unsigned.
 	}
-	addressed := in.int(ssa.Pred, either[int64](in.has("level"), 1, 0))
-	in.setTexel(in.intrinsic(textureFetch, p.handle, p.at[0], p.at[1], p.at[2], addressed))
+	clamped := in.int(ssa.Pred, either[int64](in.has("level"), 1, 0))
+	in.setTexel(in.intrinsic(textureFetch, p.handle, p.at[0], p.at[1], p.at[2], clamped))
 }
 
 var channelNumbers = map[string]int64{"r": 0, "g": 1, "b": 2, "a": 3}

@@ -115,11 +115,8 @@ func (o TextureOptions) layOut(t *texture.Texture, n int) error {
 
 func (o TextureOptions) setAddressModes(t *texture.Texture) error {
 	for axis, mode := range o.Address {
-		switch {
-		case mode > Border:
+		if mode > Border {
 			return fmt.Errorf("there is no address mode %d", mode)
-		case mode != Border && !o.Normalized:
-			mode = Clamp
 		}
 		t.Address[axis] = texture.Mode(mode)
 	}

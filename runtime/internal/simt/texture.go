@@ -16,11 +16,11 @@ func (t *Thread) texture(line int, handle uint64) *texture.Texture {
 
 func channels(texel texture.Texel) (r, g, b, a uint32) { return texel.R, texel.G, texel.B, texel.A }
 
-// TextureFetch is tex with integer coordinates. Outside the texture it gives zeros, unless addressed asks for the address modes.
-func (t *Thread) TextureFetch(line int, handle uint64, x, y, z uint32, addressed bool) (r, g, b, a uint32) {
+// TextureFetch is tex with integer coordinates. Outside the texture it gives zeros, or with clamped the nearest texel.
+func (t *Thread) TextureFetch(line int, handle uint64, x, y, z uint32, clamped bool) (r, g, b, a uint32) {
 	from := t.texture(line, handle)
-	if addressed {
-		return channels(from.FetchAddressed(int(int32(x)), int(int32(y)), int(int32(z))))
+	if clamped {
+		return channels(from.FetchNearest(int(int32(x)), int(int32(y)), int(int32(z))))
 	}
 	return channels(from.Fetch(int(x), int(y), int(z)))
 }

@@ -4,10 +4,10 @@ package texture
 const cubeFaces = 6
 
 // OnCube returns t as it is read for a cube map, and the point at which a direction meets the cube of the given index.
-// A blend stays on one face.
+// A blend stays on one face, at whose edges the address modes apply.
 func (t *Texture) OnCube(x, y, z float32, cube uint32) (Texture, Point) {
 	faces := *t
-	faces.Normalized, faces.Address = true, [3]Mode{Clamp, Clamp, Clamp}
+	faces.Normalized = true
 	face, u, v := project(x, y, z)
 	cube = min(cube, uint32(max(t.Size[2]/cubeFaces-1, 0)))
 	return faces, Point{Axes: 2, X: (u + 1) / 2, Y: (v + 1) / 2, Layer: cube*cubeFaces + face}

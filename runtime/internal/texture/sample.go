@@ -2,10 +2,10 @@ package texture
 
 import "math"
 
-// A GPU keeps 8 bits of the fraction by which it blends two texels.
 const (
-	fractionBits = 8
-	wholeTexel   = 1 << fractionBits
+	normalizedBits = 21 // that a GPU keeps of the fraction of a normalized coordinate
+	fractionBits   = 8  // that it keeps of a position between two texels, and of each weight
+	wholeTexel     = 1 << fractionBits
 )
 
 // Point is a place in a texture.
@@ -38,7 +38,7 @@ func (t *Texture) Gather(p *Point, channel uint32) Texel {
 		if x|y < 0 || channel >= uint32(t.Channels) {
 			return 0
 		}
-		return t.element(t.first(x, y, z) + int(channel))
+		return t.gathered(t.first(x, y, z) + int(channel))
 	}
 	return Texel{read(x.low, y.high), read(x.high, y.high), read(x.high, y.low), read(x.low, y.low)}
 }
@@ -63,20 +63,22 @@ func floor(x float64) int64 {
 // even is where every float32 becomes an even integer, and so a whole number of repeats, reflected or not.
 const even = 1 << 24
 
-// scaled returns a coordinate in texels, exactly. The result is small enough for fixed point in an int64.
+// scaled returns a coordinate in texels. The result is small enough for fixed point in an int64.
 func (t *Texture) scaled(axis int, at float32) float64 {
-	switch {
-	case !(at > -even && at < even):
+	switch size := abs(at); {
+	case size < 0x1p-126: // subnormal
+		return 0
+	case !(size < even):
 		return t.scaledFar(axis, float64(at))
 	case t.Normalized:
-		return float64(at) * float64(t.Size[axis])
+		return float64(floor(float64(at)*(1<<normalizedBits))) * float64(t.Size[axis]) / (1 << normalizedBits)
 	}
 	return float64(at)
 }
 
 func (t *Texture) scaledFar(axis int, at float64) float64 {
 	const outside = 2 * MaxSize
-	switch mode := t.Address[axis]; {
+	switch mode := t.mode(axis); {
 	case mode == Wrap || mode == Mirror || math.IsNaN(at):
 		return 0
 	case t.Normalized || math.Abs(at) > outside:
@@ -88,53 +90,63 @@ func (t *Texture) scaledFar(axis int, at float64) float64 {
 // span is the two texels along one axis that a blend uses. An index is negative in the border.
 type span struct {
 	low, high int
-	weight    float64 // of high
+	fraction  int // of the way from low to high, out of wholeTexel
 }
 
 func (t *Texture) span(p *Point, axis int, at float32) span {
 	// The centre of texel i is at i + 0.5.
 	fixed := floor(float64(t.scaled(axis, at)*wholeTexel)+0.5) - wholeTexel/2
 	low := fixed>>fractionBits + p.offset(axis)
-	return span{t.index(axis, low), t.index(axis, low+1), float64(fixed&(wholeTexel-1)) / wholeTexel}
+	s := span{t.index(axis, low), t.index(axis, low+1), int(fixed & (wholeTexel - 1))}
+	if s.low == s.high && t.mode(axis) == Clamp {
+		s.fraction = 0
+	}
+	return s
 }
-
-// colour is a weighted sum of texels. A weight has at most 24 bits, so each product is exact, and
-// the sum is the same whether or not Go fuses it.
-type colour [4]float64
 
 func (t *Texture) blend(p *Point) Texel {
-	var sum colour
+	var planes [2]plane
+	used := planes[:1]
 	switch x := t.span(p, 0, p.X); p.Axes {
 	case 1:
-		t.addRow(&sum, x, t.layer(p, 1), 0, 1)
+		t.weigh(&planes[0], x, span{low: t.layer(p, 1)}, 0, wholeTexel)
 	case 2:
-		t.addPlane(&sum, x, t.span(p, 1, p.Y), t.layer(p, 2), 1)
+		t.weigh(&planes[0], x, t.span(p, 1, p.Y), t.layer(p, 2), wholeTexel)
 	default:
 		y, z := t.span(p, 1, p.Y), t.span(p, 2, p.Z)
-		t.addPlane(&sum, x, y, z.low, 1-z.weight)
-		t.addPlane(&sum, x, y, z.high, z.weight)
+		t.weigh(&planes[0], x, y, z.low, wholeTexel-z.fraction)
+		if z.fraction != 0 {
+			t.weigh(&planes[1], x, y, z.high, z.fraction)
+			used = planes[:]
+		}
 	}
-	bits := func(channel int) uint32 { return math.Float32bits(float32(sum[channel])) }
-	return Texel{bits(0), bits(1), bits(2), bits(3)}
+	var channels [4]uint32
+	for channel := range t.Channels {
+		channels[channel] = t.filter(used, channel)
+	}
+	return Texel{channels[0], channels[1], channels[2], channels[3]}
 }
 
-func (t *Texture) addPlane(sum *colour, x, y span, z int, weight float64) {
-	t.addRow(sum, x, y.low, z, weight*(1-y.weight))
-	t.addRow(sum, x, y.high, z, weight*y.weight)
-}
-
-// addRow leaves out a texel that has no weight, since it may be infinite.
-func (t *Texture) addRow(sum *colour, x span, y, z int, weight float64) {
-	if weight == 0 || y|z < 0 {
-		return
+// weigh shares a weight among the texels of a plane: first between the columns, and then within each.
+func (t *Texture) weigh(p *plane, x, y span, z, weight int) {
+	share := func(weight, fraction int) int { return (weight*fraction + wholeTexel/2) >> fractionBits }
+	add := func(x, y, weight int) {
+		first := inBorder
+		if x|y|z >= 0 {
+			first = t.first(x, y, z)
+		}
+		p.add(first, weight)
 	}
-	row := t.first(0, y, z)
-	for channel := range sum[:t.Channels] {
-		if x.low >= 0 {
-			sum[channel] += weight * (1 - x.weight) * float64(math.Float32frombits(t.element(row+x.low*t.Channels+channel)))
-		}
-		if x.high >= 0 && x.weight != 0 {
-			sum[channel] += weight * x.weight * float64(math.Float32frombits(t.element(row+x.high*t.Channels+channel)))
-		}
+	right := share(weight, x.fraction)
+	lowLeft, highRight := share(weight-right, wholeTexel-y.fraction), share(right, y.fraction)
+	add(x.low, y.low, lowLeft)
+	if x.fraction != 0 {
+		add(x.high, y.low, right-highRight)
+	}
+	if y.fraction != 0 {
+		add(x.low, y.high, weight-right-lowLeft)
+	}
+	if x.fraction != 0 && y.fraction != 0 {
+		add(x.high, y.high, highRight)
 	}
 }

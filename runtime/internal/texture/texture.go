@@ -46,7 +46,7 @@ type Texture struct {
 	Size     [3]int // in texels; Y and Z are at least 1
 	Pitch    int    // elements from one row to the next
 
-	Address    [3]Mode // Wrap and Mirror need Normalized
+	Address    [3]Mode // Wrap and Mirror act as Clamp without Normalized
 	Linear     bool    // Sample blends neighbours, which must read as floats
 	Normalized bool    // coordinates run from 0 to 1
 	Fractions  bool    // integers of 8 and 16 bits read as floats, from -1 or 0 to 1
@@ -70,44 +70,63 @@ func (t *Texture) Fetch(x, y, z int) (texel Texel) {
 	return texel
 }
 
-// FetchAddressed is Fetch, with the address modes for indices that are outside.
-func (t *Texture) FetchAddressed(x, y, z int) Texel {
-	return t.Fetch(t.index(0, int64(x)), t.index(1, int64(y)), t.index(2, int64(z)))
+// FetchNearest is Fetch, but indices that are outside are clamped, whatever the address modes.
+func (t *Texture) FetchNearest(x, y, z int) Texel {
+	return t.Fetch(t.clamp(0, int64(x)), t.clamp(1, int64(y)), t.clamp(2, int64(z)))
 }
 
 // first returns the index of the first element of a texel.
 func (t *Texture) first(x, y, z int) int { return (z*t.Size[1]+y)*t.Pitch + x*t.Channels }
 
+// element returns an element as a kernel reads it.
 func (t *Texture) element(i int) uint32 {
 	if t.Format < Int32 {
 		return t.widened(i)
 	}
-	return *(*uint32)(unsafe.Add(t.Texels, 4*i))
+	return at[uint32](t.Texels, i)
 }
 
 func (t *Texture) widened(i int) uint32 {
+	if t.Fractions && t.Format != Float16 {
+		return fraction(int32(t.stored(i)), t.Format)
+	}
+	return t.stored(i)
+}
+
+// stored returns an element as the bits of an integer or a float of 32 bits.
+func (t *Texture) stored(i int) uint32 {
 	switch t.Format {
 	case Uint8:
-		return t.integer(int32(at[uint8](t.Texels, i)), math.MaxUint8)
+		return uint32(at[uint8](t.Texels, i))
 	case Int8:
-		return t.integer(int32(at[int8](t.Texels, i)), math.MaxInt8)
+		return uint32(at[int8](t.Texels, i))
 	case Uint16:
-		return t.integer(int32(at[uint16](t.Texels, i)), math.MaxUint16)
+		return uint32(at[uint16](t.Texels, i))
 	case Int16:
-		return t.integer(int32(at[int16](t.Texels, i)), math.MaxInt16)
+		return uint32(at[int16](t.Texels, i))
+	case Float16:
+		return math.Float32bits(arith.FromHalf(uint32(at[uint16](t.Texels, i))))
 	}
-	return math.Float32bits(arith.FromHalf(uint32(at[uint16](t.Texels, i))))
+	return at[uint32](t.Texels, i)
 }
 
 func at[T any](array unsafe.Pointer, i int) (element T) {
 	return *(*T)(unsafe.Add(array, uintptr(i)*unsafe.Sizeof(element)))
 }
 
-func (t *Texture) integer(n, largest int32) uint32 {
-	if !t.Fractions {
-		return uint32(n)
+var largestOf = [...]int32{Uint8: math.MaxUint8, Int8: math.MaxInt8, Uint16: math.MaxUint16, Int16: math.MaxInt16}
+
+// fraction returns the bits of n as a part of the largest integer of a format.
+func fraction(n int32, of Format) uint32 {
+	return math.Float32bits(float32(max(n, -largestOf[of])) / float32(largestOf[of]))
+}
+
+// mode returns the address mode that is in force on an axis.
+func (t *Texture) mode(axis int) Mode {
+	if mode := t.Address[axis]; t.Normalized || mode == Border {
+		return mode
 	}
-	return math.Float32bits(float32(max(n, -largest)) / float32(largest))
+	return Clamp
 }
 
 // index applies an axis's address mode. It returns -1 for the border.
@@ -120,7 +139,7 @@ func (t *Texture) index(axis int, i int64) int {
 
 func (t *Texture) bringInside(axis int, i int64) int {
 	size := int64(t.Size[axis])
-	switch mode := t.Address[axis]; {
+	switch mode := t.mode(axis); {
 	case mode == Border || size == 0:
 		return -1
 	case mode == Wrap:
@@ -129,8 +148,10 @@ func (t *Texture) bringInside(axis int, i int64) int {
 		i = modulo(i, 2*size)
 		return int(min(i, 2*size-1-i))
 	}
-	return int(min(max(i, 0), size-1))
+	return t.clamp(axis, i)
 }
+
+func (t *Texture) clamp(axis int, i int64) int { return int(min(max(i, 0), int64(t.Size[axis])-1)) }
 
 func modulo(i, n int64) int64 {
 	if i %= n; i < 0 {
