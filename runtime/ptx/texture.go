@@ -109,7 +109,7 @@ func (o TextureOptions) layOut(t *texture.Texture, n int) error {
 	if rows := int64(size.Y) * int64(size.Z); row > int64(n) || rows-1 > (int64(n)-row)/max(pitch, 1) {
 		return fmt.Errorf("%v texels, in rows of %d elements, do not fit in %d elements", size, pitch, n)
 	}
-	t.Size, t.Pitch = [3]int{size.X, size.Y, size.Z}, int(pitch)
+	t.Size, t.Flat, t.Pitch = [3]int{size.X, size.Y, size.Z}, o.Size.Z == 0, int(pitch)
 	return nil
 }
 

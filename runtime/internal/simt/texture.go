@@ -49,8 +49,11 @@ func (t *Thread) TextureGatherCube(line int, handle uint64, channel uint32, x, y
 
 // TextureSize is txq for a texture's size in texels.
 func (t *Thread) TextureSize(line int, handle uint64) (width, height, depth uint32) {
-	size := t.texture(line, handle).Size
-	return uint32(size[0]), uint32(size[1]), uint32(size[2])
+	of := t.texture(line, handle)
+	if !of.Flat {
+		depth = uint32(of.Size[2])
+	}
+	return uint32(of.Size[0]), uint32(of.Size[1]), depth
 }
 
 // modeNumbers holds PTX's number for each address mode.

@@ -44,6 +44,7 @@ type Texture struct {
 	Format   Format
 	Channels int
 	Size     [3]int // in texels; Y and Z are at least 1
+	Flat     bool   // it was given no depth
 	Pitch    int    // elements from one row to the next
 
 	Address    [3]Mode // Wrap and Mirror act as Clamp without Normalized
