@@ -37,7 +37,7 @@ func TestPlans(t *testing.T) {
 		for _, kernel := range compile(t, ptx, nil).Kernels {
 			fmt.Fprintf(&plans, "%s: %s in Go", kernel.Name, kernel.Go.Plan)
 			for _, lanes := range kernel.Lanes {
-				fmt.Fprintf(&plans, "; lanes for widths of %dn%s", lanes.Multiple, techniques(lanes.Func))
+				fmt.Fprintf(&plans, "\n\t%d-bit lanes for widths of %dn%s", 8*lanes.Unit.VectorBytes, lanes.Multiple, techniques(lanes.Func))
 				if lanes.OneRow {
 					plans.WriteString(" in one row")
 				}

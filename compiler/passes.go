@@ -67,9 +67,6 @@ func specialise(u unit) {
 	}
 }
 
-// vectorBytes is the register size that lanes functions are built for.
-const vectorBytes = 32
-
 // compilation takes one module through the passes. Kernels go through them side by side.
 type compilation struct {
 	Options
@@ -89,7 +86,7 @@ func (c *compilation) run() {
 	parallel.Each(kernels, c.optimise)
 
 	c.module.Planned = calleesOf(calls.kernels)
-	module := &plan.Module{Module: c.module, Limit: c.Plan, VectorBytes: vectorBytes}
+	module := &plan.Module{Module: c.module, Limit: c.Plan}
 	module.Callees(!c.NoOptimise)
 	c.inspect("guard", c.module.Planned)
 	parallel.Each(kernels, func(u unit) {

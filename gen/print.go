@@ -56,7 +56,7 @@ func (m *module) printWithLanes(pkg string, p *golang.Module, plans []*ssa.Lanes
 	functions := make([]amd64.Function, len(plans))
 	var jobs []func()
 	for i, plan := range plans {
-		jobs = append(jobs, func() { functions[i] = amd64.Compile(plan.Func, p.Symbol(plan.Func)) })
+		jobs = append(jobs, func() { functions[i] = amd64.Compile(plan.Func, plan.Unit, p.Symbol(plan.Func)) })
 	}
 	jobs = append(jobs, func() { portable, portableErr = m.printPortable(pkg, p) }, func() { stub, stubErr = m.printStub(pkg, p) })
 	parallel.Each(jobs, func(job func()) { job() })

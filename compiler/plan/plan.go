@@ -18,8 +18,7 @@ import (
 // Module plans the kernels of one module.
 type Module struct {
 	*ssa.Module
-	Limit       ssa.Plan // the fastest plan to consider
-	VectorBytes int      // the size of the target's vector registers
+	Limit ssa.Plan // the fastest plan to consider
 
 	effects map[*ssa.Func]effects
 
@@ -144,7 +143,7 @@ func (k *Kernel) Widen() {
 		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
 		return
 	}
-	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, VectorBytes: k.module.VectorBytes, Tune: k.tune}
+	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
 	var right []widen.Version
 	for _, version := range widen.Versions(in) {
 		reason, at := version.Prove(in)
@@ -154,6 +153,9 @@ func (k *Kernel) Widen() {
 			k.Obstacle, k.ObstaclePos = reason, at.Pos
 			return
 		}
+	}
+	if wide, ok := widen.WideVersion(in); ok {
+		right = slices.Insert(right, 0, wide)
 	}
 	k.Lanes = parallel.Map(right, func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
 }

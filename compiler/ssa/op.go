@@ -133,23 +133,23 @@ const (
 	OpFrameStore // sets element a of the array at frame offset Int to b; unchecked
 
 	// These are printed as assembly. A host address is an I64, and nothing is checked.
-	// A vector fills one register, except that the narrow side of a conversion between
-	// element sizes fills half of one. A shift count is then an I32 scalar, or a vector of type T.
+	// A vector fills one register, except that the narrow side of a conversion between element sizes fills half of one,
+	// and that one which is only moved about may be as small as 16 bytes. A shift count is an I32 scalar, or a vector of type T.
 
 	OpFrame      // the host address of the frame; floating
 	OpPeek       // reads T from a+Int: one Elem (in Aux) for each lane, side by side
 	OpPoke       // writes b to a+Int likewise
-	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes
+	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
 	OpPrefetch   // hints that a+Int, which may be any number, will be read soon
 	OpInOrder    // keeps each OpPeek on its side, and done once; it takes no instruction where loads are not reordered
 	OpHostAtomic // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
 	OpSplat      // the scalar a in every lane; not for Pred
 	OpPack       // a vector of the scalars Args; not for Pred
 	OpLane       // lane Int of a; not for Pred
-	OpHalf       // the low (Int 0) or high (Int 1) lanes of a vector of 4-byte elements, or of its mask
+	OpHalf       // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
 	OpConcat     // the inverse of OpHalf
 	OpPermute    // lane b[i], modulo the lane count, of a; 4-byte elements
-	OpMix        // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred
+	OpMix        // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
 	OpMaskBits   // an I32 with bit i set if the mask a has lane i
 	OpBitsMask   // the mask whose lane i is bit Int+i of the I32 a
 	OpLowBits    // the I32 a with only its low b bits kept, for an I32 b from 0 to 255

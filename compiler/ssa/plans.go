@@ -46,11 +46,24 @@ type GoPlan struct {
 	Spins        bool // a thread may wait for another block
 }
 
-// LanesPlan is a version of a kernel for the vector unit.
+// Unit is a kind of vector unit.
+type Unit struct {
+	VectorBytes, Registers int
+	MasksStores            bool // OpPokeMasked takes elements of any size, and costs no more than OpPoke
+}
+
+// The units. A CPU that has the wide one has the narrow one too.
+var (
+	Narrow = Unit{VectorBytes: 32, Registers: 16}
+	Wide   = Unit{VectorBytes: 64, Registers: 32, MasksStores: true}
+)
+
+// LanesPlan is a version of a kernel for a vector unit.
 type LanesPlan struct {
 	Func  *Func // the lanes function; it ends in Return
 	Frame int   // bytes, a multiple of 64; shared memory follows them
 
+	Unit     Unit // it runs only on this
 	Multiple int  // it is right only if the width of the block is a multiple of this
 	OneRow   bool // and only if the block's height and depth are 1
 

@@ -7,6 +7,185 @@
 // DI points to the frame, and spills lie below it. BP is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 
+// func _SaxpyPTX_Saxpy_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+TEXT ·_SaxpyPTX_Saxpy_lanes32_wide(SB), NOSPLIT, $8-20
+	MOVQ frame+0(FP), DI
+	MOVL $1048576, BP
+	CMPL resume+8(FP), $0
+	JNE restore
+	SUBQ $7200, BP
+	JLT b1
+b2:
+	MOVL 5768(DI), BX
+	MOVQ BX, CX
+	IMULL 5760(DI), CX // line 35
+	MOVL $0, R13
+	MOVL 5784(DI), BX
+	MOVL $32, SI
+	MOVL $0, R8
+	MOVL $4294967295, R9
+	MOVQ 5808(DI), R10
+	MOVQ 5840(DI), R11
+	MOVQ 5872(DI), R12
+	VBROADCASTSS 5776(DI), Z0
+b3:
+	MOVL $0, R14
+	PCALIGN $32
+b4:
+	LEAL (CX)(R14*1), R15
+	MOVQ BX, DX
+	SUBL R15, DX // line 36
+	CMPL DX, $32
+	CMOVLCC SI, DX
+	CMPL R15, BX
+	CMOVLGT R8, DX
+	BZHIL DX, R9, DX
+	CMPL DX, $0 // line 37
+	JEQ b16
+	MOVQ R15, AX
+	SUBL 5792(DI), AX // line 43
+	PREFETCHT0 256(R10)(AX*4)
+	PREFETCHT0 320(R10)(AX*4)
+	CMPL AX, 5800(DI)
+	JCC b7
+	VMOVUPS (R10)(AX*4), Z1
+	VMOVUPS 64(R10)(AX*4), Z2
+b8:
+	MOVQ R15, AX
+	SUBL 5824(DI), AX // line 45
+	PREFETCHT0 256(R11)(AX*4)
+	PREFETCHT0 320(R11)(AX*4)
+	CMPL AX, 5832(DI)
+	JCC b10
+	VMOVUPS (R11)(AX*4), Z3
+	VMOVUPS 64(R11)(AX*4), Z4
+b11:
+	VFMADD231PS Z0, Z1, Z3 // line 46
+	VFMADD231PS Z0, Z2, Z4
+	MOVQ R15, AX
+	SUBL 5856(DI), AX // line 47
+	PREFETCHT0 256(R12)(AX*4)
+	PREFETCHT0 320(R12)(AX*4)
+	CMPL AX, 5864(DI)
+	JCC b15
+	CMPL DX, $-1
+	JNE b14
+	VMOVUPS Z3, (R12)(AX*4)
+	VMOVUPS Z4, 64(R12)(AX*4)
+b16:
+	ADDL $32, R14 // line 50
+	CMPL R14, 5768(DI)
+	JLT b4
+	ADDL 5768(DI), R13
+	CMPL R13, 5880(DI)
+	JLT b3
+	MOVL $0, ret+16(FP)
+	VZEROUPPER
+	RET
+	// The rest seldom runs.
+b1:
+	MOVL $1, ret+16(FP)
+	JMP save
+resume1:
+	JMP b2
+b7:
+	LEAL (R13)(R14*1), AX // line 15
+	MOVL DX, 128(DI) // line 43
+	MOVL AX, 132(DI)
+	MOVQ 5816(DI), AX
+	MOVQ AX, 136(DI)
+	MOVL R15, 144(DI)
+	MOVL $2, ret+16(FP)
+	JMP save
+resume2:
+	VMOVUPS 256(DI), Z1
+	VMOVUPS 320(DI), Z2
+	JMP b8
+b10:
+	LEAL (R13)(R14*1), AX // line 15
+	MOVL DX, 128(DI) // line 45
+	MOVL AX, 132(DI)
+	MOVQ 5848(DI), AX
+	MOVQ AX, 136(DI)
+	MOVL R15, 144(DI)
+	MOVL $3, ret+16(FP)
+	JMP save
+resume3:
+	VMOVUPS 256(DI), Z3
+	VMOVUPS 320(DI), Z4
+	JMP b11
+b14:
+	KMOVD DX, K1 // line 47
+	KSHIFTRD $16, K1, K2
+	VMOVUPS Z3, K1, (R12)(AX*4)
+	VMOVUPS Z4, K2, 64(R12)(AX*4)
+	JMP b16
+b15:
+	LEAL (R13)(R14*1), AX // line 15
+	MOVL DX, 128(DI) // line 47
+	MOVL AX, 132(DI)
+	MOVQ 5848(DI), AX
+	MOVQ AX, 136(DI)
+	MOVL R15, 144(DI)
+	VMOVUPS Z3, 256(DI)
+	VMOVUPS Z4, 320(DI)
+	MOVL $4, ret+16(FP)
+	JMP save
+resume4:
+	JMP b16
+save:
+	VMOVUPS Z0, -64(DI)
+	VMOVUPS Z1, -128(DI)
+	VMOVUPS Z2, -192(DI)
+	VMOVUPS Z3, -256(DI)
+	VMOVUPS Z4, -320(DI)
+	MOVQ BX, -328(DI)
+	MOVQ CX, -336(DI)
+	MOVQ SI, -344(DI)
+	MOVQ R8, -352(DI)
+	MOVQ R9, -360(DI)
+	MOVQ R10, -368(DI)
+	MOVQ R11, -376(DI)
+	MOVQ R12, -384(DI)
+	MOVQ R13, -392(DI)
+	MOVQ R14, -400(DI)
+	MOVQ R15, -408(DI)
+	MOVQ DX, -416(DI)
+	MOVQ AX, -424(DI)
+	KMOVD K1, -432(DI)
+	KMOVD K2, -440(DI)
+	VZEROUPPER
+	RET
+restore:
+	VMOVUPS -64(DI), Z0
+	VMOVUPS -128(DI), Z1
+	VMOVUPS -192(DI), Z2
+	VMOVUPS -256(DI), Z3
+	VMOVUPS -320(DI), Z4
+	MOVQ -328(DI), BX
+	MOVQ -336(DI), CX
+	MOVQ -344(DI), SI
+	MOVQ -352(DI), R8
+	MOVQ -360(DI), R9
+	MOVQ -368(DI), R10
+	MOVQ -376(DI), R11
+	MOVQ -384(DI), R12
+	MOVQ -392(DI), R13
+	MOVQ -400(DI), R14
+	MOVQ -408(DI), R15
+	MOVQ -416(DI), DX
+	MOVQ -424(DI), AX
+	KMOVD -432(DI), K1
+	KMOVD -440(DI), K2
+	CMPL resume+8(FP), $3
+	JEQ resume3
+	JHI above3
+	CMPL resume+8(FP), $2
+	JEQ resume2
+	JMP resume1
+above3:
+	JMP resume4
+
 // func _SaxpyPTX_Saxpy_lanes32(frame unsafe.Pointer, resume uint32) uint32
 TEXT ·_SaxpyPTX_Saxpy_lanes32(SB), NOSPLIT, $8-20
 	MOVQ frame+0(FP), DI
@@ -411,4 +590,4 @@ DATA constants<>+128(SB)/8, $0x0000000100000000
 DATA constants<>+136(SB)/8, $0x0000000300000002
 DATA constants<>+144(SB)/8, $0x0000000500000004
 DATA constants<>+152(SB)/8, $0x0000000700000006
-GLOBL constants<>(SB), RODATA|NOPTR, $160
+GLOBL constants<>(SB), RODATA|NOPTR, $192

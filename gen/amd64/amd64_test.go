@@ -15,40 +15,46 @@ var seed = flag.Uint64("seed", 0, "vary the random functions")
 
 // TestOperations holds every operation, on every type, against ssa.Eval.
 func TestOperations(t *testing.T) {
-	var trials []trial
-	for i, r := range allRecipes() {
-		g := newGenerator(r.name, *seed<<32+uint64(i))
-		for range 30 {
-			g.output(r.build(g))
+	onEachUnit(t, func(t *testing.T, u unit) {
+		var trials []trial
+		for i, r := range allRecipes(u) {
+			g := newGenerator(u, r.name, *seed<<32+uint64(i))
+			for range 30 {
+				g.output(r.build(g))
+			}
+			trials = append(trials, g.trial(16))
 		}
-		trials = append(trials, g.trial(16))
-	}
-	runTrials(t, trials)
+		runTrials(t, trials)
+	})
 }
 
 // TestControlFlow runs random programs that have more live values than registers.
 func TestControlFlow(t *testing.T) {
-	var trials []trial
-	for i := range 60 {
-		trials = append(trials, randomProgram(*seed<<32+uint64(i), 10).trial(4))
-	}
-	runTrials(t, trials)
+	onEachUnit(t, func(t *testing.T, u unit) {
+		var trials []trial
+		for i := range 60 {
+			trials = append(trials, randomProgram(u, *seed<<32+uint64(i), 10).trial(4))
+		}
+		runTrials(t, trials)
+	})
 }
 
 // TestTiles runs sums of products that are too many for the registers, and so are done in passes.
 func TestTiles(t *testing.T) {
-	var trials []trial
-	for i, shape := range [][2]int{{4, 4}, {4, 8}, {5, 7}, {8, 8}} {
-		trials = append(trials, tile(uint64(i), full(ssa.F32), shape[0], shape[1]), tile(uint64(i), ssa.F64, shape[0], shape[1]))
-	}
-	runTrials(t, trials)
-	if spill := amd64.Compile(trials[0].f, "f").Spill; spill > 8*32+64 {
-		t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one pass", spill)
-	}
+	onEachUnit(t, func(t *testing.T, u unit) {
+		var trials []trial
+		for i, shape := range [][2]int{{4, 4}, {4, 8}, {5, 7}, {8, 8}} {
+			trials = append(trials, tile(u, uint64(i), u.full(ssa.F32), shape[0], shape[1]), tile(u, uint64(i), ssa.F64, shape[0], shape[1]))
+		}
+		runTrials(t, trials)
+		if spill := trials[0].compile("f").Spill; spill > 8*32+64 {
+			t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one pass", spill)
+		}
+	})
 }
 
-func tile(seed uint64, t ssa.Type, rows, columns int) trial {
-	g := newGenerator(fmt.Sprint("tile ", rows, columns), seed)
+func tile(u unit, seed uint64, t ssa.Type, rows, columns int) trial {
+	g := newGenerator(u, fmt.Sprint("tile ", rows, columns), seed)
 	load := func(t ssa.Type) *ssa.Value {
 		return g.Emit(ssa.OpPeek, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.frame())
 	}
@@ -79,34 +85,34 @@ func tile(seed uint64, t ssa.Type, rows, columns int) trial {
 }
 
 func TestOutputIsRepeatable(t *testing.T) {
-	plan := &ssa.LanesPlan{Func: randomProgram(1, 30).trial(0).f}
-	before := plan.Func.Text()
-	first, second := amd64.Compile(plan.Func, "f"), amd64.Compile(plan.Func, "f")
-	if !bytes.Equal(amd64.File("", first), amd64.File("", second)) || plan.Func.Text() != before {
+	tr := randomProgram(unit(ssa.Wide), 1, 30).trial(0)
+	before := tr.f.Text()
+	first, second := tr.compile("f"), tr.compile("f")
+	if !bytes.Equal(amd64.File("", first), amd64.File("", second)) || tr.f.Text() != before {
 		t.Error("compiling a function again gives another result")
 	}
 }
 
-func BenchmarkAdd(b *testing.B) {
-	plan := &ssa.LanesPlan{Func: randomProgram(1, 1000).trial(0).f}
+func BenchmarkCompile(b *testing.B) {
+	tr := randomProgram(unit(ssa.Narrow), 1, 1000).trial(0)
 	for b.Loop() {
-		amd64.Compile(plan.Func, "f")
+		tr.compile("f")
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*plan.Func.Clone().ValueCount()), "ns/value")
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*tr.f.Clone().ValueCount()), "ns/value")
 }
 
 // program is a generator with variables, which its branches and loops turn into phis.
 type program struct {
 	*generator
-	recipes   recipes
+	recipes   []recipe
 	variables []*ssa.Variable
 }
 
-func randomProgram(seed uint64, statements int) *generator {
-	p := &program{generator: newGenerator(fmt.Sprint("program", seed), seed), recipes: allRecipes()}
-	types := []ssa.Type{ssa.Pred, predx4, predx8, ssa.I32, ssa.I64, ssa.F32.Vector(4)}
+func randomProgram(u unit, seed uint64, statements int) *generator {
+	p := &program{generator: newGenerator(u, fmt.Sprint("program", seed), seed), recipes: allRecipes(u)}
+	types := []ssa.Type{ssa.Pred, u.half(ssa.Pred), u.full(ssa.Pred), ssa.I32, ssa.I64, u.half(ssa.F32)}
 	for _, t := range numbers {
-		types = append(types, t, full(t))
+		types = append(types, t, u.full(t))
 	}
 	for range pick(p.generator, 6, 30, 70) {
 		x := &ssa.Variable{Type: pick(p.generator, types...)}

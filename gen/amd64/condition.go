@@ -135,7 +135,11 @@ func (s *selector) floatComparison(v *ssa.Value) condition {
 	a, b := v.Args[0], v.Args[1]
 	if v.Op == ssa.OpFEq {
 		// The flags would need two tests, so this takes the bit of a mask.
-		return when(notEqual, "TESTL", imm(1), s.op(ssa.I32, "VMOVD", s.floatMask(v, false)))
+		move := "VMOVD"
+		if s.evex() {
+			move = "KMOVW"
+		}
+		return when(notEqual, "TESTL", imm(1), s.op(ssa.I32, move, s.floatMask(v, false)))
 	}
 	code := parity
 	switch v.Op {
@@ -152,7 +156,7 @@ func (s *selector) choose(v *ssa.Value) operand {
 	if clamped, ok := s.clamp(v); ok {
 		return clamped
 	}
-	if classOf(v.Type) == vector {
+	if s.classOf(v.Type) == s.vector {
 		return s.blend(v)
 	}
 	cond, then, otherwise := s.condition(v.Args[0]), v.Args[1], v.Args[2]

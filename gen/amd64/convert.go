@@ -72,14 +72,8 @@ func (s *selector) vectorConversion(v *ssa.Value) operand {
 		return s.op(t, "VPMOVZXDQ", x)
 	case ssa.OpTrunc:
 		return s.truncate(s.reg(a))
-	case ssa.OpFExt:
-		return s.op(t, "VCVTPS2PD", x)
-	case ssa.OpFTrunc:
-		return s.op(t, "VCVTPD2PSY", x)
-	case ssa.OpSToF:
-		return s.op(t, "VCVTDQ2"+floatSuffix(t), x)
-	case ssa.OpFToS:
-		return s.op(t, bySize(a.Type, "VCVTTPS2DQ", "VCVTTPD2DQY"), x)
+	case ssa.OpFExt, ssa.OpFTrunc, ssa.OpSToF, ssa.OpUToF, ssa.OpFToS, ssa.OpFToU:
+		return s.op(t, s.conversionName(v), x)
 	case ssa.OpFromHalf:
 		if s.canFold(a) && a.Aux.(ssa.Elem).Size() == 2 {
 			return s.op(t, "VCVTPH2PS", at(s.address(a)))
@@ -91,20 +85,48 @@ func (s *selector) vectorConversion(v *ssa.Value) operand {
 	panic(unsupported(v))
 }
 
+// conversionName spells the instruction for a conversion of vectors to or from floats.
+func (s *selector) conversionName(v *ssa.Value) string {
+	format := func(t ssa.Type) string {
+		switch {
+		case t.IsFloat():
+			return floatSuffix(t)
+		case v.Op == ssa.OpUToF || v.Op == ssa.OpFToU:
+			return "U" + laneSuffix(t) + "Q"
+		}
+		return laneSuffix(t) + "Q"
+	}
+	from, name := v.Args[0].Type, "VCVT"
+	if v.Type.IsInt() {
+		name += "T"
+	}
+	name += format(from) + "2" + format(v.Type)
+	if s.sizeOf(v.Type) == xmm { // an operand in memory could be of either size
+		name += "Y"
+	}
+	return name
+}
+
 // toHalves computes the OpToHalf v with its results side by side.
 func (s *selector) toHalves(v *ssa.Value) operand {
-	return s.op(i32x4, "VCVTPS2PH", imm(roundingModes[v.Rounding()]), s.reg(v.Args[0]))
+	return s.op(wordsIn(2*v.Type.Lanes()), "VCVTPS2PH", imm(roundingModes[v.Rounding()]), s.reg(v.Args[0]))
 }
 
 const evenLanes = 0b10_00_10_00 // as the immediate of VSHUFPS or VPERMQ
 
 // truncate returns the low half of each 64-bit lane of x.
 func (s *selector) truncate(x operand) operand {
-	return s.op(i32x4, "VSHUFPS", imm(evenLanes), s.upper(x), x.sized(xmm))
+	if s.evex() {
+		return s.op(wordsIn(ymm), "VPMOVQD", x)
+	}
+	return s.op(i32x4, "VSHUFPS", imm(evenLanes), s.part(x, xmm, 1), x.sized(xmm))
 }
 
 // truncatePair returns truncate(low) followed by truncate(high).
 func (s *selector) truncatePair(t ssa.Type, low, high operand) operand {
+	if s.evex() {
+		return s.inPlace(t, "VPERMT2PS", low, high.orMemory(), s.indices(t.Lanes(), func(i int) int { return 2 * i }))
+	}
 	return s.op(t, "VPERMQ", imm(0b11_01_10_00), s.op(t, "VSHUFPS", imm(evenLanes), high.orMemory(), low))
 }
 
@@ -113,16 +135,19 @@ func (s *selector) narrowed(v *ssa.Value, size int) operand {
 	if v.Op == ssa.OpToHalf && size == 2 && v.Block == s.source {
 		return s.toHalves(v)
 	}
+	if s.evex() {
+		return s.op(wordsIn(size*v.Type.Lanes()), narrowingMoves[size], s.reg(v))
+	}
 	order := make([]uint64, 4*size)
 	for i := range order {
 		order[i] = uint64(i/size*4 + i%size)
 	}
-	packed := s.binary(v.Type, "VPSHUFB", s.reg(v), s.byteTable(sizeOf(v.Type), order...))
+	packed := s.binary(v.Type, "VPSHUFB", s.reg(v), s.byteTable(s.sizeOf(v.Type), order...))
 	switch {
 	case v.Type == i32x4:
 		return packed
 	case size == 2:
 		return s.op(v.Type, "VPERMQ", imm(evenLanes), packed).sized(xmm)
 	}
-	return s.binary(i32x4, "VPUNPCKLDQ", packed.sized(xmm), s.upper(packed))
+	return s.binary(i32x4, "VPUNPCKLDQ", packed.sized(xmm), s.part(packed, xmm, 1))
 }

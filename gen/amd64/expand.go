@@ -12,11 +12,11 @@ import (
 //
 //   - A scalar shift takes its count modulo the width.
 //   - A scalar division never has a divisor of 0, nor a signed one of -1.
-//   - OpFToS gives the least integer for NaN and for whatever is out of range.
-func expand(f *ssa.Func) {
+//   - OpFToS gives the least integer for NaN and for whatever is out of range, and OpFToU the greatest.
+func expand(f *ssa.Func, t *target) {
 	f.Tidy()
 	divides := f.Holds(isDivision)
-	e := expander{ssa.NewBuilder(f)}
+	e := expander{ssa.NewBuilder(f), t}
 	for _, b := range f.Blocks {
 		values := b.Values
 		e.Block, b.Values = b, make([]*ssa.Value, 0, len(values))
@@ -39,7 +39,10 @@ func expand(f *ssa.Func) {
 }
 
 // expander builds with the machine's meanings through its Builder, and with the full ones through exact and convert.
-type expander struct{ *ssa.Builder }
+type expander struct {
+	*ssa.Builder
+	*target
+}
 
 // place appends v or its expansion, and returns the result.
 func (e expander) place(v *ssa.Value) *ssa.Value {
@@ -134,6 +137,9 @@ func (e expander) scalarShift(v *ssa.Value) *ssa.Value {
 }
 
 func (e expander) vectorOp(v *ssa.Value) *ssa.Value {
+	if e.evex() && !isDivision(v) && v.Op != ssa.OpMulHiS {
+		return nil
+	}
 	switch v.Op {
 	case ssa.OpNe:
 		return e.Op(ssa.OpNot, e.Op(ssa.OpEq, v.Args...))
@@ -142,7 +148,7 @@ func (e expander) vectorOp(v *ssa.Value) *ssa.Value {
 	case ssa.OpLtU, ssa.OpLeU:
 		return e.unsignedCompare(v.Op, v.Args[0], v.Args[1])
 	}
-	if v.Type == i64x4 {
+	if isLongVector(v.Type) {
 		return e.longVectorOp(v)
 	}
 	switch v.Op {
@@ -207,7 +213,7 @@ func (e expander) signedAtMost(a, b *ssa.Value) *ssa.Value {
 }
 
 func (e expander) unsignedCompare(op ssa.Op, a, b *ssa.Value) *ssa.Value {
-	if a.Type == i64x4 {
+	if isLongVector(a.Type) {
 		if op == ssa.OpLeU {
 			return e.signedAtMost(e.flipSign(a), e.flipSign(b))
 		}

@@ -23,7 +23,11 @@ func (e expander) conversion(v *ssa.Value) *ssa.Value {
 		return nil
 	}
 	switch {
-	case t == i64x4 || x.Type == i64x4:
+	case t.IsVector() && e.evex() && v.Op == ssa.OpFToU:
+		return e.Convert(v.Op, t, e.Op(ssa.OpFMax, x, e.Float(x.Type, 0)))
+	case t.IsVector() && e.evex() && v.Op != ssa.OpFToS:
+		return nil
+	case !e.evex() && (isLongVector(t) || isLongVector(x.Type)):
 		return e.laneByLane(v)
 	case v.Op == ssa.OpUToF:
 		return e.unsignedToFloat(t, x)
@@ -47,7 +51,7 @@ func (e expander) unsignedToFloat(t ssa.Type, x *ssa.Value) *ssa.Value {
 		half := signed(e.Op(ssa.OpOr, e.OpImm(ssa.OpShrU, x, 1), e.OpImm(ssa.OpAnd, x, 1)))
 		return e.choose(e.OpImm(ssa.OpLtS, x, 0), e.Op(ssa.OpFAdd, half, half), signed(x))
 	case t.Scalar() == ssa.F64:
-		bits := e.OpImm(ssa.OpOr, e.Convert(ssa.OpZExt, i64x4, x), int64(math.Float64bits(unitPlace)))
+		bits := e.OpImm(ssa.OpOr, e.Convert(ssa.OpZExt, e.full(ssa.I64), x), int64(math.Float64bits(unitPlace)))
 		return e.Op(ssa.OpFSub, e.Convert(ssa.OpBitcast, t, bits), e.Float(t, unitPlace))
 	}
 	return e.Op(ssa.OpFMA, signed(e.OpImm(ssa.OpShrU, x, 16)), e.Float(t, 1<<16), signed(e.OpImm(ssa.OpAnd, x, 0xffff)))
@@ -61,7 +65,7 @@ func (e expander) floatToSigned(t ssa.Type, x *ssa.Value) *ssa.Value {
 		return e.Convert(ssa.OpFToS, t, e.Op(ssa.OpFMin, number, e.Float(x.Type, limit-1)))
 	}
 	raw, tooLarge := e.Convert(ssa.OpFToS, t, x), e.Op(ssa.OpFLe, e.Float(x.Type, limit), x)
-	if t.IsVector() {
+	if t.IsVector() && !e.evex() {
 		return e.choose(isNaN, e.Int(t, 0), e.Op(ssa.OpXor, raw, e.bitsIf(tooLarge, t, -1)))
 	}
 	return e.choose(isNaN, e.Int(t, 0), e.choose(tooLarge, e.Int(t, ^leastInteger(t)), raw))
@@ -83,6 +87,9 @@ func (e expander) floatToUnsigned(t ssa.Type, x *ssa.Value) *ssa.Value {
 // lowWholeBits converts an F64 that is at least 0 and below 2^32 to an unsigned I32.
 func (e expander) lowWholeBits(x *ssa.Value) *ssa.Value {
 	lanes := x.Type.Lanes()
+	if lanes > 0 && e.evex() {
+		return e.Convert(ssa.OpFToU, ssa.I32.Vector(lanes), x)
+	}
 	shifted := e.Op(ssa.OpFAdd, e.Rounded(ssa.OpFRound, ssa.TowardZero, x), e.Float(x.Type, unitPlace))
 	return e.Convert(ssa.OpTrunc, ssa.I32.Vector(lanes), e.Convert(ssa.OpBitcast, ssa.I64.Vector(lanes), shifted))
 }

@@ -34,7 +34,7 @@ func (e expander) vectorDivision(v *ssa.Value) *ssa.Value {
 	for i := range int64(2) {
 		if quotient := e.floatQuotient(a, b, i, signed); signed {
 			// The one quotient that overflows should wrap to the least integer.
-			halves = append(halves, e.Convert(ssa.OpFToS, i32x4, quotient))
+			halves = append(halves, e.Convert(ssa.OpFToS, wordsIn(e.width/2), quotient))
 		} else {
 			halves = append(halves, e.lowWholeBits(quotient))
 		}
@@ -48,12 +48,12 @@ func (e expander) vectorDivision(v *ssa.Value) *ssa.Value {
 
 // floatQuotient returns one half of a over the same half of b.
 func (e expander) floatQuotient(a, b *ssa.Value, half int64, signed bool) *ssa.Value {
-	f64x4, toFloat := ssa.F64.Vector(4), ssa.OpUToF
+	doubles, toFloat := e.full(ssa.F64), ssa.OpUToF
 	if signed {
 		toFloat = ssa.OpSToF
 	}
 	part := func(x *ssa.Value) *ssa.Value {
-		return e.convert(toFloat, f64x4, e.Emit(ssa.OpHalf, i32x4, half, nil, x))
+		return e.convert(toFloat, doubles, e.Emit(ssa.OpHalf, wordsIn(e.width/2), half, nil, x))
 	}
 	if b.Op != ssa.OpSplat {
 		return e.Op(ssa.OpFDiv, part(a), part(b))
@@ -61,5 +61,5 @@ func (e expander) floatQuotient(a, b *ssa.Value, half int64, signed bool) *ssa.V
 	// The excess outweighs both roundings, so that an exact quotient does not come out just short.
 	const one = 1 + 0x1p-50
 	reciprocal := e.Op(ssa.OpFDiv, e.Float(ssa.F64, one), e.convert(toFloat, ssa.F64, b.Args[0]))
-	return e.Op(ssa.OpFMul, part(a), e.Emit(ssa.OpSplat, f64x4, 0, nil, reciprocal))
+	return e.Op(ssa.OpFMul, part(a), e.Emit(ssa.OpSplat, doubles, 0, nil, reciprocal))
 }

@@ -1,4 +1,5 @@
-// Package amd64 prints lanes functions as Go assembly, for AVX2, FMA, F16C, BMI1, BMI2, LZCNT and POPCNT.
+// Package amd64 prints lanes functions as Go assembly, for two levels of x86-64:
+// v3, with AVX2, is the narrow unit, and v4, with AVX-512, is the wide one.
 //
 // Expansion rewrites the operations that have no instruction as ones that do. Sinking and scheduling move
 // operations to where they need fewer registers. Selection turns each into instructions on virtual registers,
@@ -22,20 +23,20 @@ type Function struct {
 	Spill int // the bytes that it needs below its frame, a multiple of 64
 
 	text      []byte
-	constants []vectorBytes // that text refers to
+	constants pool // that text refers to
 }
 
-// Compile prints f as
+// Compile prints f, which was built for the unit, as
 //
 //	func symbol(frame unsafe.Pointer, resume uint32) uint32
 //
 // It leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
-func Compile(f *ssa.Func, symbol string) Function {
-	f = f.Clone()
-	expand(f)
+func Compile(f *ssa.Func, unit ssa.Unit, symbol string) Function {
+	f, t := f.Clone(), targets[unit]
+	expand(f, t)
 	sinkIntoCold(f)
-	schedule(f)
-	code := selectInstructions(f)
+	schedule(f, t)
+	code := selectInstructions(f, t)
 	code.Prune()
 	return printFunction(symbol, code, regalloc.Allocate(code.Func))
 }

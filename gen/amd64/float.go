@@ -76,7 +76,7 @@ func (s *selector) fusedMultiplyAdd(v *ssa.Value) operand {
 	if negated[2] {
 		operation = "SUB"
 	}
-	return s.define(v.Type, line{fused, name + operation, floatSuffix(v.Type), append(args, result)})
+	return s.define(v.Type, line{form: fused, name: name + operation, other: floatSuffix(v.Type), args: append(args, result)})
 }
 
 // floatMinMax mends the instruction, which gives its second operand when the two are equal or unordered.
@@ -92,10 +92,31 @@ func (s *selector) floatMinMax(v *ssa.Value, name string) operand {
 	if bits, ok := second.Const(); ok && bits != losingZero && !t.IsNaN(bits) {
 		return chosen
 	}
+	if s.evex() {
+		return s.orderedExtreme(v)
+	}
 	// A blend looks only at signs. It takes a if b is NaN, or if they are equal and a has the sign that wins.
 	wins := s.binary(t, keepWinner, a, s.compareFloats(t, predicateEqual, a, b))
 	takeA := s.commutative(t, "VORPS", wins, s.compareFloats(t, predicateUnordered, b, b))
 	return s.op(t, bySize(t, "VBLENDVPS", "VBLENDVPD"), takeA, a.orWholeMemory(), chosen)
+}
+
+// orderedExtreme is the minimum or maximum of AVX-512, which puts zeros in order and ignores a quiet NaN.
+func (s *selector) orderedExtreme(v *ssa.Value) operand {
+	const signOfWinner = 4
+	control := int64(signOfWinner)
+	if v.Op == ssa.OpFMax {
+		control++
+	}
+	return s.op(v.Type, "VRANGE"+floatSuffix(v.Type), imm(control), s.quiet(v.Args[1]).orMemory(), s.quiet(v.Args[0]))
+}
+
+// quiet returns v, but never as a signalling NaN.
+func (s *selector) quiet(v *ssa.Value) operand {
+	if v.Op == ssa.OpFAdd || v.Op == ssa.OpFSub || v.Op == ssa.OpFMul || v.Op == ssa.OpFMA {
+		return s.reg(v)
+	}
+	return s.op(v.Type, "VADD"+floatSuffix(v.Type), s.constant(v.Type, v.Type.SignBit()).orMemory(), s.reg(v))
 }
 
 // clamp matches the selects a < b ? a : b and a < b ? b : a, which are what the machine means by minimum and maximum.
@@ -117,7 +138,7 @@ func (s *selector) clamp(v *ssa.Value) (operand, bool) {
 
 func isFloatCompare(v *ssa.Value) bool { return v.Op.Has(ssa.Compares) && v.Args[0].Type.IsFloat() }
 
-// floatMask computes the compare v, or its negation, as a mask in a vector register.
+// floatMask computes the compare v, or its negation, as a mask.
 func (s *selector) floatMask(v *ssa.Value, negated bool) operand {
 	predicate := floatPredicates[v.Op]
 	if negated {
@@ -127,5 +148,5 @@ func (s *selector) floatMask(v *ssa.Value, negated bool) operand {
 }
 
 func (s *selector) compareFloats(t ssa.Type, predicate int64, a, b operand) operand {
-	return s.op(t, "VCMP"+floatSuffix(t), imm(predicate), b.orMemory(), a)
+	return s.op(s.maskFor(t), "VCMP"+floatSuffix(t), imm(predicate), b.orMemory(), a)
 }

@@ -36,12 +36,19 @@ func (s *selector) float(o origin) operand {
 
 // constant returns the constant of type t with the given lanes, repeated to fill it.
 func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
-	if classOf(t) == general {
+	if s.classOf(t) == general {
 		o := origin{load: "MOVQ", from: imm(int64(lanes[0])).text, size: word, class: general, kind: regalloc.Floating}
 		if lanes[0] <= math.MaxUint32 {
 			o.load = "MOVL"
 		}
 		return s.float(o)
+	}
+	if s.classOf(t) == s.mask {
+		var bits uint64
+		for i := range t.Lanes() {
+			bits |= lanes[i%len(lanes)] << i
+		}
+		return s.float(origin{load: "KMOVD", bytes: bytesOf(word, word, bits), size: word, class: s.mask, kind: regalloc.Floating})
 	}
 	if t.Scalar() == ssa.Pred {
 		lanes = slices.Clone(lanes)
@@ -49,22 +56,27 @@ func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 			lanes[i] = -lanes[i]
 		}
 	}
-	return s.pooled(max(sizeOf(t), xmm), bytesOf(laneSize(t), lanes...))
+	return s.pooled(max(s.sizeOf(t), xmm), laneSize(t), lanes)
 }
 
-func (s *selector) pooled(size int, b vectorBytes) operand {
-	return s.float(origin{load: "VMOVUPS", bytes: b, size: size, class: vector, kind: regalloc.Addressable})
+// pooled returns a vector of size bytes, from lanes of each bytes.
+func (s *selector) pooled(size, each int, lanes []uint64) operand {
+	b := bytesOf(max(size, ymm), each, lanes...)
+	if size == zmm && b[word:] == b[:zmm-word] { // the linker would not keep the whole within a cache line
+		return s.float(origin{load: "VBROADCASTSD", bytes: b[:word], size: size, class: s.vector, kind: regalloc.Floating})
+	}
+	return s.float(origin{load: "VMOVUPS", bytes: b, size: size, class: s.vector, kind: regalloc.Addressable})
 }
 
 // byteTable returns a vector of bytes, repeated to fill it.
 func (s *selector) byteTable(size int, bytes ...uint64) operand {
-	return s.pooled(size, bytesOf(1, bytes...))
+	return s.pooled(size, 1, bytes)
 }
 
 func frameOffset(offset int64) string { return strconv.FormatInt(offset, 10) + "(" + frameReg + ")" }
 
 func (s *selector) setting(t ssa.Type, offset int64) operand {
-	return s.float(origin{load: moveName(t), from: frameOffset(offset), size: word, class: classOf(t), kind: regalloc.Addressable})
+	return s.float(origin{load: moveName(t), from: frameOffset(offset), size: word, class: s.classOf(t), kind: regalloc.Addressable})
 }
 
 // widenedSetting returns an I32 setting as an I64, which an instruction cannot read from memory.
@@ -73,7 +85,7 @@ func (s *selector) widenedSetting(load string, offset int64) operand {
 }
 
 func (s *selector) splatSetting(t ssa.Type, offset int64) operand {
-	return s.float(origin{load: broadcastName(t), from: frameOffset(offset), size: sizeOf(t), class: vector, kind: regalloc.Floating})
+	return s.float(origin{load: broadcastName(t), from: frameOffset(offset), size: s.sizeOf(t), class: s.vector, kind: regalloc.Floating})
 }
 
 func (s *selector) frameAddress(offset int64) operand {
@@ -92,7 +104,7 @@ func moveName(t ssa.Type) string {
 }
 
 func broadcastName(t ssa.Type) string {
-	if t.IsFloat() {
+	if t.IsFloat() && t != ssa.F64.Vector(2) {
 		return bySize(t, "VBROADCASTSS", "VBROADCASTSD")
 	}
 	return "VPBROADCAST" + laneSuffix(t)

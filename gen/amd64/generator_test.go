@@ -14,33 +14,38 @@ const (
 	inputs     = 64 // an array of each numeric type, never written
 	inputBytes = 256
 	scratch    = inputs + 4*inputBytes // integers that are read and written
-	outputs    = scratch + inputBytes  // results, 32 bytes each
+	outputs    = scratch + inputBytes  // results
 )
 
 var numbers = []ssa.Type{ssa.I32, ssa.I64, ssa.F32, ssa.F64}
 
-var (
-	i32x8  = ssa.I32.Vector(8)
-	predx4 = ssa.Pred.Vector(4)
-	predx8 = ssa.Pred.Vector(8)
-)
+// outputBytes is the room for each result.
+const outputBytes = 64
+
+// unit gives the types of a vector unit.
+type unit ssa.Unit
 
 // full returns the vector of t that fills a register.
-func full(t ssa.Type) ssa.Type { return t.Vector(32 / t.Size()) }
+func (u unit) full(t ssa.Type) ssa.Type { return t.Vector(u.VectorBytes / t.Size()) }
 
-func isHalf(t ssa.Type) bool { return t.Lanes() == 4 && t.Size() == 4 && t != predx4 }
+func (u unit) half(t ssa.Type) ssa.Type { return t.Vector(u.full(t).Lanes() / 2) }
+
+func (u unit) fillsRegister(t ssa.Type) bool {
+	return !t.IsVector() || t.Scalar() == ssa.Pred || t == u.full(t)
+}
 
 // generator builds random lanes functions.
 type generator struct {
 	*ssa.Builder
 	*rand.Rand
+	unit
 	pool     []*ssa.Value // values that dominate the current block
 	results  int
 	callOuts int64
 }
 
-func newGenerator(name string, seed uint64) *generator {
-	return &generator{Builder: ssa.NewBuilder(ssa.NewFunc(name)), Rand: rand.New(rand.NewPCG(seed, 1))}
+func newGenerator(u unit, name string, seed uint64) *generator {
+	return &generator{unit: u, Builder: ssa.NewBuilder(ssa.NewFunc(name)), Rand: rand.New(rand.NewPCG(seed, 1))}
 }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
@@ -49,9 +54,9 @@ func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choic
 func (g *generator) trial(frames int) trial {
 	g.Return()
 	g.Finish()
-	tr := trial{f: g.Func}
+	tr := trial{f: g.Func, unit: g.unit}
 	for range frames {
-		frame := make([]byte, outputs+32*g.results)
+		frame := make([]byte, outputs+outputBytes*g.results)
 		frame[smallIndex] = 8
 		for _, t := range numbers {
 			for at := 0; at < inputBytes; at += t.Size() {
@@ -153,7 +158,7 @@ func (g *generator) operand(t ssa.Type) *ssa.Value {
 		return pick(g, earlier...)
 	case choice < 2:
 		return g.constant(t)
-	case choice < 4 && !isHalf(t):
+	case choice < 4 && g.fillsRegister(t):
 		if t.IsFloat() {
 			return g.Op(ssa.OpFNeg, g.operand(t))
 		}
@@ -164,7 +169,7 @@ func (g *generator) operand(t ssa.Type) *ssa.Value {
 		return g.emit(ssa.OpSplat, t, g.operand(t.Scalar()))
 	case choice < 5:
 		return g.setting(t)
-	case choice < 7 && t.Scalar() == ssa.I64:
+	case choice < 7 && t.Scalar() == ssa.I64 && g.fillsRegister(t):
 		return g.emit(pick(g, ssa.OpSExt, ssa.OpZExt), t, g.operand(ssa.I32.Vector(t.Lanes())))
 	}
 	return g.peek(t)
@@ -173,7 +178,7 @@ func (g *generator) operand(t ssa.Type) *ssa.Value {
 func (g *generator) predicate(t ssa.Type) *ssa.Value {
 	of := pick(g, numbers...)
 	if t.IsVector() {
-		of = pick(g, slices.DeleteFunc(slices.Clone(numbers), func(n ssa.Type) bool { return full(n).Lanes() != t.Lanes() })...)
+		of = pick(g, slices.DeleteFunc(slices.Clone(numbers), func(n ssa.Type) bool { return g.full(n).Lanes() != t.Lanes() })...)
 	}
 	ops := slices.DeleteFunc(ssa.Ops(ssa.Compares), func(op ssa.Op) bool { return !slices.Contains(ssa.OperandTypes(op), of) })
 	of = of.Vector(t.Lanes())
@@ -185,14 +190,14 @@ func (g *generator) output(v *ssa.Value) {
 	switch v.Type {
 	case ssa.Void:
 		return
-	case predx4, predx8:
+	case g.half(ssa.Pred), g.full(ssa.Pred):
 		v = g.emit(ssa.OpMaskBits, ssa.I32, v)
 	}
 	elem := ssa.ElemI32
 	if v.Type != ssa.Pred {
 		elem = ssa.ElemOf(v.Type)
 	}
-	g.Emit(ssa.OpPoke, ssa.Void, int64(outputs+32*g.results), elem, g.frame(), v)
+	g.Emit(ssa.OpPoke, ssa.Void, int64(outputs+outputBytes*g.results), elem, g.frame(), v)
 	g.results++
 }
 

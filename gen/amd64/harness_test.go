@@ -20,6 +20,7 @@ import (
 // trial is a function, and the frames on which to hold its assembly against the interpreter.
 type trial struct {
 	f      *ssa.Func
+	unit   unit
 	frames [][]byte
 }
 
@@ -29,20 +30,46 @@ type job struct {
 }
 
 // scramble destroys every register that the allocator gives out, as Go code may during a call out.
-func scramble() string {
+func scramble(u unit) string {
 	text := "TEXT ·scramble(SB), $0-0\n\tVZEROALL\n"
+	if u == unit(ssa.Wide) {
+		for i := range 16 {
+			text += fmt.Sprintf("\tVPXORD Z0, Z0, Z%d\n\tKXNORD K0, K0, K%d\n", 16+i, i%8)
+		}
+	}
 	for reg := range strings.FieldsSeq("AX BX CX DX SI DI R8 R9 R10 R11 R12 R13 R14 R15") {
 		text += "\tMOVQ $-7, " + reg + "\n"
 	}
 	return text + "\tRET\n"
 }
 
+// onEachUnit runs a test for each unit that this CPU has.
+func onEachUnit(t *testing.T, test func(*testing.T, unit)) {
+	t.Helper()
+	for _, target := range []struct {
+		name    string
+		unit    ssa.Unit
+		present bool
+	}{
+		{"AVX2", ssa.Narrow, cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2},
+		{"AVX-512", ssa.Wide, cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ},
+	} {
+		t.Run(target.name, func(t *testing.T) {
+			if !target.present {
+				t.Skip("this CPU cannot run the assembly")
+			}
+			test(t, unit(target.unit))
+		})
+	}
+}
+
+func (tr trial) compile(symbol string) amd64.Function {
+	return amd64.Compile(tr.f, ssa.Unit(tr.unit), symbol)
+}
+
 // runTrials assembles all the trials into one program, which must pass go vet, and checks what it does.
 func runTrials(t *testing.T, trials []trial) {
 	t.Helper()
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
-		t.Skip("this CPU cannot run the assembly")
-	}
 	var functions []amd64.Function
 	var jobs []job
 	var stubs, table string
@@ -51,7 +78,7 @@ func runTrials(t *testing.T, trials []trial) {
 			t.Fatal(err)
 		}
 		symbol := fmt.Sprint("f", i)
-		functions = append(functions, amd64.Compile(trial.f, symbol))
+		functions = append(functions, trial.compile(symbol))
 		jobs = append(jobs, job{i, functions[i].Spill, trial.frames})
 		stubs += "func " + symbol + "(frame unsafe.Pointer, resume uint32) uint32\n"
 		table += symbol + ","
@@ -64,7 +91,7 @@ func runTrials(t *testing.T, trials []trial) {
 		"go.mod":            "module runner\ngo 1.25\n",
 		"main.go":           string(runner) + stubs + "var functions = []func(unsafe.Pointer, uint32) uint32{" + table + "}\n",
 		"functions_amd64.s": string(amd64.File("Trials.", functions...)),
-		"scramble_amd64.s":  scramble(),
+		"scramble_amd64.s":  scramble(trials[0].unit),
 	})
 	failures := 0
 	for i, trial := range trials {

@@ -11,7 +11,7 @@ import (
 const frameAddress = 1 << 40
 
 // lanes holds a value. A scalar is in every lane.
-type lanes [8]uint64
+type lanes [16]uint64
 
 func each(t ssa.Type, lane func(i int) uint64) (result lanes) {
 	for i := range result {

@@ -1,7 +1,7 @@
 package amd64
 
 import (
-	"slices"
+	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -12,7 +12,7 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 	case ssa.OpSplat:
 		return s.splat(v.Type, v.Args[0])
 	case ssa.OpPack:
-		return s.pack(v)
+		return s.pack(v.Type.Scalar(), v.Args)
 	case ssa.OpLane:
 		return s.lane(v)
 	case ssa.OpHalf:
@@ -24,7 +24,7 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 	case ssa.OpMix:
 		return s.mix(v)
 	case ssa.OpMaskBits:
-		return s.maskBits(v)
+		return s.maskBits(v, "VMOVMSK"+floatSuffix(v.Args[0].Type))
 	case ssa.OpBitsMask:
 		return s.bitsMask(v)
 	case ssa.OpLowBits:
@@ -65,28 +65,23 @@ func (s *selector) splat(t ssa.Type, x *ssa.Value) operand {
 }
 
 func (s *selector) broadcast(t ssa.Type, x operand) operand {
-	if x.value.Class == vector {
+	if x.value.Class == s.vector {
 		return s.op(t, broadcastName(t), x.orMemory())
 	}
-	return s.define(t, line{broadcast, broadcastName(t), "VMOV" + laneSuffix(t), []operand{x.orMemory(), result}})
+	if s.evex() {
+		return s.op(t, "VPBROADCAST"+laneSuffix(t), x.orMemory())
+	}
+	return s.define(t, line{form: broadcast, name: broadcastName(t), other: "VMOV" + laneSuffix(t), args: []operand{x.orMemory(), result}})
 }
 
-func (s *selector) pack(v *ssa.Value) operand {
-	var halves []operand
-	for lanes := range slices.Chunk(v.Args, xmm/v.Type.Size()) {
-		halves = append(halves, s.packHalf(v.Type.Scalar(), lanes))
+func (s *selector) pack(t ssa.Type, lanes []*ssa.Value) (packed operand) {
+	if n := len(lanes); n*t.Size() > xmm {
+		return s.join(t.Vector(n), s.pack(t, lanes[:n/2]), s.pack(t, lanes[n/2:]))
 	}
-	if len(halves) == 1 {
-		return halves[0]
-	}
-	return s.join(v.Type, halves[0], halves[1])
-}
-
-func (s *selector) packHalf(t ssa.Type, lanes []*ssa.Value) (packed operand) {
 	for i, lane := range lanes {
 		lane = withoutBitcast(lane)
 		x := s.arg(lane)
-		inVector := x.value.Class == vector && x.address == nil
+		inVector := x.value.Class == s.vector && x.address == nil
 		switch {
 		case i == 0 && inVector:
 			packed = x.sized(xmm)
@@ -95,7 +90,7 @@ func (s *selector) packHalf(t ssa.Type, lanes []*ssa.Value) (packed operand) {
 		case lane.Op == ssa.OpUndef:
 		case inVector && t.Size() == 8:
 			packed = s.op(i32x4, "VMOVLHPS", x, packed)
-		case t.Size() == 4 && x.value.Class == vector:
+		case t.Size() == 4 && x.value.Class == s.vector:
 			packed = s.op(i32x4, "VINSERTPS", imm(int64(i)<<4), x.orMemory(), packed)
 		default:
 			packed = s.op(i32x4, "VPINSR"+laneSuffix(t), imm(int64(i)), x.orMemory(), packed)
@@ -104,22 +99,31 @@ func (s *selector) packHalf(t ssa.Type, lanes []*ssa.Value) (packed operand) {
 	return packed
 }
 
+// The instructions that move so many bytes into a larger vector, and out of one.
+var (
+	inserts  = map[int]string{xmm: "VINSERTF128", ymm: "VINSERTF32X8"}
+	extracts = map[int]string{xmm: "VEXTRACTF128", ymm: "VEXTRACTF32X8"}
+)
+
 // join returns the vector whose halves are low and high.
 func (s *selector) join(t ssa.Type, low, high operand) operand {
-	return s.op(t, "VINSERTF128", imm(1), high.orMemory(), low.sized(ymm))
+	return s.op(t, inserts[s.sizeOf(t)/2], imm(1), high.orMemory(), low.sized(s.sizeOf(t)))
 }
 
-func (s *selector) upper(x operand) operand {
-	return s.share("upper", x, operand{}, func() operand { return s.op(i32x4, "VEXTRACTF128", imm(1), x.held()) })
-}
-
-// halfWithLane returns the half of a vector that holds the OpLane v, and the index in that half.
-func (s *selector) halfWithLane(v *ssa.Value) (half operand, i int64) {
-	x, perHalf := s.reg(v.Args[0]), int64(xmm/v.Type.Size())
-	if v.Int >= perHalf {
-		return s.upper(x), v.Int - perHalf
+// part returns the i'th run of size bytes in x.
+func (s *selector) part(x operand, size int, i int64) operand {
+	if i == 0 {
+		return x.sized(size)
 	}
-	return x.sized(xmm), v.Int
+	return s.share("part "+strconv.Itoa(size)+" "+strconv.FormatInt(i, 10), x, operand{}, func() operand {
+		return s.op(wordsIn(size), extracts[size], imm(i), x.held())
+	})
+}
+
+// partWithLane returns the 16 bytes of a vector that hold the OpLane v, and the index in those.
+func (s *selector) partWithLane(v *ssa.Value) (part operand, i int64) {
+	perPart := int64(xmm / v.Type.Size())
+	return s.part(s.reg(v.Args[0]), xmm, v.Int/perPart), v.Int % perPart
 }
 
 func (s *selector) lane(v *ssa.Value) operand {
@@ -130,34 +134,28 @@ func (s *selector) lane(v *ssa.Value) operand {
 	case ssa.OpPack:
 		return s.reg(x.Args[v.Int])
 	}
-	half, i := s.halfWithLane(v)
+	part, i := s.partWithLane(v)
 	switch {
 	case i == 0 && t.IsFloat():
-		return half.sized(word)
+		return part.sized(word)
 	case i == 0:
-		return s.op(t, "VMOV"+laneSuffix(t), half)
+		return s.op(t, "VMOV"+laneSuffix(t), part)
 	case t.IsFloat():
-		return s.op(t, "VPERMIL"+floatSuffix(t.Vector(1)), imm(i), half.orMemory())
+		return s.op(t, "VPERMIL"+floatSuffix(t.Vector(1)), imm(i), part.orMemory())
 	}
-	return s.op(t, "VPEXTR"+laneSuffix(t), imm(i), half)
+	return s.op(t, "VPEXTR"+laneSuffix(t), imm(i), part)
 }
 
 func (s *selector) half(v *ssa.Value) operand {
 	whole := v.Args[0]
-	take := func(x operand) operand {
-		if v.Int == 0 {
-			return x.sized(xmm)
-		}
-		return s.upper(x)
-	}
 	switch {
 	case whole.Op == ssa.OpConcat && whole.Block == s.source:
 		return s.reg(whole.Args[v.Int])
 	case v.Type.Scalar() == ssa.Pred:
 		mask := s.cheaper(whole)
-		return s.settle(v, polarised{s.op(v.Type, "VPMOVSXDQ", take(mask.operand).orMemory()), mask.inverted})
+		return s.settle(v, polarised{s.op(v.Type, "VPMOVSXDQ", s.part(mask.operand, xmm, v.Int).orMemory()), mask.inverted})
 	}
-	return take(s.reg(whole))
+	return s.part(s.reg(whole), s.sizeOf(v.Type), v.Int)
 }
 
 func (s *selector) concat(v *ssa.Value) operand {

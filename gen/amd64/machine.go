@@ -2,7 +2,6 @@ package amd64
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
@@ -10,11 +9,11 @@ import (
 
 // Sizes of values in registers and in slots. A scalar of any type takes a word.
 // An I32 in a general register is zero-extended, and a Pred is 0 or 1.
-// A mask is a vector whose lanes are all zeros or all ones.
 const (
 	word = 8
 	xmm  = 16
 	ymm  = 32
+	zmm  = 64
 )
 
 // These registers are not allocated. BP may be used because the function has a frame,
@@ -26,23 +25,15 @@ const (
 
 var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}
 
-var (
-	xmmNames = strings.Fields("X0 X1 X2 X3 X4 X5 X6 X7 X8 X9 X10 X11 X12 X13 X14 X15")
-	ymmNames = strings.Fields("Y0 Y1 Y2 Y3 Y4 Y5 Y6 Y7 Y8 Y9 Y10 Y11 Y12 Y13 Y14 Y15")
-)
-
 // Some instructions destroy DX and AX, so those come last in their class.
 const (
-	regDX  = regalloc.Reg(len(generalNames) - 2)
-	regAX  = regDX + 1
-	regY0  = regAX + 1
-	regY15 = regY0 + 15
+	regDX = regalloc.Reg(len(generalNames) - 2)
+	regAX = regDX + 1
+	regV0 = regAX + 1
+	regK1 = regV0 + 32 // K0 cannot be obeyed
 )
 
-var (
-	general = &regalloc.Class{Regs: regRange(0, regAX), Size: word, CheapLoads: true}
-	vector  = &regalloc.Class{Regs: regRange(regY0, regY15), Size: ymm}
-)
+var general = &regalloc.Class{Regs: regRange(0, regAX), Size: word, CheapLoads: true}
 
 func regRange(first, last regalloc.Reg) (regs []regalloc.Reg) {
 	for r := first; r <= last; r++ {
@@ -53,42 +44,28 @@ func regRange(first, last regalloc.Reg) (regs []regalloc.Reg) {
 
 func regName(r regalloc.Reg, size int) string {
 	switch {
-	case r < regY0:
+	case r < regV0:
 		return generalNames[r]
-	case size == ymm:
-		return ymmNames[r-regY0]
+	case r >= regK1:
+		return "K" + strconv.Itoa(int(r-regK1)+1)
 	}
-	return xmmNames[r-regY0]
+	return "XYZ"[size/ymm:][:1] + strconv.Itoa(int(r-regV0))
 }
 
-func classOf(t ssa.Type) *regalloc.Class {
-	if t.IsVector() || t.IsFloat() {
-		return vector
-	}
-	return general
-}
-
-func sizeOf(t ssa.Type) int {
-	if !t.IsVector() {
-		return word
-	}
-	return t.Lanes() * laneSize(t)
-}
-
-// laneSize returns the bytes of one element of t in a register.
+// laneSize returns the bytes of one element of t in a vector register.
 func laneSize(t ssa.Type) int {
-	if t.Scalar() == ssa.Pred && t.IsVector() {
+	if isMask(t) {
 		return ymm / t.Lanes()
 	}
 	return t.Size()
 }
 
-// The vector types that instruction sequences work in.
-var (
-	i32x4 = ssa.I32.Vector(4)
-	i32x8 = ssa.I32.Vector(8)
-	i64x4 = ssa.I64.Vector(4)
-)
+// wordsIn returns the type that stands for so many bytes of a vector register.
+func wordsIn(bytes int) ssa.Type { return ssa.I32.Vector(max(bytes, xmm) / ssa.I32.Size()) }
+
+var i32x4 = wordsIn(xmm)
+
+func isLongVector(t ssa.Type) bool { return t.IsVector() && t.Scalar() == ssa.I64 }
 
 // bySize chooses between the names of an instruction for 4-byte and for 8-byte elements.
 func bySize(t ssa.Type, four, eight string) string {
@@ -184,6 +161,7 @@ const (
 	addition        // a, b, result: ADD or LEA
 	fused           // a, b, c, result: the 132, 213 or 231 form of a*b + c
 	broadcast       // a, result: from memory, or by way of a vector register
+	ternary         // x, y, z, result: whichever is the result's register is the first input of the table
 )
 
 // line is one line of assembly, with its operands in Go's order: sources first.
@@ -193,6 +171,7 @@ type line struct {
 	// For twoAddress, other is the name if the result overwrites a. For fused, it follows the form's number.
 	// For broadcast, it is the move from a general register.
 	other string
+	table truthTable // for ternary
 	args  []operand
 }
 
@@ -219,6 +198,7 @@ type origin struct {
 // function is selected code. The tables hold what the allocator does not need to know.
 type function struct {
 	*regalloc.Func
+	*target
 	instructions []instruction // by regalloc.Instr.Code
 	origins      map[*regalloc.Value]origin
 	branches     map[*regalloc.Block]conditionCode // when a block goes to its first successor

@@ -27,13 +27,16 @@ func (s *selector) settle(v *ssa.Value, p polarised) operand {
 		return p.operand
 	}
 	s.inverses[v.ID] = p.held()
-	return s.commutative(v.Type, "VPXOR", p.held(), s.byteTable(sizeOf(v.Type), 0xff))
+	if s.classOf(v.Type) == s.mask {
+		return s.op(v.Type, "KNOTW", p.operand)
+	}
+	return s.commutative(v.Type, "VPXOR", p.held(), s.byteTable(s.sizeOf(v.Type), 0xff))
 }
 
 func (s *selector) vectorNot(v *ssa.Value) operand {
 	a := v.Args[0]
-	if isFloatCompare(a) && s.isPrivate(a) {
-		return s.floatMask(a, true)
+	if s.isPrivate(a) && (isFloatCompare(a) || s.evex() && a.Op.Has(ssa.Compares)) {
+		return s.compareMask(a, true)
 	}
 	return s.settle(v, s.cheaper(a).not())
 }
@@ -46,12 +49,15 @@ func (s *selector) vectorBitwise(v *ssa.Value) operand {
 	case ssa.OpOr:
 		return s.settle(v, s.and(v.Type, a.not(), b.not()).not())
 	}
-	return s.settle(v, polarised{s.commutative(v.Type, "VPXOR", a.operand, b.operand), a.inverted != b.inverted})
+	return s.settle(v, polarised{s.commutative(v.Type, s.bitwiseName(v.Type, "XOR"), a.operand, b.operand), a.inverted != b.inverted})
 }
 
 // bitwiseName returns the instruction for AND, ANDN, OR or XOR in the unit that works on t.
-func bitwiseName(t ssa.Type, name string) string {
-	if t.IsFloat() {
+func (s *selector) bitwiseName(t ssa.Type, name string) string {
+	switch {
+	case s.classOf(t) == s.mask:
+		return "K" + name + "W"
+	case t.IsFloat():
 		return "V" + name + "PS"
 	}
 	return "VP" + name
@@ -60,13 +66,13 @@ func bitwiseName(t ssa.Type, name string) string {
 func (s *selector) and(t ssa.Type, a, b polarised) polarised {
 	switch {
 	case a.inverted && b.inverted:
-		return polarised{s.commutative(t, bitwiseName(t, "OR"), a.operand, b.operand), true}
+		return polarised{s.commutative(t, s.bitwiseName(t, "OR"), a.operand, b.operand), true}
 	case a.inverted:
-		return polarised{s.binary(t, bitwiseName(t, "ANDN"), a.operand, b.operand), false}
+		return polarised{s.binary(t, s.bitwiseName(t, "ANDN"), a.operand, b.operand), false}
 	case b.inverted:
 		return s.and(t, b, a)
 	}
-	return polarised{s.commutative(t, bitwiseName(t, "AND"), a.operand, b.operand), false}
+	return polarised{s.commutative(t, s.bitwiseName(t, "AND"), a.operand, b.operand), false}
 }
 
 // blend selects an OpSelect whose arms are in vector registers.
@@ -79,7 +85,7 @@ func (s *selector) blend(v *ssa.Value) operand {
 		case otherwise.IsConst(0):
 			return s.and(t, mask, polarised{s.arg(then), false}).operand
 		case t.IsVector() && !mask.inverted && then.IsConst(-1):
-			return s.commutative(t, bitwiseName(t, "OR"), mask.operand, s.arg(otherwise))
+			return s.commutative(t, s.bitwiseName(t, "OR"), mask.operand, s.arg(otherwise))
 		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && then.Args[1].IsConst(1) && !mask.inverted:
 			return s.binary(t, "VPSUB"+laneSuffix(t), s.reg(otherwise), mask.operand)
 		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && s.isPrivate(then):
@@ -107,13 +113,17 @@ func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) polarised {
 		return polarised{s.floatMask(cond, false), false}
 	}
 	pred := s.reg(cond)
-	spread := s.share("mask", pred, operand{}, func() operand { return s.broadcast(i32x8, s.inPlace(ssa.I32, "NEGL", pred)) })
-	return polarised{spread.sized(sizeOf(t)), false}
+	bits := s.share("negated", pred, operand{}, func() operand { return s.inPlace(ssa.I32, "NEGL", pred) })
+	if s.evex() {
+		return polarised{s.maskOf(bits), false}
+	}
+	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(s.full(ssa.I32), bits) })
+	return polarised{spread.sized(s.sizeOf(t)), false}
 }
 
 // fitMask narrows a mask of four lanes if t fills only half a register.
 func (s *selector) fitMask(mask operand, t ssa.Type) operand {
-	if sizeOf(t) == xmm {
+	if s.sizeOf(t) == xmm && !s.evex() {
 		return s.truncate(mask)
 	}
 	return mask
@@ -121,9 +131,10 @@ func (s *selector) fitMask(mask operand, t ssa.Type) operand {
 
 func allLanes(t ssa.Type) int64 { return 1<<t.Lanes() - 1 }
 
-func (s *selector) maskBits(v *ssa.Value) operand {
+// maskBits selects an OpMaskBits, given the instruction that moves its mask to a general register.
+func (s *selector) maskBits(v *ssa.Value, move string) operand {
 	t, mask := v.Args[0].Type, s.cheaper(v.Args[0])
-	bits := s.op(ssa.I32, "VMOVMSK"+floatSuffix(t), mask.operand)
+	bits := s.op(ssa.I32, move, mask.operand)
 	if !mask.inverted {
 		return bits
 	}
@@ -132,11 +143,12 @@ func (s *selector) maskBits(v *ssa.Value) operand {
 }
 
 func (s *selector) bitsMask(v *ssa.Value) operand {
-	lanes := make([]uint64, i32x8.Lanes())
+	words := s.full(ssa.I32)
+	lanes := make([]uint64, words.Lanes())
 	for i := range lanes {
 		lanes[i] = 1 << (int(v.Int) + i*v.Type.Lanes()/len(lanes))
 	}
-	bits, own := s.reg(v.Args[0]), s.constant(i32x8, lanes...)
-	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(i32x8, bits) })
-	return s.commutative(v.Type, "VPCMPEQD", s.commutative(i32x8, "VPAND", spread, own), own)
+	bits, own := s.reg(v.Args[0]), s.constant(words, lanes...)
+	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(words, bits) })
+	return s.commutative(v.Type, "VPCMPEQD", s.commutative(words, "VPAND", spread, own), own)
 }

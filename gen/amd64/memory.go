@@ -16,7 +16,7 @@ var extendingLoads = map[ssa.Elem][2]string{
 // Stores by their size in bytes, from a general register and from a vector one.
 var (
 	generalStores = map[int]string{1: "MOVB", 2: "MOVW", 4: "MOVL", 8: "MOVQ"}
-	vectorStores  = map[int]string{4: "VMOVSS", 8: "VMOVSD", xmm: "VMOVUPS", ymm: "VMOVUPS"}
+	vectorStores  = map[int]string{4: "VMOVSS", 8: "VMOVSD", xmm: "VMOVUPS", ymm: "VMOVUPS", zmm: "VMOVUPS"}
 )
 
 // access selects the operations that touch memory.
@@ -47,7 +47,7 @@ func (s *selector) peek(v *ssa.Value) operand {
 	names, narrow := extendingLoads[v.Aux.(ssa.Elem)]
 	name := names[min(v.Type.Lanes(), 1)]
 	switch {
-	case v.Type.IsVector() && v.Type.Scalar() == ssa.Pred:
+	case isMask(v.Type):
 		panic(unsupported(v))
 	case !narrow:
 		name = moveName(v.Type)
@@ -66,35 +66,47 @@ func (s *selector) poke(x *ssa.Value, size int, to operand) line {
 		return asm(generalStores[size], imm(n<<spare>>spare), to)
 	}
 	switch {
-	case t.IsVector() && t.Scalar() == ssa.Pred:
+	case isMask(t):
 		panic(unsupported(x))
 	case x.Op == ssa.OpLane && s.isPrivate(x):
 		return s.pokeLane(x, size, to)
-	case x.Op == ssa.OpHalf && x.Int == 1 && s.isPrivate(x) && size == 4:
-		return asm("VEXTRACTF128", imm(1), s.reg(x.Args[0]), to)
-	case classOf(t) == general:
+	case x.Op == ssa.OpHalf && s.isPrivate(x) && size == t.Size():
+		return s.pokePart(x, to)
+	case s.classOf(t) == general:
 		return asm(generalStores[size], s.reg(x), to)
 	case size == t.Size():
-		return asm(moveName(t), s.reg(x).sized(sizeOf(t)), to)
+		return asm(moveName(t), s.reg(x).sized(s.sizeOf(t)), to)
 	}
 	return asm(vectorStores[size*t.Lanes()], s.narrowed(x, size), to)
+}
+
+// pokePart stores a half, or a half of a half, straight from the whole.
+func (s *selector) pokePart(half *ssa.Value, to operand) line {
+	whole, i := half.Args[0], half.Int
+	if whole.Op == ssa.OpHalf {
+		whole, i = whole.Args[0], 2*whole.Int+i
+	}
+	if i == 0 {
+		return asm("VMOVUPS", s.reg(whole).sized(s.sizeOf(half.Type)), to)
+	}
+	return asm(extracts[s.sizeOf(half.Type)], imm(i), s.reg(whole), to)
 }
 
 var laneStores = map[int]string{1: "VPEXTRB", 2: "VPEXTRW", 4: "VPEXTRD", 8: "VPEXTRQ"}
 
 func (s *selector) pokeLane(lane *ssa.Value, size int, to operand) line {
-	half, i := s.halfWithLane(lane)
+	part, i := s.partWithLane(lane)
 	if i == 0 && size >= 4 {
-		return asm(vectorStores[size], half, to)
+		return asm(vectorStores[size], part, to)
 	}
-	return asm(laneStores[size], imm(i*int64(lane.Type.Size()/size)), half, to)
+	return asm(laneStores[size], imm(i*int64(lane.Type.Size()/size)), part, to)
 }
 
 func (s *selector) atomic(v *ssa.Value) (old operand) {
 	t, b, place := v.Args[1].Type, s.reg(v.Args[1]), at(s.address(v))
 	suffix := generalSuffix(t)
 	switch op := v.Aux.(ssa.AtomicOp); {
-	case classOf(t) != general:
+	case s.classOf(t) != general:
 		panic(unsupported(v))
 	case op == ssa.AtomicAdd && s.uses[v.ID] == 0:
 		s.effect(asm("LOCK"), asm("ADD"+suffix, b, place))

@@ -35,7 +35,7 @@ func (s *selector) vectorMul(v *ssa.Value) operand {
 			return s.binary(t, "VPSUB"+laneSuffix(t), shifted(factor+1), s.reg(a))
 		}
 	}
-	if t == i64x4 {
+	if isLongVector(t) {
 		return s.longMul(a, b)
 	}
 	// This adds the products of the signed 16-bit halves, and one of the high halves is zero.
@@ -50,7 +50,7 @@ func (s *selector) vectorMul(v *ssa.Value) operand {
 }
 
 func (s *selector) vectorMulHigh(v *ssa.Value) operand {
-	if v.Type == i64x4 {
+	if isLongVector(v.Type) {
 		return s.longMulHigh(v.Args[0], v.Args[1])
 	}
 	even, odd := s.wholeProducts(v.Op, v.Args[0], v.Args[1])
@@ -70,27 +70,30 @@ func (s *selector) product(name string, a, b operand) operand {
 	if a.value.ID > b.value.ID {
 		a, b = b, a
 	}
-	return s.share(name, a, b, func() operand { return s.commutative(i64x4, name, a, b) })
+	return s.share(name, a, b, func() operand { return s.commutative(s.full(ssa.I64), name, a, b) })
 }
 
 // interleave returns the even 32-bit lanes of one vector with the odd lanes of another.
 func (s *selector) interleave(even, odd operand) operand {
-	return s.op(i32x8, "VPBLENDD", imm(0b10101010), odd.orMemory(), even)
+	if s.evex() {
+		return s.op(s.full(ssa.I32), "VPBLENDMD", odd.orMemory(), even, s.constant(anyMask, 0, 1))
+	}
+	return s.op(s.full(ssa.I32), "VPBLENDD", imm(0b10101010), odd.orMemory(), even)
 }
 
 // moveDown returns a vector that has the high half of each 64 bits of x in their low half.
 func (s *selector) moveDown(x operand) operand {
-	return s.share("down", x, operand{}, func() operand { return s.op(i64x4, "VPSHUFD", imm(0b11_11_01_01), x.orMemory()) })
+	return s.share("down", x, operand{}, func() operand { return s.op(s.full(ssa.I64), "VPSHUFD", imm(0b11_11_01_01), x.orMemory()) })
 }
 
 // highHalves is moveDown for a value, which may need no instruction.
 func (s *selector) highHalves(v *ssa.Value) operand {
 	bits, known := v.Const()
 	switch {
-	case v.Type == i32x8 && (known || v.Op == ssa.OpSplat):
+	case !isLongVector(v.Type) && (known || v.Op == ssa.OpSplat):
 		return s.reg(v)
 	case known:
-		return s.constant(i64x4, bits>>32)
+		return s.constant(s.full(ssa.I64), bits>>32)
 	}
 	return s.moveDown(s.reg(v))
 }
@@ -99,6 +102,9 @@ func (s *selector) highHalves(v *ssa.Value) operand {
 func (s *selector) longMul(a, b *ssa.Value) operand {
 	if fitsSigned(a, 32) && fitsSigned(b, 32) {
 		return s.product("VPMULDQ", s.reg(a), s.reg(b))
+	}
+	if s.evex() && min(upperBound(a), upperBound(b)) > math.MaxUint32 {
+		return s.commutative(a.Type, "VPMULLQ", s.arg(a), s.arg(b))
 	}
 	var cross operand
 	for _, pair := range [...][2]*ssa.Value{{a, b}, {b, a}} {
@@ -115,16 +121,18 @@ func (s *selector) longMul(a, b *ssa.Value) operand {
 	if !cross.exists() {
 		return low
 	}
-	return s.longAdd(low, s.shift(i64x4, ssa.OpShl, cross, 32))
+	return s.longAdd(low, s.shift(s.full(ssa.I64), ssa.OpShl, cross, 32))
 }
 
 // longMulHigh returns the high half of an unsigned 64-bit product. None of its sums can carry.
 func (s *selector) longMulHigh(a, b *ssa.Value) operand {
 	times := func(x, y operand) operand { return s.product("VPMULUDQ", x, y) }
-	carry := func(x operand) operand { return s.shift(i64x4, ssa.OpShrU, x, 32) }
+	carry := func(x operand) operand { return s.shift(s.full(ssa.I64), ssa.OpShrU, x, 32) }
 	first := s.longAdd(times(s.highHalves(a), s.reg(b)), carry(times(s.reg(a), s.reg(b))))
-	second := s.longAdd(times(s.reg(a), s.highHalves(b)), s.interleave(first, s.constant(i64x4, 0)))
+	second := s.longAdd(times(s.reg(a), s.highHalves(b)), s.interleave(first, s.constant(s.full(ssa.I64), 0)))
 	return s.longAdd(s.longAdd(times(s.highHalves(a), s.highHalves(b)), carry(first)), carry(second))
 }
 
-func (s *selector) longAdd(a, b operand) operand { return s.commutative(i64x4, "VPADDQ", a, b) }
+func (s *selector) longAdd(a, b operand) operand {
+	return s.commutative(s.full(ssa.I64), "VPADDQ", a, b)
+}

@@ -13,8 +13,8 @@ import (
 const (
 	lookAhead = 200 // operations
 
-	// pressureLimit is a little over the number of registers, since spilling what will lie idle costs less than waiting.
-	pressureLimit = 18
+	// overdraft is how many more vectors may be live than there are registers, since spilling what will lie idle costs less than waiting.
+	overdraft = 2
 )
 
 // unit is a part of the processor that operations queue for.
@@ -71,18 +71,18 @@ type progress struct {
 }
 
 type overlapper struct {
-	run, order []*node
-	reach      int
-	head       int   // the position of the first node that is not placed
-	pressure   []int // by position: the vectors that are live after it, if the rest is placed in order
-	now        int
-	free       [unitCount]int
+	run, order       []*node
+	reach, registers int
+	head             int   // the position of the first node that is not placed
+	pressure         []int // by position: the vectors that are live after it, if the rest is placed in order
+	now              int
+	free             [unitCount]int
 }
 
 // overlap returns a run in an order that waits less, and the time that it takes.
 // It brings nothing forward by more than reach, so for 0 it only times the run.
-func overlap(run []*node, reach int) (order []*node, time int) {
-	o := &overlapper{run: run, order: make([]*node, 0, len(run)), reach: reach, pressure: make([]int, len(run)+1)}
+func overlap(run []*node, reach, registers int) (order []*node, time int) {
+	o := &overlapper{run: run, order: make([]*node, 0, len(run)), reach: reach, registers: registers, pressure: make([]int, len(run)+1)}
 	for _, n := range run {
 		for _, arg := range n.args {
 			arg.users = append(arg.users, n.position)
@@ -158,7 +158,7 @@ func (o *overlapper) next() *node {
 
 func (o *overlapper) hasRoom(n *node, peak int) bool {
 	growth := o.growth(n)
-	return growth <= 0 || peak+growth <= pressureLimit
+	return growth <= 0 || peak+growth <= o.registers+overdraft
 }
 
 // start returns when n could start, and whether all that it needs is placed or follows it.

@@ -18,7 +18,7 @@ import (
 type pass []*node
 
 // drafts returns the orders of a run that are worth timing. The first has one pass.
-func drafts(run []*node) [][]*node {
+func drafts(run []*node, registers int) [][]*node {
 	var results, vectors pass
 	for _, n := range run {
 		if n.result {
@@ -29,16 +29,16 @@ func drafts(run []*node) [][]*node {
 		}
 	}
 	plain := inPasses(run, nil, results)
-	all, cost := [][]*node{plain}, trafficOf(plain)
+	all, cost := [][]*node{plain}, trafficOf(plain, registers)
 	if negligible := len(run) / 16; cost <= unavoidableTraffic(run)+negligible {
 		return all
 	}
 	onDemand := [][]pass{slices.Collect(slices.Chunk(vectors, 1))}
-	for _, family := range [][][]pass{tilings(vectors), strandGroups(run, vectors), onDemand} {
+	for _, family := range [][][]pass{tilings(vectors, registers), strandGroups(run, vectors), onDemand} {
 		best, least := plain, cost
 		for _, passes := range family {
 			draft := inPasses(run, passes, results)
-			if traffic := trafficOf(draft) + len(passes); traffic < least {
+			if traffic := trafficOf(draft, registers) + len(passes); traffic < least {
 				best, least = draft, traffic
 			}
 		}
@@ -64,7 +64,7 @@ func isInFrame(address *ssa.Value, depth int) bool {
 }
 
 // tilings takes results for a table whose rows and columns share operands, and divides it into tiles.
-func tilings(results pass) (all [][]pass) {
+func tilings(results pass, registers int) (all [][]pass) {
 	const tileWidth, longestRow = 4, 32
 	byOperands := slices.SortedStableFunc(slices.Values(results), func(a, b *node) int {
 		return slices.CompareFunc(a.args, b.args, func(x, y *node) int { return cmp.Compare(x.position, y.position) })
@@ -76,7 +76,7 @@ func tilings(results pass) (all [][]pass) {
 				tiled = append(tiled, row[min(column, len(row)):min(column+tileWidth, len(row))]...)
 			}
 		}
-		for _, size := range []int{2 * tileWidth, 3 * tileWidth} {
+		for _, size := range []int{registers / 2, 3 * registers / 4} {
 			// A last pass with few chains would wait on their latency.
 			if last := len(tiled) % size; len(tiled) > size && (last == 0 || last >= size/2) {
 				all = append(all, slices.Collect(slices.Chunk(tiled, size)))

@@ -8,61 +8,68 @@ import (
 	"strconv"
 )
 
-// vectorBytes is the contents of a vector register.
-type vectorBytes [ymm]byte
+// vectorBytes is the contents of a register. Its length is a power of two, and at least a word.
+type vectorBytes string
 
-// bytesOf fills a vector with elements of the given size, starting the lanes again when they run out.
-func bytesOf(size int, lanes ...uint64) (b vectorBytes) {
+// bytesOf fills length bytes with elements of the given size, starting the lanes again when they run out.
+func bytesOf(length, size int, lanes ...uint64) vectorBytes {
+	b := make([]byte, length)
 	for i := range b {
 		b[i] = byte(lanes[i/size%len(lanes)] >> (i % size * 8))
 	}
-	return b
+	return vectorBytes(b)
 }
+
+func (b vectorBytes) isAll(n byte) bool { return b == bytesOf(len(b), 1, uint64(n)) }
 
 // pool holds distinct constants. Each function is printed with a pool of its own,
 // so that all can be printed at once, and is then linked to that of the file.
 type pool struct {
 	entries []vectorBytes
-	indices map[vectorBytes]int
+	offsets map[vectorBytes]int
+	size    int
 }
 
 const (
 	// poolSymbol is private to the file, so the assembler does not take R15 to reach it when it links dynamically.
 	poolSymbol = "constants<>"
 
-	// indexMark stands on both sides of the index of a constant, until link puts an address there.
-	indexMark = "\x00"
+	// offsetMark stands on both sides of the offset of a constant, until link puts an address there.
+	offsetMark = "\x00"
 )
 
-func (p *pool) index(b vectorBytes) int {
-	i, ok := p.indices[b]
+// offset returns where b is, having added it if need be.
+func (p *pool) offset(b vectorBytes) int {
+	offset, ok := p.offsets[b]
 	if !ok {
-		if p.indices == nil {
-			p.indices = map[vectorBytes]int{}
+		if p.offsets == nil {
+			p.offsets = map[vectorBytes]int{}
 		}
-		i = len(p.entries)
-		p.entries, p.indices[b] = append(p.entries, b), i
+		offset = (p.size + len(b) - 1) &^ (len(b) - 1)
+		p.entries, p.offsets[b], p.size = append(p.entries, b), offset, offset+len(b)
 	}
-	return i
+	return offset
 }
 
 // operand returns what stands for the memory operand that holds b.
-func (p *pool) operand(b vectorBytes) string { return indexMark + strconv.Itoa(p.index(b)) + indexMark }
+func (p *pool) operand(b vectorBytes) string {
+	return offsetMark + strconv.Itoa(p.offset(b)) + offsetMark
+}
 
 // link appends the text of fn, with its constants in p.
 func (p *pool) link(text []byte, fn Function) []byte {
-	operands := make(map[string]string, len(fn.constants))
-	for i, b := range fn.constants {
-		operands[strconv.Itoa(i)] = fmt.Sprintf("%s+%d(SB)", poolSymbol, p.index(b)*ymm)
+	operands := make(map[string]string, len(fn.constants.entries))
+	for _, b := range fn.constants.entries {
+		operands[strconv.Itoa(fn.constants.offsets[b])] = fmt.Sprintf("%s+%d(SB)", poolSymbol, p.offset(b))
 	}
-	text, isIndex := slices.Grow(text, len(fn.text)), false
-	for part := range bytes.SplitSeq(fn.text, []byte(indexMark)) {
-		if isIndex {
+	text, isOffset := slices.Grow(text, len(fn.text)), false
+	for part := range bytes.SplitSeq(fn.text, []byte(offsetMark)) {
+		if isOffset {
 			text = append(text, operands[string(part)]...)
 		} else {
 			text = append(text, part...)
 		}
-		isIndex = !isIndex
+		isOffset = !isOffset
 	}
 	return text
 }
@@ -72,12 +79,12 @@ func (p *pool) appendData(text []byte) []byte {
 		return text
 	}
 	text = append(text, '\n')
-	for i, entry := range p.entries {
+	for _, entry := range p.entries {
 		for j := 0; j < len(entry); j += 8 {
-			if word := binary.LittleEndian.Uint64(entry[j:]); word != 0 {
-				text = fmt.Appendf(text, "DATA %s+%d(SB)/8, $0x%016x\n", poolSymbol, i*ymm+j, word)
+			if word := binary.LittleEndian.Uint64([]byte(entry[j:])); word != 0 {
+				text = fmt.Appendf(text, "DATA %s+%d(SB)/8, $0x%016x\n", poolSymbol, p.offsets[entry]+j, word)
 			}
 		}
 	}
-	return fmt.Appendf(text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", poolSymbol, len(p.entries)*ymm)
+	return fmt.Appendf(text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", poolSymbol, alignUp(p.size))
 }

@@ -49,12 +49,12 @@ func printFunction(symbol string, code *function, slots int) Function {
 	if callsOut {
 		spill = p.saveAndRestore()
 	}
-	return Function{spill, p.text.Bytes(), p.pool.entries}
+	return Function{spill, p.text.Bytes(), p.pool}
 }
 
 func (p *printer) line(name string, args ...string) {
 	p.text.WriteByte('\t')
-	p.text.WriteString(name)
+	p.text.WriteString(p.spell(name))
 	separator := " "
 	for _, arg := range args {
 		p.text.WriteString(separator)
@@ -166,11 +166,11 @@ func (p *printer) callOut(number int) {
 func (p *printer) saveAndRestore() (spill int) {
 	var moves [][3]string
 	spill = p.slotArea
-	for _, class := range []*regalloc.Class{vector, general} {
+	for _, class := range p.Classes {
 		for _, r := range class.Regs {
 			if p.written.Has(r) {
 				spill += class.Size
-				moves = append(moves, [3]string{slotMove(class, class.Size), regName(r, class.Size), frameOffset(int64(-spill))})
+				moves = append(moves, [3]string{p.slotMove(class, class.Size), regName(r, class.Size), frameOffset(int64(-spill))})
 			}
 		}
 	}

@@ -93,9 +93,12 @@ func (p *printer) location(o regalloc.Operand, size int) placed {
 	return placed{from.from, o.Reg}
 }
 
-func slotMove(class *regalloc.Class, size int) string {
-	if class == general {
+func (p *printer) slotMove(class *regalloc.Class, size int) string {
+	switch class {
+	case general:
 		return "MOVQ"
+	case p.mask:
+		return "KMOVD"
 	}
 	return vectorStores[size]
 }
@@ -105,10 +108,10 @@ func (p *printer) move(to, from regalloc.Operand) {
 	switch {
 	case from.Reg == regalloc.Memory && !from.Value.HasSlot():
 		p.rematerialise(to.Reg, from)
-	case from.Reg != regalloc.Memory && to.Reg != regalloc.Memory && class == vector:
+	case from.Reg != regalloc.Memory && to.Reg != regalloc.Memory && class == p.vector:
 		p.line("VMOVAPS", regName(from.Reg, size), regName(to.Reg, size))
 	default:
-		p.line(slotMove(class, size), p.location(from, size).text, p.location(to, size).text)
+		p.line(p.slotMove(class, size), p.location(from, size).text, p.location(to, size).text)
 	}
 }
 
@@ -116,10 +119,10 @@ func (p *printer) rematerialise(to regalloc.Reg, from regalloc.Operand) {
 	o := p.origins[from.Value]
 	name := regName(to, o.size)
 	switch {
-	case o.from == "" && o.bytes == vectorBytes{}:
+	case o.from == "" && o.class == p.vector && o.bytes.isAll(0):
 		name = regName(to, xmm)
 		p.line("VXORPS", name, name, name)
-	case o.from == "" && o.bytes == bytesOf(1, 0xff):
+	case o.from == "" && !p.evex() && o.bytes.isAll(0xff):
 		p.line("VPCMPEQD", name, name, name)
 	default:
 		p.line(o.load, p.location(from, o.size).text, name)
@@ -145,6 +148,9 @@ func (p *printer) adapt(l line, args []placed) {
 		return
 	case fused:
 		p.fused(l, args[0], args[1], args[2], args[3])
+		return
+	case ternary:
+		p.ternary(l, args)
 		return
 	case broadcast:
 		if args[0].inRegister() {

@@ -13,13 +13,17 @@ type recipe struct {
 	build func(g *generator) *ssa.Value
 }
 
-type recipes []recipe
-
-func (r *recipes) add(name string, t ssa.Type, build func(g *generator) *ssa.Value) {
-	*r = append(*r, recipe{fmt.Sprint(name, " ", t), build})
+type recipes struct {
+	unit
+	all []recipe
 }
 
-func allRecipes() (r recipes) {
+func (r *recipes) add(name string, t ssa.Type, build func(g *generator) *ssa.Value) {
+	r.all = append(r.all, recipe{fmt.Sprint(name, " ", t), build})
+}
+
+func allRecipes(u unit) []recipe {
+	r := &recipes{unit: u}
 	for _, op := range ssa.Ops(ssa.Arithmetic) {
 		for _, rounding := range []ssa.Rounding{ssa.Nearest, ssa.TowardZero, ssa.Down, ssa.Up} {
 			if ssa.InLanes(op, rounding) {
@@ -31,23 +35,23 @@ func allRecipes() (r recipes) {
 		r.addLaneOps(t)
 		if t.IsInt() {
 			r.addIntegerPatterns(t)
-			r.addIntegerPatterns(full(t))
+			r.addIntegerPatterns(r.full(t))
 			r.addAtomics(t)
 		} else {
 			r.addFloatPatterns(t)
-			r.addFloatPatterns(full(t))
+			r.addFloatPatterns(r.full(t))
 		}
 	}
-	r.addMaskOps(predx4)
-	r.addMaskOps(predx8)
+	r.addMaskOps(r.half(ssa.Pred))
+	r.addMaskOps(r.full(ssa.Pred))
 	r.addWordOps()
-	return r
+	return r.all
 }
 
 func (r *recipes) addArithmetic(op ssa.Op, rounding ssa.Rounding) {
 	name := fmt.Sprint(op, ".", rounding)
 	for _, pair := range ssa.Conversions(op) {
-		for _, n := range []int{0, min(full(pair[0]).Lanes(), full(pair[1]).Lanes())} {
+		for _, n := range []int{0, min(r.full(pair[0]).Lanes(), r.full(pair[1]).Lanes())} {
 			from, to := pair[0].Vector(n), pair[1].Vector(n)
 			r.add(fmt.Sprint(name, " ", from), to, func(g *generator) *ssa.Value {
 				return g.Emit(op, to, int64(rounding), nil, g.convertible(op, from))
@@ -58,9 +62,9 @@ func (r *recipes) addArithmetic(op ssa.Op, rounding ssa.Rounding) {
 		return
 	}
 	for _, scalar := range ssa.OperandTypes(op) {
-		types := []ssa.Type{scalar, full(scalar)}
+		types := []ssa.Type{scalar, r.full(scalar)}
 		if scalar == ssa.Pred {
-			types = append(types, predx4)
+			types = append(types, r.half(ssa.Pred))
 		}
 		for _, t := range types {
 			r.add(name, t, func(g *generator) *ssa.Value {
@@ -103,7 +107,7 @@ func (g *generator) operands(op ssa.Op, t ssa.Type) (args []*ssa.Value) {
 }
 
 func (r *recipes) addLaneOps(scalar ssa.Type) {
-	t := full(scalar)
+	t := r.full(scalar)
 	n, mask := t.Lanes(), ssa.Pred.Vector(t.Lanes())
 	r.add("pack", t, func(g *generator) *ssa.Value {
 		var args []*ssa.Value
@@ -116,26 +120,33 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		return g.Emit(ssa.OpLane, scalar, g.Int64N(int64(n)), nil, g.operand(t))
 	})
 	r.add("mix", t, func(g *generator) *ssa.Value {
-		return g.Emit(ssa.OpMix, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*n)}, g.operand(t), g.operand(t))
+		t := pick(g, t, t, t.Vector(32/t.Size()))
+		return g.Emit(ssa.OpMix, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*t.Lanes())}, g.operand(t), g.operand(t))
 	})
 	r.add("pokemasked", t, func(g *generator) *ssa.Value {
 		g.results++
-		frame := g.frame()
-		return g.Emit(ssa.OpPokeMasked, ssa.Void, int64(outputs+32*(g.results-1)), ssa.ElemOf(t), frame, g.operand(t), g.operand(mask))
+		elem := ssa.ElemOf(t)
+		if elem == ssa.ElemI32 && r.MasksStores {
+			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
+		}
+		return g.Emit(ssa.OpPokeMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
 	})
-	if n == 8 {
-		r.addHalves(t)
+	r.addHalves(t)
+	if r.half(t).Lanes()*t.Size() > 16 {
+		r.addHalves(r.half(t))
+	}
+	if t.Size() == 4 {
 		r.add("permute", t, func(g *generator) *ssa.Value {
-			return g.emit(ssa.OpPermute, t, g.operand(t), pick(g, g.operand(i32x8), g.Func.VectorConst(i32x8, g.order(t, n))))
+			return g.emit(ssa.OpPermute, t, g.operand(t), pick(g, g.operand(r.full(ssa.I32)), g.Func.VectorConst(r.full(ssa.I32), g.order(t, n))))
 		})
 	}
 }
 
 // order returns lanes below limit, most often in one of the regular shapes that have instructions of their own.
 func (g *generator) order(t ssa.Type, limit int) []uint64 {
-	var steps [3]int
+	var steps [4]int
 	for i := range steps {
-		steps[i] = pick(g, 1<<i, 1<<i, 1<<g.IntN(4), 0)
+		steps[i] = pick(g, 1<<i, 1<<i, 1<<i, 1<<g.IntN(5), 0)
 	}
 	start, turn, i := pick(g, 0, g.IntN(limit)), pick(g, 0, 0, g.IntN(limit)), -1
 	if g.IntN(4) == 0 {
@@ -143,15 +154,26 @@ func (g *generator) order(t ssa.Type, limit int) []uint64 {
 	}
 	return g.pattern(t, func() uint64 {
 		i++
-		return uint64((start ^ i&1*steps[0] ^ i>>1&1*steps[1] ^ i>>2*steps[2] + turn) % limit)
+		source := start
+		for bit, step := range steps {
+			source ^= i >> bit & 1 * step
+		}
+		return uint64((source + turn) % limit)
 	})
 }
 
 func (r *recipes) addHalves(t ssa.Type) {
-	r.add("half", t, func(g *generator) *ssa.Value { return g.Emit(ssa.OpHalf, t.Vector(4), g.Int64N(2), nil, g.operand(t)) })
-	r.add("concat", t, func(g *generator) *ssa.Value {
-		return g.emit(ssa.OpConcat, t, g.operand(t.Vector(4)), g.operand(t.Vector(4)))
+	halfOf := func(g *generator, x *ssa.Value) *ssa.Value {
+		return g.Emit(ssa.OpHalf, t.Vector(x.Type.Lanes()/2), g.Int64N(2), nil, x)
+	}
+	half := t.Vector(t.Lanes() / 2)
+	r.add("half", t, func(g *generator) *ssa.Value {
+		if t != r.full(t) && g.IntN(2) == 0 {
+			return halfOf(g, halfOf(g, g.operand(r.full(t))))
+		}
+		return halfOf(g, g.operand(t))
 	})
+	r.add("concat", t, func(g *generator) *ssa.Value { return g.emit(ssa.OpConcat, t, g.operand(half), g.operand(half)) })
 }
 
 func (r *recipes) addIntegerPatterns(t ssa.Type) {
@@ -159,6 +181,17 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 	r.add("rotate", t, func(g *generator) *ssa.Value {
 		x, n := g.operand(t), pick(g, 8, 16, 24, g.Int64N(int64(t.Bits())))
 		return g.Op(pick(g, ssa.OpOr, ssa.OpXor, ssa.OpAdd), g.OpImm(ssa.OpShl, x, n), g.OpImm(ssa.OpShrU, x, int64(t.Bits())-n))
+	})
+	r.add("logic", t, func(g *generator) *ssa.Value {
+		leaves := []*ssa.Value{g.operand(t), g.operand(t), g.operand(t), g.operand(t)}
+		var tree func(depth int) *ssa.Value
+		tree = func(depth int) *ssa.Value {
+			if g.IntN(depth+1) == 0 {
+				return pick(g, leaves...)
+			}
+			return g.Op(pick(g, ssa.OpAnd, ssa.OpOr, ssa.OpXor), tree(depth-1), pick(g, tree(depth-1), g.Op(ssa.OpNot, tree(0))))
+		}
+		return tree(3)
 	})
 	r.add("scaled add", t, func(g *generator) *ssa.Value {
 		return g.Op(ssa.OpAdd, g.operand(t), g.OpImm(pick(g, ssa.OpShl, ssa.OpMul), g.operand(t), g.Int64N(10)))
@@ -197,8 +230,8 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 		switch {
 		case t.IsVector() && g.IntN(3) == 0:
 			x = g.Emit(ssa.OpLane, t.Scalar(), g.Int64N(int64(t.Lanes())), nil, x)
-		case t == i32x8 && g.IntN(2) == 0:
-			x = pick(g, g.operand(t.Vector(4)), g.emit(ssa.OpToHalf, t, g.convertible(ssa.OpToHalf, full(ssa.F32))))
+		case t == r.full(ssa.I32) && g.IntN(2) == 0:
+			x = pick(g, g.operand(r.half(t)), g.emit(ssa.OpToHalf, t, g.convertible(ssa.OpToHalf, r.full(ssa.F32))))
 		}
 		if elem == ssa.ElemI32 {
 			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
@@ -209,6 +242,11 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 }
 
 func (r *recipes) addFloatPatterns(t ssa.Type) {
+	r.add("conditional update", t, func(g *generator) *ssa.Value {
+		x := g.operand(t)
+		arms, first := []*ssa.Value{x, g.Op(pick(g, ssa.OpFAdd, ssa.OpFSub, ssa.OpFMul), x, g.operand(t))}, g.IntN(2)
+		return g.Op(ssa.OpSelect, g.operand(ssa.Pred.Vector(t.Lanes())), arms[first], arms[1-first])
+	})
 	r.add("clamp", t, func(g *generator) *ssa.Value {
 		arms, first := []*ssa.Value{g.operand(t), g.operand(t)}, g.IntN(2)
 		return g.Op(ssa.OpSelect, g.Op(ssa.OpFLt, arms...), arms[first], arms[1-first])
@@ -237,15 +275,15 @@ func (r *recipes) addMaskOps(t ssa.Type) {
 }
 
 func (r *recipes) addWordOps() {
-	r.addHalves(predx8)
-	r.add("concat of truncations", i32x8, func(g *generator) *ssa.Value {
-		half := func() *ssa.Value { return g.emit(ssa.OpTrunc, ssa.I32.Vector(4), g.operand(full(ssa.I64))) }
-		return g.emit(ssa.OpConcat, i32x8, half(), half())
+	r.addHalves(r.full(ssa.Pred))
+	r.add("concat of truncations", r.full(ssa.I32), func(g *generator) *ssa.Value {
+		half := func() *ssa.Value { return g.emit(ssa.OpTrunc, r.half(ssa.I32), g.operand(r.full(ssa.I64))) }
+		return g.emit(ssa.OpConcat, r.full(ssa.I32), half(), half())
 	})
-	r.add("division by a splat", i32x8, func(g *generator) *ssa.Value {
-		divisor := g.emit(ssa.OpSplat, i32x8, g.operand(ssa.I32))
-		multiple := g.Op(ssa.OpMul, divisor, g.Op(ssa.OpShrS, g.operand(i32x8), g.operand(ssa.I32)))
-		dividend := pick(g, g.operand(i32x8), multiple, g.OpImm(ssa.OpAdd, multiple, -1))
+	r.add("division by a splat", r.full(ssa.I32), func(g *generator) *ssa.Value {
+		divisor := g.emit(ssa.OpSplat, r.full(ssa.I32), g.operand(ssa.I32))
+		multiple := g.Op(ssa.OpMul, divisor, g.Op(ssa.OpShrS, g.operand(r.full(ssa.I32)), g.operand(ssa.I32)))
+		dividend := pick(g, g.operand(r.full(ssa.I32)), multiple, g.OpImm(ssa.OpAdd, multiple, -1))
 		return g.Op(pick(g, ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU), dividend, divisor)
 	})
 	r.add("lowbits", ssa.I32, func(g *generator) *ssa.Value {

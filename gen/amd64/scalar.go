@@ -44,7 +44,7 @@ func (s *selector) scalarOp(v *ssa.Value) operand {
 
 // overwriting returns a line whose result replaces either operand.
 func overwriting(name string, a, b operand) line {
-	return line{twoAddress, name, name, []operand{a.orMemory().overwritten(), b.orMemory().overwritten(), result}}
+	return line{form: twoAddress, name: name, other: name, args: []operand{a.orMemory().overwritten(), b.orMemory().overwritten(), result}}
 }
 
 // inPlace emits an instruction whose result replaces target.

@@ -13,8 +13,8 @@ import (
 // shortRun is the length below which a run is left alone.
 const shortRun = 24
 
-func schedule(f *ssa.Func) {
-	s := &scheduler{f: f, uses: f.UseCounts(), nodes: make([]*node, f.ValueCount())}
+func schedule(f *ssa.Func, t *target) {
+	s := &scheduler{target: t, f: f, uses: f.UseCounts(), nodes: make([]*node, f.ValueCount())}
 	for _, b := range f.Blocks {
 		ordered, rest := b.Phis(), b.Values[len(b.Phis()):]
 		if len(rest) < shortRun || b.Cold {
@@ -33,6 +33,7 @@ func schedule(f *ssa.Func) {
 }
 
 type scheduler struct {
+	*target
 	f     *ssa.Func
 	uses  []int
 	nodes []*node // by value ID, while a graph is being built
@@ -62,11 +63,11 @@ func (s *scheduler) reorder(values []*ssa.Value) []*ssa.Value {
 		return values
 	}
 	var best []*node
-	var least int
-	for _, draft := range drafts(run) {
+	least, registers := 0, len(s.vector.Regs)
+	for _, draft := range drafts(run, registers) {
 		for _, reach := range []int{0, lookAhead} {
-			order, time := overlap(renumber(draft), reach)
-			if cost := time + trafficOf(order); best == nil || cost < least {
+			order, time := overlap(renumber(draft), reach, registers)
+			if cost := time + trafficOf(order, registers); best == nil || cost < least {
 				best, least = order, cost
 			}
 		}
@@ -77,13 +78,13 @@ func (s *scheduler) reorder(values []*ssa.Value) []*ssa.Value {
 func (s *scheduler) graph(values []*ssa.Value) (run []*node) {
 	usesInside := make([]int, len(values))
 	for i, v := range values {
-		n := &node{Value: v, position: i, vector: classOf(v.Type) == vector}
+		n := &node{Value: v, position: i, vector: s.classOf(v.Type) == s.vector}
 		for _, arg := range v.Args {
 			if arg.Block == nil {
 				continue
 			}
 			if s.nodes[arg.ID] == nil {
-				s.nodes[arg.ID] = &node{Value: arg, position: -1, vector: classOf(arg.Type) == vector}
+				s.nodes[arg.ID] = &node{Value: arg, position: -1, vector: s.classOf(arg.Type) == s.vector}
 			}
 			from := s.nodes[arg.ID]
 			if from.position >= 0 {

@@ -38,11 +38,12 @@ type derivation struct {
 	a, b *regalloc.Value
 }
 
-func selectInstructions(f *ssa.Func) *function {
+func selectInstructions(f *ssa.Func, t *target) *function {
 	n := f.ValueCount()
 	s := &selector{
 		function: &function{
-			Func:         &regalloc.Func{Classes: []*regalloc.Class{general, vector}},
+			Func:         &regalloc.Func{Classes: t.classes()},
+			target:       t,
 			instructions: make([]instruction, 0, n),
 			origins:      map[*regalloc.Value]origin{},
 			branches:     map[*regalloc.Block]conditionCode{},
@@ -127,6 +128,11 @@ func (s *selector) connectPhis(b *ssa.Block, block *regalloc.Block) {
 }
 
 func (s *selector) selectValue(v *ssa.Value) operand {
+	if s.evex() {
+		if selected, ok := s.withMaskRegisters(v); ok {
+			return selected
+		}
+	}
 	switch {
 	case v.Op == ssa.OpPhi:
 		return s.newValue(v.Type)
@@ -191,7 +197,7 @@ func (s *selector) share(what string, a, b operand, compute func() operand) oper
 }
 
 func (s *selector) newValue(t ssa.Type) operand {
-	return operand{value: s.NewValue(classOf(t), sizeOf(t), regalloc.Computed)}.sized(sizeOf(t))
+	return operand{value: s.NewValue(s.classOf(t), s.sizeOf(t), regalloc.Computed)}.sized(s.sizeOf(t))
 }
 
 // op emits one line, whose last operand is its result.

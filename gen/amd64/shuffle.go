@@ -125,27 +125,43 @@ func (s *selector) permute(v *ssa.Value) operand {
 	if index.Op != ssa.OpConst {
 		return s.op(v.Type, "VPERMPS", s.arg(x).orMemory(), s.reg(index))
 	}
-	o := orderOf(func(int) int { return int(index.Int) & 7 })
-	if pattern, ok := index.Aux.(*ssa.Pattern); ok {
-		o = orderOf(func(i int) int { return int(pattern.Lanes[i] & 7) })
+	from := make([]int, v.Type.Lanes())
+	for i := range from {
+		lane := uint64(index.Int)
+		if pattern, ok := index.Aux.(*ssa.Pattern); ok {
+			lane = pattern.Lanes[i]
+		}
+		from[i] = int(lane % uint64(len(from)))
 	}
-	return s.shuffleOne(v.Type, singleShuffle(o), s.arg(x))
+	return s.rearrange(v.Type, x, x, from)
 }
 
 func (s *selector) mix(v *ssa.Value) operand {
-	t, lanes, parts := v.Type, v.Aux.(*ssa.Pattern).Lanes, v.Type.Size()/4
-	if sizeOf(t) != ymm {
+	lanes, parts := v.Aux.(*ssa.Pattern).Lanes, v.Type.Size()/4
+	if s.sizeOf(v.Type) < ymm {
 		panic(unsupported(v))
 	}
-	o := orderOf(func(i int) int { return int(lanes[i/parts])*parts + i%parts })
+	from := make([]int, len(lanes)*parts)
+	for i := range from {
+		from[i] = int(lanes[i/parts])*parts + i%parts
+	}
+	return s.rearrange(v.Type, v.Args[0], v.Args[1], from)
+}
+
+// rearrange returns the vector whose 32-bit lane i is lane from[i] of x followed by y.
+func (s *selector) rearrange(t ssa.Type, x, y *ssa.Value, from []int) operand {
+	if s.evex() {
+		return s.permuteAny(t, x, y, from)
+	}
+	o := orderOf(func(i int) int { return from[i] })
 	within := orderOf(func(i int) int { return int(o[i]) & 7 })
 	switch {
-	case slices.Max(o[:]) < 8 || v.Args[0] == v.Args[1]:
-		return s.shuffleOne(t, singleShuffle(within), s.arg(v.Args[0]))
+	case slices.Max(o[:]) < 8 || x == y:
+		return s.shuffleOne(t, singleShuffle(within), s.arg(x))
 	case slices.Min(o[:]) >= 8:
-		return s.shuffleOne(t, singleShuffle(within), s.arg(v.Args[1]))
+		return s.shuffleOne(t, singleShuffle(within), s.arg(y))
 	}
-	a, b := s.arg(v.Args[0]), s.arg(v.Args[1])
+	a, b := s.arg(x), s.arg(y)
 	if first, second, ok := bestPair(o); ok {
 		return s.shuffleOne(t, second, s.shuffleTwo(t, first, a, b))
 	}
@@ -166,14 +182,20 @@ func (s *selector) shuffleOne(t ssa.Type, how shuffle, x operand) operand {
 	case how.order == order{}:
 		return s.op(t, how.name, x.sized(xmm).orMemory())
 	}
-	lanes := make([]uint64, len(how.order))
-	for i, source := range how.order {
-		lanes[i] = uint64(source)
-	}
+	index := s.indices(len(how.order), func(i int) int { return int(how.order[i]) })
 	if how.cost == costVariableInHalves {
-		return s.binary(t, how.name, x, s.constant(i32x8, lanes...))
+		return s.binary(t, how.name, x, index)
 	}
-	return s.binary(t, how.name, s.constant(i32x8, lanes...), x)
+	return s.binary(t, how.name, index, x)
+}
+
+// indices returns the constant of n 32-bit lanes that source gives.
+func (s *selector) indices(n int, source func(lane int) int) operand {
+	lanes := make([]uint64, n)
+	for i := range lanes {
+		lanes[i] = uint64(source(i))
+	}
+	return s.constant(ssa.I32.Vector(n), lanes...)
 }
 
 func (s *selector) shuffleTwo(t ssa.Type, how shuffle, a, b operand) operand {

@@ -38,11 +38,11 @@ func unavoidableTraffic(run []*node) (loads int) {
 	return loads + len(outside)
 }
 
-func trafficOf(order []*node) (cost int) {
+func trafficOf(order []*node, registers int) (cost int) {
 	var held []*node
 	next := nextUses(order)
 	hold := func(n *node, stored bool) {
-		if len(held) == len(vector.Regs)-1 { // one is left for constants and sequences
+		if len(held) == registers-1 { // one is left for constants and sequences
 			victim := slices.MaxFunc(held, func(a, b *node) int { return a.nextUse - b.nextUse })
 			if !victim.stored {
 				cost += storeCost

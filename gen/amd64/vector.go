@@ -14,9 +14,21 @@ var vectorNames = map[ssa.Op]string{
 
 // vectorOp selects arithmetic on vectors of integers, and on masks.
 func (s *selector) vectorOp(v *ssa.Value) operand {
+	if isRotation(v) {
+		if x, left, _ := rotation(v); s.evex() {
+			return s.op(v.Type, "VPROL"+laneSuffix(v.Type), imm(left), s.reg(x).orMemory())
+		} else if left%8 == 0 {
+			return s.rotateBytes(v.Type, s.reg(x), int(left/8))
+		}
+	}
+	if isBitwise(v) && s.evex() && !isMask(v.Type) {
+		return s.logic(v)
+	}
 	switch v.Op {
 	case ssa.OpNot:
 		return s.vectorNot(v)
+	case ssa.OpLeadingZeros:
+		return s.op(v.Type, "VPLZCNT"+laneSuffix(v.Type), s.arg(v.Args[0]).orMemory())
 	case ssa.OpPopCount:
 		return s.vectorPopCount(v.Type, s.reg(v.Args[0]))
 	case ssa.OpShl, ssa.OpShrS, ssa.OpShrU:
@@ -25,10 +37,6 @@ func (s *selector) vectorOp(v *ssa.Value) operand {
 		return s.vectorMul(v)
 	case ssa.OpMulHiS, ssa.OpMulHiU:
 		return s.vectorMulHigh(v)
-	case ssa.OpAdd, ssa.OpOr, ssa.OpXor:
-		if x, left, ok := rotation(v); ok && left%8 == 0 {
-			return s.rotateBytes(v.Type, s.reg(x), int(left/8))
-		}
 	}
 	a, b := v.Args[0], v.Args[1]
 	name := vectorNames[v.Op] + laneSuffix(a.Type)
@@ -76,7 +84,7 @@ func (s *selector) rotateBytes(t ssa.Type, x operand, left int) operand {
 	for i := range order {
 		order[i] = uint64(i - i%size + (i+size-left)%size)
 	}
-	return s.binary(t, "VPSHUFB", x, s.byteTable(sizeOf(t), order...))
+	return s.binary(t, "VPSHUFB", x, s.byteTable(s.sizeOf(t), order...))
 }
 
 // vectorPopCount looks up the count of each nibble, and sums those of each lane.
@@ -86,12 +94,12 @@ func (s *selector) vectorPopCount(t ssa.Type, x operand) operand {
 		counts[i] = uint64(bits.OnesCount(uint(i)))
 	}
 	count := func(x operand) operand {
-		return s.binary(t, "VPSHUFB", s.byteTable(ymm, counts...), s.commutative(t, "VPAND", x, s.byteTable(ymm, 0x0f)))
+		return s.binary(t, "VPSHUFB", s.byteTable(s.width, counts...), s.commutative(t, "VPAND", x, s.byteTable(s.width, 0x0f)))
 	}
 	perByte := s.commutative(t, "VPADDB", count(x), count(s.shift(t, ssa.OpShrU, x, 4)))
-	if t == i64x4 {
+	if isLongVector(t) {
 		return s.binary(t, "VPSADBW", perByte, s.constant(t, 0))
 	}
-	perPair := s.binary(t, "VPMADDUBSW", perByte, s.byteTable(ymm, 1))
-	return s.binary(t, "VPMADDWD", perPair, s.byteTable(ymm, 1, 0))
+	perPair := s.binary(t, "VPMADDUBSW", perByte, s.byteTable(s.width, 1))
+	return s.binary(t, "VPMADDWD", perPair, s.byteTable(s.width, 1, 0))
 }

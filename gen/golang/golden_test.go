@@ -90,6 +90,7 @@ func blockModule(chain int) *ssa.Module {
 func TestBlockFunction(t *testing.T) {
 	module, shared := blockModule(1), ssa.NewFunc("shared")
 	module.Kernels[0].Lanes = []*ssa.LanesPlan{{
+		Unit: ssa.Wide,
 		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
 		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
 	}}

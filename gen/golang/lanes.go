@@ -33,6 +33,9 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 		if plan.OneRow {
 			version += "_row"
 		}
+		if plan.Unit == ssa.Wide {
+			version += "_wide"
+		}
 		m.name(plan.Func, m.kernelName(kernel), version)
 		for _, h := range helpers(plan) {
 			m.name(h.fn, m.kernelName(kernel), version+h.suffix)
@@ -83,7 +86,7 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 	if plan.OneRow {
 		block = "one row and " + block
 	}
-	f.Commentf("%s runs the kernel at line %d in vector lanes, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, block)
+	f.Commentf("%s runs the kernel at line %d in %d-bit vectors, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, 8*plan.Unit.VectorBytes, block)
 	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
 	for _, h := range helpers(plan) {
 		m.declare(f, h.fn, blockFunction, h.purpose)
@@ -92,6 +95,7 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 
 func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 	return lines(
+		field("Wide", plan.Unit == ssa.Wide),
 		field("Multiple", plan.Multiple),
 		field("OneRow", plan.OneRow),
 		codeField("Spill", m.spillName(plan)),

@@ -15,7 +15,7 @@ type Reg int8
 const Memory Reg = -1
 
 // maxRegs bounds the numbers of registers. Each block keeps two tables of this size, so it is no larger than the targets need.
-const maxRegs = 32
+const maxRegs = 52
 
 // RegSet has a bit for each Reg.
 type RegSet uint64

@@ -33,6 +33,7 @@ type Config struct {
 	NoOptimise bool
 	Typed      bool // generate the typed API too
 	Vet        bool // fail a case whose generated code go vet objects to
+	Narrow     bool // run each case again without AVX-512, which gives a second result after all the first
 	Tags       string
 	GOARCH     string
 	Timeout    time.Duration // for generating one case, and for running it; 0 for a minute
@@ -51,7 +52,8 @@ type Result struct {
 	Stdout, Stderr string
 	Output         string // the .npz file with the last contents of the buffers, unless the case failed
 
-	pkg string
+	pkg    string
+	narrow bool
 }
 
 func (r *Result) live() bool { return r.Err == nil && !r.Failed }
@@ -95,6 +97,11 @@ func Run(ctx context.Context, scratch string, dirs []string, config Config) ([]*
 	b.each(ctx, b.generate)
 	if err := b.build(ctx); err != nil {
 		return nil, err
+	}
+	if config.Narrow {
+		for _, r := range b.live() {
+			b.results = append(b.results, &Result{Dir: r.Dir, Name: r.Name + " without AVX-512", pkg: r.pkg, narrow: true})
+		}
 	}
 	b.each(ctx, b.launch)
 	return b.results, ctx.Err()
@@ -240,6 +247,12 @@ func (b *batch) blame(step string, failure error) (found bool) {
 var packageMention = regexp.MustCompile(`\bgenerated[/\\](\w+)`)
 
 func (b *batch) launch(ctx context.Context, r *Result) {
-	r.Output = filepath.Join(b.PackageDir(r.pkg), "output.npz")
-	r.execute(ctx, "running", b.Command(ctx, r.pkg, "-o", r.Output, filepath.Join(r.Dir, "launch.json")))
+	output, env := "output.npz", []string(nil)
+	if r.narrow {
+		output, env = "narrow.npz", []string{"GODEBUG=cpu.avx512f=off"}
+	}
+	r.Output = filepath.Join(b.PackageDir(r.pkg), output)
+	cmd := b.Command(ctx, r.pkg, "-o", r.Output, filepath.Join(r.Dir, "launch.json"))
+	cmd.Env = append(cmd.Environ(), env...)
+	r.execute(ctx, "running", cmd)
 }

@@ -35,7 +35,7 @@ func TestCases(t *testing.T) {
 	for _, config := range []Config{
 		{Plan: gen.Threads, NoOptimise: true},
 		{Plan: gen.Loops},
-		{Plan: gen.Lanes, Typed: true, Vet: true},
+		{Plan: gen.Lanes, Typed: true, Vet: true, Narrow: true},
 	} {
 		t.Run(config.Plan.String(), func(t *testing.T) {
 			results, err := Run(t.Context(), t.TempDir(), dirs, config)

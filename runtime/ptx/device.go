@@ -57,7 +57,7 @@ func (o Options) withDefaults() Options {
 // It is safe for concurrent use. It needs no closing, since it keeps no goroutine while it is idle.
 type Device struct {
 	options      Options
-	lanes        bool // kernels may run in assembly
+	vectors      cpu.Vectors // the most that kernels may use
 	wide, narrow *memory.Space
 	allocated    atomic.Int64
 
@@ -72,10 +72,12 @@ func NewDevice(options Options) *Device {
 	options = options.withDefaults()
 	d := &Device{
 		options: options,
-		lanes:   !options.Portable && cpu.HasLanes(),
 		wide:    memory.NewSpace(&memory.Wide, uint64(options.HeapSize)),
 		narrow:  memory.NewSpace(&memory.Narrow, uint64(options.HeapSize)),
 		pool:    sched.NewPool(options.Workers),
+	}
+	if !options.Portable {
+		d.vectors = cpu.Best()
 	}
 	d.jobs.New = func() any { return new(sched.Job) }
 	return d

@@ -42,8 +42,5 @@ func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
 }
 
 func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
-	if !m.device.lanes {
-		return nil
-	}
-	return simt.LanesFor(k, block)
+	return simt.LanesFor(k, block, m.device.vectors)
 }

@@ -6,31 +6,28 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// vectorRegisters is how many the cost model assumes.
-const vectorRegisters = 16
-
 // cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
 // share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
 func cheapestWidth(in Input, phase *split.Phase, version Version, most int) int {
 	const maxWeight = 3000 // beyond this the code would outgrow the instruction cache
-	width := in.VectorBytes / ssa.I32.Size()
+	width := wordsIn(version.Unit)
 	g := trialGroup(in, version, phase, width)
 	if g.prefersScalars() {
 		return 1
 	}
-	for pressure := g.pressure(); width < most && 2*pressure <= vectorRegisters+2 && weight(g.Blocks, 2*width) <= maxWeight; pressure *= 2 {
+	for pressure := g.pressure(); width < most && 2*pressure <= g.Registers+2 && weight(g.Blocks, 2*width/g.Lanes) <= maxWeight; pressure *= 2 {
 		width *= 2
 	}
 	return width
 }
 
-// weight estimates the instructions that blocks come to.
-func weight(blocks []*ssa.Block, lanes int) int {
+// weight estimates the instructions that blocks come to, for so many vectors of lanes.
+func weight(blocks []*ssa.Block, vectors int) int {
 	values := len(blocks)
 	for _, b := range blocks {
 		values += len(b.Values)
 	}
-	return values * (1 + lanes/8)
+	return values * (1 + vectors)
 }
 
 // frequency guesses how often b runs.
@@ -39,8 +36,8 @@ func (g *group) frequency(b *ssa.Block) int { return 1 << (3 * min(g.Depth(b), 5
 // pressure returns the number of vectors that are live on average, where the time is spent, for one vector of lanes.
 func (g *group) pressure() int {
 	const maxWeight = 20_000 // beyond this liveness takes too long, and more lanes are out of the question
-	if weight(g.Blocks, 1) > maxWeight {
-		return vectorRegisters
+	if weight(g.Blocks, 0) > maxWeight {
+		return g.Registers
 	}
 	addresses := g.onlyAddresses()
 	registers := func(v *ssa.Value) int {
@@ -142,7 +139,7 @@ func (g *group) isContended(v *ssa.Value) bool {
 		return false
 	}
 	loop := g.Of(v.Block)
-	return loop != nil && 16*weight(loop.Blocks, 1) > weight(g.Blocks, 1)
+	return loop != nil && 16*weight(loop.Blocks, 0) > weight(g.Blocks, 0)
 }
 
 func scalarCost(v *ssa.Value) int {

@@ -23,7 +23,7 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	case count > 1 && size < 4:
 		return g.loadPacked(p, elem, count)
-	case g.formsRows(elem, count):
+	case formsRows(elem, count):
 		lanes := g.laneAddresses(p)
 		for i := 0; i < count; i += rowElements {
 			copy(elements[i:], g.loadRows(lanes, elem, int64(i)*size))
@@ -33,7 +33,8 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 			elements[i] = g.gather(p, elem, int64(i)*size)
 		}
 	default:
-		r := reader{group: g, place: p, elem: elem, low: slices.Min(p.offsets), end: slices.Max(p.offsets) + int64(count)*size, chunks: map[int64]*ssa.Value{}}
+		r := reader{group: g, place: p, elem: elem, perLane: int64(count) * size, chunks: map[chunk]*ssa.Value{}}
+		r.low, r.end = slices.Min(p.offsets), slices.Max(p.offsets)+r.perLane
 		for i := range elements {
 			for offsets := range slices.Chunk(p.offsets, g.perVector(elem.Type())) {
 				elements[i] = append(elements[i], r.vector(offsets, int64(i)*size))
@@ -53,9 +54,9 @@ func (g *group) tamed(p *place) *place {
 	return &tamed
 }
 
-// formsRows reports whether count elements are whole rows, two of which fill a vector.
-func (g *group) formsRows(elem ssa.Elem, count int) bool {
-	return count%rowElements == 0 && elem.Size() == 4 && g.perVector(ssa.I32) == 2*rowElements
+// formsRows reports whether count elements are whole rows.
+func formsRows(elem ssa.Elem, count int) bool {
+	return count%rowElements == 0 && elem.Size() == 4
 }
 
 // packing returns the words in which count narrow elements travel.
@@ -114,8 +115,7 @@ func (g *group) laneOf(vectors []*ssa.Value, lane int) *ssa.Value {
 
 // pack loads the vector that starts at lane first, one lane at a time.
 // That is twice as fast as a gather instruction on AMD, and takes any element.
-func (g *group) pack(lanes laneAddress, first int, elem ssa.Elem, offset int64) *ssa.Value {
-	t := g.vectorType(elem.Type())
+func (g *group) pack(t ssa.Type, lanes laneAddress, first int, elem ssa.Elem, offset int64) *ssa.Value {
 	scalars := make([]*ssa.Value, t.Lanes())
 	for i := range scalars {
 		base, shift := lanes(first + i)
@@ -145,7 +145,7 @@ func (g *group) gather(p *place, elem ssa.Elem, offset int64) (vectors []*ssa.Va
 				from, first = g.laneAddresses(&place{base: p.base, shift: p.shift, index: []*ssa.Value{index}, scale: p.scale}), 0
 			}
 			for j, x := range loaded {
-				g.Write(x, g.pack(from, first+j*t.Lanes(), elem, offset))
+				g.Write(x, g.pack(t, from, first+j*t.Lanes(), elem, offset))
 			}
 		}
 		whole := func() {
@@ -175,10 +175,10 @@ func (g *group) loadRows(lanes laneAddress, elem ssa.Elem, offset int64) [][]*ss
 		return g.peek(elem.Type().Vector(rowElements), elem, base, shift+offset)
 	}
 	columns := make([][]*ssa.Value, rowElements)
-	for first := 0; first < g.Lanes; first += 2 * rowElements {
+	for first := 0; first < g.Lanes; first += g.perVector(ssa.I32) {
 		var rows [rowElements]*ssa.Value
 		for i := range rows {
-			rows[i] = g.concat(row(first+i), row(first+i+rowElements))
+			rows[i] = g.fromRows(func(j int) *ssa.Value { return row(first + i + j*rowElements) })
 		}
 		for i, column := range g.transpose(rows) {
 			columns[i] = append(columns[i], column)
@@ -187,95 +187,38 @@ func (g *group) loadRows(lanes laneAddress, elem ssa.Elem, offset int64) [][]*ss
 	return columns
 }
 
-// transpose transposes the two square matrices whose rows are the low and the high halves of rows.
+// fromRows returns the vector that is made of as many rows as it takes.
+func (g *group) fromRows(row func(i int) *ssa.Value) *ssa.Value {
+	parts := make([]*ssa.Value, g.perVector(ssa.I32)/rowElements)
+	for i := range parts {
+		parts[i] = row(i)
+	}
+	for len(parts) > 1 {
+		parts = g.joined(parts)
+	}
+	return parts[0]
+}
+
+// rowsOf is the inverse of fromRows.
+func (g *group) rowsOf(vector *ssa.Value) []*ssa.Value {
+	parts := []*ssa.Value{vector}
+	for parts[0].Type.Lanes() > rowElements {
+		parts = g.halves(parts)
+	}
+	return parts
+}
+
+// transpose transposes each square matrix whose rows lie at the same place in the four vectors.
 func (g *group) transpose(rows [rowElements]*ssa.Value) [rowElements]*ssa.Value {
-	const lanes = 2 * rowElements
-	inHalves := func(a, b *ssa.Value, from [rowElements]int) *ssa.Value {
+	lanes := rows[0].Type.Lanes()
+	inRows := func(a, b *ssa.Value, from [rowElements]int) *ssa.Value {
 		return g.mix(a, b, func(i int) int { return from[i%rowElements] + i/rowElements*rowElements })
 	}
 	lows, highs := [...]int{0, lanes, 1, lanes + 1}, [...]int{2, lanes + 2, 3, lanes + 3}
-	a, b := inHalves(rows[0], rows[1], lows), inHalves(rows[2], rows[3], lows)
-	c, d := inHalves(rows[0], rows[1], highs), inHalves(rows[2], rows[3], highs)
+	a, b := inRows(rows[0], rows[1], lows), inRows(rows[2], rows[3], lows)
+	c, d := inRows(rows[0], rows[1], highs), inRows(rows[2], rows[3], highs)
 	lows, highs = [...]int{0, 1, lanes, lanes + 1}, [...]int{2, 3, lanes + 2, lanes + 3}
-	return [...]*ssa.Value{inHalves(a, b, lows), inHalves(a, b, highs), inHalves(c, d, lows), inHalves(c, d, highs)}
-}
-
-// reader loads vectors whose lanes are at constant offsets, from as few whole-vector chunks as will cover them.
-type reader struct {
-	*group
-	place    *place
-	elem     ssa.Elem
-	low, end int64 // the offsets that it may read
-	chunks   map[int64]*ssa.Value
-}
-
-func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
-	p, size, lanes := r.place, int64(r.elem.Size()), int64(len(offsets))
-	low, high := slices.Min(offsets), slices.Max(offsets)
-	if low == high {
-		return r.splat(r.peek(r.elem.Type(), r.elem, p.base, p.shift+low+element))
-	}
-	chunkSize := lanes * size
-	first := min(low, r.end-chunkSize)
-	second := min(first+chunkSize, r.end-chunkSize)
-	if first < r.low || high+element+size > second+chunkSize || !allAligned(offsets, int(size)) {
-		if fields := r.fields(offsets, element); fields != nil {
-			return fields
-		}
-		return r.pack(func(lane int) (*ssa.Value, int64) { return p.base, p.shift + offsets[lane] }, 0, r.elem, element)
-	}
-	if high+element+size <= first+chunkSize {
-		second = first
-	}
-	if element == 0 && first == low && isDense(offsets, size) {
-		return r.chunk(first)
-	}
-	return r.mix(r.chunk(first), r.chunk(second), func(lane int) int {
-		at := offsets[lane] + element
-		if at < first+chunkSize {
-			return int((at - first) / size)
-		}
-		return int(lanes + (at-second)/size)
-	})
-}
-
-// fields loads narrow elements that lie apart, such as one colour of some pixels, as parts of the words
-// of two rows. It returns nil unless a row that may be read covers each half of the lanes.
-func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
-	const rowSize = 4 * rowElements
-	size := int64(r.elem.Size())
-	if size >= 4 || len(offsets) != 2*rowElements || !allAligned(offsets, int(size)) {
-		return nil
-	}
-	var starts, positions []int64
-	for half := range slices.Chunk(offsets, rowElements) {
-		start := min(slices.Min(half), r.end-rowSize)
-		if start < r.low || slices.Max(half)+element+size > start+rowSize {
-			return nil
-		}
-		starts = append(starts, start)
-		for _, offset := range half {
-			positions = append(positions, offset+element-start)
-		}
-	}
-	row := func(i int) *ssa.Value {
-		return r.peek(ssa.I32.Vector(rowElements), ssa.ElemI32, r.place.base, r.place.shift+starts[i])
-	}
-	rows := r.concat(row(0), row(1))
-	words := r.mix(rows, rows, func(lane int) int { return lane/rowElements*rowElements + int(positions[lane]/4) })
-	above := r.pattern(words.Type, func(lane int) uint64 { return uint64(32 - 8*(positions[lane]%4+size)) })
-	extend := ssa.OpShrU
-	if r.elem.IsSigned() {
-		extend = ssa.OpShrS
-	}
-	return r.OpImm(extend, r.Op(ssa.OpShl, words, above), 32-8*size)
-}
-
-func (r *reader) chunk(offset int64) *ssa.Value {
-	if r.chunks[offset] == nil {
-		r.chunks[offset] = r.peek(r.vectorType(r.elem.Type()), r.elem, r.place.base, r.place.shift+offset)
-	}
-	return r.chunks[offset]
+	return [...]*ssa.Value{inRows(a, b, lows), inRows(a, b, highs), inRows(c, d, lows), inRows(c, d, highs)}
 }
 
 // isDense reports whether each of offsets is step above the one before.

@@ -85,7 +85,7 @@ func (g *group) bestHeight() int {
 		return 1
 	}
 	height := 1
-	for live := g.pressure() * g.vectorCount(ssa.I32); height < 4 && 2*live <= vectorRegisters; live *= 2 {
+	for live := g.pressure() * g.vectorCount(ssa.I32); height < 4 && 2*live <= g.Registers; live *= 2 {
 		height *= 2
 	}
 	return height

@@ -55,30 +55,40 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 
 // storeAll stores every lane.
 func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	size, perVector, lanes := int64(elem.Size()), g.perVector(elem.Type()), g.extractedAddresses(p)
 	for i := range elements[0] {
-		first := i * perVector
 		vectors := make([]*ssa.Value, len(elements))
 		for j := range elements {
 			vectors[j] = elements[j][i]
 		}
-		switch {
-		case g.formsRows(elem, len(vectors)):
-			for j := 0; j < len(vectors); j += rowElements {
-				rows := g.transpose([rowElements]*ssa.Value(vectors[j:]))
-				for k, half := range g.halves(rows[:]) {
-					base, shift := lanes(first + k/2 + k%2*rowElements)
-					g.poke(elem, base, shift+int64(j)*size, half)
+		g.storeLanes(p, i*g.perVector(elem.Type()), elem, vectors)
+	}
+}
+
+// storeLanes stores a vector of each element, whose lane 0 is the group's lane first.
+func (g *group) storeLanes(p *place, first int, elem ssa.Elem, vectors []*ssa.Value) {
+	t, size, lanes := vectors[0].Type, int64(elem.Size()), g.extractedAddresses(p)
+	mayBeDense := p.index == nil && len(vectors) <= 2
+	switch n := t.Lanes(); {
+	case formsRows(elem, len(vectors)):
+		for j := 0; j < len(vectors); j += rowElements {
+			for k, rows := range g.transpose([rowElements]*ssa.Value(vectors[j:])) {
+				for i, row := range g.rowsOf(rows) {
+					base, shift := lanes(first + k + i*rowElements)
+					g.poke(elem, base, shift+int64(j)*size, row)
 				}
 			}
-		case p.index == nil && len(vectors) <= 2 && isDense(slices.Sorted(slices.Values(p.offsets[first:][:perVector])), int64(len(vectors))*size):
-			g.storeDense(p, p.offsets[first:][:perVector], elem, vectors)
-		default:
-			for lane := range perVector {
-				base, shift := lanes(first + lane)
-				for j, vector := range vectors {
-					g.poke(elem, base, shift+int64(j)*size, g.Emit(ssa.OpLane, elem.Type(), int64(lane), nil, vector))
-				}
+		}
+	case mayBeDense && isDense(slices.Sorted(slices.Values(p.offsets[first:][:n])), int64(len(vectors))*size):
+		g.storeDense(p, p.offsets[first:][:n], elem, vectors)
+	case mayBeDense && n*t.Size() > leastMix:
+		for i := range 2 {
+			g.storeLanes(p, first+i*n/2, elem, g.each(vectors, func(_ int, x *ssa.Value) *ssa.Value { return g.half(x, i) }))
+		}
+	default:
+		for lane := range n {
+			base, shift := lanes(first + lane)
+			for j, vector := range vectors {
+				g.poke(elem, base, shift+int64(j)*size, g.Emit(ssa.OpLane, elem.Type(), int64(lane), nil, vector))
 			}
 		}
 	}
@@ -102,14 +112,14 @@ func (g *group) storeDense(p *place, offsets []int64, elem ssa.Elem, vectors []*
 
 // storeSome is storeAll for the active lanes.
 func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	if p.index != nil || len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 {
+	if p.index != nil || len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 && !g.MasksStores {
 		g.scatter(p, g.mask, elem, elements)
 		return
 	}
 	for i, mask := range g.masksFor(elem.Type(), g.mask) {
 		vector := elements[0][i]
 		offset := p.shift + p.offsets[i*vector.Type.Lanes()]
-		if p.own {
+		if p.own && !g.MasksStores {
 			g.poke(elem, p.base, offset, g.Op(ssa.OpSelect, mask, vector, g.peek(vector.Type, elem, p.base, offset)))
 		} else {
 			g.Emit(ssa.OpPokeMasked, ssa.Void, offset, elem, p.base, vector, mask)

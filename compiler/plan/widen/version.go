@@ -12,6 +12,7 @@ import (
 
 // Version is one way to put the threads of a block into groups.
 type Version struct {
+	Unit     ssa.Unit
 	Multiple int                  // it assumes that the block's width is a multiple of this
 	OneRow   bool                 // and that its height and depth are 1
 	Flat     bool                 // groups follow linear indices, so they may span rows
@@ -19,39 +20,68 @@ type Version struct {
 	Heights  map[*split.Phase]int // the rows that run at once, where that is more than one
 }
 
-// Versions returns the versions that are worth having, the fastest first. A block that none suits runs in Go.
+// Versions returns the versions for the narrow unit that are worth having, the fastest first. A block that none suits runs in Go.
 func Versions(in Input) []Version {
-	block, vector := in.Kernel.Required, in.VectorBytes/ssa.I32.Size()
-	needsWarps := slices.ContainsFunc(in.Kernel.Phases, (*split.Phase).NeedsWarp)
-	general := Version{Multiple: 1, Flat: needsWarps}
-	aligned := Version{Multiple: ssa.WarpSize}
-	switch {
-	case block[0] > 0:
-		aligned.Multiple = min(1<<bits.TrailingZeros(uint(block[0])), ssa.WarpSize)
-	case !needsWarps && in.Kernel.Reads(ssa.TidY, ssa.TidZ):
-		aligned.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
-	}
-	if aligned.Multiple < vector || needsWarps && aligned.Multiple < ssa.WarpSize {
-		general.Widths = chooseWidths(in, general, vector)
-		return []Version{general}
-	}
-	aligned.Widths = chooseWidths(in, aligned, aligned.Multiple)
-	aligned.Heights = chooseHeights(in, aligned)
-	if block[0] > 0 {
+	general := Version{Unit: ssa.Narrow, Multiple: 1, Flat: needsWarps(in.Kernel)}
+	aligned, ok := alignedVersion(in, ssa.Narrow)
+	if ok && (in.Kernel.Required[0] > 0 || aligned.Multiple == 1 || general.Flat && isHuge(in.Kernel)) {
 		return []Version{aligned}
 	}
-	aligned.Multiple = 1
-	for _, width := range aligned.Widths {
-		aligned.Multiple = max(aligned.Multiple, width)
-	}
-	if aligned.Multiple == 1 || needsWarps && isHuge(in.Kernel) {
-		return []Version{aligned}
-	}
+	vector := wordsIn(ssa.Narrow)
 	general.Widths = chooseWidths(in, general, vector)
-	if aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
+	if !ok || aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
 		return []Version{general}
 	}
 	return []Version{aligned, general}
+}
+
+// WideVersion returns a version for the wide unit, if one is right and has a use for its vectors.
+// Odd blocks would leave too many of its lanes idle, so those stay with the narrow unit.
+func WideVersion(in Input) (_ Version, ok bool) {
+	version, ok := alignedVersion(in, ssa.Wide)
+	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Kernel.Phases, multipliesMatrices) {
+		return version, false
+	}
+	_, wrong := version.Prove(in)
+	return version, wrong == nil
+}
+
+func multipliesMatrices(phase *split.Phase) bool {
+	return phase.Func.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpProduct })
+}
+
+// alignedVersion returns the version in which every group is whole, unless the kernel requires a block that rules it out.
+func alignedVersion(in Input, unit ssa.Unit) (_ Version, ok bool) {
+	required, warps := in.Kernel.Required[0], needsWarps(in.Kernel)
+	v := Version{Unit: unit, Multiple: ssa.WarpSize}
+	switch {
+	case required > 0:
+		v.Multiple = min(1<<bits.TrailingZeros(uint(required)), ssa.WarpSize)
+	case !warps && in.Kernel.Reads(ssa.TidY, ssa.TidZ):
+		v.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
+	}
+	if v.Multiple < wordsIn(unit) || warps && v.Multiple < ssa.WarpSize {
+		return v, false
+	}
+	v.Widths = chooseWidths(in, v, v.Multiple)
+	v.Heights = chooseHeights(in, v)
+	if required == 0 {
+		v.Multiple = v.widest()
+	}
+	return v, true
+}
+
+func needsWarps(k *split.Kernel) bool { return slices.ContainsFunc(k.Phases, (*split.Phase).NeedsWarp) }
+
+// wordsIn returns how many 4-byte elements a unit's vector holds.
+func wordsIn(unit ssa.Unit) int { return unit.VectorBytes / ssa.I32.Size() }
+
+func (v *Version) widest() int {
+	most := 1
+	for _, width := range v.Widths {
+		most = max(most, width)
+	}
+	return most
 }
 
 // Prove returns an operation that v would get wrong, and why, or nil. It may add to what v assumes.

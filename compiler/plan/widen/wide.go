@@ -122,11 +122,13 @@ func (g *group) each(values []*ssa.Value, change func(i int, v *ssa.Value) *ssa.
 // halves splits each vector in two, to meet elements of twice the size.
 func (g *group) halves(vectors []*ssa.Value) (halves []*ssa.Value) {
 	for _, v := range vectors {
-		for i := range int64(2) {
-			halves = append(halves, g.Emit(ssa.OpHalf, v.Type.Vector(v.Type.Lanes()/2), i, nil, v))
-		}
+		halves = append(halves, g.half(v, 0), g.half(v, 1))
 	}
 	return halves
+}
+
+func (g *group) half(v *ssa.Value, i int) *ssa.Value {
+	return g.Emit(ssa.OpHalf, v.Type.Vector(v.Type.Lanes()/2), int64(i), nil, v)
 }
 
 // joined is the inverse of halves.

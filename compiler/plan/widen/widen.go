@@ -19,10 +19,9 @@ import (
 
 // Input is a kernel whose phases have been guarded, with what that took for granted.
 type Input struct {
-	Kernel      *split.Kernel
-	Bounds      guard.Bounds
-	Windows     *guard.Windows
-	VectorBytes int // the size of the target's registers
+	Kernel  *split.Kernel
+	Bounds  guard.Bounds
+	Windows *guard.Windows
 
 	// Tune improves a lanes function, as the scalar optimiser does.
 	Tune func(*ssa.Func)
@@ -30,8 +29,8 @@ type Input struct {
 
 // Run returns one version of the kernel.
 func Run(in Input, version Version) *ssa.LanesPlan {
-	w := &widener{Input: in, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
-	w.plan = &ssa.LanesPlan{Func: w.Func, Multiple: version.Multiple, OneRow: version.OneRow}
+	w := &widener{Input: in, Unit: version.Unit, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
+	w.plan = &ssa.LanesPlan{Func: w.Func, Unit: version.Unit, Multiple: version.Multiple, OneRow: version.OneRow}
 	w.ctaids = ctaidsRead(in.Kernel)
 	w.layOutFrame()
 	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
@@ -45,6 +44,7 @@ func Run(in Input, version Version) *ssa.LanesPlan {
 // widener builds one version.
 type widener struct {
 	Input
+	ssa.Unit
 	*ssa.Builder
 	version Version
 	plan    *ssa.LanesPlan
@@ -122,7 +122,7 @@ func (g *group) begin(step split.Step) {
 
 // trialGroup is a group to ask questions of. It cannot emit code.
 func trialGroup(in Input, version Version, phase *split.Phase, lanes int) *group {
-	return newGroup(&widener{Input: in, version: version}, phase, lanes)
+	return newGroup(&widener{Input: in, Unit: version.Unit, version: version}, phase, lanes)
 }
 
 // newGroup analyses a copy of a phase for so many lanes.

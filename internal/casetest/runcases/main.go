@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptxgo/ptxgo/gen"
 	"github.com/ptxgo/ptxgo/internal/casetest"
 )
 
@@ -54,6 +55,7 @@ func runPlans() error {
 		if err := config.Plan.UnmarshalText([]byte(name)); err != nil {
 			return err
 		}
+		config.Narrow = config.Plan == gen.Lanes
 		failures = append(failures, runPlan(ctx, dirs))
 	}
 	return errors.Join(failures...)
@@ -86,7 +88,7 @@ func runPlan(ctx context.Context, dirs []string) (err error) {
 			}
 		}
 	}
-	fmt.Printf("%v: %d of %d cases pass; %d of %d kernels have this plan\n", config.Plan, len(results)-failed, len(results), onPlan, kernels)
+	fmt.Printf("%v: %d of %d runs pass; %d of %d kernels have this plan\n", config.Plan, len(results)-failed, len(results), onPlan, kernels)
 	if failed > 0 {
 		return fmt.Errorf("%v: %d failed", config.Plan, failed)
 	}

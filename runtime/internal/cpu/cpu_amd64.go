@@ -13,13 +13,26 @@ const (
 	savedState  = 1<<1 | 1<<2                           // the system saves XMM and YMM registers
 )
 
-func hasLanes() bool {
+// What AVX-512 needs besides.
+const (
+	leaf7EBX512   = 1<<16 | 1<<17 | 1<<28 | 1<<30 | 1<<31 // F, DQ, CD, BW, VL
+	savedState512 = 1<<5 | 1<<6 | 1<<7                    // the system saves masks and all of the ZMM registers
+)
+
+func supported() Vectors {
 	if leaves, _, _ := cpuid(0); leaves < 7 {
-		return false
+		return None
 	}
 	_, _, basic := cpuid(1)
 	_, newer, _ := cpuid(7)
 	_, _, extended := cpuid(0x80000001)
-	return basic&leaf1ECX == leaf1ECX && newer&leaf7EBX == leaf7EBX && extended&extendedECX == extendedECX &&
-		xgetbv()&savedState == savedState
+	switch {
+	case !hasAll(basic, leaf1ECX) || !hasAll(newer, leaf7EBX) || !hasAll(extended, extendedECX) || !hasAll(xgetbv(), savedState):
+		return None
+	case !hasAll(newer, leaf7EBX512) || !hasAll(xgetbv(), savedState512):
+		return AVX2
+	}
+	return AVX512
 }
+
+func hasAll(bits, wanted uint32) bool { return bits&wanted == wanted }

@@ -2,4 +2,4 @@
 
 package cpu
 
-func hasLanes() bool { return false }
+func supported() Vectors { return None }

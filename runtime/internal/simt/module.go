@@ -5,7 +5,11 @@
 // another on its own frame, in whichever plan the launch has chosen.
 package simt
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/cpu"
+)
 
 // Module describes a translated PTX module. It is constant data: loading it on a device makes the variables.
 type Module struct {
@@ -85,6 +89,7 @@ type Param struct {
 // Its memory is one aligned block that is not cleared between uses: Spill bytes, the frame pointer,
 // Frame bytes, shared memory, and then slack. Local, constant and parameter memory have slack on both sides.
 type Lanes struct {
+	Wide     bool   // it needs AVX-512
 	Multiple uint32 // it is right only if %ntid.x is a multiple of this
 	OneRow   bool   // and only if %ntid.y and %ntid.z are 1
 
@@ -105,14 +110,21 @@ type CallOut struct {
 	Line int           // stands in wherever Do passes line 0
 }
 
-// LanesFor returns the first version of k in assembly that is right for blocks of the given shape, or nil.
-func LanesFor(k *Kernel, block Dim3) *Lanes {
+// LanesFor returns the first version of k in assembly that is right for blocks of the given shape, and runs on the given CPU, or nil.
+func LanesFor(k *Kernel, block Dim3, has cpu.Vectors) *Lanes {
 	for i := range k.Lanes {
-		if version := &k.Lanes[i]; version.suits(block) {
+		if version := &k.Lanes[i]; version.suits(block) && has >= version.needs() {
 			return version
 		}
 	}
 	return nil
+}
+
+func (l *Lanes) needs() cpu.Vectors {
+	if l.Wide {
+		return cpu.AVX512
+	}
+	return cpu.AVX2
 }
 
 func (l *Lanes) suits(block Dim3) bool {

@@ -1,5 +1,5 @@
 // Command compare launches one kernel from two generated packages, and prints how the optimised one, in
-// portable Go and in lanes, differs from the reference. It reads the launch as JSON. The tests build it.
+// portable Go and in lanes of each width, differs from the reference. It reads the launch as JSON. The tests build it.
 package main
 
 import (
@@ -36,9 +36,13 @@ func main() {
 	if wantErr != nil && !isIntended(wantErr) {
 		log.Fatal("reference: ", wantErr)
 	}
-	for _, portable := range []bool{true, false} {
-		m := must(optimised.LoadKernelsModule(ptx.NewDevice(ptx.Options{Portable: portable}))).Module
-		plan := must(m.Plan(l.Name, dim3(l.Block)))
+	for _, way := range []struct {
+		portable bool
+		debug    string
+	}{{portable: true}, {debug: "cpu.avx512f=off"}, {}} {
+		check(os.Setenv("GODEBUG", way.debug))
+		m := must(optimised.LoadKernelsModule(ptx.NewDevice(ptx.Options{Portable: way.portable}))).Module
+		plan := fmt.Sprint(must(m.Plan(l.Name, dim3(l.Block))), " ", way.debug)
 		for _, atEnd := range []bool{false, true} {
 			got, err := l.run(m, atEnd)
 			switch {

@@ -1,0 +1,113 @@
+package widen
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// leastMix is the bytes of the smallest vector whose lanes can be rearranged.
+const leastMix = 32
+
+// reader loads vectors whose lanes are at constant offsets, from as few chunks as will cover them.
+type reader struct {
+	*group
+	place    *place
+	elem     ssa.Elem
+	perLane  int64 // the bytes of all the elements of one lane
+	low, end int64 // the offsets that it may read
+	chunks   map[chunk]*ssa.Value
+}
+
+// chunk is elements that lie side by side, and that one load fetches.
+type chunk struct{ offset, lanes int64 }
+
+// vector returns the element that is so many bytes on from each of offsets.
+func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
+	if whole := r.fromChunks(offsets, element); whole != nil {
+		return whole
+	}
+	if fields := r.fields(offsets, element); fields != nil {
+		return fields
+	}
+	if half := len(offsets) / 2; half*r.elem.Type().Size() >= leastMix {
+		return r.concat(r.vector(offsets[:half], element), r.vector(offsets[half:], element))
+	}
+	at := func(lane int) (*ssa.Value, int64) { return r.place.base, r.place.shift + offsets[lane] }
+	return r.pack(r.elem.Type().Vector(len(offsets)), at, 0, r.elem, element)
+}
+
+// fromChunks returns nil unless one or two chunks that may be read hold every lane.
+func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
+	t, size, lanes := r.elem.Type().Vector(len(offsets)), int64(r.elem.Size()), int64(len(offsets))
+	low, high := slices.Min(offsets), slices.Max(offsets)
+	if low == high {
+		return r.Emit(ssa.OpSplat, t, 0, nil, r.peek(t.Scalar(), r.elem, r.place.base, r.place.shift+low+element))
+	}
+	for lanes*size > r.end-r.low && lanes*int64(t.Size()) >= leastMix {
+		lanes /= 2
+	}
+	chunkSize := lanes * size
+	first := min(low, r.end-chunkSize)
+	second := min(max(first+chunkSize, high+r.perLane-chunkSize), r.end-chunkSize)
+	if high+element+size <= first+chunkSize {
+		second = first
+	}
+	from := make([]int, len(offsets))
+	for lane, offset := range offsets {
+		switch at := offset + element; {
+		case first < r.low || offset%size != 0:
+			return nil
+		case at < first+chunkSize:
+			from[lane] = int((at - first) / size)
+		case at >= second:
+			from[lane] = len(offsets) + int((at-second)/size)
+		default:
+			return nil
+		}
+	}
+	return r.mix(r.load(t, chunk{first, lanes}), r.load(t, chunk{second, lanes}), func(lane int) int { return from[lane] })
+}
+
+// load returns a vector of type t that starts with c.
+func (r *reader) load(t ssa.Type, c chunk) *ssa.Value {
+	if r.chunks[c] == nil {
+		r.chunks[c] = r.peek(t.Vector(int(c.lanes)), r.elem, r.place.base, r.place.shift+c.offset)
+	}
+	x := r.chunks[c]
+	for x.Type != t {
+		x = r.concat(x, x)
+	}
+	return x
+}
+
+// fields loads narrow elements that lie apart, such as one colour of some pixels, as parts of the words of rows.
+// It returns nil unless a row that may be read covers each run of lanes that it would fill.
+func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
+	const rowSize = 4 * rowElements
+	size := int64(r.elem.Size())
+	if size >= 4 || len(offsets) != r.perVector(ssa.I32) || !allAligned(offsets, int(size)) {
+		return nil
+	}
+	var starts, positions []int64
+	for run := range slices.Chunk(offsets, rowElements) {
+		start := min(slices.Min(run), r.end-rowSize)
+		if start < r.low || slices.Max(run)+element+size > start+rowSize {
+			return nil
+		}
+		starts = append(starts, start)
+		for _, offset := range run {
+			positions = append(positions, offset+element-start)
+		}
+	}
+	rows := r.fromRows(func(i int) *ssa.Value {
+		return r.peek(ssa.I32.Vector(rowElements), ssa.ElemI32, r.place.base, r.place.shift+starts[i])
+	})
+	words := r.mix(rows, rows, func(lane int) int { return lane/rowElements*rowElements + int(positions[lane]/4) })
+	above := r.pattern(words.Type, func(lane int) uint64 { return uint64(32 - 8*(positions[lane]%4+size)) })
+	extend := ssa.OpShrU
+	if r.elem.IsSigned() {
+		extend = ssa.OpShrS
+	}
+	return r.OpImm(extend, r.Op(ssa.OpShl, words, above), 32-8*size)
+}
