@@ -9,7 +9,7 @@ import (
 // nonArithmetic simplifies the operations that move lanes about, and the operands of accesses.
 func (fo *folder) nonArithmetic(v *ssa.Value) *ssa.Value {
 	switch v.Op {
-	case ssa.OpPeek, ssa.OpPoke, ssa.OpPokeMasked, ssa.OpHostAtomic:
+	case ssa.OpPeek, ssa.OpPeekMasked, ssa.OpPoke, ssa.OpPokeMasked, ssa.OpHostAtomic:
 		fo.displace(v)
 	case ssa.OpSplat, ssa.OpPack:
 		return fo.pack(v)

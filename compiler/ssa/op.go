@@ -138,6 +138,7 @@ const (
 
 	OpFrame      // the host address of the frame; floating
 	OpPeek       // reads T from a+Int: one Elem (in Aux) for each lane, side by side
+	OpPeekMasked // reads only the lanes that the mask b has, and gives 0 in the others; if the Unit HasMasks
 	OpPoke       // writes b to a+Int likewise
 	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
 	OpPrefetch   // hints that a+Int, which may be any number, will be read soon

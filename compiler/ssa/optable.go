@@ -137,6 +137,7 @@ var opTable = [opCount]opInfo{
 
 	OpFrame:      {"frame", 0, Floats},
 	OpPeek:       {"peek", 1, Reads},
+	OpPeekMasked: {"peekmasked", 2, Reads},
 	OpPoke:       {"poke", 2, Writes | Stays},
 	OpPokeMasked: {"pokemasked", 3, Writes | Stays},
 	OpPrefetch:   {"prefetch", 1, Stays},

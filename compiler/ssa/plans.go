@@ -49,13 +49,14 @@ type GoPlan struct {
 // Unit is a kind of vector unit.
 type Unit struct {
 	VectorBytes, Registers int
-	MasksStores            bool // OpPokeMasked takes elements of any size, and costs no more than OpPoke
+	MixesFreely            bool // any OpMix is one instruction
+	HasMasks               bool // masked accesses take elements of any size, and cost no more than plain ones
 }
 
 // The units. A CPU that has the wide one has the narrow one too.
 var (
 	Narrow = Unit{VectorBytes: 32, Registers: 16}
-	Wide   = Unit{VectorBytes: 64, Registers: 32, MasksStores: true}
+	Wide   = Unit{VectorBytes: 64, Registers: 32, MixesFreely: true, HasMasks: true}
 )
 
 // LanesPlan is a version of a kernel for a vector unit.

@@ -949,7 +949,7 @@ func _HeatPTX_Sum_lanes_callout_3(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_HeatPTX_Diffuse_lanes32_wide = 1472
+	_spill_HeatPTX_Diffuse_lanes32_wide = 1600
 	_spill_HeatPTX_Diffuse_lanes32      = 896
 	_spill_HeatPTX_Diffuse_lanes        = 576
 	_spill_HeatPTX_Sum_lanes32_wide     = 384

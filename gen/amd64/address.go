@@ -20,7 +20,7 @@ func (s *selector) findAddressParts(f *ssa.Func) {
 			case v.Op == ssa.OpAdd && s.addressOnly[v.ID]:
 				asAddress[v.Args[0].ID]++
 				asAddress[v.Args[1].ID]++
-			case v.Op == ssa.OpPeek || v.Op == ssa.OpPoke || v.Op == ssa.OpPokeMasked || v.Op == ssa.OpPrefetch:
+			case v.Op == ssa.OpPeek || v.Op == ssa.OpPeekMasked || v.Op == ssa.OpPoke || v.Op == ssa.OpPokeMasked || v.Op == ssa.OpPrefetch:
 				asAddress[v.Args[0].ID]++
 			}
 		}

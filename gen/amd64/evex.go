@@ -13,6 +13,8 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	switch {
 	case v.Op == ssa.OpMaskBits:
 		return s.maskBits(v, maskMoves[v.Args[0].Type.Lanes()]), true
+	case v.Op == ssa.OpPeekMasked:
+		return s.op(v.Type, loadName(v)+".Z", at(s.address(v)), s.reg(v.Args[1])), true
 	case v.Op == ssa.OpPokeMasked:
 		s.effect(s.maskedPoke(v))
 		return operand{}, true

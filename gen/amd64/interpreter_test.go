@@ -130,7 +130,10 @@ func (m *machine) poke(v *ssa.Value, args []lanes) {
 func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 	n := v.Type.Lanes()
 	switch v.Op {
-	case ssa.OpPeek:
+	case ssa.OpPeek, ssa.OpPeekMasked:
+		if v.Op == ssa.OpPeekMasked && args[1][i] == 0 {
+			return 0
+		}
 		elem := v.Aux.(ssa.Elem)
 		x := read(m.frame, args[0][0]+uint64(v.Int)+uint64(i*elem.Size()), elem.Size())
 		if spare := 64 - 8*elem.Size(); elem.IsSigned() {

@@ -27,6 +27,10 @@ func (s *selector) access(v *ssa.Value) operand {
 	case ssa.OpHostAtomic:
 		return s.atomic(v)
 	case ssa.OpPoke:
+		if update, ok := s.update(v); ok {
+			s.effect(update)
+			break
+		}
 		s.effect(s.poke(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
 	case ssa.OpPokeMasked:
 		x := v.Args[1]
@@ -43,16 +47,36 @@ func (s *selector) access(v *ssa.Value) operand {
 	return operand{}
 }
 
-func (s *selector) peek(v *ssa.Value) operand {
+func (s *selector) peek(v *ssa.Value) operand { return s.op(v.Type, loadName(v), at(s.address(v))) }
+
+func loadName(v *ssa.Value) string {
 	names, narrow := extendingLoads[v.Aux.(ssa.Elem)]
-	name := names[min(v.Type.Lanes(), 1)]
 	switch {
 	case isMask(v.Type):
 		panic(unsupported(v))
-	case !narrow:
-		name = moveName(v.Type)
+	case narrow:
+		return names[min(v.Type.Lanes(), 1)]
+	case v.Op == ssa.OpPeekMasked: // a mask has a bit for each element
+		return "VMOVU" + floatSuffix(v.Type)
 	}
-	return s.op(v.Type, name, at(s.address(v)))
+	return moveName(v.Type)
+}
+
+// update matches an OpPoke that adds to what it has just read from the same place.
+func (s *selector) update(v *ssa.Value) (_ line, ok bool) {
+	sum := v.Args[1]
+	if sum.Op != ssa.OpAdd || sum.Type.IsVector() || !s.isPrivate(sum) || v.Aux != ssa.ElemOf(sum.Type) {
+		return line{}, false
+	}
+	old, step := constantLast(sum)
+	if !s.canFold(old) || old.Args[0] != v.Args[0] || old.Int != v.Int || old.Aux != v.Aux {
+		return line{}, false
+	}
+	amount := s.reg(step)
+	if n, ok := immediate(step); ok {
+		amount = imm(n)
+	}
+	return asm("ADD"+generalSuffix(sum.Type), amount, at(s.address(v))), true
 }
 
 // poke returns the line that stores size bytes of each lane of x.

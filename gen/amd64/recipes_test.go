@@ -126,11 +126,17 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 	r.add("pokemasked", t, func(g *generator) *ssa.Value {
 		g.results++
 		elem := ssa.ElemOf(t)
-		if elem == ssa.ElemI32 && r.MasksStores {
+		if elem == ssa.ElemI32 && r.HasMasks {
 			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
 		}
 		return g.Emit(ssa.OpPokeMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
 	})
+	if r.HasMasks {
+		r.add("peekmasked", t, func(g *generator) *ssa.Value {
+			whole := g.peek(t)
+			return g.Emit(ssa.OpPeekMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
+		})
+	}
 	r.addHalves(t)
 	if r.half(t).Lanes()*t.Size() > 16 {
 		r.addHalves(r.half(t))
@@ -254,6 +260,12 @@ func (r *recipes) addFloatPatterns(t ssa.Type) {
 }
 
 func (r *recipes) addAtomics(t ssa.Type) {
+	r.add("add to memory", t, func(g *generator) *ssa.Value {
+		base, offset := g.address(scratch)
+		step, elem := g.operand(t), ssa.ElemOf(t)
+		old := g.Emit(ssa.OpPeek, t, offset+pick[int64](g, 0, 0, 0, 8), elem, base)
+		return g.Emit(ssa.OpPoke, ssa.Void, offset, elem, base, g.Op(ssa.OpAdd, old, step))
+	})
 	r.add("atomic", t, func(g *generator) *ssa.Value {
 		op := pick(g, ssa.AtomicAdd, ssa.AtomicExchange, ssa.AtomicCompareSwap)
 		base, offset := g.address(scratch)

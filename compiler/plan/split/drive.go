@@ -12,12 +12,22 @@ type Step struct {
 	Rows  *ssa.Value    // how many rows it is to do the same for
 }
 
+// Order is how the loops over a block's threads nest.
+type Order uint8
+
+// The orders.
+const (
+	ByRows    Order = iota
+	ByColumns       // for steps that are most of a row, so that the inner loop is the long one
+	Flat            // one loop over linear indices
+)
+
 // Driver builds the function that runs a block: the phases in their order, each inside loops over threads.
 type Driver struct {
 	*ssa.Builder
 	Kernel *Kernel
 
-	Flat   bool             // loop over linear indices, and not over rows and columns
+	Order  Order
 	Width  func(*Phase) int // how many threads a step runs
 	Height func(*Phase) int // and in how many rows, at most
 	Start  func(*Phase)     // emits what precedes a phase's loops
@@ -76,24 +86,29 @@ func (d *Driver) run(phase *Phase) {
 		return
 	}
 	d.Pos = phase.Func.Pos
-	width, height := d.Special(ssa.NtidX), d.Special(ssa.NtidY)
-	width.Name, height.Name = "width", "height"
-	threads := d.threads()
 	stride := d.Int(ssa.I32, int64(d.Width(phase)))
-	if d.Flat {
+	switch {
+	case d.Order == Flat:
+		threads := d.threads()
 		d.Count("thread", threads, stride, func(index *ssa.Value) {
 			d.Body(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)})
 		})
-		return
+	case d.Order == ByColumns && d.Width(phase) > 1:
+		d.byColumns(step, stride)
+	default:
+		d.byRows(step, stride)
 	}
+}
+
+func (d *Driver) byRows(step Step, stride *ssa.Value) {
+	zero := d.Int(ssa.I32, 0)
+	width, height := d.blockSize()
 	y, z := &ssa.Variable{Type: ssa.I32, Name: "tidY"}, &ssa.Variable{Type: ssa.I32, Name: "tidZ"}
 	d.Write(y, zero)
 	d.Write(z, zero)
-	d.Advance("row", threads, func(row *ssa.Value) *ssa.Value {
-		step.Tid[1], step.Tid[2], step.Rows = d.Read(y), d.Read(z), d.Int(ssa.I32, 1)
-		if most := d.Height(phase); most > 1 {
-			step.Rows = d.OpImm(ssa.OpMinS, d.Op(ssa.OpSub, height, step.Tid[1]), int64(most))
-		}
+	d.Advance("row", d.threads(), func(row *ssa.Value) *ssa.Value {
+		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
+		step.Rows = d.rows(step, height)
 		d.Count("tidX", width, stride, func(x *ssa.Value) {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, width, x)
 			step.Index.Name = "thread"
@@ -105,6 +120,39 @@ func (d *Driver) run(phase *Phase) {
 		d.Write(z, d.Op(ssa.OpSelect, wraps, d.OpImm(ssa.OpAdd, step.Tid[2], 1), step.Tid[2]))
 		return d.Op(ssa.OpMul, width, step.Rows)
 	})
+}
+
+func (d *Driver) byColumns(step Step, stride *ssa.Value) {
+	width, height := d.blockSize()
+	index := &ssa.Variable{Type: ssa.I32, Name: "thread"}
+	d.Count("tidZ", d.Special(ssa.NtidZ), d.Int(ssa.I32, 1), func(z *ssa.Value) {
+		plane := d.Op(ssa.OpMul, z, d.Op(ssa.OpMul, width, height))
+		d.Count("tidX", width, stride, func(x *ssa.Value) {
+			step.Left = d.Op(ssa.OpSub, width, x)
+			d.Write(index, d.Op(ssa.OpAdd, plane, x))
+			d.Advance("tidY", height, func(y *ssa.Value) *ssa.Value {
+				step.Tid, step.Index = [3]*ssa.Value{x, y, z}, d.Read(index)
+				step.Rows = d.rows(step, height)
+				d.Body(step)
+				d.Write(index, d.Op(ssa.OpAdd, step.Index, d.Op(ssa.OpMul, width, step.Rows)))
+				return step.Rows
+			})
+		})
+	})
+}
+
+// rows returns how many rows a step is to run.
+func (d *Driver) rows(step Step, height *ssa.Value) *ssa.Value {
+	if most := d.Height(step.Phase); most > 1 {
+		return d.OpImm(ssa.OpMinS, d.Op(ssa.OpSub, height, step.Tid[1]), int64(most))
+	}
+	return d.Int(ssa.I32, 1)
+}
+
+func (d *Driver) blockSize() (width, height *ssa.Value) {
+	width, height = d.Special(ssa.NtidX), d.Special(ssa.NtidY)
+	width.Name, height.Name = "width", "height"
+	return width, height
 }
 
 func (d *Driver) threads() *ssa.Value {

@@ -10,7 +10,9 @@ import (
 func (k *Kernel) Loops() *ssa.Func {
 	one := func(*Phase) int { return 1 }
 	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
-	d.Flat = !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ)
+	if !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
+		d.Order = Flat
+	}
 	d.Start = func(phase *Phase) {
 		if phase.heads {
 			d.Emit(ssa.OpPoll, ssa.Void, ssa.EachTrip, nil)

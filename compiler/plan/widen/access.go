@@ -43,6 +43,8 @@ func (g *group) attempt(b *bundle, p *place) [][]*ssa.Value {
 		if p.byLane != nil {
 			span := b.leader.Args[0].Aux.(*ssa.Span)
 			results = g.attempt(b, p.byLane().shifted(b.members[0].Int-span.Start))
+		} else if g.mayBeEmpty {
+			g.When(g.OpImm(ssa.OpNe, g.mask, 0), func() { g.lookUp(b.leader) })
 		} else {
 			for _, member := range b.members {
 				results = append(results, g.lookUp(member)...)
@@ -69,6 +71,7 @@ func (g *group) placeOf(v *ssa.Value) *place {
 // touch does the accesses of b, at a place that is known to be valid.
 func (g *group) touch(b *bundle, p *place) (results [][]*ssa.Value) {
 	v, access := b.leader, b.leader.Access()
+	p.fresh = g.written[v.Address()]
 	switch {
 	case v.Op == ssa.OpAtomic:
 		return g.atomic(v, p)

@@ -60,6 +60,7 @@ func (l *lineariser) station(b *ssa.Block) *station { return &l.stations[l.Place
 
 func (l *lineariser) block(b *ssa.Block) {
 	at := l.station(b)
+	l.mayBeEmpty = l.runsEagerly(b)
 	if at.test != nil {
 		l.Block = at.test
 		skip := l.NewBlock()
@@ -200,7 +201,7 @@ func (l *lineariser) travel(route analysis.Places, sure bool) {
 			l.empty(l.Blocks[p])
 		}
 	}
-	if sure || len(others) == 0 || to.sameAs != nil {
+	if sure || len(others) == 0 || to.sameAs != nil || l.runsEagerly(l.Blocks[route[0]]) {
 		l.Jump(to.body)
 		return
 	}

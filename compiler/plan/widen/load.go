@@ -23,6 +23,11 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	case count > 1 && size < 4:
 		return g.loadPacked(p, elem, count)
+	case g.isDenseRows(p, elem, count):
+		whole := g.peekVectors(elem.Type(), g.Lanes*count, p.base, p.shift+p.offsets[0])
+		for i := range elements {
+			elements[i] = g.rearrange(whole, g.vectorCount(elem.Type()), func(lane int) int { return lane*count + i })
+		}
 	case formsRows(elem, count):
 		lanes := g.laneAddresses(p)
 		for i := 0; i < count; i += rowElements {
@@ -57,6 +62,11 @@ func (g *group) tamed(p *place) *place {
 // formsRows reports whether count elements are whole rows.
 func formsRows(elem ssa.Elem, count int) bool {
 	return count%rowElements == 0 && elem.Size() == 4
+}
+
+// isDenseRows reports whether the lanes' rows leave no gap, and are best moved as whole vectors.
+func (g *group) isDenseRows(p *place, elem ssa.Elem, count int) bool {
+	return g.MixesFreely && count == rowElements && elem.Size() == 4 && p.index == nil && isDense(p.offsets, int64(count*elem.Size()))
 }
 
 // packing returns the words in which count narrow elements travel.
@@ -158,8 +168,12 @@ func (g *group) gather(p *place, elem ssa.Elem, offset int64) (vectors []*ssa.Va
 				}
 			}
 		}
+		otherwise := byLane
+		if g.mayBeTwoRuns(p, elem) {
+			otherwise = func() { g.loadRuns(p, i, elem, offset, loaded[0], byLane) }
+		}
 		if p.likelySteps(0) || p.likelySteps(elem.Size()) {
-			g.either([]*ssa.Value{g.isEmpty(g.Op(ssa.OpAnd, p.guess.strays, g.lanesOfVector(i)))}, whole, byLane)
+			g.either([]*ssa.Value{g.isEmpty(g.Op(ssa.OpAnd, p.guess.strays, g.lanesOfVector(i)))}, whole, otherwise)
 		} else {
 			byLane()
 		}

@@ -31,6 +31,7 @@ type place struct {
 	tame func() []*ssa.Value
 
 	guess *regularity // nil unless the index is likely to need no gather
+	fresh bool        // the phase stores there too, and a wide load would wait for narrower stores to retire
 	own   bool        // no other worker touches it, so an inactive lane may be written back unchanged
 }
 

@@ -7,8 +7,9 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// lookAhead is how far beyond a group's bytes those are that it asks for early.
-const lookAhead = 256
+// How far beyond a group's bytes those are that it asks for early. A worker runs neighbouring blocks in turn,
+// so in a grid of one dimension it will come to them however far they are.
+const lookAhead, lookFarAhead = 256, 2048
 
 // prefetch asks for the memory that the threads to the right will want. A kernel written for a GPU
 // touches a line or two of many rows in turn, which is more streams than a processor follows.
@@ -17,8 +18,13 @@ func (g *group) prefetch(locate *ssa.Value, p *place) {
 	if p.index != nil || g.Lanes == 1 || p.offsets[1] <= 0 || p.offsets[1] > 16 || !g.isStream(locate) {
 		return
 	}
-	for offset := int64(0); offset < slices.Max(p.offsets)+min(size, p.offsets[1]); offset += split.CacheLine {
-		g.Emit(ssa.OpPrefetch, ssa.Void, lookAhead+offset, nil, p.base)
+	span := slices.Max(p.offsets) + min(size, p.offsets[1])
+	ahead := max(lookAhead, 2*span)
+	if g.ctaids == [3]bool{true} {
+		ahead = lookFarAhead
+	}
+	for offset := int64(0); offset < span; offset += split.CacheLine {
+		g.Emit(ssa.OpPrefetch, ssa.Void, ahead+offset, nil, p.base)
 	}
 }
 

@@ -37,7 +37,7 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 	return r.pack(r.elem.Type().Vector(len(offsets)), at, 0, r.elem, element)
 }
 
-// fromChunks returns nil unless one or two chunks that may be read hold every lane.
+// fromChunks returns nil unless a few chunks that may be read hold every lane.
 func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
 	t, size, lanes := r.elem.Type().Vector(len(offsets)), int64(r.elem.Size()), int64(len(offsets))
 	low, high := slices.Min(offsets), slices.Max(offsets)
@@ -47,26 +47,34 @@ func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
 	for lanes*size > r.end-r.low && lanes*int64(t.Size()) >= leastMix {
 		lanes /= 2
 	}
-	chunkSize := lanes * size
-	first := min(low, r.end-chunkSize)
-	second := min(max(first+chunkSize, high+r.perLane-chunkSize), r.end-chunkSize)
-	if high+element+size <= first+chunkSize {
-		second = first
+	starts := r.cover(offsets, lanes*size)
+	if len(starts) == 0 || len(starts) > 2 && (!r.MixesFreely || 2*len(starts) > len(offsets) || r.place.fresh) || !allAligned(offsets, int(size)) {
+		return nil
 	}
-	from := make([]int, len(offsets))
-	for lane, offset := range offsets {
-		switch at := offset + element; {
-		case first < r.low || offset%size != 0:
-			return nil
-		case at < first+chunkSize:
-			from[lane] = int((at - first) / size)
-		case at >= second:
-			from[lane] = len(offsets) + int((at-second)/size)
-		default:
-			return nil
+	chunks := make([]*ssa.Value, len(starts))
+	for i, start := range starts {
+		chunks[i] = r.load(t, chunk{start, lanes})
+	}
+	return r.pick(chunks, func(lane int) int {
+		at := offsets[lane] + element
+		i := slices.IndexFunc(starts, func(start int64) bool { return at < start+lanes*size })
+		return i*len(offsets) + int((at-starts[i])/size)
+	})
+}
+
+// cover returns the rising starts of the fewest chunks that hold all the elements of each lane, or nil if no chunk may be read.
+func (r *reader) cover(offsets []int64, chunkSize int64) (starts []int64) {
+	if chunkSize > r.end-r.low {
+		return nil
+	}
+	covered := r.low
+	for _, offset := range slices.Sorted(slices.Values(offsets)) {
+		for covered < offset+r.perLane {
+			starts = append(starts, min(max(offset, covered), r.end-chunkSize))
+			covered = starts[len(starts)-1] + chunkSize
 		}
 	}
-	return r.mix(r.load(t, chunk{first, lanes}), r.load(t, chunk{second, lanes}), func(lane int) int { return from[lane] })
+	return starts
 }
 
 // load returns a vector of type t that starts with c.

@@ -46,6 +46,8 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 		g.scatterIndexed(p, elem, elements)
 	case g.allActive():
 		g.storeAll(p, elem, elements)
+	case g.mayBeEmpty && isOneRun(p, elem, elements):
+		g.storeSome(p, elem, elements)
 	default:
 		g.mostly(g.Op(ssa.OpEq, g.mask, g.allLanes()),
 			func() { g.storeAll(p, elem, elements) },
@@ -55,6 +57,11 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 
 // storeAll stores every lane.
 func (g *group) storeAll(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
+	if count := len(elements); g.isDenseRows(p, elem, count) {
+		sources := slices.Concat(elements...)
+		g.pokeVectors(p.base, p.shift+p.offsets[0], g.rearrange(sources, len(sources), func(i int) int { return i%count*g.Lanes + i/count }))
+		return
+	}
 	for i := range elements[0] {
 		vectors := make([]*ssa.Value, len(elements))
 		for j := range elements {
@@ -110,16 +117,21 @@ func (g *group) storeDense(p *place, offsets []int64, elem ssa.Elem, vectors []*
 	}
 }
 
+// isOneRun reports whether each lane stores one element, right after that of the lane before.
+func isOneRun(p *place, elem ssa.Elem, elements [][]*ssa.Value) bool {
+	return p.index == nil && len(elements) == 1 && isDense(p.offsets, int64(elem.Size()))
+}
+
 // storeSome is storeAll for the active lanes.
 func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
-	if p.index != nil || len(elements) > 1 || !isDense(p.offsets, int64(elem.Size())) || !p.own && elem.Size() < 4 && !g.MasksStores {
+	if !isOneRun(p, elem, elements) || !p.own && elem.Size() < 4 && !g.HasMasks {
 		g.scatter(p, g.mask, elem, elements)
 		return
 	}
 	for i, mask := range g.masksFor(elem.Type(), g.mask) {
 		vector := elements[0][i]
 		offset := p.shift + p.offsets[i*vector.Type.Lanes()]
-		if p.own && !g.MasksStores {
+		if p.own && !g.HasMasks {
 			g.poke(elem, p.base, offset, g.Op(ssa.OpSelect, mask, vector, g.peek(vector.Type, elem, p.base, offset)))
 		} else {
 			g.Emit(ssa.OpPokeMasked, ssa.Void, offset, elem, p.base, vector, mask)
@@ -133,13 +145,17 @@ func (g *group) scatterIndexed(p *place, elem ssa.Elem, elements [][]*ssa.Value)
 	g.Write(left, g.mask)
 	unfit := g.Op(ssa.OpOr, p.guess.strays, g.otherLanes(g.mask))
 	for i := range p.index {
-		g.When(g.isEmpty(g.Op(ssa.OpAnd, unfit, g.lanesOfVector(i))), func() {
+		g.either([]*ssa.Value{g.isEmpty(g.Op(ssa.OpAnd, unfit, g.lanesOfVector(i)))}, func() {
 			base, shift := g.extractedAddresses(p)(i * g.perVector(ssa.I32))
 			parts := len(elements[0]) / len(p.index)
 			for j, vector := range elements[0][i*parts:][:parts] {
 				g.poke(elem, base, shift+int64(j*vector.Type.Lanes()*elem.Size()), vector)
 			}
 			g.Write(left, g.without(g.Read(left), g.lanesOfVector(i)))
+		}, func() {
+			if g.mayBeTwoRuns(p, elem) {
+				g.Write(left, g.storeRuns(p, i, elem, elements[0][i], g.Read(left)))
+			}
 		})
 	}
 	rest := g.Read(left)

@@ -42,8 +42,26 @@ func WideVersion(in Input) (_ Version, ok bool) {
 	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Kernel.Phases, multipliesMatrices) {
 		return version, false
 	}
+	if flat := (Version{Unit: ssa.Wide, Multiple: 1, Flat: true}); version.Multiple < ssa.WarpSize && loopsInRegisters(in, flat) {
+		flat.Widths = chooseWidths(in, flat, ssa.WarpSize)
+		if flat.widest() > version.widest() {
+			version = flat
+		}
+	}
 	_, wrong := version.Prove(in)
 	return version, wrong == nil
+}
+
+// loopsInRegisters reports whether a kernel is one phase with loops, in which lanes only load what is the same for all.
+// Such a loop waits on its own arithmetic, so it gains more from a group that spans rows than the rest loses.
+func loopsInRegisters(in Input, version Version) bool {
+	if len(in.Kernel.Phases) != 1 {
+		return false
+	}
+	g := trialGroup(in, version, in.Kernel.Phases[0], ssa.WarpSize)
+	return len(g.All) > 0 && !g.source.Holds(func(v *ssa.Value) bool {
+		return v.Access() != nil && g.Of(v.Block) != nil && !g.isUniform(v.Address())
+	})
 }
 
 func multipliesMatrices(phase *split.Phase) bool {
@@ -75,6 +93,16 @@ func needsWarps(k *split.Kernel) bool { return slices.ContainsFunc(k.Phases, (*s
 
 // wordsIn returns how many 4-byte elements a unit's vector holds.
 func wordsIn(unit ssa.Unit) int { return unit.VectorBytes / ssa.I32.Size() }
+
+func (v *Version) order(k *split.Kernel) split.Order {
+	switch {
+	case v.Flat:
+		return split.Flat
+	case v.Multiple >= ssa.WarpSize/2 && k.Reads(ssa.TidY) && !v.OneRow:
+		return split.ByColumns
+	}
+	return split.ByRows
+}
 
 func (v *Version) widest() int {
 	most := 1

@@ -33,7 +33,7 @@ func Run(in Input, version Version) *ssa.LanesPlan {
 	w.plan = &ssa.LanesPlan{Func: w.Func, Unit: version.Unit, Multiple: version.Multiple, OneRow: version.OneRow}
 	w.ctaids = ctaidsRead(in.Kernel)
 	w.layOutFrame()
-	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Flat: version.Flat, Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
+	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Order: version.order(in.Kernel), Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
 	driver.Build()
 	in.Tune(w.Func)
 	opt.StepSums(w.Func)
@@ -59,13 +59,15 @@ type group struct {
 	split.Step
 	*analysis.Shapes
 
-	source    *ssa.Func
-	uses      []int  // by the ID of a source value
-	positions []int  // likewise: its index in its block
-	wides     []wide // likewise
-	bundles   map[*ssa.Value]*bundle
-	mask      *ssa.Value
-	thread    *ssa.Value // the linear index of the thread for which lane 0 is working
+	source     *ssa.Func
+	uses       []int  // by the ID of a source value
+	positions  []int  // likewise: its index in its block
+	wides      []wide // likewise
+	bundles    map[*ssa.Value]*bundle
+	mask       *ssa.Value
+	mayBeEmpty bool                // the mask; see eager.go
+	written    map[*ssa.Value]bool // the addresses through which the phase stores
+	thread     *ssa.Value          // the linear index of the thread for which lane 0 is working
 
 	scratchUsed  int
 	nextProducts map[*ssa.Value]*ssa.Value // the products for which values are staged as soon as they exist
@@ -111,11 +113,13 @@ func (g *group) computeUpFront(v *ssa.Value) {
 func (g *group) begin(step split.Step) {
 	count := g.source.ValueCount()
 	g.Step, g.uses, g.wides = step, g.source.UseCounts(), make([]wide, count)
-	g.thread = step.Index
+	g.thread, g.written = step.Index, map[*ssa.Value]bool{}
 	g.positions, g.bundles = make([]int, count), map[*ssa.Value]*bundle{}
 	for _, b := range g.Blocks {
 		for i, v := range b.Values {
-			g.positions[v.ID] = i
+			if g.positions[v.ID] = i; v.Op == ssa.OpStore {
+				g.written[v.Address()] = true
+			}
 		}
 	}
 }

@@ -108,43 +108,45 @@ func _SobelPTX_Sobel_lanes16_wide_setup(t *abi.Thread) {
 	// Line 15.
 	width := t.Ntid.X
 	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
+	i := t.Ntid.Z
+	i2 := width * height
+	i3 := *(*uint32)(unsafe.Add(params, 16))
+	i4 := i3 - 1
 	n := *(*uint64)(params)
 	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i3 := *(*uint32)(unsafe.Add(params, 20))
-	i4 := i3 - 1
+	i5 := *(*uint32)(unsafe.Add(params, 20))
+	i6 := i5 - 1
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
 	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
-	i5 := uint32(n4)
+	i7 := uint32(n4)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
+	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i7 := uint32(n8)
+	i9 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
 	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
-	i8 := uint32(arith.MaxS64(n10, 0))
+	i10 := uint32(arith.MaxS64(n10, 0))
 	n11 := arith.MinS64(n5-n4, 0xfffffffe)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5712)) = i4
 	*(*uint32)(unsafe.Add(frame, 5728)) = height
-	*(*uint32)(unsafe.Add(frame, 5736)) = i5
+	*(*uint32)(unsafe.Add(frame, 5736)) = i7
 	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
 	*(*uint64)(unsafe.Add(frame, 5752)) = n11
-	*(*uint32)(unsafe.Add(frame, 5760)) = i3
-	*(*uint32)(unsafe.Add(frame, 5768)) = i4
-	*(*uint32)(unsafe.Add(frame, 5776)) = i
+	*(*uint32)(unsafe.Add(frame, 5760)) = i2
+	*(*uint32)(unsafe.Add(frame, 5768)) = i3
+	*(*uint32)(unsafe.Add(frame, 5776)) = i5
 	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint64)(unsafe.Add(frame, 5792)) = n6
-	*(*uint64)(unsafe.Add(frame, 5800)) = n2
-	*(*uint32)(unsafe.Add(frame, 5808)) = i7
-	*(*uint32)(unsafe.Add(frame, 5816)) = i8
-	*(*uint64)(unsafe.Add(frame, 5824)) = n9
-	*(*uint64)(unsafe.Add(frame, 5832)) = n
-	*(*uint32)(unsafe.Add(frame, 5840)) = threads
+	*(*uint32)(unsafe.Add(frame, 5792)) = i8
+	*(*uint64)(unsafe.Add(frame, 5800)) = n6
+	*(*uint64)(unsafe.Add(frame, 5808)) = n2
+	*(*uint32)(unsafe.Add(frame, 5816)) = i9
+	*(*uint32)(unsafe.Add(frame, 5824)) = i10
+	*(*uint64)(unsafe.Add(frame, 5832)) = n9
+	*(*uint64)(unsafe.Add(frame, 5840)) = n
+	*(*uint32)(unsafe.Add(frame, 5848)) = i
 }
 
 // _SobelPTX_Sobel_lanes16_wide_begin fills the frame for a block.
@@ -230,43 +232,45 @@ func _SobelPTX_Sobel_lanes16_setup(t *abi.Thread) {
 	// Line 15.
 	width := t.Ntid.X
 	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
+	i := t.Ntid.Z
+	i2 := width * height
+	i3 := *(*uint32)(unsafe.Add(params, 16))
+	i4 := i3 - 1
 	n := *(*uint64)(params)
 	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i3 := *(*uint32)(unsafe.Add(params, 20))
-	i4 := i3 - 1
+	i5 := *(*uint32)(unsafe.Add(params, 20))
+	i6 := i5 - 1
 	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
 	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
-	i5 := uint32(n4)
+	i7 := uint32(n4)
 	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
+	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
 	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i7 := uint32(n8)
+	i9 := uint32(n8)
 	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
 	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
-	i8 := uint32(arith.MaxS64(n10, 0))
+	i10 := uint32(arith.MaxS64(n10, 0))
 	n11 := arith.MinS64(n5-n4, 0xfffffffe)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5712)) = i4
 	*(*uint32)(unsafe.Add(frame, 5728)) = height
-	*(*uint32)(unsafe.Add(frame, 5736)) = i5
+	*(*uint32)(unsafe.Add(frame, 5736)) = i7
 	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
 	*(*uint64)(unsafe.Add(frame, 5752)) = n11
-	*(*uint32)(unsafe.Add(frame, 5760)) = i3
-	*(*uint32)(unsafe.Add(frame, 5768)) = i4
-	*(*uint32)(unsafe.Add(frame, 5776)) = i
+	*(*uint32)(unsafe.Add(frame, 5760)) = i2
+	*(*uint32)(unsafe.Add(frame, 5768)) = i3
+	*(*uint32)(unsafe.Add(frame, 5776)) = i5
 	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint64)(unsafe.Add(frame, 5792)) = n6
-	*(*uint64)(unsafe.Add(frame, 5800)) = n2
-	*(*uint32)(unsafe.Add(frame, 5808)) = i7
-	*(*uint32)(unsafe.Add(frame, 5816)) = i8
-	*(*uint64)(unsafe.Add(frame, 5824)) = n9
-	*(*uint64)(unsafe.Add(frame, 5832)) = n
-	*(*uint32)(unsafe.Add(frame, 5840)) = threads
+	*(*uint32)(unsafe.Add(frame, 5792)) = i8
+	*(*uint64)(unsafe.Add(frame, 5800)) = n6
+	*(*uint64)(unsafe.Add(frame, 5808)) = n2
+	*(*uint32)(unsafe.Add(frame, 5816)) = i9
+	*(*uint32)(unsafe.Add(frame, 5824)) = i10
+	*(*uint64)(unsafe.Add(frame, 5832)) = n9
+	*(*uint64)(unsafe.Add(frame, 5840)) = n
+	*(*uint32)(unsafe.Add(frame, 5848)) = i
 }
 
 // _SobelPTX_Sobel_lanes16_begin fills the frame for a block.
@@ -439,7 +443,7 @@ func _SobelPTX_Sobel_lanes_callout_2(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_SobelPTX_Sobel_lanes16_wide = 1408
-	_spill_SobelPTX_Sobel_lanes16      = 1088
+	_spill_SobelPTX_Sobel_lanes16_wide = 1536
+	_spill_SobelPTX_Sobel_lanes16      = 1152
 	_spill_SobelPTX_Sobel_lanes        = 768
 )
