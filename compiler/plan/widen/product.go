@@ -6,13 +6,9 @@ package widen
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
-
-// sumRegisters is how many vectors of sums are in flight: enough to hide the latency of a multiply and add.
-const sumRegisters = 8
 
 // productAreas is the frame offsets of the arrays that products use. Results have an array of their
 // own, since the operands of the next product may be put in place before they have all been read.
@@ -101,17 +97,24 @@ type multiplier struct {
 	sum   ssa.Type
 
 	blockRows, blockTiles int // the rows of sums that are in registers, and the tiles across
+	strip                 int // how many of those tiles share each vector
+}
+
+// stripTiles returns how many tiles side by side it takes for a row of their sums to fill a vector.
+func stripTiles(unit ssa.Unit, p ssa.Product) int {
+	return max(1, unit.VectorBytes/(ssa.TileRows*p.Factors.Sum().Size()))
 }
 
 func (g *group) product(v *ssa.Value) wide {
 	g.stage(v, func(arg *ssa.Value) bool { return g.nextProducts[arg] != v })
 	p := v.Aux.(ssa.Product)
-	m := multiplier{group: g, Product: p, areas: g.frame.products, sum: p.Factors.Sum(), blockTiles: 1}
-	perRow := ssa.TileRows / g.perVector(m.sum)
-	if perRow == 1 && p.Columns%2 == 0 {
-		m.blockTiles = 2
+	m := multiplier{group: g, Product: p, areas: g.frame.products, sum: p.Factors.Sum(), strip: stripTiles(g.Unit, p)}
+	// Half of the registers hold sums, which hides the latency of a multiply and add.
+	m.blockTiles = m.strip
+	if g.perVector(m.sum) >= ssa.TileRows && p.Columns%(2*m.strip) == 0 {
+		m.blockTiles *= 2
 	}
-	m.blockRows = sumRegisters / perRow / m.blockTiles
+	m.blockRows = min(ssa.TileRows, g.Registers/2*g.perVector(m.sum)/(m.blockTiles*ssa.TileRows))
 
 	g.spend(p.Sums() * p.Depth * p.Factors.TileColumns() * g.vectorCount(m.sum))
 	m.unpack()
@@ -197,9 +200,9 @@ func (m *multiplier) block(tileRow, band, block *ssa.Value) {
 	c = m.advance(m.advance(c, band, m.blockRows*value/ssa.TileRows), block, 2*m.blockTiles*value)
 
 	readC := func(i int) []*ssa.Value {
-		return m.readSums(c, m.areas.operands+int64(((m.Rows+m.Columns)*m.Depth+2*i)*value))
+		return m.readSums(c, m.areas.operands+int64(((m.Rows+m.Columns)*m.Depth+2*i*m.strip)*value))
 	}
-	sums := make([][]*ssa.Variable, m.blockTiles)
+	sums := make([][]*ssa.Variable, m.blockTiles/m.strip)
 	for i := range sums {
 		sums[i] = m.startSums(readC(i))
 	}
@@ -209,7 +212,7 @@ func (m *multiplier) block(tileRow, band, block *ssa.Value) {
 		if m.Saturates {
 			d = m.each(readC(i), func(j int, old *ssa.Value) *ssa.Value { return m.saturatingSum(old, d[j]) })
 		}
-		m.writeSums(c, m.areas.results+int64(2*i*value), d)
+		m.writeSums(c, m.areas.results+int64(2*i*m.strip*value), d)
 	}
 }
 
@@ -232,25 +235,41 @@ func (m *multiplier) saturatingSum(x, y *ssa.Value) *ssa.Value {
 	return m.Op(ssa.OpAdd, m.Op(ssa.OpMinS, m.Op(ssa.OpMaxS, x, least), most), y)
 }
 
-// readSums returns a band of a tile of C, row by row, from its even columns and its odd ones.
+// readSums returns a band of a strip of C, row by row, from the even columns and the odd ones of each tile.
 func (m *multiplier) readSums(base *ssa.Value, offset int64) []*ssa.Value {
-	n := m.blockRows * ssa.QuadLanes
-	vectors := slices.Concat(m.peekVectors(m.sum, n, base, offset), m.peekVectors(m.sum, n, base, offset+int64(valueBytes(m.Product))))
+	n, parts := m.blockRows*ssa.QuadLanes, 2*m.strip
+	var vectors []*ssa.Value
+	for part := range parts {
+		vectors = append(vectors, m.peekVectors(m.sum, n, base, offset+int64(part*valueBytes(m.Product)))...)
+	}
 	return m.rearrange(vectors, len(vectors), func(i int) int {
-		return i/ssa.QuadLanes%2*n + i/ssa.TileRows*ssa.QuadLanes + i%ssa.QuadLanes
+		quad := i / ssa.QuadLanes
+		return quad%parts*n + quad/parts*ssa.QuadLanes + i%ssa.QuadLanes
 	})
 }
 
 // writeSums is the inverse of readSums.
 func (m *multiplier) writeSums(base *ssa.Value, offset int64, rows []*ssa.Value) {
-	for parity := range 2 {
-		m.pokeVectors(base, offset+int64(parity*valueBytes(m.Product)), m.rearrange(rows, len(rows)/2, func(i int) int {
-			return i/ssa.QuadLanes*ssa.TileRows + parity*ssa.QuadLanes + i%ssa.QuadLanes
+	parts := 2 * m.strip
+	for part := range parts {
+		m.pokeVectors(base, offset+int64(part*valueBytes(m.Product)), m.rearrange(rows, len(rows)/parts, func(i int) int {
+			return (i/ssa.QuadLanes*parts+part)*ssa.QuadLanes + i%ssa.QuadLanes
 		}))
 	}
 }
 
-// addTerms adds the products of one tile of A with one of B for each tile of sums.
+// rowOfB returns a row of a strip of B, whose first tile has it at the given place.
+func (m *multiplier) rowOfB(base *ssa.Value, offset int64) []*ssa.Value {
+	if m.strip == 1 {
+		return m.peekVectors(m.sum, ssa.TileRows, base, offset)
+	}
+	half := func(tile int) *ssa.Value {
+		return m.peek(m.sum.Vector(ssa.TileRows), ssa.ElemOf(m.sum), base, offset+int64(tile*m.Depth*tileBytes(m.Product)))
+	}
+	return []*ssa.Value{m.concat(half(0), half(1))}
+}
+
+// addTerms adds the products of one tile of A with one strip of B for each strip of sums.
 func (m *multiplier) addTerms(sums [][]*ssa.Variable, a, b *ssa.Value) {
 	tile, startOfA := tileBytes(m.Product), m.areas.operands
 	if m.Factors.ArePairs() {
@@ -260,7 +279,7 @@ func (m *multiplier) addTerms(sums [][]*ssa.Variable, a, b *ssa.Value) {
 	for k := range m.Factors.TileColumns() {
 		rowsOfB := make([][]*ssa.Value, len(sums))
 		for i := range sums {
-			rowsOfB[i] = m.peekVectors(m.sum, ssa.TileRows, b, m.areas.factors+int64((m.Rows+i)*m.Depth*tile+k*ssa.TileRows*m.sum.Size()))
+			rowsOfB[i] = m.rowOfB(b, m.areas.factors+int64((m.Rows+i*m.strip)*m.Depth*tile+k*ssa.TileRows*m.sum.Size()))
 		}
 		for row := range m.blockRows {
 			x := m.splat(m.peek(m.sum, ssa.ElemOf(m.sum), a, startOfA+int64(row*down+k*across)))

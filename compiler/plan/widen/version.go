@@ -39,7 +39,7 @@ func Versions(in Input) []Version {
 // Odd blocks would leave too many of its lanes idle, so those stay with the narrow unit.
 func WideVersion(in Input) (_ Version, ok bool) {
 	version, ok := alignedVersion(in, ssa.Wide)
-	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Kernel.Phases, multipliesMatrices) {
+	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Kernel.Phases, hasNarrowProduct) {
 		return version, false
 	}
 	if flat := (Version{Unit: ssa.Wide, Multiple: 1, Flat: true}); version.Multiple < ssa.WarpSize && loopsInRegisters(in, flat) {
@@ -64,8 +64,12 @@ func loopsInRegisters(in Input, version Version) bool {
 	})
 }
 
-func multipliesMatrices(phase *split.Phase) bool {
-	return phase.Func.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpProduct })
+// hasNarrowProduct reports whether the rows of a matrix product do not come to whole vectors of the wide unit.
+func hasNarrowProduct(phase *split.Phase) bool {
+	return phase.Func.Holds(func(v *ssa.Value) bool {
+		p, ok := v.Aux.(ssa.Product)
+		return ok && p.Columns%stripTiles(ssa.Wide, p) != 0
+	})
 }
 
 // alignedVersion returns the version in which every group is whole, unless the kernel requires a block that rules it out.
