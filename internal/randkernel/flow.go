@@ -54,6 +54,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).chase, weight: 2},
 	{write: (*generator).readTable, weight: 1},
 	{write: (*generator).useOwn, weight: 6},
+	{write: (*generator).storeIfLess, weight: 2},
 	{write: (*generator).walkOwn, weight: 2},
 	{write: (*generator).useFrame, weight: 3},
 	{write: (*generator).useEither, weight: 1},

@@ -251,7 +251,22 @@ func (g *generator) touch(p pointer, size int) {
 
 func (g *generator) useOwn() {
 	p := g.ownPlane()
-	g.touch(g.maybeGeneric(g.slot(p, pick(g, "0", g.below(p.rows).register))), p.size)
+	oneOfTwo := g.compute(b32, "selp.b32", p.rows-1, 0, g.compute(pred, "setp.lt.u32", "%lane", g.IntN(32)))
+	g.touch(g.maybeGeneric(g.slot(p, pick(g, "0", "0", oneOfTwo, g.below(p.rows).register, g.below(p.rows).register))), p.size)
+}
+
+// storeIfLess writes a store that hangs on what has just been loaded, as in a step of a shortest-path search.
+func (g *generator) storeIfLess() {
+	p, end := g.ownPlane(), g.label()
+	size := min(p.size&-p.size, 4)
+	f, at := format{b32, fmt.Sprint("u", 8*size), size, 1}, g.maybeGeneric(g.slot(p, "0"))
+	old := g.compute(b32, fmt.Sprint("ld", at.space, f), at)
+	g.emit("@%s bra %s", g.compute(pred, "setp.lt"+g.word(".s32 .u32"), old, g.pooled(b32)), end)
+	if g.oneIn(8) { // far outside, which is a fault only if a thread comes here
+		at = at.plus(1 << 24)
+	}
+	g.store(f, at)
+	g.emit("%s:", end)
 }
 
 func (g *generator) walkOwn() {

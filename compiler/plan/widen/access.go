@@ -38,20 +38,19 @@ func (g *group) access(v *ssa.Value) wide {
 // attempt does the accesses of b at p if that is valid, and otherwise in the next best way.
 func (g *group) attempt(b *bundle, p *place) [][]*ssa.Value {
 	var joined joinedResults
-	g.mostlyAll(p.valid, func() { joined.write(g, b.leader, g.touch(b, p)) }, func() {
+	otherwise := func() {
 		var results [][]*ssa.Value
 		if p.byLane != nil {
 			span := b.leader.Args[0].Aux.(*ssa.Span)
 			results = g.attempt(b, p.byLane().shifted(b.members[0].Int-span.Start))
-		} else if g.mayBeEmpty {
-			g.When(g.OpImm(ssa.OpNe, g.mask, 0), func() { g.lookUp(b.leader) })
 		} else {
 			for _, member := range b.members {
 				results = append(results, g.lookUp(member)...)
 			}
 		}
 		joined.write(g, b.leader, results)
-	})
+	}
+	g.mostlyAll(p.valid, func() { joined.write(g, b.leader, g.touch(b, p)) }, func() { g.ifAnyLane(otherwise) })
 	return joined.read(g)
 }
 

@@ -22,12 +22,13 @@ type station struct {
 	body    *ssa.Block
 	mask    *ssa.Value // the lanes that run the body
 	sameAs  *ssa.Block // a block that always runs the same lanes
+	eager   bool       // the body runs even if no lane waits
 }
 
 func (g *group) linearise(entry *ssa.Value) {
 	l := lineariser{group: g, entry: entry, phis: map[*ssa.Value][]*ssa.Variable{}}
 	for _, b := range g.Blocks {
-		l.stations = append(l.stations, station{waiting: &ssa.Variable{Type: ssa.I32}, body: g.NewBlock(), sameAs: g.Reconverges(b)})
+		l.stations = append(l.stations, station{waiting: &ssa.Variable{Type: ssa.I32}, body: g.NewBlock(), sameAs: g.Reconverges(b), eager: g.runsEagerly(b)})
 		for _, phi := range b.Phis() {
 			l.phis[phi] = l.declare(phi)
 		}
@@ -38,7 +39,7 @@ func (g *group) linearise(entry *ssa.Value) {
 	for _, b := range g.Blocks {
 		l.block(b)
 	}
-	g.Block = end
+	g.Block, g.mayBeEmpty = end, false
 }
 
 // declare returns the variables that hold a phi. A varying Pred is a set of lanes, which needs no vector register.
@@ -60,7 +61,7 @@ func (l *lineariser) station(b *ssa.Block) *station { return &l.stations[l.Place
 
 func (l *lineariser) block(b *ssa.Block) {
 	at := l.station(b)
-	l.mayBeEmpty = l.runsEagerly(b)
+	l.mayBeEmpty = at.eager
 	if at.test != nil {
 		l.Block = at.test
 		skip := l.NewBlock()
@@ -201,7 +202,7 @@ func (l *lineariser) travel(route analysis.Places, sure bool) {
 			l.empty(l.Blocks[p])
 		}
 	}
-	if sure || len(others) == 0 || to.sameAs != nil || l.runsEagerly(l.Blocks[route[0]]) {
+	if sure || len(others) == 0 || to.sameAs != nil || to.eager {
 		l.Jump(to.body)
 		return
 	}

@@ -8,6 +8,10 @@ import (
 
 // store writes elements side by side at each active lane's place.
 func (g *group) store(p *place, elem ssa.Elem, elements []*ssa.Value) {
+	if g.mayBeEmpty {
+		g.storeEagerly(p, elem, elements)
+		return
+	}
 	if p.isUniform() {
 		for i, element := range elements {
 			g.poke(elem, p.base, p.shift+p.offsets[0]+int64(i*elem.Size()), g.anyLane(element))
@@ -46,8 +50,6 @@ func (g *group) storeVectors(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 		g.scatterIndexed(p, elem, elements)
 	case g.allActive():
 		g.storeAll(p, elem, elements)
-	case g.mayBeEmpty && isOneRun(p, elem, elements):
-		g.storeSome(p, elem, elements)
 	default:
 		g.mostly(g.Op(ssa.OpEq, g.mask, g.allLanes()),
 			func() { g.storeAll(p, elem, elements) },
