@@ -5,6 +5,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/opt"
@@ -158,6 +159,22 @@ func (k *Kernel) Widen() {
 		right = slices.Insert(right, 0, wide)
 	}
 	k.Lanes = parallel.Map(right, func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
+	k.shareCallees()
+}
+
+// shareCallees makes the versions use one function where their call outs do the same.
+func (k *Kernel) shareCallees() {
+	byText, shared := map[string]*ssa.Func{}, map[*ssa.Func]*ssa.Func{}
+	for _, f := range k.Callees() {
+		text := f.Text()
+		byText[text] = cmp.Or(byText[text], f)
+		shared[f] = byText[text]
+	}
+	for _, version := range k.Lanes {
+		for i, callOut := range version.CallOuts {
+			version.CallOuts[i].Func = shared[callOut.Func]
+		}
+	}
 }
 
 // tune cleans up after a plan has been built.
@@ -172,8 +189,8 @@ func (k *Kernel) tune(f *ssa.Func) {
 func (k *Kernel) Funcs() (funcs []*ssa.Func) {
 	for _, lanes := range k.Lanes {
 		funcs = append(funcs, lanes.Func, lanes.Setup, lanes.Begin)
-		funcs = append(funcs, lanes.Callees()...)
 	}
+	funcs = append(funcs, k.Callees()...)
 	switch {
 	case funcs != nil:
 	case k.Go != nil:

@@ -76,16 +76,18 @@ type LanesPlan struct {
 
 // CallOut is work that a lanes function leaves to Go. Operands and results pass through the frame.
 type CallOut struct {
-	Func *Func    // a block function, which sites may share; nil if the budget has merely run out
+	Func *Func    // a block function, which sites and versions may share; nil if the budget has merely run out
 	Pos  diag.Pos // stands in for the zero positions in Func
 }
 
-// Callees returns the distinct functions of p's call outs, in order of first use.
-func (p *LanesPlan) Callees() (callees []*Func) {
+// Callees returns the distinct functions of the call outs of all versions, in order of first use.
+func (p *Plans) Callees() (callees []*Func) {
 	seen := map[*Func]bool{nil: true}
-	for _, callOut := range p.CallOuts {
-		if !seen[callOut.Func] {
-			seen[callOut.Func], callees = true, append(callees, callOut.Func)
+	for _, version := range p.Lanes {
+		for _, callOut := range version.CallOuts {
+			if !seen[callOut.Func] {
+				seen[callOut.Func], callees = true, append(callees, callOut.Func)
+			}
 		}
 	}
 	return callees

@@ -23,14 +23,14 @@ func init() {
 			Run:      _HeatPTX_Diffuse_lanes32_wide,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout_2, Line: 64},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout_3, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout_3, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_wide_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
 			},
 		},
 		{
@@ -42,14 +42,14 @@ func init() {
 			Run:      _HeatPTX_Diffuse_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_2, Line: 64},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_3, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_3, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
 			},
 		},
 		{
@@ -61,10 +61,10 @@ func init() {
 			Run:      _HeatPTX_Diffuse_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_lanes_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes_callout_2, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes_callout_3, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_4, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout_5, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_4, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_6, Line: 64},
 			},
 		},
 	}
@@ -79,29 +79,29 @@ func init() {
 			Run:      _HeatPTX_Sum_lanes32_wide,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout, Line: 99},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 111},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 121},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 131},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 141},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 151},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 161},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_lanes32_wide_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_3, Line: 176},
 			},
 		},
 		{
@@ -113,29 +113,29 @@ func init() {
 			Run:      _HeatPTX_Sum_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_lanes32_callout, Line: 99},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 111},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 121},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 131},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 141},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 151},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 161},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_lanes32_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_3, Line: 176},
 			},
 		},
 		{
@@ -147,29 +147,29 @@ func init() {
 			Run:      _HeatPTX_Sum_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_lanes_callout, Line: 99},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout_4, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 111},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 121},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 131},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 141},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 151},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 161},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_lanes_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_5, Line: 176},
 			},
 		},
 	}
@@ -232,68 +232,6 @@ func _HeatPTX_Diffuse_lanes32_wide_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Diffuse_lanes32_wide_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_wide_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_wide_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_wide_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_wide_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_wide_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
 // _HeatPTX_Diffuse_lanes32 runs the kernel at line 17 in 256-bit vectors, for one block of a width that is a multiple of 32.
 func _HeatPTX_Diffuse_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
@@ -349,68 +287,6 @@ func _HeatPTX_Diffuse_lanes32_setup(t *abi.Thread) {
 func _HeatPTX_Diffuse_lanes32_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Diffuse_lanes32_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
 }
 
 // _HeatPTX_Diffuse_lanes runs the kernel at line 17 in 256-bit vectors, for one block of any width.
@@ -471,8 +347,70 @@ func _HeatPTX_Diffuse_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Diffuse_lanes_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -492,8 +430,8 @@ func _HeatPTX_Diffuse_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout_2(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -513,8 +451,8 @@ func _HeatPTX_Diffuse_lanes_callout_2(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout_3(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout_6 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_6(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -604,71 +542,6 @@ func _HeatPTX_Sum_lanes32_wide_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Sum_lanes32_wide_callout does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_wide_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_wide_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_wide_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + (lane << 2) + *(*uint32)(unsafe.Add(frame, 76))
-			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
-				t.SharedAt(0, i2, 4, true)
-				panic("unreachable")
-			}
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_wide_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_wide_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
 // _HeatPTX_Sum_lanes32 runs the kernel at line 71 in 256-bit vectors, for one block of a width that is a multiple of 32.
 func _HeatPTX_Sum_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
@@ -738,71 +611,6 @@ func _HeatPTX_Sum_lanes32_setup(t *abi.Thread) {
 func _HeatPTX_Sum_lanes32_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Sum_lanes32_callout does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + (lane << 2) + *(*uint32)(unsafe.Add(frame, 76))
-			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
-				t.SharedAt(0, i2, 4, true)
-				panic("unreachable")
-			}
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
 }
 
 // _HeatPTX_Sum_lanes runs the kernel at line 71 in 256-bit vectors, for one block of any width.
@@ -882,8 +690,8 @@ func _HeatPTX_Sum_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Sum_lanes_callout does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
+// _HeatPTX_Sum_callout does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -893,7 +701,7 @@ func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
 			t.SetThread(i + lane)
 			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
 			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
 		lanes >>= 1
 		lane++
@@ -903,8 +711,8 @@ func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout_2(t *abi.Thread) {
+// _HeatPTX_Sum_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -926,8 +734,50 @@ func _HeatPTX_Sum_lanes_callout_2(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout_3(t *abi.Thread) {
+// _HeatPTX_Sum_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			x := *(*float32)(unsafe.Add(frame, 80))
+			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Sum_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_4(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Sum_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)

@@ -22,9 +22,9 @@ func init() {
 			Run:      _SaxpyPTX_Saxpy_lanes32_wide,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SaxpyPTX_Saxpy_lanes32_wide_callout, Line: 43},
-				{Do: _SaxpyPTX_Saxpy_lanes32_wide_callout, Line: 45},
-				{Do: _SaxpyPTX_Saxpy_lanes32_wide_callout_2, Line: 47},
+				{Do: _SaxpyPTX_Saxpy_callout, Line: 43},
+				{Do: _SaxpyPTX_Saxpy_callout, Line: 45},
+				{Do: _SaxpyPTX_Saxpy_callout_2, Line: 47},
 			},
 		},
 		{
@@ -36,9 +36,9 @@ func init() {
 			Run:      _SaxpyPTX_Saxpy_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SaxpyPTX_Saxpy_lanes32_callout, Line: 43},
-				{Do: _SaxpyPTX_Saxpy_lanes32_callout, Line: 45},
-				{Do: _SaxpyPTX_Saxpy_lanes32_callout_2, Line: 47},
+				{Do: _SaxpyPTX_Saxpy_callout, Line: 43},
+				{Do: _SaxpyPTX_Saxpy_callout, Line: 45},
+				{Do: _SaxpyPTX_Saxpy_callout_2, Line: 47},
 			},
 		},
 		{
@@ -50,9 +50,9 @@ func init() {
 			Run:      _SaxpyPTX_Saxpy_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SaxpyPTX_Saxpy_lanes_callout, Line: 43},
-				{Do: _SaxpyPTX_Saxpy_lanes_callout, Line: 45},
-				{Do: _SaxpyPTX_Saxpy_lanes_callout_2, Line: 47},
+				{Do: _SaxpyPTX_Saxpy_callout_3, Line: 43},
+				{Do: _SaxpyPTX_Saxpy_callout_3, Line: 45},
+				{Do: _SaxpyPTX_Saxpy_callout_4, Line: 47},
 			},
 		},
 	}
@@ -121,47 +121,6 @@ func _SaxpyPTX_Saxpy_lanes32_wide_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
 }
 
-// _SaxpyPTX_Saxpy_lanes32_wide_callout does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes32_wide_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SaxpyPTX_Saxpy_lanes32_wide_callout_2 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes32_wide_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
 // _SaxpyPTX_Saxpy_lanes32 runs the kernel at line 15 in 256-bit vectors, for one block of a width that is a multiple of 32.
 func _SaxpyPTX_Saxpy_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
@@ -223,47 +182,6 @@ func _SaxpyPTX_Saxpy_lanes32_setup(t *abi.Thread) {
 func _SaxpyPTX_Saxpy_lanes32_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
-}
-
-// _SaxpyPTX_Saxpy_lanes32_callout does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes32_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SaxpyPTX_Saxpy_lanes32_callout_2 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes32_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
 }
 
 // _SaxpyPTX_Saxpy_lanes runs the kernel at line 15 in 256-bit vectors, for one block of any width.
@@ -329,8 +247,49 @@ func _SaxpyPTX_Saxpy_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
 }
 
-// _SaxpyPTX_Saxpy_lanes_callout does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes_callout(t *abi.Thread) {
+// _SaxpyPTX_Saxpy_callout does work that the assembly leaves to Go.
+func _SaxpyPTX_Saxpy_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 132))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 128))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SaxpyPTX_Saxpy_callout_2 does work that the assembly leaves to Go.
+func _SaxpyPTX_Saxpy_callout_2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 132))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 128))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SaxpyPTX_Saxpy_callout_3 does work that the assembly leaves to Go.
+func _SaxpyPTX_Saxpy_callout_3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)
@@ -350,8 +309,8 @@ func _SaxpyPTX_Saxpy_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _SaxpyPTX_Saxpy_lanes_callout_2 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_lanes_callout_2(t *abi.Thread) {
+// _SaxpyPTX_Saxpy_callout_4 does work that the assembly leaves to Go.
+func _SaxpyPTX_Saxpy_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 132))
 	lane := uint32(0)

@@ -15,11 +15,9 @@ type helper struct {
 	suffix, purpose string
 }
 
+// helpers returns those of one of a kernel's versions.
 func helpers(plan *ssa.LanesPlan) []helper {
 	all := []helper{{plan.Setup, "_setup", "fills the frame for a launch"}, {plan.Begin, "_begin", "fills the frame for a block"}}
-	for _, fn := range plan.Callees() {
-		all = append(all, helper{fn, "_callout", "does work that the assembly leaves to Go"})
-	}
 	return slices.DeleteFunc(all, func(h helper) bool { return h.fn == nil })
 }
 
@@ -41,6 +39,9 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 			m.name(h.fn, m.kernelName(kernel), version+h.suffix)
 		}
 	}
+	for _, fn := range kernel.Callees() {
+		m.name(fn, m.kernelName(kernel), "_callout")
+	}
 }
 
 // Lanes adds to f the Go side of the assembly, and an init function that offers it to the runtime.
@@ -57,6 +58,9 @@ func (m *Module) Lanes(f *jen.File) {
 	for _, kernel := range m.source.Kernels {
 		for _, plan := range kernel.Lanes {
 			m.declareLanes(f, kernel, plan)
+		}
+		for _, fn := range kernel.Callees() {
+			m.declare(f, fn, blockFunction, "does work that the assembly leaves to Go")
 		}
 	}
 }

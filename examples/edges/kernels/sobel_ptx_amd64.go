@@ -22,24 +22,24 @@ func init() {
 			Run:      _SobelPTX_Sobel_lanes16_wide,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 59},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 66},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 76},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 84},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 89},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 95},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 102},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout, Line: 110},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_2, Line: 121},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 59},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 66},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 76},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 84},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 89},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 95},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 102},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_3, Line: 110},
-				{Do: _SobelPTX_Sobel_lanes16_wide_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout, Line: 59},
+				{Do: _SobelPTX_Sobel_callout, Line: 66},
+				{Do: _SobelPTX_Sobel_callout, Line: 76},
+				{Do: _SobelPTX_Sobel_callout, Line: 84},
+				{Do: _SobelPTX_Sobel_callout, Line: 89},
+				{Do: _SobelPTX_Sobel_callout, Line: 95},
+				{Do: _SobelPTX_Sobel_callout, Line: 102},
+				{Do: _SobelPTX_Sobel_callout, Line: 110},
+				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 59},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 66},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 76},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 84},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 89},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 95},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 102},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 110},
+				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
 			},
 		},
 		{
@@ -51,24 +51,24 @@ func init() {
 			Run:      _SobelPTX_Sobel_lanes16,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 59},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 66},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 76},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 84},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 89},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 95},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 102},
-				{Do: _SobelPTX_Sobel_lanes16_callout, Line: 110},
-				{Do: _SobelPTX_Sobel_lanes16_callout_2, Line: 121},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 59},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 66},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 76},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 84},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 89},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 95},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 102},
-				{Do: _SobelPTX_Sobel_lanes16_callout_3, Line: 110},
-				{Do: _SobelPTX_Sobel_lanes16_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout, Line: 59},
+				{Do: _SobelPTX_Sobel_callout, Line: 66},
+				{Do: _SobelPTX_Sobel_callout, Line: 76},
+				{Do: _SobelPTX_Sobel_callout, Line: 84},
+				{Do: _SobelPTX_Sobel_callout, Line: 89},
+				{Do: _SobelPTX_Sobel_callout, Line: 95},
+				{Do: _SobelPTX_Sobel_callout, Line: 102},
+				{Do: _SobelPTX_Sobel_callout, Line: 110},
+				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 59},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 66},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 76},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 84},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 89},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 95},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 102},
+				{Do: _SobelPTX_Sobel_callout_3, Line: 110},
+				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
 			},
 		},
 		{
@@ -80,15 +80,15 @@ func init() {
 			Run:      _SobelPTX_Sobel_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 59},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 66},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 76},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 84},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 89},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 95},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 102},
-				{Do: _SobelPTX_Sobel_lanes_callout, Line: 110},
-				{Do: _SobelPTX_Sobel_lanes_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 59},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 66},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 76},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 84},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 89},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 95},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 102},
+				{Do: _SobelPTX_Sobel_callout_4, Line: 110},
+				{Do: _SobelPTX_Sobel_callout_5, Line: 121},
 			},
 		},
 	}
@@ -156,68 +156,6 @@ func _SobelPTX_Sobel_lanes16_wide_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
 }
 
-// _SobelPTX_Sobel_lanes16_wide_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_wide_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_lanes16_wide_callout_2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_wide_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_lanes16_wide_callout_3 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_wide_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
 // _SobelPTX_Sobel_lanes16 runs the kernel at line 15 in 256-bit vectors, for one block of a width that is a multiple of 16.
 func _SobelPTX_Sobel_lanes16(frame unsafe.Pointer, resume uint32) uint32
 
@@ -280,68 +218,6 @@ func _SobelPTX_Sobel_lanes16_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
 }
 
-// _SobelPTX_Sobel_lanes16_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_lanes16_callout_2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_lanes16_callout_3 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes16_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
 // _SobelPTX_Sobel_lanes runs the kernel at line 15 in 256-bit vectors, for one block of any width.
 func _SobelPTX_Sobel_lanes(frame unsafe.Pointer, resume uint32) uint32
 
@@ -400,8 +276,70 @@ func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5712)) = t.Ctaid.Y
 }
 
-// _SobelPTX_Sobel_lanes_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes_callout(t *abi.Thread) {
+// _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_callout_2 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout_2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_callout_3 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
+			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_callout_4 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -421,8 +359,8 @@ func _SobelPTX_Sobel_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _SobelPTX_Sobel_lanes_callout_2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_lanes_callout_2(t *abi.Thread) {
+// _SobelPTX_Sobel_callout_5 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
