@@ -60,7 +60,7 @@ func loopsInRegisters(in Input, version Version) bool {
 	}
 	g := trialGroup(in, version, in.Kernel.Phases[0], ssa.WarpSize)
 	return len(g.All) > 0 && !g.source.Holds(func(v *ssa.Value) bool {
-		return v.Access() != nil && g.Of(v.Block) != nil && !g.isUniform(v.Address())
+		return v.Access() != nil && g.Of(v.Block) != nil && (v.Op != ssa.OpLoad || !g.isUniform(v))
 	})
 }
 
