@@ -14,6 +14,26 @@ import (
 func init() {
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
+			Wide:     true,
+			Multiple: 32,
+			Spill:    _spill_HeatPTX_Diffuse_lanes32_wide,
+			Frame:    8576,
+			Setup:    _HeatPTX_Diffuse_lanes32_wide_setup,
+			Begin:    _HeatPTX_Diffuse_lanes32_wide_begin,
+			Run:      _HeatPTX_Diffuse_lanes32_wide,
+			CallOuts: []abi.CallOut{
+				{},
+				{Do: _HeatPTX_Diffuse_callout, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+			},
+		},
+		{
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Diffuse_lanes32,
 			Frame:    8576,
@@ -22,14 +42,14 @@ func init() {
 			Run:      _HeatPTX_Diffuse_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_2, Line: 64},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_3, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes32_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_3, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes32_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
 			},
 		},
 		{
@@ -41,14 +61,49 @@ func init() {
 			Run:      _HeatPTX_Diffuse_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_lanes_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_lanes_callout_2, Line: 54},
-				{Do: _HeatPTX_Diffuse_lanes_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_lanes_callout_3, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout_4, Line: 50},
+				{Do: _HeatPTX_Diffuse_callout_5, Line: 54},
+				{Do: _HeatPTX_Diffuse_callout_4, Line: 60},
+				{Do: _HeatPTX_Diffuse_callout_6, Line: 64},
 			},
 		},
 	}
 	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
+		{
+			Wide:     true,
+			Multiple: 32,
+			Spill:    _spill_HeatPTX_Sum_lanes32_wide,
+			Frame:    9728,
+			Setup:    _HeatPTX_Sum_lanes32_wide_setup,
+			Begin:    _HeatPTX_Sum_lanes32_wide_begin,
+			Run:      _HeatPTX_Sum_lanes32_wide,
+			CallOuts: []abi.CallOut{
+				{},
+				{Do: _HeatPTX_Sum_callout, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
+				{Line: 108},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
+				{Line: 118},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
+				{Line: 128},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
+				{Line: 138},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
+				{Line: 148},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
+				{Line: 158},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
+				{Line: 168},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_3, Line: 176},
+			},
+		},
 		{
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Sum_lanes32,
@@ -58,29 +113,29 @@ func init() {
 			Run:      _HeatPTX_Sum_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_lanes32_callout, Line: 99},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 111},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 121},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 131},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 141},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 151},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 161},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_lanes32_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_lanes32_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_3, Line: 176},
 			},
 		},
 		{
@@ -92,35 +147,92 @@ func init() {
 			Run:      _HeatPTX_Sum_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_lanes_callout, Line: 99},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout_4, Line: 99},
+				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 111},
+				{Do: _HeatPTX_Sum_callout_2, Line: 110},
+				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 121},
+				{Do: _HeatPTX_Sum_callout_2, Line: 120},
+				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 131},
+				{Do: _HeatPTX_Sum_callout_2, Line: 130},
+				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 141},
+				{Do: _HeatPTX_Sum_callout_2, Line: 140},
+				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 151},
+				{Do: _HeatPTX_Sum_callout_2, Line: 150},
+				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 161},
+				{Do: _HeatPTX_Sum_callout_2, Line: 160},
+				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_lanes_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_lanes_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 171},
+				{Do: _HeatPTX_Sum_callout_5, Line: 176},
 			},
 		},
 	}
 }
 
-// _HeatPTX_Diffuse_lanes32 runs the kernel at line 17 in vector lanes, for one block of a width that is a multiple of 32.
+// _HeatPTX_Diffuse_lanes32_wide runs the kernel at line 17 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func _HeatPTX_Diffuse_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+
+// _HeatPTX_Diffuse_lanes32_wide_setup fills the frame for a launch.
+func _HeatPTX_Diffuse_lanes32_wide_setup(t *abi.Thread) {
+	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 17.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := i - 1
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
+	cond := n2&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
+	i3 := uint32(n4)
+	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-31-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
+	n7 := uint64(uintptr(t.Const))
+	cond2 := n&3 == 0
+	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
+	i5 := uint32(n9)
+	n10 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff)-31-n9, 0xfffffffe)
+	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
+	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
+	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5712)) = i
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
+	*(*uint64)(unsafe.Add(frame, 5744)) = n12
+	*(*uint32)(unsafe.Add(frame, 5752)) = i4
+	*(*uint64)(unsafe.Add(frame, 5760)) = n6
+	*(*uint64)(unsafe.Add(frame, 5768)) = n2
+	*(*uint64)(unsafe.Add(frame, 5776)) = n7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i5
+	*(*uint32)(unsafe.Add(frame, 5792)) = i6
+	*(*uint64)(unsafe.Add(frame, 5800)) = n11
+	*(*uint64)(unsafe.Add(frame, 5808)) = n
+	*(*uint32)(unsafe.Add(frame, 5816)) = threads
+}
+
+// _HeatPTX_Diffuse_lanes32_wide_begin fills the frame for a block.
+func _HeatPTX_Diffuse_lanes32_wide_begin(t *abi.Thread) {
+	frame := t.Frame
+	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
+}
+
+// _HeatPTX_Diffuse_lanes32 runs the kernel at line 17 in 256-bit vectors, for one block of a width that is a multiple of 32.
 func _HeatPTX_Diffuse_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Diffuse_lanes32_setup fills the frame for a launch.
@@ -177,69 +289,7 @@ func _HeatPTX_Diffuse_lanes32_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Diffuse_lanes32_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes32_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes32_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes runs the kernel at line 17 in vector lanes, for one block of any width.
+// _HeatPTX_Diffuse_lanes runs the kernel at line 17 in 256-bit vectors, for one block of any width.
 func _HeatPTX_Diffuse_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Diffuse_lanes_setup fills the frame for a launch.
@@ -297,8 +347,70 @@ func _HeatPTX_Diffuse_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Diffuse_lanes_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -318,8 +430,8 @@ func _HeatPTX_Diffuse_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout_2(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -339,8 +451,8 @@ func _HeatPTX_Diffuse_lanes_callout_2(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_lanes_callout_3(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout_6 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout_6(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -359,7 +471,78 @@ func _HeatPTX_Diffuse_lanes_callout_3(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes32 runs the kernel at line 71 in vector lanes, for one block of a width that is a multiple of 32.
+// _HeatPTX_Sum_lanes32_wide runs the kernel at line 71 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func _HeatPTX_Sum_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+
+// _HeatPTX_Sum_lanes32_wide_setup fills the frame for a launch.
+func _HeatPTX_Sum_lanes32_wide_setup(t *abi.Thread) {
+	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line 71.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	n := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
+	i2 := uint32(n3)
+	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-31-n3, 0xfffffffe)
+	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
+	i4 := t.SharedSize
+	i5 := arith.MaxS32(i4-127, 0)
+	i6 := arith.MaxS32(i4-383, 0)
+	i7 := arith.MaxS32(i4-255, 0)
+	i8 := arith.MaxS32(i4-191, 0)
+	i9 := arith.MaxS32(i4-67, 0)
+	i10 := arith.MaxS32(i4-159, 0)
+	i11 := arith.MaxS32(i4-35, 0)
+	i12 := arith.MaxS32(i4-143, 0)
+	i13 := arith.MaxS32(i4-19, 0)
+	i14 := arith.MaxS32(i4-135, 0)
+	i15 := arith.MaxS32(i4-11, 0)
+	n6 := *(*uint64)(params)
+	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
+	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
+	i16 := arith.MaxS32(i4-3, 0)
+	*(*uint32)(unsafe.Add(frame, 5704)) = i
+	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5720)) = i3
+	*(*uint64)(unsafe.Add(frame, 5728)) = n5
+	*(*uint64)(unsafe.Add(frame, 5736)) = n
+	*(*uint32)(unsafe.Add(frame, 5744)) = i5
+	*(*uint32)(unsafe.Add(frame, 5752)) = width
+	*(*uint32)(unsafe.Add(frame, 5760)) = threads
+	*(*uint32)(unsafe.Add(frame, 5768)) = i6
+	*(*uint32)(unsafe.Add(frame, 5776)) = i7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i8
+	*(*uint32)(unsafe.Add(frame, 5792)) = i9
+	*(*uint32)(unsafe.Add(frame, 5800)) = i10
+	*(*uint32)(unsafe.Add(frame, 5808)) = i11
+	*(*uint32)(unsafe.Add(frame, 5816)) = i12
+	*(*uint32)(unsafe.Add(frame, 5824)) = i13
+	*(*uint32)(unsafe.Add(frame, 5832)) = i14
+	*(*uint32)(unsafe.Add(frame, 5840)) = i15
+	*(*uint64)(unsafe.Add(frame, 5848)) = n7
+	*(*uint64)(unsafe.Add(frame, 5856)) = n8
+	*(*uint32)(unsafe.Add(frame, 5864)) = i16
+	*(*uint64)(unsafe.Add(frame, 5872)) = n9
+	*(*uint64)(unsafe.Add(frame, 5880)) = n6
+}
+
+// _HeatPTX_Sum_lanes32_wide_begin fills the frame for a block.
+func _HeatPTX_Sum_lanes32_wide_begin(t *abi.Thread) {
+	frame := t.Frame
+	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
+}
+
+// _HeatPTX_Sum_lanes32 runs the kernel at line 71 in 256-bit vectors, for one block of a width that is a multiple of 32.
 func _HeatPTX_Sum_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Sum_lanes32_setup fills the frame for a launch.
@@ -430,72 +613,7 @@ func _HeatPTX_Sum_lanes32_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Sum_lanes32_callout does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + (lane << 2) + *(*uint32)(unsafe.Add(frame, 76))
-			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
-				t.SharedAt(0, i2, 4, true)
-				panic("unreachable")
-			}
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes32_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes32_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_lanes runs the kernel at line 71 in vector lanes, for one block of any width.
+// _HeatPTX_Sum_lanes runs the kernel at line 71 in 256-bit vectors, for one block of any width.
 func _HeatPTX_Sum_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Sum_lanes_setup fills the frame for a launch.
@@ -572,8 +690,8 @@ func _HeatPTX_Sum_lanes_begin(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
 
-// _HeatPTX_Sum_lanes_callout does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
+// _HeatPTX_Sum_callout does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -583,7 +701,7 @@ func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
 			t.SetThread(i + lane)
 			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
 			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
 		}
 		lanes >>= 1
 		lane++
@@ -593,8 +711,8 @@ func _HeatPTX_Sum_lanes_callout(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout_2(t *abi.Thread) {
+// _HeatPTX_Sum_callout_2 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -616,8 +734,50 @@ func _HeatPTX_Sum_lanes_callout_2(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_lanes_callout_3(t *abi.Thread) {
+// _HeatPTX_Sum_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			x := *(*float32)(unsafe.Add(frame, 80))
+			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Sum_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_4(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Sum_callout_5 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -639,8 +799,10 @@ func _HeatPTX_Sum_lanes_callout_3(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_HeatPTX_Diffuse_lanes32 = 896
-	_spill_HeatPTX_Diffuse_lanes   = 576
-	_spill_HeatPTX_Sum_lanes32     = 512
-	_spill_HeatPTX_Sum_lanes       = 320
+	_spill_HeatPTX_Diffuse_lanes32_wide = 1600
+	_spill_HeatPTX_Diffuse_lanes32      = 896
+	_spill_HeatPTX_Diffuse_lanes        = 576
+	_spill_HeatPTX_Sum_lanes32_wide     = 384
+	_spill_HeatPTX_Sum_lanes32          = 512
+	_spill_HeatPTX_Sum_lanes            = 320
 )
