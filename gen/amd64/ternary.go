@@ -38,12 +38,9 @@ func (s *selector) logic(v *ssa.Value) operand {
 	table := tableOf(v, inputs)
 	var args [3]operand
 	for i := range args {
-		args[i] = s.reg(inputs[min(i, len(inputs)-1)])
+		args[i] = s.reg(inputs[min(i, len(inputs)-1)]) // not arg, since a user may take v in and so read its inputs again
 	}
 	if name := twoInputNames[table]; name != "" && len(inputs) == 2 {
-		if slices.Equal(inputs, v.Args) {
-			args[0], args[1] = s.arg(inputs[0]), s.arg(inputs[1])
-		}
 		return s.commutative(v.Type, name, args[0], args[1])
 	}
 	x, y, z := args[0].overwritten(), args[1].overwritten(), args[2].orMemory().overwritten()

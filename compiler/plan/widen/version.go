@@ -36,7 +36,7 @@ func Versions(in Input) []Version {
 }
 
 // WideVersion returns a version for the wide unit, if one is right and has a use for its vectors.
-// Odd blocks would leave too many of its lanes idle, so those stay with the narrow unit.
+// Odd rows would leave too many of its lanes idle, so unless its groups span rows, those stay with the narrow unit.
 func WideVersion(in Input) (_ Version, ok bool) {
 	version, ok := alignedVersion(in, ssa.Wide)
 	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Kernel.Phases, hasNarrowProduct) {

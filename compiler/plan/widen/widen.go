@@ -65,7 +65,7 @@ type group struct {
 	wides      []wide // likewise
 	bundles    map[*ssa.Value]*bundle
 	mask       *ssa.Value
-	mayBeEmpty bool                // the mask; see eager.go
+	mayBeEmpty bool                // the mask may have no lanes; see eager.go
 	written    map[*ssa.Value]bool // the addresses through which the phase stores
 	thread     *ssa.Value          // the linear index of the thread for which lane 0 is working
 
@@ -117,7 +117,8 @@ func (g *group) begin(step split.Step) {
 	g.positions, g.bundles = make([]int, count), map[*ssa.Value]*bundle{}
 	for _, b := range g.Blocks {
 		for i, v := range b.Values {
-			if g.positions[v.ID] = i; v.Op == ssa.OpStore {
+			g.positions[v.ID] = i
+			if v.Op == ssa.OpStore {
 				g.written[v.Address()] = true
 			}
 		}

@@ -1199,7 +1199,8 @@ b14:
 	MOVL $2, ret+16(FP)
 	JMP save
 resume2:
-	VPANDD 128(DI), Z5, Z7
+	VMOVUPS 128(DI), Z7
+	VPANDD Z5, Z7, Z7
 	MOVQ 5800(DI), R14
 	JMP b15
 b17:
@@ -1211,7 +1212,8 @@ b17:
 	MOVL $3, ret+16(FP)
 	JMP save
 resume3:
-	VPANDD 128(DI), Z5, Z8
+	VMOVUPS 128(DI), Z8
+	VPANDD Z5, Z8, Z8
 	JMP b18
 b20:
 	MOVL AX, 64(DI) // line 76
@@ -1222,7 +1224,8 @@ b20:
 	MOVL $4, ret+16(FP)
 	JMP save
 resume4:
-	VPANDD 128(DI), Z5, Z9
+	VMOVUPS 128(DI), Z9
+	VPANDD Z5, Z9, Z9
 	JMP b21
 b23:
 	MOVL AX, 64(DI) // line 84
@@ -1233,7 +1236,8 @@ b23:
 	MOVL $5, ret+16(FP)
 	JMP save
 resume5:
-	VPANDD 128(DI), Z5, Z10
+	VMOVUPS 128(DI), Z10
+	VPANDD Z5, Z10, Z10
 	JMP b24
 b26:
 	MOVL AX, 64(DI) // line 89
@@ -1244,7 +1248,8 @@ b26:
 	MOVL $6, ret+16(FP)
 	JMP save
 resume6:
-	VPANDD 128(DI), Z5, Z13
+	VMOVUPS 128(DI), Z13
+	VPANDD Z5, Z13, Z13
 	JMP b27
 b29:
 	MOVL AX, 64(DI) // line 95
@@ -1255,7 +1260,8 @@ b29:
 	MOVL $7, ret+16(FP)
 	JMP save
 resume7:
-	VPANDD 128(DI), Z5, Z13
+	VMOVUPS 128(DI), Z13
+	VPANDD Z5, Z13, Z13
 	JMP b30
 b32:
 	MOVL AX, 64(DI) // line 102
@@ -1266,7 +1272,8 @@ b32:
 	MOVL $8, ret+16(FP)
 	JMP save
 resume8:
-	VPANDD 128(DI), Z5, Z15
+	VMOVUPS 128(DI), Z15
+	VPANDD Z5, Z15, Z15
 	JMP b33
 b35:
 	MOVL AX, 64(DI) // line 110
@@ -1277,7 +1284,8 @@ b35:
 	MOVL $9, ret+16(FP)
 	JMP save
 resume9:
-	VPANDD 128(DI), Z5, Z10
+	VMOVUPS 128(DI), Z10
+	VPANDD Z5, Z10, Z10
 	JMP b36
 b39:
 	KMOVD AX, K1 // line 121
@@ -1303,7 +1311,8 @@ b51:
 	MOVL $11, ret+16(FP)
 	JMP save
 resume11:
-	VPANDD 192(DI), Z5, Z8
+	VMOVUPS 192(DI), Z8
+	VPANDD Z5, Z8, Z8
 	MOVQ CX, -48(DI)
 	MOVQ R13, -40(DI)
 	MOVQ 5800(DI), R15
@@ -1319,7 +1328,8 @@ b61:
 	MOVL $12, ret+16(FP)
 	JMP save
 resume12:
-	VPANDD 192(DI), Z5, Z10
+	VMOVUPS 192(DI), Z10
+	VPANDD Z5, Z10, Z10
 	JMP b62
 b71:
 	MOVQ -40(DI), R13
@@ -1332,7 +1342,8 @@ b71:
 	MOVL $13, ret+16(FP)
 	JMP save
 resume13:
-	VPANDD 192(DI), Z5, Z15
+	VMOVUPS 192(DI), Z15
+	VPANDD Z5, Z15, Z15
 	JMP b72
 b81:
 	MOVQ -40(DI), R13
@@ -1345,7 +1356,8 @@ b81:
 	MOVL $14, ret+16(FP)
 	JMP save
 resume14:
-	VPANDD 192(DI), Z5, Z16
+	VMOVUPS 192(DI), Z16
+	VPANDD Z5, Z16, Z16
 	JMP b82
 b91:
 	MOVQ -40(DI), R13
@@ -1358,7 +1370,8 @@ b91:
 	MOVL $15, ret+16(FP)
 	JMP save
 resume15:
-	VPANDD 192(DI), Z5, Z9
+	VMOVUPS 192(DI), Z9
+	VPANDD Z5, Z9, Z9
 	JMP b92
 b101:
 	MOVQ -40(DI), R13
@@ -1371,7 +1384,8 @@ b101:
 	MOVL $16, ret+16(FP)
 	JMP save
 resume16:
-	VPANDD 192(DI), Z5, Z10
+	VMOVUPS 192(DI), Z10
+	VPANDD Z5, Z10, Z10
 	JMP b102
 b111:
 	MOVQ -40(DI), R13
@@ -1384,7 +1398,8 @@ b111:
 	MOVL $17, ret+16(FP)
 	JMP save
 resume17:
-	VPANDD 192(DI), Z5, Z13
+	VMOVUPS 192(DI), Z13
+	VPANDD Z5, Z13, Z13
 	JMP b112
 b121:
 	MOVQ -40(DI), R13
@@ -1397,7 +1412,8 @@ b121:
 	MOVL $18, ret+16(FP)
 	JMP save
 resume18:
-	VPANDD 192(DI), Z5, Z7
+	VMOVUPS 192(DI), Z7
+	VPANDD Z5, Z7, Z7
 	JMP b122
 b125:
 	KMOVD -40(DI), K1 // line 121
