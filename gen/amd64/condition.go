@@ -157,6 +157,9 @@ func (s *selector) choose(v *ssa.Value) operand {
 		return clamped
 	}
 	if s.classOf(v.Type) == s.vector {
+		if s.evex() {
+			return s.merge(v)
+		}
 		return s.blend(v)
 	}
 	cond, then, otherwise := s.condition(v.Args[0]), v.Args[1], v.Args[2]

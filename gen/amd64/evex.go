@@ -8,7 +8,7 @@ import (
 
 // This file selects what AVX-512 does with its mask registers. Bits of one beyond its lanes may hold anything.
 
-// withMaskRegisters selects v if it makes, moves or obeys a mask.
+// withMaskRegisters selects v if it makes or moves a mask, or reaches memory under one.
 func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	switch {
 	case v.Op == ssa.OpMaskBits:
@@ -18,11 +18,6 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	case v.Op == ssa.OpPokeMasked:
 		s.effect(s.maskedPoke(v))
 		return operand{}, true
-	case v.Op == ssa.OpSelect && s.classOf(v.Type) == s.vector:
-		if clamped, ok := s.clamp(v); ok {
-			return clamped, true
-		}
-		return s.merge(v), true
 	case !isMask(v.Type):
 		return operand{}, false
 	case v.Op.Has(ssa.Compares):

@@ -155,11 +155,14 @@ func (s *selector) scalarNot(v *ssa.Value) operand {
 
 // rotation matches x<<n | x>>(width-n), in which the bits could as well be added or exclusive-ored.
 func rotation(v *ssa.Value) (x *ssa.Value, left int64, ok bool) {
+	if v.Op != ssa.OpOr && v.Op != ssa.OpXor && v.Op != ssa.OpAdd {
+		return nil, 0, false
+	}
 	up, down := v.Args[0], v.Args[1]
 	if up.Op == ssa.OpShrU {
 		up, down = down, up
 	}
-	if v.Op == ssa.OpAnd || up.Op != ssa.OpShl || down.Op != ssa.OpShrU || up.Args[0] != down.Args[0] {
+	if up.Op != ssa.OpShl || down.Op != ssa.OpShrU || up.Args[0] != down.Args[0] {
 		return nil, 0, false
 	}
 	count, known := up.Args[1].Const()

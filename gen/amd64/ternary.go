@@ -64,7 +64,7 @@ func (s *selector) logicInputs(v *ssa.Value) []*ssa.Value {
 // lookFurther replaces an input by its own operands, if that removes an operation. Otherwise it returns nil.
 func (s *selector) lookFurther(inputs []*ssa.Value) []*ssa.Value {
 	for i, input := range inputs {
-		if !isBitwise(input) || input.Op != ssa.OpNot && !s.isPrivate(input) || isRotation(input) {
+		if _, _, rotates := rotation(input); rotates || !isBitwise(input) || input.Op != ssa.OpNot && !s.isPrivate(input) {
 			continue
 		}
 		next := slices.Delete(slices.Clone(inputs), i, i+1)
@@ -78,14 +78,6 @@ func (s *selector) lookFurther(inputs []*ssa.Value) []*ssa.Value {
 		}
 	}
 	return nil
-}
-
-func isRotation(v *ssa.Value) bool {
-	if v.Op != ssa.OpOr && v.Op != ssa.OpXor && v.Op != ssa.OpAdd {
-		return false
-	}
-	_, _, ok := rotation(v)
-	return ok
 }
 
 func tableOf(v *ssa.Value, inputs []*ssa.Value) truthTable {

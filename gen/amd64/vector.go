@@ -14,14 +14,12 @@ var vectorNames = map[ssa.Op]string{
 
 // vectorOp selects arithmetic on vectors of integers, and on masks.
 func (s *selector) vectorOp(v *ssa.Value) operand {
-	if isRotation(v) {
-		if x, left, _ := rotation(v); s.evex() {
-			return s.op(v.Type, "VPROL"+laneSuffix(v.Type), imm(left), s.reg(x).orMemory())
-		} else if left%8 == 0 {
-			return s.rotateBytes(v.Type, s.reg(x), int(left/8))
-		}
-	}
-	if isBitwise(v) && s.evex() && !isMask(v.Type) {
+	switch x, left, rotates := rotation(v); {
+	case rotates && s.evex():
+		return s.op(v.Type, "VPROL"+laneSuffix(v.Type), imm(left), s.reg(x).orMemory())
+	case rotates && left%8 == 0:
+		return s.rotateBytes(v.Type, s.reg(x), int(left/8))
+	case isBitwise(v) && s.evex() && !isMask(v.Type):
 		return s.logic(v)
 	}
 	switch v.Op {
