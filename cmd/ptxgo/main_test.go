@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 			goMod := "module demo\n\ngo 1.25.0\n\nrequire github.com/ptxgo/ptxgo v0.0.0\n\nreplace github.com/ptxgo/ptxgo => " + root + "\n"
 			return os.WriteFile(filepath.Join(env.WorkDir, "go.mod"), []byte(goMod), 0o666)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "keeps-api": keepsAPI},
 	}
 	if err := gotooltest.Setup(&params); err != nil {
 		t.Fatal(err)

@@ -10,8 +10,8 @@ import (
 	"unsafe"
 )
 
-// If this does not compile, the runtime is older than the ptxgo that generated this file.
-const _ = abi.UpgradePtxgoInGoModForVersion1
+// If this does not compile, the runtime does not match the ptxgo that generated this file.
+const _ = abi.UpgradePtxgoInGoModForVersion2
 
 // Saxpy launches the kernel saxpy, and returns when it has finished.
 //

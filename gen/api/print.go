@@ -9,7 +9,7 @@ import (
 )
 
 // runtimeVersion is the constant of package abi that marks the oldest runtime which can run what ptxgo generates.
-const runtimeVersion = "UpgradePtxgoInGoModForVersion1"
+const runtimeVersion = "UpgradePtxgoInGoModForVersion2"
 
 // A Declaration is an exported name in the API.
 type Declaration struct {
@@ -58,7 +58,7 @@ func (k *Kernel) takesSlices() bool {
 // Print adds the API to f. The variable called descriptor holds the module's abi.Module.
 func (m *Module) Print(f *jen.File, descriptor string) {
 	f.ImportNames(map[string]string{abiPath: "abi", ptxPath: "ptx"})
-	comment(f, "If this does not compile, the runtime is older than the ptxgo that generated this file.")
+	comment(f, "If this does not compile, the runtime does not match the ptxgo that generated this file.")
 	f.Const().Id("_").Op("=").Qual(abiPath, runtimeVersion).Line()
 	for _, k := range m.typedKernels() {
 		m.printFunction(f, k)

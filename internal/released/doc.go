@@ -1,2 +1,2 @@
-// Package released holds the test that the runtime keeps every name that programs and generated code may have used.
+// Package released holds the test that the runtime keeps every name that a release has promised.
 package released

@@ -1,6 +1,7 @@
 package released
 
 import (
+	"flag"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -8,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/ptxgo/ptxgo/internal/golden"
 )
 
 const (
@@ -17,7 +16,12 @@ const (
 	list    = "testdata/runtime.txt"
 )
 
-// TestRuntimeOnlyGrows covers what the frozen package does not happen to use.
+// frozen names the packages of the runtime whose names are promised. Packages abi and arith join it
+// when the version of generated code that they serve is released.
+var frozen = []string{"ptx"}
+
+var record = flag.Bool("release", false, "add the runtime's new names to the list, after which they can never be taken back")
+
 func TestRuntimeOnlyGrows(t *testing.T) {
 	text, err := os.ReadFile(list)
 	if err != nil {
@@ -29,15 +33,17 @@ func TestRuntimeOnlyGrows(t *testing.T) {
 			t.Errorf("this has changed or gone, which breaks code that uses it: %s", feature)
 		}
 	}
-	if !t.Failed() { // so that -update can only add
-		golden.File(t, list, strings.Join(current, "\n")+"\n")
+	if *record && !t.Failed() {
+		if err := os.WriteFile(list, []byte(strings.Join(current, "\n")+"\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
 // features returns a line for each exported name, field and method, in order.
 func features(t *testing.T) (lines []string) {
 	source := importer.ForCompiler(token.NewFileSet(), "source", nil)
-	for _, base := range []string{"abi", "arith", "ptx"} {
+	for _, base := range frozen {
 		p, err := source.Import(runtime + base)
 		if err != nil {
 			t.Fatal(err)

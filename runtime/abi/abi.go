@@ -1,7 +1,7 @@
 // Package abi is what the code that ptxgo generates calls. Programs use package ptx instead.
 //
-// Go picks one version of this package for a whole program, so it must run the code that every older
-// ptxgo has generated: names are added here, and never changed or removed.
+// Go picks one version of this package for a whole program. Once a version of generated code is released, the names that
+// it uses may therefore only be added to. Version 2 is not released yet.
 //
 // A generated file describes its module in a [Module], which is constant data. Each of its functions
 // takes a [Thread], whose fields and methods give it:
@@ -33,10 +33,6 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
-
-// UpgradePtxgoInGoModForVersion1 is mentioned by every generated file. A release whose output needs more of the
-// runtime adds the next such constant, so that building it against an older runtime fails with that name as the advice.
-const UpgradePtxgoInGoModForVersion1 = true
 
 type (
 	// Module describes a translated PTX module.
