@@ -14,17 +14,24 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+
+	"github.com/ptxgo/ptxgo/compiler/container"
 )
 
 // Options controls generation. The zero value generates every kernel into a package called kernels.
 type Options struct {
 	// Package is the name of the Go package.
 	Package string
+	// Dir is the folder that the package is for. If it is set, generated files say where their input lies from there,
+	// which helps [Package.Write] to tell inputs of the same name apart.
+	Dir string
 	// Name replaces the input's name in the names of files and of the module's type. It needs a single input.
 	Name string
 	// Arch picks the PTX for one architecture from a fatbin: 80 for sm_80.
 	// If it is 0, the newest that can be translated is taken.
 	Arch int
+	// Variant completes Arch, for sm_90a and the like.
+	Variant container.Variant
 	// Kernels picks kernels by their PTX, C++ or Go names. If it is empty, all are generated.
 	Kernels []string
 	// Signatures name kernels and type their parameters, as in "saxpy(n int32, a float32, x, y []float32)".

@@ -2,7 +2,6 @@ package gen
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -46,7 +45,9 @@ type module struct {
 	api.Module
 	syntax *syntax.File
 	input  string // the input's name, without its folder
-	origin string // the input and any name given to it: regenerating replaces the files with this origin
+	source Input
+	unit   string // which of the input's modules it is
+	origin origin // regenerating replaces the files with this origin
 }
 
 // compile compiles each module in the input.
@@ -61,10 +62,10 @@ func (in Input) compile(opts *Options, picker *picker) ([]*module, error) {
 	}
 	var modules []*module
 	for _, unit := range units {
-		m := &module{input: filepath.Base(in.Name), origin: api.Printable(filepath.Base(in.Name))}
+		m := &module{input: filepath.Base(in.Name), source: in, unit: unit.Unit, origin: origin{path: in.pathFrom(opts.Dir)}}
 		m.Name, m.Untyped = fileSafe(cmp.Or(opts.Name, stem(m.input))+" "+stem(unit.Unit)), opts.Untyped
 		if opts.Name != "" {
-			m.origin += " as " + fileSafe(opts.Name)
+			m.origin.name = fileSafe(opts.Name)
 		}
 		if err := m.compileNewest(unit.Targets, opts, picker); err != nil {
 			return nil, err
@@ -90,24 +91,6 @@ func stem(name string) string {
 // fileSafe returns name as the start of a file name that the go command accepts and does not skip.
 func fileSafe(name string) string {
 	return cmp.Or(strings.Trim(unsafeRuns.ReplaceAllString(name, "_"), "_-"), "kernels")
-}
-
-// compileNewest compiles the newest target that can be translated. If none can, it returns the error of the newest.
-func (m *module) compileNewest(targets []container.Target, opts *Options, picker *picker) error {
-	var first error
-	var archs []string
-	for _, target := range targets {
-		archs = append(archs, fmt.Sprint("sm_", target.Arch))
-		if opts.Arch != 0 && target.Arch != 0 && target.Arch != opts.Arch {
-			continue
-		}
-		err := m.compile(target, opts, picker)
-		if err == nil {
-			return nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return cmp.Or(first, fmt.Errorf("%s: no PTX for sm_%d, only for %s", m.input, opts.Arch, strings.Join(archs, ", ")))
 }
 
 func (m *module) compile(target container.Target, opts *Options, picker *picker) (err error) {

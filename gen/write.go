@@ -21,7 +21,8 @@ type update struct {
 // Write makes the folder dir hold the package's files, and removes those that an earlier run generated
 // from the same inputs and that are no longer needed.
 //
-// It changes nothing if that would overwrite a file that ptxgo did not write, or give a package that cannot be built.
+// It changes nothing if that would overwrite a file that ptxgo did not write or that came from another input,
+// or give a package that cannot be built.
 func (p *Package) Write(dir string) error {
 	u, err := p.plan(dir)
 	if err != nil {
@@ -68,7 +69,10 @@ func (p *Package) plan(path string) (update, error) {
 		return update{}, err
 	}
 	var u update
-	replaced := p.replaced(dir)
+	replaced, err := p.replaced(dir)
+	if err != nil {
+		return update{}, err
+	}
 	for _, old := range dir.files {
 		switch needed := slices.ContainsFunc(p.Files, func(f File) bool { return f.Name == old.name }); {
 		case !replaced[old.name] || !isGenerated(old.data):
@@ -100,7 +104,8 @@ func (p *Package) plan(path string) (update, error) {
 }
 
 // replaced returns the names of the files that belong to the package's modules, now or in an earlier run.
-func (p *Package) replaced(dir *folder) map[string]bool {
+// It is an error if one of them is the output of another input.
+func (p *Package) replaced(dir *folder) (map[string]bool, error) {
 	names := map[string]bool{}
 	claim := func(module string) {
 		for _, suffix := range []string{goSuffix, asmSuffix, stubSuffix} {
@@ -110,12 +115,17 @@ func (p *Package) replaced(dir *folder) map[string]bool {
 	for _, m := range p.modules {
 		claim(m.Name)
 		for _, old := range dir.files {
-			if name, ok := strings.CutSuffix(old.name, goSuffix); ok && bytes.HasPrefix(old.data, []byte("// "+m.header())) {
-				claim(name)
+			name, ok := strings.CutSuffix(old.name, goSuffix)
+			if !ok || !isGenerated(old.data) || name != m.Name && !m.origin.namesake(old.origin()) {
+				continue
 			}
+			if err := m.checkReplaces(dir.path, old); err != nil {
+				return nil, err
+			}
+			claim(name)
 		}
 	}
-	return names
+	return names, nil
 }
 
 // checkNeighbour reports if a file that stays in the folder cannot be built together with the package's.

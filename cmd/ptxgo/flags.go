@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ptxgo/ptxgo/compiler/container"
 	"github.com/ptxgo/ptxgo/gen"
 )
 
@@ -20,7 +21,9 @@ type commandLine struct {
 	opts  gen.Options
 }
 
-var archPattern = regexp.MustCompile(`^(?:sm_|compute_)?([1-9]\d{1,2})[af]?$`)
+var archPattern = regexp.MustCompile(`^(?:sm_|compute_)?([1-9]\d{1,2})([af]?)$`)
+
+var variants = map[string]container.Variant{"f": container.Family, "a": container.Specific}
 
 func newCommandLine(name, usage string) *commandLine {
 	c := &commandLine{FlagSet: flag.NewFlagSet(name, flag.ContinueOnError), usage: usage}
@@ -30,6 +33,7 @@ func newCommandLine(name, usage string) *commandLine {
 		if match == nil {
 			return errors.New("want a name such as sm_80")
 		}
+		c.opts.Variant = variants[match[2]]
 		c.opts.Arch, err = strconv.Atoi(match[1])
 		return err
 	})

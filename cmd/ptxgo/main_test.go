@@ -35,10 +35,14 @@ var goEnv = []string{"GOSUMDB=off", "GOWORK=off", "GOFLAGS=-mod=mod -trimpath -b
 // TestScripts runs testdata/*.txtar, each in a module that uses the checkout at $ROOT.
 func TestScripts(t *testing.T) {
 	root := root(t)
+	modules, err := exec.Command("go", "env", "GOMODCACHE").Output() // for scripts that build ptxgo as a tool
+	if err != nil {
+		t.Fatal(err)
+	}
 	params := testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, "ROOT="+root, "GOPROXY=off"), goEnv...)
+			env.Vars = append(append(env.Vars, "ROOT="+root, "GOPROXY=off", "GOMODCACHE="+strings.TrimSpace(string(modules))), goEnv...)
 			goMod := "module demo\n\ngo 1.25.0\n\nrequire github.com/ptxgo/ptxgo v0.0.0\n\nreplace github.com/ptxgo/ptxgo => " + root + "\n"
 			return os.WriteFile(filepath.Join(env.WorkDir, "go.mod"), []byte(goMod), 0o666)
 		},

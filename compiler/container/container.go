@@ -25,7 +25,7 @@ type Module struct {
 	// Unit tells the modules of one input apart. It is the name of an archive member or of a C array,
 	// or else a number that counts from 1. It is empty when the input has one module and is no archive.
 	Unit string
-	// Targets holds the module's PTX for each architecture, newest first. It is never empty.
+	// Targets holds the module's PTX for each architecture, newest first and then by falling variant. It is never empty.
 	Targets []Target
 }
 
@@ -36,6 +36,8 @@ type Target struct {
 	Name string
 	// Arch is 80 for sm_80, or 0 if no fatbin says.
 	Arch int
+	// Variant is the letter after that number.
+	Variant Variant
 
 	unpack func() ([]byte, error)
 }
@@ -118,11 +120,13 @@ func (x *extractor) label(name string, keepUnits bool) {
 		} else if len(x.modules) == 1 && !keepUnits {
 			m.Unit = ""
 		}
-		slices.SortStableFunc(m.Targets, func(a, b Target) int { return cmp.Compare(b.Arch, a.Arch) })
+		slices.SortStableFunc(m.Targets, func(a, b Target) int {
+			return cmp.Or(cmp.Compare(b.Arch, a.Arch), cmp.Compare(b.Variant, a.Variant))
+		})
 		for j := range m.Targets {
 			where := "PTX"
 			if arch := m.Targets[j].Arch; arch != 0 {
-				where = archName(arch)
+				where = ArchName(arch, m.Targets[j].Variant)
 			}
 			if m.Unit != "" {
 				where = m.Unit + ", " + where
@@ -132,15 +136,13 @@ func (x *extractor) label(name string, keepUnits bool) {
 	}
 }
 
-func archName(arch int) string { return fmt.Sprint("sm_", arch) }
-
 func (x *extractor) whyEmpty() string {
 	switch {
 	case len(x.machineCode) > 0:
 		slices.Sort(x.machineCode)
 		var names []string
 		for _, arch := range slices.Compact(x.machineCode) {
-			names = append(names, archName(arch))
+			names = append(names, ArchName(arch, Baseline))
 		}
 		return fmt.Sprintf("it holds only machine code, for %s; embed PTX with nvcc -gencode arch=compute_%d,code=compute_%[2]d",
 			strings.Join(names, ", "), slices.Max(x.machineCode))

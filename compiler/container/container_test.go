@@ -25,6 +25,7 @@ var samples = map[string][]string{
 	"fatbin_many_targets/kernels.fatbin":       {"kernels.fatbin(sm_90)", "kernels.fatbin(sm_80)", "kernels.fatbin(sm_75)"},
 	"fatbin_named_entries/kernels.fatbin":      {"kernels.fatbin(sm_75)"},
 	"fatbin_plain/kernels.fatbin":              {"kernels.fatbin(sm_75)"},
+	"fatbin_sm90a/fatbin_sm90a.fatbin":         {"fatbin_sm90a.fatbin(sm_90a)", "fatbin_sm90a.fatbin(sm_90)"},
 	"fatbin_zstd/kernels.fatbin":               {"kernels.fatbin(sm_75)"},
 	"header_and_definition/scramble_ptxdump.h": {"scramble_ptxdump.h(PTX)"},
 	"host_object/kernels.o":                    {"kernels.o(sm_75)"},
@@ -75,6 +76,16 @@ func TestBuildProducts(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestVariantsComeFirst(t *testing.T) {
+	with := func(flags uint64) []byte {
+		return entry(entryHeader{Kind: kindPTX, Arch: 100, Flags: flags}, []byte(tinyPTX))
+	}
+	names, _, err := texts("k", fatbin(with(0), with(flagFamily), plainEntry(120), with(flagSpecific)))
+	if want := []string{"k(sm_120)", "k(sm_100a)", "k(sm_100f)", "k(sm_100)"}; err != nil || !cmp.Equal(names, want) {
+		t.Errorf("got %q, %v; want %q", names, err, want)
 	}
 }
 

@@ -42,7 +42,20 @@ const (
 
 	flagLZ4  = 0x2000
 	flagZstd = 0x8000
+
+	flagSpecific = 0x100000
+	flagFamily   = 0x200000
 )
+
+func (h entryHeader) variant() Variant {
+	switch {
+	case h.Flags&flagSpecific != 0:
+		return Specific
+	case h.Flags&flagFamily != 0:
+		return Family
+	}
+	return Baseline
+}
 
 var errCutShort = errors.New("the fatbin is cut short or damaged")
 
@@ -92,7 +105,7 @@ func (x *extractor) entries(unit string, data []byte) error {
 		switch h.Kind {
 		case kindPTX:
 			unpack := func() ([]byte, error) { return x.unpack(h, payload) }
-			module.Targets = append(module.Targets, Target{Arch: int(h.Arch), unpack: unpack})
+			module.Targets = append(module.Targets, Target{Arch: int(h.Arch), Variant: h.variant(), unpack: unpack})
 		case kindCubin:
 			x.machineCode = append(x.machineCode, int(h.Arch))
 		}

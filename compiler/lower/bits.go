@@ -109,11 +109,6 @@ func (in *instr) fieldOperand(n value) value {
 
 func extractField(in *instr) value {
 	position, length := in.fieldOperand(in.b), in.fieldOperand(in.c)
-	first, knownFirst := position.Const()
-	bits, knownBits := length.Const()
-	if in.typ == s32 && knownFirst && knownBits && first >= 32 && bits > 0 {
-		return in.word(-1) // PTX asks for the sign of a, but this is what ptxas makes of it.
-	}
 	return in.extendLow(in.a.op(either(in.typ.isSigned(), ssa.OpShrS, ssa.OpShrU), position), length)
 }
 

@@ -65,6 +65,8 @@ func TestCorners(t *testing.T) {
 		{"shf.l.clamp.b32 d, a, b, c", words, 1, 2, 40, 1},
 		{"bfe.s32 d, a, b, c", words, 0x80000000, 28, 9, 0xFFFFFFF8},
 		{"bfe.s32 d, a, b, c", words, 0xFFFFFFFF, 4, 0, 0},
+		{"bfe.s32 d, a, 40, 3", words, 0x3CC69345, 0, 0, 0},
+		{"bfe.s32 d, a, 40, 3", words, 0xBCC69345, 0, 0, 0xFFFFFFFF},
 		{"bfi.b32 d, a, b, c, 8", words, 0xAB, 0x11111111, 28, 0xB1111111},
 		{"bfind.s32 d, a", words, 0xFFFFFFFF, 0, 0, 0xFFFFFFFF},
 		{"brev.b64 d, a", []int{64, 64}, 0x3_0000_0001, 0, 0, 0x8000_0000_C000_0000},
@@ -97,7 +99,6 @@ func TestCorners(t *testing.T) {
 		// A GPU gave these, where PTX says otherwise or nothing.
 		{"add.cc.u32 d, a, b; subc.u32 d, 0, 0", words, 0, 1, 0, 0xFFFFFFFF},
 		{"sub.cc.u32 d, a, b; addc.u32 d, 0, 0", words, 0, 0, 0, 1},
-		{"bfe.s32 d, a, 40, 3", words, 0x3CC69345, 0, 0, 0xFFFFFFFF},
 		{"bfe.u64 d, a, b, c", []int{64, 64, 32, 32}, 1, 0, 0x6000000, 1},
 		{"bfi.b64 d, a, b, c, 33", []int{64, 64, 64, 32}, 0, 0x41, 0x2000000, 0x41},
 		{"cvt.rna.tf32.f32 d, a", words, 0xFF800001, 0, 0, 0xFF800000},

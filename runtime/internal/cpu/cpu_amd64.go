@@ -13,11 +13,8 @@ const (
 	savedState  = 1<<1 | 1<<2                           // the system saves XMM and YMM registers
 )
 
-// What AVX-512 needs besides.
-const (
-	leaf7EBX512   = 1<<16 | 1<<17 | 1<<28 | 1<<30 | 1<<31 // F, DQ, CD, BW, VL
-	savedState512 = 1<<5 | 1<<6 | 1<<7                    // the system saves masks and all of the ZMM registers
-)
+// What AVX-512 needs besides: F, DQ, CD, BW and VL.
+const leaf7EBX512 = 1<<16 | 1<<17 | 1<<28 | 1<<30 | 1<<31
 
 func supported() Vectors {
 	if leaves, _, _ := cpuid(0); leaves < 7 {
@@ -29,7 +26,7 @@ func supported() Vectors {
 	switch {
 	case !hasAll(basic, leaf1ECX) || !hasAll(newer, leaf7EBX) || !hasAll(extended, extendedECX) || !hasAll(xgetbv(), savedState):
 		return None
-	case !hasAll(newer, leaf7EBX512) || !hasAll(xgetbv(), savedState512):
+	case !hasAll(newer, leaf7EBX512) || !savesAVX512():
 		return AVX2
 	}
 	return AVX512
