@@ -17,7 +17,6 @@ package compiler
 import (
 	"fmt"
 	"runtime/debug"
-	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/lower"
@@ -77,8 +76,11 @@ type Options struct {
 	NoOptimise bool
 
 	// Kernels chooses kernels by their PTX names. If it is nil, all are compiled.
+	// The kernels that those may launch come with them. Only what they reach has to be translatable.
 	Kernels func(name string) bool
 
+	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
+	SkipRefused bool
 	// Verify checks the SSA after each pass.
 	Verify bool
 
@@ -102,8 +104,8 @@ func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) 
 	if module, err = lower.Module(file); err != nil {
 		return nil, err
 	}
-	if opts.Kernels != nil {
-		module.Kernels = slices.DeleteFunc(module.Kernels, func(k *Kernel) bool { return !opts.Kernels(k.Name) })
+	if err := choose(module, opts); err != nil {
+		return nil, err
 	}
 	if opts.Plan == 0 {
 		opts.Plan = Lanes
@@ -115,12 +117,23 @@ func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) 
 			if !placed {
 				bug = c.bug(diag.Pos{}, fmt.Sprint(failure))
 			}
-			bug.Source = file.Source
+			placeBug(bug, module, file)
 			module, err = nil, bug
 		}
 	}()
 	c.run()
 	return module, nil
+}
+
+// placeBug ties an error whose line is one of the module's to the file that has the line.
+func placeBug(bug *diag.Error, module *Module, file *syntax.File) {
+	name, line := module.Place(int(bug.Pos.Line))
+	bug.Source, bug.Pos.Line = file.Source, int32(line)
+	for _, unit := range file.Units {
+		if unit.Source.Name == name {
+			bug.Source = unit.Source
+		}
+	}
 }
 
 // bug returns the error for a panic that is under way. Whoever asked to verify will want its stack.

@@ -25,7 +25,7 @@ type Options struct {
 	// Dir is the folder that the package is for. If it is set, generated files say where their input lies from there,
 	// which helps [Package.Write] to tell inputs of the same name apart.
 	Dir string
-	// Name replaces the input's name in the names of files and of the module's type. It needs a single input.
+	// Name replaces the input's name in the names of files and of the module's type. It needs a single input, or linked ones.
 	Name string
 	// Arch picks the PTX for one architecture from a fatbin: 80 for sm_80.
 	// If it is 0, the newest that can be translated is taken.
@@ -34,6 +34,10 @@ type Options struct {
 	Variant container.Variant
 	// Kernels picks kernels by their PTX, C++ or Go names. If it is empty, all are generated.
 	Kernels []string
+	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
+	SkipRefused bool
+	// Link joins all the inputs into one module. Without it, only those are joined of which one uses what another defines.
+	Link bool
 	// Signatures name kernels and type their parameters, as in "saxpy(n int32, a float32, x, y []float32)".
 	Signatures []string
 	// SignatureFiles are the paths of files with a signature on each line.

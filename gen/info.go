@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/syntax"
@@ -29,6 +30,8 @@ type KernelInfo struct {
 	Plan         Plan   `json:"plan"`               // on a CPU with AVX2
 	PortablePlan Plan   `json:"portablePlan"`       // on any other
 	Obstacle     string `json:"obstacle,omitempty"` // what keeps it off the lanes plan
+
+	Refusal string `json:"refusal,omitempty"` // why it cannot be translated; if so, only its name, module and target are set too
 }
 
 // ParamInfo describes a kernel's parameter, as the PTX declares it.
@@ -41,6 +44,9 @@ type ParamInfo struct {
 
 // PlanSummary returns the kernel's plan, with the reason if it is not the fastest.
 func (k KernelInfo) PlanSummary() string {
+	if k.Refusal != "" {
+		return fmt.Sprintf("refused (%s)", k.Refusal)
+	}
 	if k.Obstacle == "" {
 		return k.Plan.String()
 	}
@@ -48,7 +54,9 @@ func (k KernelInfo) PlanSummary() string {
 }
 
 // Describe compiles the inputs as [Generate] would, and describes their kernels without printing them.
+// Those that cannot be translated are listed too.
 func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
+	opts.SkipRefused = true
 	modules, err := load(inputs, &opts)
 	if err != nil {
 		return nil, err
@@ -56,7 +64,7 @@ func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
 	return (&Package{modules: modules}).Kernels(), nil
 }
 
-// Kernels describes the kernels in p.
+// Kernels describes the kernels in p, and those that [Options.SkipRefused] left out.
 func (p *Package) Kernels() []KernelInfo {
 	kernels := []KernelInfo{}
 	for _, m := range p.modules {
@@ -68,6 +76,13 @@ func (p *Package) Kernels() []KernelInfo {
 		}
 		for _, k := range m.Kernels {
 			kernels = append(kernels, m.describe(k, countBarriers(bodies[k.Name], bodies, map[string]bool{})))
+		}
+		for _, k := range m.Refused {
+			cause := k.Refusals[0]
+			kernels = append(kernels, KernelInfo{
+				Name: k.Name, Module: m.File, Target: m.Target, Params: []ParamInfo{},
+				Refusal: m.place(filepath.Base(cause.Source.Name), int(cause.Pos.Line)) + ": " + cause.Message,
+			})
 		}
 	}
 	return kernels
@@ -82,12 +97,20 @@ func (m *module) describe(k *api.Kernel, barriers int) KernelInfo {
 		Plan: Plan(k.Best()), PortablePlan: Plan(k.Go.Plan), Obstacle: k.Obstacle,
 	}
 	if k.ObstaclePos.Line != 0 {
-		info.Obstacle = fmt.Sprintf("line %d: %s", k.ObstaclePos.Line, k.Obstacle)
+		info.Obstacle = m.place(m.Place(int(k.ObstaclePos.Line))) + ": " + k.Obstacle
 	}
 	for _, p := range k.Params {
 		info.Params = append(info.Params, ParamInfo{p.Name, api.PTXType(p), p.Offset, p.Size})
 	}
 	return info
+}
+
+// place names a line, and its file if that is one of those linked with the module's own.
+func (m *module) place(file string, line int) string {
+	if file == m.File {
+		return fmt.Sprint("line ", line)
+	}
+	return fmt.Sprintf("%s:%d", file, line)
 }
 
 // countBarriers counts in b, and in each function that it names and that has not been counted.

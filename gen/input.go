@@ -9,13 +9,14 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/container"
+	"github.com/ptxgo/ptxgo/compiler/link"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
 	"github.com/ptxgo/ptxgo/internal/text"
 )
 
-// An Input is PTX text, or a build product that holds some: a fatbin, an ELF file, an archive or a C array.
+// An Input is PTX text, or a build product that holds some: a fatbin, an ELF or Windows binary, an archive or a C array.
 type Input struct {
 	// Name is what messages call the input. Generated names come from its last element.
 	Name string
@@ -40,39 +41,14 @@ func ReadInputFrom(name string, r io.Reader) (Input, error) {
 
 func readInputFile(path string) ([]byte, error) { return text.ReadFile(path, container.MaxInputSize) }
 
-// A module is one translation unit, compiled.
+// A module is one translation unit, or several that are linked.
 type module struct {
 	api.Module
-	syntax *syntax.File
-	input  string // the input's name, without its folder
-	source Input
-	unit   string // which of the input's modules it is
-	origin origin // regenerating replaces the files with this origin
-}
-
-// compile compiles each module in the input.
-func (in Input) compile(opts *Options, picker *picker) ([]*module, error) {
-	var readSibling func(string) ([]byte, error)
-	if in.onDisk {
-		readSibling = readInputFile
-	}
-	units, err := container.Extract(in.Name, in.Data, readSibling)
-	if err != nil {
-		return nil, err
-	}
-	var modules []*module
-	for _, unit := range units {
-		m := &module{input: filepath.Base(in.Name), source: in, unit: unit.Unit, origin: origin{path: in.pathFrom(opts.Dir)}}
-		m.Name, m.Untyped = fileSafe(cmp.Or(opts.Name, stem(m.input))+" "+stem(unit.Unit)), opts.Untyped
-		if opts.Name != "" {
-			m.origin.name = fileSafe(opts.Name)
-		}
-		if err := m.compileNewest(unit.Targets, opts, picker); err != nil {
-			return nil, err
-		}
-		modules = append(modules, m)
-	}
-	return modules, nil
+	sources []*source
+	syntax  *syntax.File
+	source  Input  // that of the first of the sources
+	unit    string // which of the input's modules it is
+	origin  origin // regenerating replaces the files with this origin
 }
 
 var (
@@ -93,28 +69,37 @@ func fileSafe(name string) string {
 	return cmp.Or(strings.Trim(unsafeRuns.ReplaceAllString(name, "_"), "_-"), "kernels")
 }
 
-func (m *module) compile(target container.Target, opts *Options, picker *picker) (err error) {
-	src, err := target.Text()
-	if err != nil {
+// compile links the targets of the given age, where 0 is the newest, and compiles them.
+func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picker) (err error) {
+	files := make([]*syntax.File, len(m.sources))
+	for i, s := range m.sources {
+		if files[i], err = s.parse(age, opts); err != nil {
+			return err
+		}
+	}
+	if m.syntax, err = link.Files(files); err != nil {
 		return err
 	}
-	name := filepath.Base(target.Name)
-	stages := newStages(opts, name, m.Name, src)
-	if m.syntax, err = syntax.Parse(target.Name, src); err != nil {
-		return err
-	}
-	picked := picker.pick(m.syntax)
+	name := filepath.Base(m.syntax.Source.Name)
+	stages, picked := newStages(opts, name, m.Name), picker.pick(m.syntax)
 	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
-		Plan:       ssa.Plan(opts.Plan),
-		NoOptimise: opts.NoOptimise,
-		Verify:     opts.Verify,
-		Kernels:    func(name string) bool { return picked[name] },
-		Trace:      stages.trace,
+		Plan:        ssa.Plan(opts.Plan),
+		NoOptimise:  opts.NoOptimise,
+		Verify:      opts.Verify,
+		Kernels:     func(name string) bool { return picked[name] },
+		SkipRefused: skipRefused,
+		Trace:       stages.trace,
 	})
 	if err := cmp.Or(err, stages.err); err != nil {
 		return err
 	}
 	m.File = name // Generated code must not depend on where the input lies.
+	for i, file := range m.Linked {
+		m.Linked[i].Name = filepath.Base(file.Name)
+	}
+	for _, k := range m.Refused {
+		picker.pass(k.Name)
+	}
 	m.Describe(m.syntax)
 	return nil
 }

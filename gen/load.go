@@ -3,7 +3,6 @@ package gen
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/gen/api"
@@ -12,9 +11,6 @@ import (
 
 // load compiles the inputs, and settles how Go calls each kernel.
 func load(inputs []Input, opts *Options) ([]*module, error) {
-	if opts.Name != "" && len(inputs) > 1 {
-		return nil, errors.New("one name cannot serve several inputs")
-	}
 	if opts.Plan > Lanes {
 		return nil, fmt.Errorf("%v is not a plan", opts.Plan)
 	}
@@ -23,19 +19,15 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 		return nil, err
 	}
 	picker := &picker{names: opts.Kernels, found: map[string]bool{}, passed: map[string]bool{}}
-	var modules []*module
-	for _, input := range inputs {
-		compiled, err := input.compile(opts, picker)
-		if err != nil {
-			return nil, err
-		}
-		modules = append(modules, compiled...)
+	modules, err := compileInputs(inputs, opts, picker)
+	if err != nil {
+		return nil, err
 	}
 	if err := picker.check(); err != nil {
 		return nil, err
 	}
 	if len(opts.Kernels) > 0 {
-		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels) == 0 })
+		modules = slices.DeleteFunc(modules, func(m *module) bool { return len(m.Kernels)+len(m.Refused) == 0 })
 	}
 	for _, s := range signatures {
 		// One file of signatures serves any choice of kernels.
@@ -47,11 +39,33 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 	return modules, nil
 }
 
+func compileInputs(inputs []Input, opts *Options, picker *picker) ([]*module, error) {
+	var sources []*source
+	given := opts.Name // which is for the first input, and whatever is linked with it
+	for _, input := range inputs {
+		found, err := input.sources(given, opts)
+		if err != nil {
+			return nil, err
+		}
+		sources, given = append(sources, found...), ""
+	}
+	modules, err := linkSources(sources, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range modules {
+		if err := m.compileNewest(opts, picker); err != nil {
+			return nil, err
+		}
+	}
+	return modules, nil
+}
+
 // kernelsOf returns the kernels that come from the named input or module, or all if the name is empty.
 func kernelsOf(modules []*module, name string) []*api.Kernel {
 	var kernels []*api.Kernel
 	for _, m := range modules {
-		if name == "" || filepath.Base(name) == m.input || name == m.Name {
+		if name == "" || m.comesFrom(name) || name == m.Name {
 			kernels = append(kernels, m.Kernels...)
 		}
 	}

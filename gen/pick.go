@@ -45,15 +45,27 @@ func (p *picker) pick(file *syntax.File) map[string]bool {
 	return picked
 }
 
+// pass notes a kernel that was picked, and is left out all the same.
+func (p *picker) pass(kernel string) {
+	for _, alias := range api.Aliases(kernel) {
+		p.passed[alias] = true
+	}
+}
+
 // check reports a name that has picked nothing.
 func (p *picker) check() error {
-	const maxListed = 8
 	i := slices.IndexFunc(p.names, func(name string) bool { return !p.found[name] })
 	if i < 0 {
 		return nil
 	}
+	return fmt.Errorf("there is no kernel %q; the kernels are %s", p.names[i], listKernels(p.kernels))
+}
+
+// listKernels returns the first few source names of kernels, given their PTX names.
+func listKernels(symbols []string) string {
+	const maxListed = 8
 	var kernels []string
-	for _, symbol := range p.kernels {
+	for _, symbol := range symbols {
 		kernels = append(kernels, api.SourceName(symbol))
 	}
 	slices.Sort(kernels)
@@ -61,5 +73,5 @@ func (p *picker) check() error {
 	if len(kernels) > maxListed {
 		kernels = append(kernels[:maxListed], "...")
 	}
-	return fmt.Errorf("there is no kernel %q; the kernels are %v", p.names[i], kernels)
+	return fmt.Sprint(kernels)
 }

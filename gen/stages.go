@@ -12,7 +12,7 @@ import (
 
 // stages follows one module through the compiler, for [Options.Keep] and [Options.Progress].
 //
-// It saves NAME.ptx, and NAME/FUNCTION/NN-PASS.ssa after each pass.
+// It saves NAME/FUNCTION/NN-PASS.ssa after each pass.
 type stages struct {
 	opts       *Options
 	file, name string
@@ -27,13 +27,8 @@ type stageDir struct {
 	passes int
 }
 
-func newStages(opts *Options, file, name string, ptx []byte) *stages {
-	s := &stages{opts: opts, file: file, name: name, folders: map[string]*stageDir{}}
-	opts.progress("%s: parsing", file)
-	if opts.Keep != "" {
-		s.save(name+".ptx", ptx)
-	}
-	return s
+func newStages(opts *Options, file, name string) *stages {
+	return &stages{opts: opts, file: file, name: name, folders: map[string]*stageDir{}}
 }
 
 func (s *stages) trace(pass string, f *ssa.Func) {
@@ -53,10 +48,11 @@ func (s *stages) trace(pass string, f *ssa.Func) {
 		s.folders[f.Name] = dir
 	}
 	dir.passes++
-	s.save(filepath.Join(s.name, dir.name, fmt.Sprintf("%02d-%s.ssa", dir.passes, fileSafe(pass))), []byte(f.Text()))
+	s.err = cmp.Or(s.err, keep(s.opts, filepath.Join(s.name, dir.name, fmt.Sprintf("%02d-%s.ssa", dir.passes, fileSafe(pass))), []byte(f.Text())))
 }
 
-func (s *stages) save(name string, data []byte) {
-	path := filepath.Join(s.opts.Keep, name)
-	s.err = cmp.Or(s.err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
+// keep saves a file under [Options.Keep].
+func keep(opts *Options, name string, data []byte) error {
+	path := filepath.Join(opts.Keep, name)
+	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
 }

@@ -49,6 +49,7 @@ func (c *commandLine) addKernelFlags() {
 	c.Func("kernel", "take only the kernel with this PTX, C++ or Go `name`; may be repeated", appendTo(&c.opts.Kernels))
 	c.Func("sig", "a kernel's `signature`: [GoName=][input:]kernel[(parameters)] [shared=BYTES]; may be repeated", appendTo(&c.opts.Signatures))
 	c.Func("sigfile", "read signatures from a `file`, one on each line; may be repeated", appendTo(&c.opts.SignatureFiles))
+	c.BoolVar(&c.opts.Link, "link", false, "link all the inputs into one module (default: only those that use each other)")
 	c.StringVar(&c.opts.Keep, "keep", "", "save the extracted PTX, and the SSA after each pass, in this `folder`")
 }
 

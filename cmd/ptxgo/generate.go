@@ -38,6 +38,7 @@ func generate(args []string) error {
 	c.StringVar(&c.opts.Package, "pkg", "", "the package's `name` (default: that of the folder's Go files, or the folder's)")
 	c.StringVar(&c.opts.Name, "name", "", "the `name` of the generated files and module (default: the input's)")
 	c.BoolVar(&c.opts.Untyped, "untyped", false, "leave out the typed functions; kernels are launched by name")
+	c.BoolVar(&c.opts.SkipRefused, "skip-refused", false, "leave out the kernels that cannot be translated, and name them")
 	check := c.Bool("check", false, "write nothing, and exit with status 1 if the generated files are stale")
 	verbose := c.Bool("v", false, "report each kernel's plan, and what keeps it off a faster one")
 	version := c.Bool("version", false, "print the version")
@@ -60,9 +61,11 @@ func generate(args []string) error {
 	if err != nil {
 		return err
 	}
-	if *verbose {
+	if *verbose || c.opts.SkipRefused {
 		for _, k := range pkg.Kernels() {
-			fmt.Fprintf(os.Stderr, "%s: %s: %s\n", k.Module, k.Name, k.PlanSummary())
+			if *verbose || k.Refusal != "" {
+				fmt.Fprintf(os.Stderr, "%s: %s: %s\n", k.Module, k.Name, k.PlanSummary())
+			}
 		}
 	}
 	if *check {

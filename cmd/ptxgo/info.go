@@ -50,6 +50,10 @@ func printTable(kernels []gen.KernelInfo) error {
 	var text strings.Builder
 	text.WriteString("KERNEL\tMODULE\tREGISTERS\tSHARED\tLOCAL\tCONSTANT\tBARRIERS\tPORTABLE\tPLAN\n")
 	for _, k := range kernels {
+		if k.Refusal != "" {
+			fmt.Fprintf(&text, "%s\t%s\t-\t-\t-\t-\t-\t-\t%s\n", k.Name, k.Module, k.PlanSummary())
+			continue
+		}
 		name, _, _ := strings.Cut(k.Signature, "=")
 		shared := fmt.Sprint(k.Shared)
 		if k.DynamicShared {
@@ -60,7 +64,9 @@ func printTable(kernels []gen.KernelInfo) error {
 	}
 	text.WriteString("\nSIGNATURES\n")
 	for _, k := range kernels {
-		text.WriteString(k.Signature + "\n")
+		if k.Refusal == "" {
+			text.WriteString(k.Signature + "\n")
+		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	if _, err := table.Write([]byte(text.String())); err != nil {

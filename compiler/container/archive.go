@@ -11,11 +11,16 @@ import (
 
 const archiveMagic = "!<arch>\n"
 
-var errArchive = errors.New("the archive is cut short or damaged")
+var (
+	errArchive     = errors.New("the archive is cut short or damaged")
+	errThinArchive = errors.New("a thin archive holds only the names of its members; give ptxgo those files, which ar t lists")
+)
+
+func isThinArchive(data []byte) bool { return bytes.HasPrefix(data, []byte("!<thin>\n")) }
 
 func isArchive(data []byte) bool { return bytes.HasPrefix(data, []byte(archiveMagic)) }
 
-// archive extracts from each member of an ar archive in the GNU format.
+// archive extracts from each member of an ar archive in the GNU, BSD or Windows format.
 func (x *extractor) archive(data []byte) error {
 	const headerSize = 60
 	var longNames []byte
@@ -30,9 +35,18 @@ func (x *extractor) archive(data []byte) error {
 			return errArchive
 		}
 		data = rest[min(int(size%2), len(rest)):]
-		if name == "//" {
+		switch digits, isBSD := strings.CutPrefix(name, "#1/"); {
+		case name == "//":
 			longNames = member
 			continue
+		case name == "/", name == "/SYM64/": // the index of symbols
+			continue
+		case isBSD && digits != "": // The name comes first in the member.
+			length, err := strconv.Atoi(digits)
+			if err != nil || length < 0 || length > len(member) {
+				return errArchive
+			}
+			name, member = string(bytes.TrimRight(member[:length], "\x00")), member[length:]
 		}
 		name = memberName(name, longNames)
 		if _, err := x.binary(name, member); err != nil {
@@ -48,8 +62,8 @@ func memberName(name string, longNames []byte) string {
 	if digits, ok := strings.CutPrefix(name, "/"); ok {
 		if offset, err := strconv.Atoi(digits); err == nil && 0 <= offset && offset < len(longNames) {
 			line, _, _ := bytes.Cut(longNames[offset:min(offset+maxPath, len(longNames))], []byte("\n"))
-			name = string(line)
+			name, _, _ = strings.Cut(string(line), "\x00") // which ends it on Windows
 		}
 	}
-	return path.Base(name)
+	return path.Base(strings.ReplaceAll(name, `\`, "/"))
 }

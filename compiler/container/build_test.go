@@ -2,6 +2,7 @@ package container
 
 import (
 	"debug/elf"
+	"debug/pe"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -22,14 +23,19 @@ func tinyInputs() map[string][]byte {
 		fmt.Fprintf(&quads, `".quad %#x\n"`, binary.LittleEndian.Uint64(word))
 	}
 	return map[string][]byte{
-		"text":       []byte("\ufeff" + tinyPTX + "\x00"),
-		"UTF-16":     []byte("\xff\xfe" + strings.Join(strings.Split(tinyPTX, ""), "\x00") + "\x00"),
-		"fatbins":    slices.Concat(fatbin(cubin(90), plainEntry(75), plainEntry(80)), make([]byte, 8), one),
-		"lz4":        fatbin(lz4Entry()),
-		"zstd":       fatbin(zstdEntry()),
-		"ELF64":      object64(one),
-		"ELF32":      object32(one),
-		"archive":    slices.Concat([]byte(archiveMagic), member("//", []byte("lib/a.o/\n")), member("/0", one), member("b.o/", object32(one))),
+		"text":        []byte("\ufeff" + tinyPTX + "\x00"),
+		"UTF-16":      []byte("\xff\xfe" + strings.Join(strings.Split(tinyPTX, ""), "\x00") + "\x00"),
+		"fatbins":     slices.Concat(fatbin(cubin(90), plainEntry(75), plainEntry(80)), make([]byte, 8), one),
+		"lz4":         fatbin(lz4Entry()),
+		"zstd":        fatbin(zstdEntry()),
+		"ELF64":       object64(one),
+		"ELF32":       object32(one),
+		"archive":     slices.Concat([]byte(archiveMagic), member("//", []byte("lib/a.o/\n")), member("/0", one), member("b.o/", object32(one))),
+		"BSD archive": slices.Concat([]byte(archiveMagic), member("#1/12", []byte("__.SYMDEF\x00\x00\x00")), member("#1/8", append([]byte("a b.o\x00\x00\x00"), object64(one)...))),
+		"COFF":        coff(nil, "/4", one),
+		"DLL":         dll(one),
+		"COFF library": slices.Concat([]byte(archiveMagic), member("/", coff(nil, "", nil)[:20]), member("//", []byte("x64\\a.obj\x00")),
+			member("/0", coff(nil, "/4", one)), member("k.dll/", []byte("\x00\x00\xff\xff\x00\x00\x64\x86"))),
 		"C array":    cArray("image", fatbin(lz4Entry())),
 		"C string":   fmt.Appendf(nil, "extern int a[3]; const char *ptx = %q;", tinyPTX),
 		"C assembly": fmt.Appendf(nil, "asm(%s);", &quads),
@@ -89,6 +95,25 @@ func object32(fatbins []byte) []byte {
 	code := elf.Section32{Name: 1, Off: start + table.Size, Size: uint32(len(fatbins))}
 	header := elf.Header32{Ident: elfIdent(elf.ELFCLASS32), Version: 1, Shoff: code.Off + code.Size, Shentsize: 40, Shnum: 2, Shstrndx: 1}
 	return slices.Concat(encode(header), []byte(sectionNames), fatbins, encode(code), encode(table))
+}
+
+// coff lays out a header, one section and a table of strings. A DLL has a stub before those, and an optional header.
+func coff(stub []byte, name string, fatbins []byte) []byte {
+	var optional []byte
+	if stub != nil {
+		optional = encode(pe.OptionalHeader64{Magic: 0x20b, NumberOfRvaAndSizes: 16})
+	}
+	header := pe.FileHeader{Machine: pe.IMAGE_FILE_MACHINE_AMD64, NumberOfSections: 1, SizeOfOptionalHeader: uint16(len(optional))}
+	section := pe.SectionHeader32{VirtualSize: uint32(len(fatbins)), SizeOfRawData: uint32(len(fatbins))}
+	section.PointerToRawData = uint32(len(stub) + binary.Size(header) + len(optional) + binary.Size(section))
+	header.PointerToSymbolTable = section.PointerToRawData + section.SizeOfRawData
+	copy(section.Name[:], name)
+	const names = ".nv_fatbin\x00"
+	return slices.Concat(stub, encode(header), optional, encode(section), fatbins, encode(uint32(4+len(names))), []byte(names))
+}
+
+func dll(fatbins []byte) []byte {
+	return coff(slices.Concat([]byte("MZ"), make([]byte, 58), encode(uint32(64)), []byte("PE\x00\x00")), ".nv_fatb", fatbins)
 }
 
 func member(name string, data []byte) []byte {

@@ -60,6 +60,9 @@ func Extract(name string, data []byte, readFile func(name string) ([]byte, error
 	found, err := x.binary("", data)
 	if !found {
 		data = text.Decode(data)
+		if isBinary(data) {
+			return nil, fmt.Errorf("%s: a binary file of a kind that ptxgo does not read; give it PTX, a fatbin, an archive, or an ELF or Windows object or library", name)
+		}
 		if !isC(data) {
 			return []Module{{Targets: []Target{{Name: name, unpack: plain(data)}}}}, nil
 		}
@@ -79,6 +82,7 @@ func Extract(name string, data []byte, readFile func(name string) ([]byte, error
 type extractor struct {
 	modules     []Module
 	machineCode []int    // the architectures of the cubins
+	hasLTO      bool     // there is code that only nvlink can turn into PTX
 	declared    []string // C arrays without a definition
 	room        uint64   // bytes that may still be decompressed
 }
@@ -93,8 +97,28 @@ func (x *extractor) binary(unit string, data []byte) (recognised bool, err error
 		return true, x.elf(unit, data)
 	case isArchive(data) && unit == "":
 		return true, x.archive(data)
+	case isThinArchive(data) && unit == "":
+		return true, errThinArchive
+	case isPE(data):
+		return true, x.pe(unit, data)
+	case isExtendedCOFF(data):
+		return true, extendedCOFF(data)
+	case isLTO(data):
+		x.hasLTO = true
+		return true, nil
 	}
 	return false, nil
+}
+
+// isLTO reports whether data is an .ltoir file, or plain LLVM bitcode.
+func isLTO(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xed\x43\x4e\x7f")) || bytes.HasPrefix(data, []byte("BC\xc0\xde"))
+}
+
+// isBinary reports whether data is plainly not text. PTX that is cut from a binary may end in zeros.
+func isBinary(data []byte) bool {
+	start := bytes.TrimRight(data[:min(len(data), 64)], "\x00")
+	return !isPTX(data) && bytes.IndexByte(start, 0) >= 0
 }
 
 // clip bounds the name of a unit, which each of its targets repeats.
@@ -138,6 +162,8 @@ func (x *extractor) label(name string, keepUnits bool) {
 
 func (x *extractor) whyEmpty() string {
 	switch {
+	case x.hasLTO:
+		return "it holds only NVVM IR, for link-time optimisation; compile without -dlto, or add nvcc -gencode arch=compute_80,code=compute_80"
 	case len(x.machineCode) > 0:
 		slices.Sort(x.machineCode)
 		var names []string

@@ -106,15 +106,21 @@ func TestRefusals(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"only machine code, for sm_52, sm_90; embed PTX with nvcc -gencode arch=compute_90,code=compute_90": fatbin(
 			cubin(90), cubin(52), cubin(90)),
-		"passes the limit of 256 MiB":    fatbin(entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: MaxDecompressed + 1}, nil)),
-		"the fatbin is cut short":        fatbin(entry(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}, nil)),
-		"only machine code, for sm_75;":  encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Version: 1, Machine: uint16(emCUDA), Flags: 0x4b054b}),
-		"the archive is cut short":       []byte(archiveMagic + "a.o/"),
-		"the ELF file is cut short":      []byte("\x7fELF\x02\x01\x01"),
-		`has "\u00a0" on line 2`:         bytes.Replace(cArray("image", []byte(tinyPTX)), []byte(","), []byte(",\n\u00a0"), 1),
-		"no PTX: it only declares image": []byte("extern unsigned char image[3905];"),
-		"line 2: the file ends inside":   []byte("char a[] = {1,\n2"),
-		"no CUDA device code":            []byte("#include <stdio.h>\nint main() { return 0; }"),
+		"passes the limit of 256 MiB":            fatbin(entry(entryHeader{Kind: kindPTX, Flags: flagZstd, UnpackedSize: MaxDecompressed + 1}, nil)),
+		"the fatbin is cut short":                fatbin(entry(entryHeader{Kind: kindPTX, PayloadSize: 1 << 63}, nil)),
+		"only machine code, for sm_75;":          encode(elf.Header64{Ident: elfIdent(elf.ELFCLASS64), Version: 1, Machine: uint16(emCUDA), Flags: 0x4b054b}),
+		"the archive is cut short":               []byte(archiveMagic + "a.o/"),
+		"the ELF file is cut short":              []byte("\x7fELF\x02\x01\x01"),
+		`has "\u00a0" on line 2`:                 bytes.Replace(cArray("image", []byte(tinyPTX)), []byte(","), []byte(",\n\u00a0"), 1),
+		"no PTX: it only declares image":         []byte("extern unsigned char image[3905];"),
+		"line 2: the file ends inside":           []byte("char a[] = {1,\n2"),
+		"a thin archive":                         []byte("!<thin>\n"),
+		"only NVVM IR":                           fatbin(entry(entryHeader{Kind: kindLTO}, nil)),
+		"link-time optimisation":                 []byte("\xed\x43\x4e\x7f\x01\x00"),
+		"/bigobj":                                append([]byte("\x00\x00\xff\xff\x02\x00"), fatbin()...),
+		"Windows object or library is cut short": dll(nil)[:100],
+		"a binary file of a kind":                []byte("\xcf\xfa\xed\xfe\x07\x00\x00\x01"),
+		"no CUDA device code":                    []byte("#include <stdio.h>\nint main() { return 0; }"),
 	} {
 		if _, _, err := texts("input.h", data); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got error %v, want %q", err, want)

@@ -22,19 +22,11 @@ func (x *extractor) elf(unit string, data []byte) error {
 		x.machineCode = append(x.machineCode, cubinArch(f, data))
 		return nil
 	}
-	// Relocatable device code (nvcc -rdc) has a section of its own.
-	for _, name := range []string{".nv_fatbin", "__nv_relfatbin"} {
-		section := f.Section(name)
-		if section == nil {
-			continue
-		}
-		// Slicing, unlike Section.Data, neither copies nor inflates.
-		fatbins, _, err := cut(data, section.Offset, section.FileSize)
-		if err != nil {
-			return err
-		}
-		if err := x.fatbins(unit, fatbins); err != nil {
-			return err
+	for _, name := range fatbinSections {
+		if section := f.Section(name); section != nil {
+			if err := x.section(unit, data, section.Offset, section.FileSize); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

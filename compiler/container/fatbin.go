@@ -39,6 +39,7 @@ type entryHeader struct {
 const (
 	kindPTX   = 1
 	kindCubin = 2
+	kindLTO   = 8
 
 	flagLZ4  = 0x2000
 	flagZstd = 0x8000
@@ -60,6 +61,18 @@ func (h entryHeader) variant() Variant {
 var errCutShort = errors.New("the fatbin is cut short or damaged")
 
 func isFatbin(data []byte) bool { return bytes.HasPrefix(data, []byte(fatbinMagic)) }
+
+// fatbinSections are where an object file keeps its fatbins. Relocatable device code (nvcc -rdc) has the second.
+var fatbinSections = []string{".nv_fatbin", "__nv_relfatbin"}
+
+// section extracts from part of an object file. Slicing, unlike a Section's Data, neither copies nor inflates.
+func (x *extractor) section(unit string, file []byte, offset, size uint64) error {
+	fatbins, _, err := cut(file, offset, size)
+	if err != nil {
+		return err
+	}
+	return x.fatbins(unit, fatbins)
+}
 
 // fatbins extracts from fatbins that lie end to end, with any zero padding that a linker put between them.
 func (x *extractor) fatbins(unit string, data []byte) error {
@@ -108,6 +121,8 @@ func (x *extractor) entries(unit string, data []byte) error {
 			module.Targets = append(module.Targets, Target{Arch: int(h.Arch), Variant: h.variant(), unpack: unpack})
 		case kindCubin:
 			x.machineCode = append(x.machineCode, int(h.Arch))
+		case kindLTO:
+			x.hasLTO = true
 		}
 	}
 	if len(module.Targets) > 0 {

@@ -10,7 +10,7 @@ import (
 // MaxErrors is the number of errors after which a stage gives up.
 const MaxErrors = 20
 
-// Log collects the errors found in one source.
+// Log collects errors. Those that name no source are in its own.
 type Log struct {
 	Source *Source
 	errors []*Error
@@ -19,10 +19,13 @@ type Log struct {
 // Add records err, unless the log is full.
 func (l *Log) Add(err *Error) {
 	if !l.Full() {
-		err.Source = l.Source
+		err.Source = cmp.Or(err.Source, l.Source)
 		l.errors = append(l.errors, err)
 	}
 }
+
+// Errors returns what was recorded, in that order.
+func (l *Log) Errors() []*Error { return l.errors }
 
 // Len returns the number of errors recorded.
 func (l *Log) Len() int { return len(l.errors) }
@@ -49,14 +52,14 @@ func (l *Log) Try(f func()) (ok bool) {
 // Err returns nil if nothing was recorded, and otherwise all errors in source order, joined.
 func (l *Log) Err() error {
 	slices.SortStableFunc(l.errors, func(a, b *Error) int {
-		return cmp.Or(cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Pos.Column, b.Pos.Column))
+		return cmp.Or(cmp.Compare(a.Source.Name, b.Source.Name), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Pos.Column, b.Pos.Column))
 	})
 	var all []error
 	for _, err := range l.errors {
 		all = append(all, err)
 	}
 	if l.Full() {
-		all = append(all, fmt.Errorf("%s: too many errors", l.Source.Name))
+		all = append(all, fmt.Errorf("%s: too many errors", l.errors[MaxErrors-1].Source.Name))
 	}
 	return errors.Join(all...)
 }

@@ -133,7 +133,7 @@ func (in *instr) addressValue(x syntax.Expr, t *scalarType) value {
 	var address value
 	ref, isRef := x.(*syntax.Ref)
 	if fn := in.functionNamed(ref); fn != nil {
-		address = in.word(fn.address + ref.Offset)
+		address = in.word(in.module.addressOfFunction(fn, ref))
 	} else if at := in.symbolic(x); isRef && ref.Generic {
 		address = in.generic(at)
 	} else {

@@ -26,20 +26,22 @@ func (m *module) lowerBody(fn *function) {
 		module: m, fn: fn, build: ssa.NewBuilder(fn.ssa), scope: newScope(m.globals),
 		carry: &ssa.Variable{Type: ssa.Pred, Name: "carry"}, flushed: map[flushedValue]bool{},
 	}
-	b.build.Pos = fn.decl.Pos
+	b.build.Pos = fn.ssa.Pos
 	if fn.decl.Entry {
 		b.enterKernel()
 	} else {
 		b.enterFunction()
 	}
 	b.block(fn.decl.Body)
-	b.build.Pos = fn.decl.Body.End
+	b.build.Pos = m.inModule(fn.decl.Body.End)
 	b.leave()
-	if m.log.Len() > 0 {
+	if fn.log.Len() > 0 {
 		return
 	}
 	if fn.decl.Entry {
 		b.finishKernel()
+	} else {
+		m.out.Funcs = append(m.out.Funcs, fn.ssa)
 	}
 	b.build.Finish()
 }
@@ -104,7 +106,7 @@ func (b *body) declareRegisters(decl *syntax.Var) {
 	t := registerType(decl)
 	if b.registers += min(either(decl.IsRange, decl.Count, 1), MaxRegisters+1); b.registers > MaxRegisters {
 		b.registers = 0
-		b.module.log.Add(unsupported(decl.Pos, "more than %d registers in one function", MaxRegisters))
+		b.fn.log.Add(unsupported(decl.Pos, "more than %d registers in one function", MaxRegisters))
 	}
 	if decl.IsRange {
 		b.scope.declareRange(decl)

@@ -75,8 +75,9 @@ func (in *instr) candidates(site callSite) (found []*function) {
 			found = append(found, lookupAs[*function](sym.scope, name.Pos, name.Text, "a function"))
 		}
 	case *variable:
-		visitRefs(sym.decl.Init, func(ref *syntax.Ref) {
-			found = append(found, lookupAs[*function](in.module.globals, ref.Pos, ref.Name, "a function"))
+		sym.checkDefined(site.candidates)
+		syntax.VisitRefs(sym.decl.Init, func(ref *syntax.Ref) {
+			found = append(found, lookupAs[*function](sym.unit.globals, ref.Pos, ref.Name, "a function"))
 		})
 	default:
 		panic(invalid(site.candidates.Pos, "%s is %s, not a prototype or a list of functions", site.candidates.Name, sym.kind()))
@@ -98,8 +99,7 @@ func (in *instr) callDirect(site callSite, fn *function) {
 	case !fn.isDefined() && deviceRuntime.MatchString(name):
 		panic(unsupported(site.callee.Pos, "a call to %s (dynamic parallelism)", name).WithHint("launch each kernel from Go"))
 	case !fn.isDefined():
-		panic(unsupported(site.callee.Pos, "a call to %s, which this module declares but does not define", name).
-			WithHint("ptxgo does not link modules: compile the definition into the same file"))
+		panic(unsupported(site.callee.Pos, "a call to %s, which this module declares but does not define", name).WithHint(linkAdvice))
 	}
 	in.checkCall(site, name, fn.signature)
 	var args []value
@@ -110,7 +110,7 @@ func (in *instr) callDirect(site callSite, fn *function) {
 	if fn.ssa == nil {
 		results = in.callBuiltin(fn, args)
 	} else {
-		in.fn.callees = append(in.fn.callees, fn)
+		in.module.use(fn.part)
 		results = in.wrapAll(in.build.Call(fn.ssa, unwrap(args)...))
 	}
 	for i, f := range fn.signature.results {

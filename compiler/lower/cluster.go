@@ -37,7 +37,7 @@ func init() {
 	specialScalars["%cluster_ctarank"] = (*body).rank
 	specialScalars["%cluster_nctarank"] = func(b *body) value { return b.clusterSize(0).mul(b.clusterSize(1)).mul(b.clusterSize(2)) }
 	specialScalars["%is_explicit_cluster"] = func(b *body) value { return b.special(ssa.ExplicitCluster).nonzero() }
-	specialScalars["%aggr_smem_size"] = provided(ssa.SharedSize)
+	specialScalars["%aggr_smem_size"] = totalShared
 }
 
 var clusterArrive = &ssa.Intrinsic{Method: "ClusterArrive"}

@@ -35,9 +35,13 @@ func init() {
 		{"cvt.rna{.satfinite}.tf32.f32", one, compute(roundTiesAway)},
 
 		{"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32", two, floatToFloat},
-		{"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32", two, floatToFloat},
-		{"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2", one, floatToFloat},
-		{"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2", one, floatToFloat},
+		{"cvt.rn.satfinite{.relu}.$narrow.f32", two, floatToFloat},
+		{"cvt.rn.satfinite{.relu}.$narrow.f16x2|bf16x2", one, floatToFloat},
+		{"cvt.rn{.relu}.f16x2.$narrow", one, floatToFloat},
+		{"cvt.rz|rp{.satfinite}.ue8m0x2.f32", two, floatToFloat},
+		{"cvt.rz|rp{.satfinite}.ue8m0x2.bf16x2", one, floatToFloat},
+		{"cvt.rn.bf16x2.ue8m0x2", one, floatToFloat},
+		{"cvt.rs{.relu}{.satfinite}.f16x2|bf16x2.f32", "d, a:2, b:2, random:b32", roundStochastically},
 		{"cvt.pack.sat.u16|s16.s32", "d:u32, a:2, b:2", compute(packIntegers)},
 		{"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32", "d:u32, a:2, b:2, c:3", compute(packIntegers)},
 	})
@@ -116,6 +120,9 @@ func floatToFloat(in *instr) {
 
 func (in *instr) convertFloat(source value) value {
 	to, x, r := in.types[0].element(), in.convertedSource(source), in.rounding()
+	if to == ue8m0 {
+		return in.powerOfTwo(x)
+	}
 	if in.has("rni", "rzi", "rmi", "rpi") {
 		x, r = x.rounded(ssa.OpFRound, r), ssa.Nearest
 	}
@@ -126,6 +133,37 @@ func (in *instr) convertFloat(source value) value {
 		return in.encodeFlushing(in.limit(x), to, r)
 	}
 	return encode(in.limit(x), to, r)
+}
+
+// powerOfTwo returns the ue8m0 code of the size of x. Code 0 is 2^-127, which is half way up the subnormals.
+func (in *instr) powerOfTwo(x value) value {
+	const nan = 0xFF
+	size := x.abs().bits()
+	if in.rounding() == ssa.Up {
+		size = size.int(1<<(singleFraction-1)).below(size).choose(size.plus(1<<singleFraction-1), size)
+	}
+	code := size.shr(singleFraction).op(ssa.OpMinU, size.int(either[int64](in.has("satfinite"), nan-1, nan)))
+	return x.isNaN().choose(code.int(nan), code)
+}
+
+// roundStochastically adds random bits just below the last place of each result, and truncates the sum.
+func roundStochastically(in *instr) {
+	in.readSources()
+	to := in.typ.half
+	f := formatOf(to)
+	dropped := singleFraction - f.fraction
+	round := func(x, random value) value {
+		x = in.limit(x)
+		binade := x.bits().mask(formatOf(f32).exponentMask()).bitcast(ssa.F32).op(ssa.OpFMax, x.float(f.leastNormal())).double()
+		noise := random.convert(ssa.OpSToF, ssa.F64, ssa.Nearest).mul(binade.float(math.Ldexp(1, -singleFraction)))
+		sum := x.abs().double().add(isFinite(x).choose(noise.mul(binade), noise))
+		code := encode(atMost(sum, f.greatest), to, ssa.TowardZero)
+		if !in.has("satfinite") {
+			code = sum.float(math.Ldexp(1, f.bias()+1)).op(ssa.OpFLe, sum).choose(code.int(f.exponentMask()), code)
+		}
+		return x.isNaN().choose(code.int(f.allOnes()), code.or(signOf(x).shr(16)))
+	}
+	in.set(0, pack(to.bits, round(in.b, in.c.field(0, dropped, false)), round(in.a, in.c.field(16, dropped, false))))
 }
 
 // roundTiesAway works on bits, as a GPU does, so a NaN whose payload is all dropped becomes infinite.

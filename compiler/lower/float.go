@@ -16,6 +16,7 @@ func init() {
 		expand := compute(basic.result)
 		rows = append(rows,
 			row{basic.opcode + "{.$rnd}{.ftz}{.sat}.f32", "d, a, b", expand},
+			row{basic.opcode + "{.$rnd}{.ftz}.f32x2", "d, a, b", expand},
 			row{basic.opcode + "{.$rnd}.f64", "d, a, b", expand},
 			row{basic.opcode + "{.rn}{.ftz}{.sat}.$half", "d, a, b", expand},
 			row{basic.opcode + "{.rn}.$bhalf", "d, a, b", expand},
@@ -33,6 +34,7 @@ func init() {
 	}
 	define("Floating-point arithmetic", bySelect, append(rows, []row{
 		{"fma.$rnd{.ftz}{.sat}.f32", "d, a, b, c", compute(fused)},
+		{"fma.$rnd{.ftz}.f32x2", "d, a, b, c", compute(fused)},
 		{"fma.$rnd.f64", "d, a, b, c", compute(fused)},
 		{"fma.rn{.ftz|oob}{.sat|relu}.$half", "d, a, b, c", compute(narrowFMA)},
 		{"fma.rn{.oob}{.relu}.$bhalf", "d, a, b, c", compute(narrowFMA)},

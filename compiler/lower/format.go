@@ -15,24 +15,31 @@ import (
 type format struct {
 	exponent, fraction int     // bits
 	greatest           float64 // finite value
+	hasNaN             bool
 }
 
 func formatOf(t *scalarType) format {
 	switch t {
+	case e2m1, paddedE2M1:
+		return format{2, 1, 6, false}
+	case e2m3:
+		return format{2, 3, 7.5, false}
+	case e3m2:
+		return format{3, 2, 28, false}
 	case e4m3:
-		return format{4, 3, 448}
+		return format{4, 3, 448, true}
 	case e5m2:
-		return format{5, 2, 57344}
+		return format{5, 2, 57344, true}
 	case f16:
-		return format{5, 10, 65504}
+		return format{5, 10, 65504, true}
 	case bf16:
-		return format{8, 7, 0x1.FEp127}
+		return format{8, 7, 0x1.FEp127, true}
 	case tf32:
-		return format{8, 10, 0x1.FFCp127}
+		return format{8, 10, 0x1.FFCp127, true}
 	case f64:
-		return format{11, 52, math.MaxFloat64}
+		return format{11, 52, math.MaxFloat64, true}
 	}
-	return format{8, singleFraction, math.MaxFloat32}
+	return format{8, singleFraction, math.MaxFloat32, true}
 }
 
 const (
@@ -40,6 +47,8 @@ const (
 	singleBias     = 127
 )
 
+func (f format) signBit() int         { return f.exponent + f.fraction }
+func (f format) allOnes() int64       { return 1<<f.signBit() - 1 }
 func (f format) bias() int            { return 1<<(f.exponent-1) - 1 }
 func (f format) leastNormal() float64 { return math.Ldexp(1, 1-f.bias()) }
 func (f format) exponentMask() int64  { return (1<<f.exponent - 1) << f.fraction }
@@ -61,12 +70,25 @@ func decode(x value, t *scalarType) value {
 		return x.shl(16).bitcast(ssa.F32)
 	case e5m2:
 		return decode(x.shl(8), f16)
-	case e4m3:
-		size := x.mask(0x7F)
-		scaled := decode(size.is(0x7F).choose(x.int(0x7FFF), size.shl(7)).or(x.mask(0x80).shl(8)), f16)
-		return scaled.mul(scaled.float(1 << (15 - 7)))
+	case paddedE2M1:
+		return decode(x.shr(2), e2m1)
+	case e4m3, e3m2, e2m3, e2m1:
+		return decodeByte(x, formatOf(t))
+	case ue8m0: // Its least value is subnormal in F32.
+		return x.is(0xFF).choose(x.int(math.MaxInt32), x.shl(singleFraction).op(ssa.OpMaxU, x.int(1<<(singleFraction-1)))).bitcast(ssa.F32)
 	}
 	return x
+}
+
+// decodeByte reads a format that has no infinity, as the f16 with the same fields.
+func decodeByte(x value, f format) value {
+	half, size := formatOf(f16), x.mask(f.allOnes())
+	fields := size.shl(half.fraction - f.fraction)
+	if f.hasNaN {
+		fields = size.is(f.allOnes()).choose(x.int(math.MaxInt16), fields)
+	}
+	scaled := decode(fields.or(x.mask(f.allOnes()+1).shl(half.signBit()-f.signBit())), f16)
+	return scaled.mul(scaled.float(math.Ldexp(1, half.bias()-f.bias())))
 }
 
 // encode rounds an F32 or an F64 to the format t.
@@ -88,6 +110,8 @@ func encode(x value, t *scalarType, r ssa.Rounding) value {
 		return roundedBits(x, t, r).shr(16)
 	case tf32:
 		return roundedBits(x, t, r).mask(-1 << (singleFraction - formatOf(t).fraction))
+	case paddedE2M1:
+		return encodeByte(x, t).shl(2)
 	}
 	return encodeByte(x, t)
 }
@@ -107,15 +131,16 @@ func roundedBits(x value, t *scalarType, r ssa.Rounding) value {
 	return x.isNaN().choose(bits.int(math.MaxInt32), bits)
 }
 
-// encodeByte rounds an F32 that is NaN or in range to the nearest value of an 8-bit format.
+// encodeByte rounds an F32 that is NaN or in range to the nearest value of a format of up to 8 bits.
+// Where that has no NaN, the same code is its greatest value.
 func encodeByte(x value, t *scalarType) value {
 	f, size := formatOf(t), x.abs()
 	normal := roundedBits(size, t, ssa.Nearest).shr(singleFraction - f.fraction).plus(int64(f.bias()-singleBias) << f.fraction)
 	// Adding a number whose last place is the least subnormal does the rounding.
 	anchor := x.float(math.Ldexp(f.leastNormal(), singleFraction-f.fraction))
 	subnormal := size.add(anchor).bits().sub(anchor.bits())
-	code := size.less(x.float(f.leastNormal())).choose(subnormal, normal).or(signOf(x).shr(24))
-	return x.isNaN().choose(code.int(0x7F), code)
+	code := size.less(x.float(f.leastNormal())).choose(subnormal, normal).or(signOf(x).shr(31 - f.signBit()))
+	return x.isNaN().choose(code.int(f.allOnes()), code)
 }
 
 // inexact is a result rounded to nearest, and on which side of it the exact one lies, if on either.

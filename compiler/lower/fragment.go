@@ -159,7 +159,8 @@ func finite(x value, greatest float64) value {
 }
 
 var factorFormats = map[*scalarType]ssa.Factors{
-	f16: ssa.HalfPairs, bf16: ssa.BrainPairs, tf32: ssa.Singles, e4m3: ssa.Singles, e5m2: ssa.Singles, f64: ssa.Doubles,
+	f16: ssa.HalfPairs, bf16: ssa.BrainPairs, tf32: ssa.Singles, f64: ssa.Doubles,
+	e4m3: ssa.Singles, e5m2: ssa.Singles, e3m2: ssa.Singles, e2m3: ssa.Singles, paddedE2M1: ssa.Singles,
 }
 
 // product emits an OpProduct. Unpacking a register to several tiles reorders the terms of a sum, which PTX allows.

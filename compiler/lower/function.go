@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -10,12 +9,14 @@ import (
 
 // function is a kernel or a device function.
 type function struct {
+	*part
 	decl      *syntax.Func // the definition, if there is one
 	signature *signature   // nil for a kernel
 	ssa       *ssa.Func    // nil without a definition
 	address   int64        // what a pointer to it holds
 
-	callees []*function
+	isTaken bool        // something uses its address
+	kernel  *ssa.Kernel // nil unless it is one, with a definition
 	shared  sharedLayout
 }
 
@@ -26,7 +27,8 @@ func (m *module) declareFunction(decl *syntax.Func) {
 	fn, known := m.globals.own(decl.Name).(*function)
 	switch {
 	case !known:
-		fn = &function{address: int64(len(m.functions)+1) * functionSpacing}
+		fn = &function{part: m.newPart(m.unit), address: int64(len(m.functions)+1) * functionSpacing}
+		fn.part.fn = fn
 		m.adopt(fn, decl)
 		m.globals.declare(decl.Pos, decl.Name, fn)
 		m.functions = append(m.functions, fn)
@@ -36,9 +38,6 @@ func (m *module) declareFunction(decl *syntax.Func) {
 		panic(invalid(decl.Pos, "%s does not match its declaration on line %d", decl.Name, fn.decl.Pos.Line))
 	case decl.Body != nil:
 		m.adopt(fn, decl)
-	}
-	if decl.Body != nil && !decl.Entry {
-		m.out.Funcs = append(m.out.Funcs, fn.ssa)
 	}
 }
 
@@ -51,8 +50,10 @@ func (m *module) adopt(fn *function, decl *syntax.Func) {
 		return
 	}
 	fn.ssa = ssa.NewFunc(decl.Name)
-	fn.ssa.Pos = decl.Pos
-	if !decl.Entry {
+	fn.ssa.Pos = m.inModule(decl.Pos)
+	if decl.Entry {
+		fn.kernel = &ssa.Kernel{Name: decl.Name, Func: fn.ssa, Pos: fn.ssa.Pos}
+	} else {
 		fn.signature.describe(fn.ssa)
 	}
 }
@@ -67,87 +68,52 @@ func (m *module) declareAlias(alias *syntax.Alias) {
 	m.globals.symbols[alias.Name.Text] = target
 }
 
-// reachable returns fn and the functions that it can call, at any depth.
-func (fn *function) reachable() []*function {
-	found, seen := []*function{fn}, map[*function]bool{fn: true}
-	for i := 0; i < len(found); i++ {
-		for _, callee := range found[i].callees {
-			if !seen[callee] {
-				found, seen[callee] = append(found, callee), true
-			}
-		}
-	}
-	return found
-}
-
-// findCallTargets lists the device functions whose address is taken: all that an indirect call can reach.
+// findCallTargets finds the functions whose address is taken: all that an indirect call or a launch can reach.
 func (m *module) findCallTargets() {
-	taken := map[symbol]bool{}
 	note := func(ref *syntax.Ref) {
 		if fn, ok := m.globals.symbols[ref.Name].(*function); ok {
-			taken[fn] = true
+			fn.isTaken = true
 		}
 	}
-	for _, decl := range m.file.Decls {
-		switch decl := decl.(type) {
-		case *syntax.Var:
-			visitRefs(decl.Init, note)
-		case *syntax.Func:
-			for stmt := range statements(decl.Body) {
-				visitValues(stmt, note)
+	m.eachUnit(func() {
+		for _, decl := range m.file.Decls {
+			switch decl := decl.(type) {
+			case *syntax.Var:
+				syntax.VisitRefs(decl, note)
+			case *syntax.Func:
+				for stmt := range syntax.Statements(decl.Body) {
+					visitValues(stmt, note)
+				}
 			}
 		}
-	}
-	m.callTargets = slices.DeleteFunc(slices.Clone(m.functions), func(fn *function) bool { return !taken[fn] || fn.decl.Entry })
+	})
+	m.callTargets = slices.DeleteFunc(slices.Clone(m.functions), func(fn *function) bool { return !fn.isTaken || fn.decl.Entry })
 }
 
 // visitValues visits the names in a statement, other than the function that it calls.
 func visitValues(stmt syntax.Stmt, visit func(*syntax.Ref)) {
-	switch stmt := stmt.(type) {
-	case *syntax.Var:
-		visitRefs(stmt.Init, visit)
-	case *syntax.Instr:
-		for _, operand := range stmt.Operands {
-			if _, isName := operand.(*syntax.Ref); !isName || stmt.Opcode != "call" {
-				visitRefs(operand, visit)
-			}
+	in, ok := stmt.(*syntax.Instr)
+	if !ok || in.Opcode != "call" {
+		syntax.VisitRefs(stmt, visit)
+		return
+	}
+	for _, operand := range in.Operands {
+		if _, isName := operand.(*syntax.Ref); !isName {
+			syntax.VisitRefs(operand, visit)
 		}
 	}
 }
 
-func visitRefs(x syntax.Expr, visit func(*syntax.Ref)) {
-	var parts []syntax.Expr
-	switch x := x.(type) {
-	case *syntax.Ref:
-		visit(x)
-	case *syntax.Masked:
-		visit(x.Address)
-	case *syntax.Element:
-		visit(x.Array)
-	case *syntax.Address:
-		parts = x.Parts
-	case *syntax.Vector:
-		parts = x.Elems
-	case *syntax.List:
-		parts = x.Elems
+// addressOfFunction returns what a pointer to fn holds. Whoever has a kernel's may launch it.
+func (m *module) addressOfFunction(fn *function, use *syntax.Ref) int64 {
+	if fn.decl.Entry && fn.kernel == nil {
+		panic(unsupported(use.Pos, "the kernel %s, which this module declares but does not define", use.Name).WithHint(linkAdvice))
 	}
-	for _, part := range parts {
-		visitRefs(part, visit)
+	if fn.kernel != nil {
+		m.use(fn.part)
+		fn.kernel.Address = fn.address
 	}
-}
-
-// statements yields what is in a block, which may be nil, and in the blocks inside it.
-func statements(block *syntax.Block) iter.Seq[syntax.Stmt] {
-	return func(yield func(syntax.Stmt) bool) { yieldStatements(block, yield) }
-}
-
-func yieldStatements(block *syntax.Block, yield func(syntax.Stmt) bool) bool {
-	return block == nil || !slices.ContainsFunc(block.Stmts, func(stmt syntax.Stmt) bool {
-		if inner, ok := stmt.(*syntax.Block); ok {
-			return !yieldStatements(inner, yield)
-		}
-		return !yield(stmt)
-	})
+	return fn.address + use.Offset
 }
 
 // enterFunction gives the parameters of a device function their values.

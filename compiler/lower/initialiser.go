@@ -16,8 +16,15 @@ type initialiser struct {
 	out    *ssa.Var
 }
 
+func (m *module) initialiseGlobals() {
+	for _, v := range m.variables {
+		m.enter(v.part)
+		m.try(func() { m.initialise(m.globals, v) })
+	}
+}
+
 func (m *module) initialise(s *scope, v *variable) {
-	if v == nil || v.decl.Init == nil {
+	if v.decl.Init == nil {
 		return
 	}
 	dims := dimensions(v.decl)
@@ -68,7 +75,7 @@ func (init initialiser) scalar(x syntax.Expr, at int) {
 func (init initialiser) address(ref *syntax.Ref, reloc ssa.Reloc) {
 	sym := init.scope.lookup(ref.Pos, ref.Name)
 	if fn, ok := sym.(*function); ok {
-		init.put(reloc.At, uint64(fn.address+ref.Offset)>>reloc.Shift&(1<<(8*reloc.Size)-1))
+		init.put(reloc.At, uint64(init.module.addressOfFunction(fn, ref))>>reloc.Shift&(1<<(8*reloc.Size)-1))
 		return
 	}
 	v, ok := sym.(*variable)
@@ -76,6 +83,7 @@ func (init initialiser) address(ref *syntax.Ref, reloc ssa.Reloc) {
 		panic(invalid(ref.Pos, "%s is %s, whose address cannot be an initialiser", ref.Name, sym.kind()))
 	}
 	v.checkDefined(ref)
+	init.module.use(v.part)
 	reloc.Var, reloc.Addend, reloc.Generic = v.index, ref.Offset, ref.Generic
 	init.out.Relocs = append(init.out.Relocs, reloc)
 }

@@ -22,8 +22,8 @@ type instr struct {
 
 func (b *body) instruction(node *syntax.Instr) {
 	defer reportBug(node)
-	in := &instr{body: b, node: node, form: match(node)}
-	b.build.Pos = node.Pos
+	in := &instr{body: b, node: node, form: b.module.match(node)}
+	b.build.Pos = b.module.inModule(node.Pos)
 	b.module.noteSource(node)
 	in.readTypes()
 	if node.Guard == nil {

@@ -9,7 +9,7 @@ import (
 
 func (b *body) enterKernel() {
 	decl := b.fn.decl
-	b.kernel = &ssa.Kernel{Name: decl.Name, Func: b.fn.ssa, Pos: decl.Pos}
+	b.kernel = b.fn.kernel
 	b.module.out.Kernels = append(b.module.out.Kernels, b.kernel)
 	for _, v := range b.module.perThread {
 		b.module.spend(v.Pos, 1)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ptxgo/ptxgo/compiler/link"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/internal/golden"
@@ -35,8 +36,15 @@ func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := Module(file)
-	if err != nil {
+	return lowerFile(t, file)
+}
+
+// lowerFile reports all that is refused, whether a kernel reaches it or not.
+func lowerFile(t testing.TB, file *syntax.File) (*ssa.Module, error) {
+	t.Helper()
+	lowered := lowerModule(file)
+	m := lowered.out
+	if err := errorsOf(lowered.parts).Err(); err != nil {
 		if strings.Contains(err.Error(), ": internal error: lowering ") {
 			t.Error(err)
 		}
@@ -44,7 +52,7 @@ func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 	}
 	for _, f := range functionsOf(m) {
 		if err := ssa.Verify(f); err != nil {
-			t.Fatalf("%v, in:\n%s", err, text)
+			t.Fatalf("%v, in:\n%s", err, file.Source.Text)
 		}
 	}
 	return m, nil
@@ -159,4 +167,27 @@ func BenchmarkModule(b *testing.B) {
 			}
 		})
 	}
+}
+
+// FuzzLink checks that any two modules give either an error with a place, or well-formed SSA.
+func FuzzLink(f *testing.F) {
+	f.Add(".extern .func f(); .extern .global .u32 x; .weak .func w() {} .entry k() { .reg .b64 r; mov.u64 r, x; call f; call w; }",
+		".visible .func f() {} .visible .global .u32 x = 1; .weak .func w() { call f; } .visible .func a(); .alias a, f;")
+	f.Add(".common .global .b8 c[4]; .extern .entry k(); .global .u64 p = k;", ".common .global .u64 c; .weak .entry k() {} .global .u64 p;")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		a, errA := syntax.Parse("fuzz.ptx", []byte(withHeader(first)))
+		b, errB := syntax.Parse("fuzz.ptx", []byte(withHeader(second)))
+		if errA != nil || errB != nil {
+			return
+		}
+		files := []*syntax.File{a, b}
+		link.Groups(files)
+		linked, err := link.Files(files)
+		if err == nil {
+			_, err = lowerFile(t, linked)
+		}
+		if err != nil && !strings.HasPrefix(err.Error(), "fuzz.ptx:") {
+			t.Errorf("the error has no place: %v", err)
+		}
+	})
 }

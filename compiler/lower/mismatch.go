@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,27 +13,30 @@ import (
 // refusal is a part of PTX that has no rows in the table. It applies only to an instruction that no row matches.
 type refusal struct {
 	what      string
+	hint      string
 	opcodes   []string // with any modifiers that follow at once
 	modifiers []string // on any instruction
 }
 
+const olderTarget = "compile the kernel for sm_90"
+
 var refusals = []refusal{
-	{what: "sparse matrix products", modifiers: strings.Fields("sp sp::ordered_metadata")},
 	{
 		what:      "tensor-core instructions newer than sm_90",
+		hint:      olderTarget,
 		opcodes:   strings.Fields("tcgen05"),
-		modifiers: strings.Fields("kind::f8f6f4 kind::mxf8f6f4 kind::mxf4 kind::mxf4nvf4 block_scale m16n16 m8n16 m16n8"),
+		modifiers: strings.Fields("kind::mxf8f6f4 kind::mxf4 kind::mxf4nvf4 block_scale m16n16 m8n16 m16n8"),
 	},
 	{what: "surfaces", opcodes: strings.Fields("suld sust sured suq")},
 	{what: "multisample textures", modifiers: strings.Fields("2dms a2dms")},
 	{what: "other questions about a texture", opcodes: strings.Fields("txq istypep")},
 	{what: "tensor maps", opcodes: strings.Fields("tensormap"), modifiers: strings.Fields("tensor tensormap tensormap::generic")},
-	{what: "cluster and bulk operations newer than sm_90", opcodes: strings.Fields("clusterlaunchcontrol st.bulk"), modifiers: strings.Fields("cp_mask ignore_oob")},
-	{what: "reductions of floating-point numbers over a warp", opcodes: strings.Fields("redux.sync.min.f32 redux.sync.max.f32 redux.sync.min.abs redux.sync.max.abs redux.sync.min.NaN redux.sync.max.NaN")},
-	{what: "memory that spans several GPUs", opcodes: strings.Fields("multimem")},
+	{what: "cluster and bulk operations newer than sm_90", hint: olderTarget, opcodes: strings.Fields("clusterlaunchcontrol st.bulk"), modifiers: strings.Fields("cp_mask ignore_oob")},
+	{what: "memory that spans several GPUs", hint: olderTarget + ", and for one GPU", opcodes: strings.Fields("multimem")},
 	{
-		what:      "number formats and roundings newer than sm_90",
-		modifiers: strings.Fields("f32x2 e2m1x2 e2m3x2 e3m2x2 ue8m0x2 e2m1x4 e2m3x4 e3m2x4 e4m3x4 e5m2x4 s2f6x2 u8x4 s8x4 rs"),
+		what:      "other number formats newer than sm_90",
+		hint:      olderTarget,
+		modifiers: strings.Fields("e2m1x4 e2m3x4 e3m2x4 e4m3x4 e5m2x4 s2f6x2 u8x4 s8x4"),
 	},
 }
 
@@ -61,7 +65,7 @@ func explainMismatch(in *syntax.Instr) *diag.Error {
 			WithHint("write %s %s", name, f.operandNames())
 	}
 	if i := slices.IndexFunc(refusals, func(r refusal) bool { return r.covers(in) }); i >= 0 {
-		return unsupported(in.Pos, "%s (%s)", name, refusals[i].what).WithHint("docs/instructions.md lists what ptxgo translates")
+		return unsupported(in.Pos, "%s (%s)", name, refusals[i].what).WithHint("%s", cmp.Or(refusals[i].hint, "docs/instructions.md lists what ptxgo translates"))
 	}
 	if f == nil {
 		return invalid(in.Pos, "unknown instruction %s", name)

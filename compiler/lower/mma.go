@@ -13,6 +13,7 @@ func init() {
 		{mma + ".m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32", operands, multiplyInWarp},
 		{mma + ".m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32", operands, multiplyInWarp},
 		{mma + ".m16n8k16|m16n8k32.row.col.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32", operands, multiplyInWarp},
+		{mma + ".m16n8k32.row.col.kind::f8f6f4.f16|f32.$byte.$byte.f16|f32", operands, multiplyInWarp},
 		{mma + ".m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.$rnd}.f64.f64.f64.f64", operands, multiplyInWarp},
 		{mma + ".m8n8k16|m16n8k16|m16n8k32.row.col{.satfinite}.s32.u8|s8.u8|s8.s32", operands, multiplyInWarp},
 		{mma + ".m8n8k32|m16n8k32|m16n8k64.row.col{.satfinite}.s32.u4|s4.u4|s4.s32", operands, multiplyInWarp},
@@ -20,13 +21,18 @@ func init() {
 	})
 }
 
-// multiplyInWarp expands mma, whose types are those of D, A, B and C.
 func multiplyInWarp(in *instr) {
+	a, b, c := in.warpLayouts()
+	in.writeFragment(in.multiply(in.readFragment(1, a), in.readFragment(2, b), in.readFragment(3, c), in.typ))
+}
+
+// warpLayouts returns the layouts for an mma, whose types are those of D, A, B and C.
+func (in *instr) warpLayouts() (a, b, c layout) {
 	if orders := in.orders(); orders[0] != "row" {
 		panic(in.invalid("needs .row.col, in that order"))
 	}
-	a, b, c := in.shape().layouts(in.types[1], in.types[2], in.types[3])
-	in.writeFragment(in.multiply(in.readFragment(1, a), in.readFragment(2, b), in.readFragment(3, c), in.typ))
+	padded := func(t *scalarType) *scalarType { return either(t == e2m1, paddedE2M1, t) }
+	return in.shape().layouts(padded(in.types[1]), padded(in.types[2]), in.types[3])
 }
 
 // orders returns the instruction's .row and .col modifiers.

@@ -25,7 +25,7 @@ func lazyParameterUses(block *syntax.Block) func() parameterUses {
 
 func findParameterUses(block *syntax.Block) parameterUses {
 	uses := parameterUses{}
-	for stmt := range statements(block) {
+	for stmt := range syntax.Statements(block) {
 		if in, ok := stmt.(*syntax.Instr); ok && in.Opcode != "call" {
 			uses.note(in)
 		}
@@ -46,7 +46,7 @@ func (uses parameterUses) note(node *syntax.Instr) {
 	isAccess := space == ssa.Parameter && (node.Opcode == "ld" || node.Opcode == "st")
 	for _, operand := range node.Operands {
 		_, isAddress := operand.(*syntax.Address)
-		visitRefs(operand, func(ref *syntax.Ref) {
+		syntax.VisitRefs(operand, func(ref *syntax.Ref) {
 			if isAccess && isAddress {
 				uses.of(ref.Name).noteAccess(in, ref.Offset)
 			} else {

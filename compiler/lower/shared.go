@@ -53,9 +53,11 @@ func (b *body) sharedAddress(v *variable) value {
 // layOutShared places the kernel's own variables after those of every function that it can reach.
 func (b *body) layOutShared() {
 	var layout sharedLayout
-	for _, fn := range b.fn.reachable() {
-		layout.end = max(layout.end, fn.shared.end)
-		layout.dynamicAlign = max(layout.dynamicAlign, fn.shared.dynamicAlign)
+	for _, p := range b.fn.reachable(false) {
+		if p.fn != nil {
+			layout.end = max(layout.end, p.fn.shared.end)
+			layout.dynamicAlign = max(layout.dynamicAlign, p.fn.shared.dynamicAlign)
+		}
 	}
 	offsets := map[*variable]int{}
 	for _, use := range b.offsets {

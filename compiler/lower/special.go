@@ -39,7 +39,7 @@ var specialScalars = map[string]specialRegister{
 	"%globaltimer_lo": wordOf(clock, 0),
 	"%globaltimer_hi": wordOf(clock, 1),
 
-	"%total_smem_size":        provided(ssa.SharedSize),
+	"%total_smem_size":        totalShared,
 	"%dynamic_smem_size":      func(b *body) value { return b.special(ssa.SharedSize).sub(b.special(ssa.DynamicShared)) },
 	"%reserved_smem_offset_1": func(b *body) value { return b.sharedAddress(b.module.scratch) },
 	"%current_graph_exec":     fixed(0),
@@ -76,6 +76,12 @@ func fixed(n int64) specialRegister { return func(b *body) value { return b.word
 // fromLane shifts a mask up to the thread's lane.
 func fromLane(mask int64) specialRegister {
 	return func(b *body) value { return b.word(mask).op(ssa.OpShl, b.special(ssa.LaneID)) }
+}
+
+// totalShared is the block's shared memory in whole units of allocation.
+func totalShared(b *body) value {
+	unit := either[int64](b.module.arch >= 80 || b.module.arch < 30, 128, 256)
+	return b.special(ssa.SharedSize).plus(unit - 1).mask(-unit)
 }
 
 func wordOf(intrinsic *ssa.Intrinsic, index int) specialRegister {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
 
@@ -51,6 +52,8 @@ var choices = map[string]string{
 	"anyint":   "u8|u16|u32|u64|s8|s16|s32|s64",
 	"half":     "f16|f16x2",
 	"bhalf":    "bf16|bf16x2",
+	"byte":     "e4m3|e5m2|e3m2|e2m3|e2m1",
+	"narrow":   "e4m3x2|e5m2x2|e3m2x2|e2m3x2|e2m1x2",
 	"value":    "b16|b32|b64|u16|u32|u64|s16|s32|s64|f32|f64",
 	"stored":   "b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64",
 	"rnd":      "rn|rz|rm|rp",
@@ -202,11 +205,15 @@ func (f *form) slotFor(modifier string, filled uint64) int {
 func (f *form) takesOperands(n int) bool { return f.required <= n && n <= len(f.specs) }
 
 // match returns the form of an instruction.
-func match(in *syntax.Instr) *form {
+func (u *unit) match(in *syntax.Instr) *form {
 	for _, f := range table[in.Opcode] {
 		if f.takesOperands(len(in.Operands)) && f.fit(in.Modifiers).cost == 0 {
 			return f
 		}
 	}
-	panic(explainMismatch(in))
+	err := explainMismatch(in)
+	if err.Kind == diag.Invalid && u.isNewer() {
+		err = unsupported(in.Pos, "%s, which PTX %d.%d does not have", spelling(in), newestVersion.Major, newestVersion.Minor).WithHint(olderTarget)
+	}
+	panic(err)
 }

@@ -50,7 +50,7 @@ var fixedOperands = map[string]string{
 
 // sample writes an instruction with n operands.
 func (f *form) sample(modifiers []string, n int) string {
-	in := &instr{body: &body{module: &module{}}, form: f, node: &syntax.Instr{Opcode: f.opcode}}
+	in := &instr{body: &body{module: &module{unit: &unit{}}}, form: f, node: &syntax.Instr{Opcode: f.opcode}}
 	for _, m := range modifiers {
 		if m != "" {
 			in.node.Modifiers = append(in.node.Modifiers, syntax.Word{Text: m})
@@ -169,9 +169,10 @@ func exampleTrials(t *testing.T) map[*form][]trial {
 		speeds := lineSpeeds(m)
 		for _, decl := range file.Decls {
 			fn, _ := decl.(*syntax.Func)
-			for stmt := range statements(either(fn != nil, fn, &syntax.Func{}).Body) {
+			for stmt := range syntax.Statements(either(fn != nil, fn, &syntax.Func{}).Body) {
 				if in, ok := stmt.(*syntax.Instr); ok {
-					trials[match(in)] = append(trials[match(in)], trial{speed: speeds[in.Pos.Line]})
+					f := (&unit{file: file}).match(in)
+					trials[f] = append(trials[f], trial{speed: speeds[in.Pos.Line]})
 				}
 			}
 		}

@@ -55,13 +55,18 @@ var (
 	e4m3, e5m2 = newType("e4m3", float, 8), newType("e5m2", float, 8)
 	f16x2      = newPair(f16)
 
+	// The 6-bit formats always lie in a byte. In a matrix e2m1 does too, in the middle of it.
+	e2m3, e3m2       = newType("e2m3", float, 8), newType("e3m2", float, 8)
+	e2m1, paddedE2M1 = newType("e2m1", float, 4), &scalarType{name: "e2m1", kind: float, bits: 8}
+	ue8m0            = newType("ue8m0", float, 8)
+
 	// mappedF64 is .f64 under map_f64_to_f32: single precision in the low half of a 64-bit register.
 	mappedF64 = &scalarType{name: "f64", kind: float, bits: 32}
 )
 
 // These types are named by rows of the table alone.
 func init() {
-	for _, half := range []*scalarType{bf16, u16, s16, e4m3, e5m2} {
+	for _, half := range []*scalarType{bf16, u16, s16, e4m3, e5m2, e2m3, e3m2, e2m1, ue8m0, f32} {
 		newPair(half)
 	}
 	newType("b1", untyped, 1)

@@ -10,6 +10,7 @@ import (
 
 // variable is a variable in memory.
 type variable struct {
+	*part       // nil for a parameter
 	name        string
 	decl        *syntax.Var
 	space       ssa.Space
@@ -110,7 +111,9 @@ func (m *module) declareGlobals(decl *syntax.Var) (variables []*variable) {
 		return nil
 	}
 	for _, one := range spellOut(decl) {
-		variables = append(variables, m.declareGlobal(one))
+		if v := m.declareGlobal(one); v != nil {
+			variables = append(variables, v)
+		}
 	}
 	return variables
 }
@@ -125,6 +128,7 @@ func (m *module) declareGlobal(decl *syntax.Var) *variable {
 		panic(invalid(decl.Pos, "the .param variable %s is outside any function", decl.Name))
 	}
 	v := newVariable(decl)
+	v.part = m.newPart(m.unit)
 	switch previous, known := m.globals.own(decl.Name).(*variable); {
 	case known && v.isExtern():
 		return nil
@@ -147,26 +151,32 @@ func (m *module) declarePerThread(decl *syntax.Var) {
 	m.perThread = append(m.perThread, decl)
 }
 
-// allocate adds v to the module's variables, if it is a definition in global or constant memory.
+// isAllocated reports whether v is a definition in global or constant memory.
+func (v *variable) isAllocated() bool {
+	return !v.isExtern() && (v.space == ssa.Global || v.space == ssa.Constant)
+}
+
+// allocate adds v to the module's variables, if it belongs there.
 func (m *module) allocate(v *variable) {
-	if v.isExtern() || v.space != ssa.Global && v.space != ssa.Constant {
+	if !v.isAllocated() {
 		return
 	}
 	if v.space == ssa.Constant {
 		v.offset = alignUp(m.out.ConstSize, v.align)
 		if v.offset+v.size > MaxConstSize {
-			m.log.Add(unsupported(v.decl.Pos, "%s takes constant memory past %d KiB", v.decl.Name, MaxConstSize>>10))
+			m.current.log.Add(unsupported(v.decl.Pos, "%s takes constant memory past %d KiB", v.decl.Name, MaxConstSize>>10))
 		} else {
 			m.out.ConstSize = v.offset + v.size
 		}
 	}
 	v.index = len(m.out.Vars)
-	m.out.Vars = append(m.out.Vars, &ssa.Var{Name: v.name, Space: v.space, Size: v.size, Align: v.align, Offset: v.offset, Pos: v.decl.Pos})
+	m.out.Vars = append(m.out.Vars, &ssa.Var{Name: v.name, Space: v.space, Size: v.size, Align: v.align, Offset: v.offset, Pos: m.inModule(v.decl.Pos)})
 }
 
 // declareVariable declares a variable in memory inside a function.
 func (b *body) declareVariable(decl *syntax.Var) {
 	v := newVariable(decl)
+	v.part = b.fn.part
 	if v.space == ssa.Local {
 		b.allocateLocal(v)
 	}
@@ -180,22 +190,24 @@ func (b *body) allocateLocal(v *variable) {
 	f := b.fn.ssa
 	v.offset = alignUp(f.LocalSize, v.align)
 	if v.offset+v.size > MaxLocalSize {
-		b.module.log.Add(unsupported(v.decl.Pos, "%s takes local memory past %d KiB", v.decl.Name, MaxLocalSize>>10))
+		b.fn.log.Add(unsupported(v.decl.Pos, "%s takes local memory past %d KiB", v.decl.Name, MaxLocalSize>>10))
 		return
 	}
 	f.LocalSize, f.LocalAlign = v.offset+v.size, max(f.LocalAlign, v.align)
 }
 
+const linkAdvice = "give ptxgo the module that defines it too, or list that under \"link\" in a launch file"
+
 // checkDefined refuses a use of v if another module would have to define it.
 func (v *variable) checkDefined(use syntax.Expr) {
 	if v.isExtern() && v.space != ssa.Shared {
-		panic(unsupported(use.Start(), "%s is .extern, and this module does not define it", v.decl.Name).
-			WithHint("ptxgo does not link modules: compile the definition into the same file"))
+		panic(unsupported(use.Start(), "%s is .extern, and this module does not define it", v.decl.Name).WithHint(linkAdvice))
 	}
 }
 
 // addressOf returns the address of v in its own space.
 func (b *body) addressOf(v *variable) value {
+	b.module.use(v.part)
 	switch v.space {
 	case ssa.Global:
 		return b.emit(ssa.OpSymbol, ssa.I64, int64(v.index))

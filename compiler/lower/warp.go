@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -16,6 +18,7 @@ func init() {
 		{"match.any|all.sync.b32|b64", "d|p:b32, a" + members, matchLanes},
 		{"redux.sync.add|min|max.$word", "d, a" + members, reduceLanes},
 		{"redux.sync.$bool.b32", "d, a" + members, reduceLanes},
+		{"redux.sync.min|max{.abs}{.NaN}.f32", "d, a" + members, reduceFloats},
 		{"elect.sync", "d|p:b32" + members, elect},
 		{"activemask.b32", "d", func(in *instr) { in.set(0, in.activeMask()) }},
 		{"bar.warp.sync", "members:b32", func(in *instr) { in.emit(ssa.OpWarpSync, ssa.Void, 0, in.members()) }},
@@ -104,6 +107,18 @@ func reduceLanes(in *instr) {
 		op = either(isSigned, ssa.OpMaxS, ssa.OpMaxU)
 	}
 	in.set(0, in.emit(ssa.OpReduce, ssa.I32, int64(op), in.members(), in.source(1)))
+}
+
+// reduceFloats compares integers that are in the order of the numbers. NaN is the one that always wins, or never.
+func reduceFloats(in *instr) {
+	x, isMax := in.source(1), in.has("max")
+	if in.has("abs") {
+		x = x.abs()
+	}
+	ordered := func(bits value) value { return bits.xor(bits.sar(31).shr(1)) } // which is its own inverse
+	nan := in.word(either[int64](isMax == in.has("NaN"), math.MaxInt32, math.MinInt32))
+	key := in.emit(ssa.OpReduce, ssa.I32, int64(either(isMax, ssa.OpMaxS, ssa.OpMinS)), in.members(), x.isNaN().choose(nan, ordered(x.bits())))
+	in.set(0, key.eq(nan).choose(in.word(math.MaxInt32), ordered(key)))
 }
 
 // elect picks the lowest member.

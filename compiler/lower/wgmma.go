@@ -17,37 +17,44 @@ func init() {
 		}
 		name := fmt.Sprintf("m64nNk%d", k)
 		choices[name] = strings.Join(all, "|")
-		return "wgmma.mma_async.sync.aligned.$" + name
+		return ".sync.aligned.$" + name
 	}
-	const (
-		plain      = "d, a:b64, b:b64, keep:pred"
-		signed     = plain + ", signA, signB"
-		transposed = signed + ", transpose, transposeB?"
-	)
-	define("Tensor cores", byBranch, []row{
-		{shapes(16) + ".f16|f32.f16.f16", transposed, multiplyInGroup},
-		{shapes(16) + ".f32.bf16.bf16", transposed, multiplyInGroup},
-		{shapes(8) + ".f32.tf32.tf32", signed, multiplyInGroup},
-		{shapes(32) + ".f16|f32.e4m3|e5m2.e4m3|e5m2", signed, multiplyInGroup},
-		{shapes(32) + "{.satfinite}.s32.s8|u8.s8|u8", plain, multiplyInGroup},
-		{shapes(256) + ".s32.b1.b1.and.popc", plain, multiplyInGroup},
+	var rows []row
+	for _, kind := range []struct {
+		opcode, metadata string
+		depth            int
+	}{{"wgmma.mma_async", "", 1}, {"wgmma.mma_async.sp", ", metadata:b32, selector", 2}} {
+		plain := "d, a:b64, b:b64" + kind.metadata + ", keep:pred"
+		signed := plain + ", signA, signB"
+		transposed := signed + ", transpose, transposeB?"
+		rows = append(rows, []row{
+			{kind.opcode + shapes(16*kind.depth) + ".f16|f32.f16.f16", transposed, multiplyInGroup},
+			{kind.opcode + shapes(16*kind.depth) + ".f32.bf16.bf16", transposed, multiplyInGroup},
+			{kind.opcode + shapes(8*kind.depth) + ".f32.tf32.tf32", signed, multiplyInGroup},
+			{kind.opcode + shapes(32*kind.depth) + ".f16|f32.e4m3|e5m2.e4m3|e5m2", signed, multiplyInGroup},
+			{kind.opcode + shapes(32*kind.depth) + "{.satfinite}.s32.s8|u8.s8|u8", plain, multiplyInGroup},
+		}...)
+	}
+	define("Tensor cores", byBranch, append(rows, []row{
+		{"wgmma.mma_async" + shapes(256) + ".s32.b1.b1.and.popc", "d, a:b64, b:b64, keep:pred", multiplyInGroup},
 		{"wgmma.fence|commit_group.sync.aligned", "", ignore},
 		{"wgmma.wait_group.sync.aligned", "n:u32", ignore},
-	})
+	}...))
 }
 
-const (
-	groupWarps = 4
-
-	operandSignA, operandSignB, operandTranspose = 4, 5, 6
-)
+const groupWarps = 4
 
 func multiplyInGroup(in *instr) {
-	s := in.shape()
+	s, isSparse := in.shape(), in.has("sp")
 	s.m /= groupWarps
-	layoutA, layoutB, layoutD := s.layouts(in.types[1], in.types[2], in.typ)
+	dense, layoutB, layoutD := s.layouts(in.types[1], in.types[2], in.typ)
+	layoutA, keep := dense, 3
+	if isSparse {
+		layoutA, keep = dense.halved(), 5
+	}
+	signA, signB, transpose := keep+1, keep+2, keep+3 // the numbers of operands
 	inRegisters := len(in.vectorElements(in.node.Operands[1])) > 1
-	transposeA, transposeB := in.transposes(inRegisters)
+	transposeA, transposeB := in.transposes(transpose, inRegisters)
 
 	var a fragment
 	if inRegisters {
@@ -56,15 +63,19 @@ func multiplyInGroup(in *instr) {
 		warp := in.special(ssa.ThreadIndex).field(5, 2, false)
 		a = in.loadDescribed(descriptor{in.source(1), transposeA}, layoutA, warp.mul(in.word(int64(s.m))))
 	}
-	if in.hasOperand(operandSignA) && in.option(operandSignA, 1, -1) != in.option(operandSignB, 1, -1) {
+	if in.hasOperand(signA) && in.option(signA, 1, -1) != in.option(signB, 1, -1) {
 		a.negate()
 	}
 	b := in.loadDescribed(descriptor{in.source(2), transposeB}, layoutB, in.word(0))
-	c, keep := in.readFragment(0, layoutD), in.source(3)
+	c, keeps := in.readFragment(0, layoutD), in.source(keep)
 	for i, old := range c.values {
-		c.values[i] = keep.choose(old, old.int(0))
+		c.values[i] = keeps.choose(old, old.int(0))
 	}
-	in.writeFragment(in.multiply(a, b, c, in.typ))
+	if isSparse {
+		in.writeFragment(in.sparseProduct(a, in.sparsity(3, dense), b, c))
+	} else {
+		in.writeFragment(in.multiply(a, b, c, in.typ))
+	}
 }
 
 // option reports whether an operand, which must be one of two constants, is the second.
@@ -77,16 +88,16 @@ func (in *instr) option(operand int, off, on int32) bool {
 }
 
 // transposes reads the last operands. An A in registers has none.
-func (in *instr) transposes(inRegisters bool) (a, b bool) {
+func (in *instr) transposes(first int, inRegisters bool) (a, b bool) {
 	switch {
-	case !in.hasOperand(operandTranspose):
+	case !in.hasOperand(first):
 		return false, false
-	case in.hasOperand(operandTranspose+1) == inRegisters:
+	case in.hasOperand(first+1) == inRegisters:
 		panic(in.invalid("needs an operand that says whether to transpose for each factor in shared memory, and no other"))
 	case inRegisters:
-		return false, in.option(operandTranspose, 0, 1)
+		return false, in.option(first, 0, 1)
 	}
-	return in.option(operandTranspose, 0, 1), in.option(operandTranspose+1, 0, 1)
+	return in.option(first, 0, 1), in.option(first+1, 0, 1)
 }
 
 // negate flips the sign of each element.
@@ -100,7 +111,7 @@ func (f fragment) negate() {
 	}
 }
 
-// descriptor says where a factor is in shared memory. Its tiles are there as rows of 16 bytes, two to a line.
+// descriptor says where a factor is in shared memory. Its tiles are there as rows of 16 bytes, two or four to a line.
 type descriptor struct {
 	bits       value
 	transposed bool // a row of 16 bytes runs across the lines
@@ -108,13 +119,13 @@ type descriptor struct {
 
 // loadDescribed loads the lines of a factor from the one numbered first on, as ldmatrix would.
 func (b *body) loadDescribed(d descriptor, l layout, first value) fragment {
-	const tilesPerLine = 2
-	lane := b.special(ssa.LaneID)
+	_, tilesPerLine := l.tiles()
+	lane, depthBits := b.special(ssa.LaneID), tilesPerLine/2
 	var tiles []value
-	for line := 0; line < l.lines; line += 2 * ssa.TileRows {
+	for line := 0; line < l.lines; line += ssa.QuadLanes / tilesPerLine * ssa.TileRows {
 		count := min((l.lines-line)/ssa.TileRows*tilesPerLine, ssa.QuadLanes)
-		corner := first.plus(int64(line)).add(lane.shr(4).shl(3))
-		tiles = append(tiles, b.loadTiles(count, d.rowAddress(corner, lane.field(3, 1, false), lane.mask(7)), d.transposed)...)
+		corner := first.plus(int64(line)).add(lane.shr(3 + depthBits).shl(3))
+		tiles = append(tiles, b.loadTiles(count, d.rowAddress(corner, lane.field(3, depthBits, false), lane.mask(7)), d.transposed)...)
 	}
 	return fragmentOf(l, tiles)
 }

@@ -1,6 +1,10 @@
 package ssa
 
-import "github.com/ptxgo/ptxgo/compiler/diag"
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/diag"
+)
 
 // Module is one PTX module. Planning works on copies, so Funcs and each Kernel.Func stay as lowering made them.
 type Module struct {
@@ -10,15 +14,35 @@ type Module struct {
 	AddressBits int    // 32 or 64
 
 	Kernels   []*Kernel
-	Funcs     []*Func // device functions
+	Refused   []*Kernel // those that were left out for their Refusals
+	Funcs     []*Func   // device functions
 	Vars      []*Var
 	ConstSize int // bytes of constant memory
+
+	// Linked lists the files that were linked with File. Their lines are numbered on from its last.
+	Linked []LinkedFile
 
 	// SourceLines maps a PTX line to the "file:line" that .loc gives for it.
 	SourceLines map[int]string
 
 	// Planned holds the device functions that the plans of the kernels call.
 	Planned []*Func
+}
+
+// LinkedFile is one of the sources of a linked module.
+type LinkedFile struct {
+	Name        string
+	LinesBefore int
+}
+
+// Place returns the file that a line of the module is in, and its number there.
+func (m *Module) Place(line int) (file string, lineInFile int) {
+	for _, f := range slices.Backward(m.Linked) {
+		if line > f.LinesBefore {
+			return f.Name, line - f.LinesBefore
+		}
+	}
+	return m.File, line
 }
 
 // Var is a module variable in global or constant memory.
@@ -54,6 +78,10 @@ type Kernel struct {
 	Params    []Param
 	ParamSize int
 	Pos       diag.Pos
+
+	Refusals []*diag.Error // what it reaches and ptxgo cannot translate; if there are any, Func is unfinished
+	Children []*Kernel     // those that it may launch, at any depth
+	Address  int64         // what a pointer to it holds, or 0 if nothing takes one
 
 	SharedSize    int    // static bytes; dynamic shared memory starts here
 	DynamicShared bool   // it refers to dynamic shared memory

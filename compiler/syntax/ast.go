@@ -16,6 +16,9 @@ type File struct {
 	AddressSize int            // 32 or 64; 0 if the module does not say
 	SourceFiles map[int]string // the names that .file gives to the indices in a Loc
 	Decls       []Decl
+
+	// Units are the files that package link made this one from, or nil. Each position in Decls is in one of those.
+	Units []*File
 }
 
 // Version is a version of the PTX language.

@@ -20,6 +20,7 @@ func (p *parser) file() *File {
 	for p.tok.kind != endOfFile {
 		p.recovering(func() { p.topLevel(f) })
 	}
+	f.Decls = append(f.Decls, p.inner...)
 	return f
 }
 
@@ -153,7 +154,7 @@ func (p *parser) decls() (decls []Decl) {
 	switch {
 	case p.at(".entry"), p.at(".func"):
 		return []Decl{p.function(linkage)}
-	case !p.atStateSpace():
+	case !p.atVariables():
 		panic(p.expected("a kernel, a function or a variable"))
 	}
 	for _, v := range p.variables(linkage) {
@@ -170,6 +171,8 @@ func (p *parser) linkage() Linkage {
 	return linkage
 }
 
+func (p *parser) atVariables() bool { return p.atStateSpace() || p.at(".align") }
+
 func (p *parser) atStateSpace() bool {
 	switch p.tok.text {
 	case ".reg", ".param", ".local", ".shared", ".global", ".const", ".tex":
@@ -178,11 +181,22 @@ func (p *parser) atStateSpace() bool {
 	return false
 }
 
-// function = ( ".entry" | ".func" [ attribute ] [ params ] ) name [ params ] attributes ( block | ";" )
+// function = heading [ block | ";" ]
 func (p *parser) function(linkage Linkage) *Func {
+	p.used.statements, p.loc = 0, Loc{}
+	f := p.heading(linkage)
+	if p.at("{") {
+		f.Body = p.block()
+	} else if !p.accept(";") && p.tok.kind != dotted && p.tok.kind != endOfFile {
+		panic(p.expected(`"{" or ";"`))
+	}
+	return f
+}
+
+// heading = ( ".entry" | ".func" [ attribute ] [ params ] ) name [ params ] attributes
+func (p *parser) heading(linkage Linkage) *Func {
 	p.countFunction()
 	f := &Func{Linkage: linkage, Entry: p.next().text == ".entry"}
-	p.loc = Loc{}
 	if !f.Entry {
 		p.skipAttribute()
 		f.Results = p.params()
@@ -190,11 +204,6 @@ func (p *parser) function(linkage Linkage) *Func {
 	name := p.name("the name of the function")
 	f.Node, f.Name = name.Node, name.Text
 	f.Params, f.Attributes = p.params(), p.attributes()
-	if p.at("{") {
-		f.Body = p.block()
-	} else if p.previous.text != ";" || p.at(";") { // a pragma brings its own semicolon
-		p.semicolon()
-	}
 	return f
 }
 
@@ -257,9 +266,16 @@ func (p *parser) variables(linkage Linkage) []*Var {
 	return vars
 }
 
-// varType = space [ "[" bank "]" ] { attribute | alignment | vector | type | pointer }
+// varType = [ alignment ] space [ "[" bank "]" ] { attribute | alignment | vector | type | pointer }
 func (p *parser) varType() Var {
-	v := Var{Space: p.dotted("a state space")}
+	var v Var
+	if p.at(".align") {
+		v.Align = p.alignment()
+	}
+	if !p.atStateSpace() {
+		panic(p.expected("a state space such as .global"))
+	}
+	v.Space = p.dotted("")
 	if v.Space.Text == "const" && p.accept("[") {
 		p.count()
 		p.expect("]")

@@ -156,7 +156,7 @@ func (p *parser) reference() Expr {
 	case word.Text == "generic" && p.accept("("):
 		ref.Name, ref.Generic = p.name("the name of a variable").Text, true
 		p.expect(")")
-	case p.tok.kind == dotted && p.tok.pos.Line == word.Pos.Line:
+	case p.tok.kind == dotted && (p.tok.pos.Line == word.Pos.Line || len(p.tok.text) == len(".x")): // not the next line's directive
 		ref.Selector = p.dotted("").Text
 	case p.accept("["):
 		element := &Element{word.Node, ref, p.expr()}

@@ -31,7 +31,6 @@ func (p *parser) descend() {
 }
 
 func (p *parser) countFunction() {
-	p.used.statements = 0
 	if p.used.functions++; p.used.functions > maxFunctions {
 		p.giveUp(p.tok.pos, "a module of more than %d kernels and functions", maxFunctions)
 	}

@@ -36,6 +36,7 @@ type parser struct {
 	depth    int
 	loc      Loc
 	used     usage
+	inner    []Decl // functions that are declared in the bodies of others
 }
 
 // next consumes a token and returns it.

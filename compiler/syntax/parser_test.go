@@ -84,6 +84,19 @@ func TestInstruction(t *testing.T) {
 	}
 }
 
+func TestLooseGrammar(t *testing.T) {
+	for loose, plain := range map[string]string{
+		".func f() .func g .entry k {} .extern .func h()": ".func f(); .func g; .entry k {} .extern .func h();",
+		".align 8 .global .u32 x;":                        ".global .align 8 .u32 x;",
+		".entry k { .extern .func f(); call f; }":         ".entry k { call f; } .extern .func f();",
+		".func f { ld.32x32b r, %tid\n.x, .5e1; }":        ".func f { ld .32x32b r, %tid.x, 5.0; }",
+	} {
+		if diff := cmp.Diff(parse(t, header+plain).Decls, parse(t, header+loose).Decls, ignorePositions, cmpopts.IgnoreFields(syntax.Block{}, "End")); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", loose, diff)
+		}
+	}
+}
+
 const module = header + `.address_size 64
 # 1 "kernel.cu"
 .file 1 "a\\b.cu", 0, 0

@@ -78,7 +78,7 @@ func (s *scanner) scan() token {
 func (s *scanner) scanToken() (kind tokenKind, ok bool) {
 	c, next := s.peek(0), s.peek(1)
 	switch {
-	case isDigit(c), c == '.' && isDigit(next) && s.peek(2) != 'd': // .2d is a modifier
+	case isDigit(c), c == '.' && s.atFraction():
 		s.scanNumber()
 		return number, true
 	case isNameChar(c), c == '%' && isNameChar(next):
@@ -92,6 +92,16 @@ func (s *scanner) scanToken() (kind tokenKind, ok bool) {
 		return quoted, s.scanQuoted()
 	}
 	return symbol, s.scanSymbol()
+}
+
+// atFraction tells a number such as .5e3 from a modifier such as .2d or .32x32b.
+func (s *scanner) atFraction() bool {
+	end := 1
+	for isDigit(s.peek(end)) {
+		end++
+	}
+	next := s.peek(end)
+	return end > 1 && (!isNameChar(next) || next == 'e' || next == 'E')
 }
 
 func (s *scanner) skipNameChars() {

@@ -23,7 +23,7 @@ func (p *parser) block() *Block {
 	return b
 }
 
-// statement = block | annotation | variables | labelled | instruction
+// statement = block | annotation | heading | variables | labelled | instruction
 func (p *parser) statement(b *Block) {
 	p.countStatement()
 	switch {
@@ -41,7 +41,11 @@ func (p *parser) statement(b *Block) {
 	case p.accept(";"), p.annotation():
 	default:
 		linkage := p.linkage()
-		if !p.atStateSpace() {
+		if p.at(".func") {
+			p.inner = append(p.inner, p.heading(linkage))
+			return
+		}
+		if !p.atVariables() {
 			panic(p.expected("an instruction, a label or a declaration"))
 		}
 		for _, v := range p.variables(linkage) {

@@ -10,8 +10,16 @@ import (
 
 // check reports the first fault that shows without the module.
 func (f *File) check() error {
+	if len(f.Link) > maxLinked {
+		return fmt.Errorf(`"link" has more files than the limit of %d`, maxLinked)
+	}
 	if f.PTX == "" {
 		return errors.New(`"ptx" must name the file that holds the kernels`)
+	}
+	for i, name := range f.Link {
+		if name == "" || name == f.PTX || slices.Contains(f.Link[:i], name) {
+			return fmt.Errorf(`"link" must name further files, each once, but has %q`, name)
+		}
 	}
 	room := int64(min(MaxMemory, math.MaxInt))
 	for _, name := range f.BufferNames() {

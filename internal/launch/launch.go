@@ -20,12 +20,14 @@ import (
 const (
 	MaxFileSize = 64 << 20 // bytes of JSON
 	maxObjects  = 1 << 20  // in the JSON, where two bytes can stand for a struct of two hundred
+	maxLinked   = 4096     // files
 	MaxMemory   = 8 << 30  // bytes in all buffers together
 )
 
 // A File is a launch file.
 type File struct {
 	PTX      string             `json:"ptx"`
+	Link     []string           `json:"link,omitempty"`
 	Inputs   string             `json:"inputs,omitempty"`
 	Buffers  map[string]Buffer  `json:"buffers,omitempty"`
 	Textures map[string]Texture `json:"textures,omitempty"`

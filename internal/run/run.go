@@ -101,17 +101,20 @@ func (w *Workspace) Generate(name, path string, opts gen.Options) ([]gen.KernelI
 	if err != nil {
 		return nil, err
 	}
-	input, err := gen.ReadInput(file.Path(file.PTX))
-	if err != nil {
-		return nil, err
+	inputs := make([]gen.Input, 1+len(file.Link))
+	for i, name := range append([]string{file.PTX}, file.Link...) {
+		if inputs[i], err = gen.ReadInput(file.Path(name)); err != nil {
+			return nil, err
+		}
 	}
+	opts.Link = len(inputs) > 1
 	opts.Package, opts.Name, opts.Kernels = "kernels", "kernels", nil
 	for _, l := range file.Launches {
 		opts.Kernels = append(opts.Kernels, l.Kernel)
 	}
 	slices.Sort(opts.Kernels)
 	opts.Kernels = slices.Compact(opts.Kernels)
-	pkg, err := gen.Generate([]gen.Input{input}, opts)
+	pkg, err := gen.Generate(inputs, opts)
 	if err != nil {
 		return nil, err
 	}
