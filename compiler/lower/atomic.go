@@ -93,6 +93,7 @@ func (in *instr) combineHalves(x, y value) value {
 
 func (in *instr) atomicAt(at location, op ssa.AtomicOp, operands ...value) value {
 	access := &ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: 1, Atomic: op, Ordered: true}
+	access.Releases = in.has("release", "acq_rel") && !at.space.IsWindowed()
 	return in.wrap(in.build.Emit(ssa.OpAtomic, access.Elem.Type(), 0, access, unwrap(append([]value{at.address}, operands...))...))
 }
 

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
@@ -94,8 +96,10 @@ func (in *instr) loadFrom(operand syntax.Expr) (values []value) {
 		return values
 	case !in.movesWhole(access):
 		return in.load(access, at.address)
-	case access.Size() == b128.size():
+	case in.needsLock(access):
 		values = in.intrinsic(load128, in.generic(at))
+	case access.Size() == b128.size():
+		return repack(in.load(asRow(access), at.address), b32, in.elementType())
 	default:
 		values = in.load(asWord(access), at.address)
 	}
@@ -103,11 +107,38 @@ func (in *instr) loadFrom(operand syntax.Expr) (values []value) {
 }
 
 // movesWhole reports whether another thread must see all the elements of an access change at once. PTX promises
-// that only for .b128, but a GPU does it for any vector up to that size, and CUB's scans depend on it.
-// A generic volatile vector stays one, since it may be in shared memory, where it orders the warp.
+// that only for .b128, but a GPU does it for any vector up to that size, and CUB's scans depend on it: with ordered
+// accesses, or with those that go past the multiprocessor's own cache.
 func (in *instr) movesWhole(access *ssa.Access) bool {
-	isShared := access.Space.IsWindowed() || access.Space == ssa.Generic && in.has("volatile") && access.Size() > b64.size()
-	return access.Ordered && (in.typ == b128 || access.Count > 1 && access.Size() <= b128.size() && !isShared)
+	isVector := access.Count > 1 && access.Size() <= b128.size() && !access.Space.IsWindowed()
+	if access.Ordered {
+		return in.typ == b128 || isVector
+	}
+	return isVector && in.has("cg", "wt") && !access.ReadOnly
+}
+
+// needsLock reports whether an access that moves whole is left to the runtime, which keeps it atomic against atom.b128.
+// A generic volatile vector stays an access, since it may be in shared memory, where it orders the warp.
+func (in *instr) needsLock(access *ssa.Access) bool {
+	return access.Ordered && access.Size() == b128.size() && (in.typ == b128 || access.Space != ssa.Generic || !in.has("volatile"))
+}
+
+// asRow returns an access to the same 16 bytes as four words that move at once.
+func asRow(access *ssa.Access) *ssa.Access {
+	row := *access
+	row.Elem, row.Count, row.Whole = ssa.ElemI32, 4, true
+	return &row
+}
+
+// repack returns the elements of type to that hold the same bytes as some of type from.
+func repack(elements []value, from, to *scalarType) (repacked []value) {
+	for chunk := range slices.Chunk(elements, max(to.bits/from.bits, 1)) {
+		whole := pack(from.bits, chunk...)
+		for i := range max(from.bits/to.bits, 1) {
+			repacked = append(repacked, whole.part(to, i))
+		}
+	}
+	return repacked
 }
 
 // asWord returns an access to the same bytes as one element.
@@ -140,9 +171,11 @@ func store(in *instr) {
 	switch access := in.access(at.space); {
 	case !in.movesWhole(access):
 		in.build.Store(access, at.address.Value, unwrap(values)...)
-	case access.Size() == b128.size():
+	case in.needsLock(access):
 		words := toWords(in.elementType(), values)
 		in.intrinsic(exchange128, in.generic(at), words[0], words[1])
+	case access.Size() == b128.size():
+		in.build.Store(asRow(access), at.address.Value, unwrap(repack(values, in.elementType(), b32))...)
 	default:
 		in.build.Store(asWord(access), at.address.Value, toWords(in.typ, values)[0].Value)
 	}

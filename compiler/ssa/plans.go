@@ -64,6 +64,11 @@ type LanesPlan struct {
 	Func  *Func // the lanes function; it ends in Return
 	Frame int   // bytes, a multiple of 64; shared memory follows them
 
+	// Locals is the offset of local memory if that is in the frame, or else 0.
+	// It has room for one warp, or for each warp in turn if LocalsPersist is set.
+	Locals        int
+	LocalsPersist bool
+
 	Unit     Unit // it runs only on this
 	Multiple int  // it is right only if the width of the block is a multiple of this
 	OneRow   bool // and only if the block's height and depth are 1

@@ -4,16 +4,16 @@
 
 #include "textflag.h"
 
-// DI points to the frame, and spills lie below it. BP is what may be spent before Go must get a turn.
+// DI points to the frame, and spills lie below it. 8(SP) is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 
 // func _HeatPTX_Diffuse_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Diffuse_lanes32_wide(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Diffuse_lanes32_wide(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $11360, BP
+	SUBQ $11360, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -762,12 +762,12 @@ above8:
 	JMP resume9
 
 // func _HeatPTX_Diffuse_lanes32(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Diffuse_lanes32(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Diffuse_lanes32(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $11360, BP
+	SUBQ $11360, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -1608,12 +1608,12 @@ above8:
 	JMP resume9
 
 // func _HeatPTX_Diffuse_lanes(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Diffuse_lanes(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Diffuse_lanes(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $4544, BP
+	SUBQ $4544, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -1905,12 +1905,12 @@ above3:
 	JMP resume4
 
 // func _HeatPTX_Sum_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Sum_lanes32_wide(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Sum_lanes32_wide(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $4320, BP
+	SUBQ $4320, 8(SP)
 	JLT b1
 b2:
 	MOVL 5696(DI), BX
@@ -1934,7 +1934,7 @@ b4:
 	CMOVLGT R8, R14
 	BZHIL R14, R9, R14
 	CMPL R14, $0 // line 94
-	JEQ b110
+	JEQ b111
 	MOVQ R13, R15
 	SUBL 5712(DI), R15 // line 99
 	PREFETCHT0 2048(R10)(R15*4)
@@ -1963,7 +1963,7 @@ b11:
 	ADDL 5752(DI), R11
 	CMPL R11, 5760(DI)
 	JLT b3
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b14
 b15:
 	MOVL $0, BX
@@ -1992,7 +1992,7 @@ b21:
 	ADDL 5752(DI), BX
 	CMPL BX, 5760(DI)
 	JLT b16
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b24
 b25:
 	MOVL $0, BX
@@ -2021,7 +2021,7 @@ b31:
 	ADDL 5752(DI), BX
 	CMPL BX, 5760(DI)
 	JLT b26
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b34
 b35:
 	MOVL $0, CX
@@ -2064,7 +2064,7 @@ b44:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b36
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b47
 b48:
 	MOVL $0, CX
@@ -2104,7 +2104,7 @@ b57:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b49
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b60
 b61:
 	MOVL $0, CX
@@ -2144,7 +2144,7 @@ b70:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b62
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b73
 b74:
 	MOVL $0, CX
@@ -2184,7 +2184,7 @@ b83:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b75
-	SUBQ $13600, BP
+	SUBQ $13600, 8(SP)
 	JLT b86
 b88:
 	MOVL $0, BX
@@ -2200,7 +2200,7 @@ b89:
 	CMPL CX, $31
 	CMOVLHI R11, R10
 	CMPL R10, $0 // line 168
-	JEQ b107
+	JEQ b108
 	VMOVSS 9732(DI), X0 // line 170
 	MOVQ BX, CX
 	SHLL $2, CX // line 102
@@ -2219,7 +2219,7 @@ b96:
 	VMOVSS 9728(DI), X0 // line 174
 	MOVQ 5856(DI), CX
 	CMPQ 5848(DI), CX
-	JCC b106
+	JCC b107
 	VMOVD X0, CX // line 176
 	MOVQ CX, SI
 	SHLL $1, SI
@@ -2254,7 +2254,7 @@ b103:
 b104:
 	VMOVD X2, R12
 	CMPL R11, R12
-	JEQ b107
+	JEQ b108
 	MOVQ 5872(DI), R9
 	MOVL R11, AX
 	LOCK
@@ -2262,7 +2262,7 @@ b104:
 	MOVL AX, R12
 	CMPL R12, R11
 	JNE b98
-b107:
+b108:
 	ADDL $32, BX // line 179
 	CMPL BX, 5752(DI)
 	JLT b89
@@ -2272,7 +2272,7 @@ b107:
 	MOVL $0, ret+16(FP)
 	VZEROUPPER
 	RET
-b110:
+b111:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	JMP b9
@@ -2576,7 +2576,7 @@ b102:
 	KMOVD R13, K1
 	VBLENDMPS X3, X2, K1, X2
 	JMP b103
-b106:
+b107:
 	LEAL (R8)(BX*1), SI // line 71
 	MOVL R10, 64(DI) // line 176
 	MOVL SI, 68(DI)
@@ -2586,7 +2586,7 @@ b106:
 	MOVL $24, ret+16(FP)
 	JMP save
 resume24:
-	JMP b107
+	JMP b108
 save:
 	VMOVUPS Z0, -64(DI)
 	VMOVUPS Z1, -128(DI)
@@ -2682,12 +2682,12 @@ above22:
 	JMP resume23
 
 // func _HeatPTX_Sum_lanes32(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Sum_lanes32(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Sum_lanes32(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $4320, BP
+	SUBQ $4320, 8(SP)
 	JLT b1
 b2:
 	MOVL 5696(DI), BX
@@ -2715,7 +2715,7 @@ b4:
 	CMOVLGT R8, R14
 	BZHIL R14, R9, R14
 	CMPL R14, $0 // line 94
-	JEQ b110
+	JEQ b111
 	MOVQ R13, R15
 	SUBL 5712(DI), R15 // line 99
 	PREFETCHT0 2048(R10)(R15*4)
@@ -2758,7 +2758,7 @@ b11:
 	ADDL 5752(DI), R11
 	CMPL R11, 5760(DI)
 	JLT b3
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b14
 b15:
 	MOVL $0, BX
@@ -2793,7 +2793,7 @@ b21:
 	ADDL 5752(DI), BX
 	CMPL BX, 5760(DI)
 	JLT b16
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b24
 b25:
 	MOVL $0, BX
@@ -2828,7 +2828,7 @@ b31:
 	ADDL 5752(DI), BX
 	CMPL BX, 5760(DI)
 	JLT b26
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b34
 b35:
 	MOVL $0, CX
@@ -2877,7 +2877,7 @@ b44:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b36
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b47
 b48:
 	MOVL $0, CX
@@ -2923,7 +2923,7 @@ b57:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b49
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b60
 b61:
 	MOVL $0, CX
@@ -2969,7 +2969,7 @@ b70:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b62
-	SUBQ $1920, BP
+	SUBQ $1920, 8(SP)
 	JLT b73
 b74:
 	MOVL $0, CX
@@ -3015,7 +3015,7 @@ b83:
 	ADDL 5752(DI), CX
 	CMPL CX, 5760(DI)
 	JLT b75
-	SUBQ $13600, BP
+	SUBQ $13600, 8(SP)
 	JLT b86
 b88:
 	MOVL $0, BX
@@ -3031,7 +3031,7 @@ b89:
 	CMPL CX, $31
 	CMOVLHI R11, R10
 	CMPL R10, $0 // line 168
-	JEQ b107
+	JEQ b108
 	VMOVSS 9732(DI), X0 // line 170
 	MOVQ BX, CX
 	SHLL $2, CX // line 102
@@ -3054,7 +3054,7 @@ b96:
 	VMOVSS 9728(DI), X0 // line 174
 	MOVQ 5856(DI), CX
 	CMPQ 5848(DI), CX
-	JCC b106
+	JCC b107
 	VMOVD X0, CX // line 176
 	MOVQ CX, SI
 	SHLL $1, SI
@@ -3089,7 +3089,7 @@ b103:
 b104:
 	VMOVD X2, R12
 	CMPL R11, R12
-	JEQ b107
+	JEQ b108
 	MOVQ 5872(DI), R9
 	MOVL R11, AX
 	LOCK
@@ -3097,7 +3097,7 @@ b104:
 	MOVL AX, R12
 	CMPL R12, R11
 	JNE b98
-b107:
+b108:
 	ADDL $32, BX // line 179
 	CMPL BX, 5752(DI)
 	JLT b89
@@ -3107,7 +3107,7 @@ b107:
 	MOVL $0, ret+16(FP)
 	VZEROUPPER
 	RET
-b110:
+b111:
 	VXORPS X4, X4, X4
 	VXORPS X5, X5, X5
 	VXORPS X6, X6, X6
@@ -3623,7 +3623,7 @@ b102:
 	VPBROADCASTD X4, Y4
 	VBLENDVPS X4, X3, X2, X2
 	JMP b103
-b106:
+b107:
 	LEAL (R8)(BX*1), SI // line 71
 	MOVL R10, 64(DI) // line 176
 	MOVL SI, 68(DI)
@@ -3633,7 +3633,7 @@ b106:
 	MOVL $24, ret+16(FP)
 	JMP save
 resume24:
-	JMP b107
+	JMP b108
 save:
 	VMOVUPS Y0, -32(DI)
 	VMOVUPS Y1, -64(DI)
@@ -3743,12 +3743,12 @@ above22:
 	JMP resume23
 
 // func _HeatPTX_Sum_lanes(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_HeatPTX_Sum_lanes(SB), NOSPLIT, $8-20
+TEXT ·_HeatPTX_Sum_lanes(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $1728, BP
+	SUBQ $1728, 8(SP)
 	JLT b1
 b2:
 	MOVL 5696(DI), BX
@@ -3780,7 +3780,7 @@ b4:
 	BZHIL DX, R8, DX
 	ANDL R14, DX // line 94
 	CMPL DX, $0
-	JEQ b120
+	JEQ b121
 	MOVQ R15, AX
 	SUBL 5720(DI), AX // line 99
 	PREFETCHT0 2048(R11)(AX*4)
@@ -3810,7 +3810,7 @@ b15:
 	ADDL CX, R12
 	CMPL R12, 5768(DI)
 	JLT b3
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b18
 b19:
 	MOVL $0, BX
@@ -3843,7 +3843,7 @@ b28:
 	ADDL CX, BX
 	CMPL BX, 5768(DI)
 	JLT b20
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b31
 b32:
 	MOVL $0, BX
@@ -3876,7 +3876,7 @@ b41:
 	ADDL CX, BX
 	CMPL BX, 5768(DI)
 	JLT b33
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b44
 b45:
 	MOVL $0, BX
@@ -3909,7 +3909,7 @@ b54:
 	ADDL CX, BX
 	CMPL BX, 5768(DI)
 	JLT b46
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b57
 b58:
 	MOVL $0, BX
@@ -3942,7 +3942,7 @@ b67:
 	ADDL CX, BX
 	CMPL BX, 5768(DI)
 	JLT b59
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b70
 b71:
 	MOVL $0, R9
@@ -3986,7 +3986,7 @@ b80:
 	ADDL CX, R9
 	CMPL R9, 5768(DI)
 	JLT b72
-	SUBQ $768, BP
+	SUBQ $768, 8(SP)
 	JLT b83
 b84:
 	MOVL $0, R9
@@ -4029,7 +4029,7 @@ b93:
 	ADDL CX, R9
 	CMPL R9, 5768(DI)
 	JLT b85
-	SUBQ $5440, BP
+	SUBQ $5440, 8(SP)
 	JLT b96
 b98:
 	MOVL $0, BX
@@ -4054,7 +4054,7 @@ b99:
 	MOVBLZX R13, R13
 	ANDL SI, R13 // line 168
 	CMPL R13, $0
-	JEQ b117
+	JEQ b118
 	VMOVSS 9732(DI), X0 // line 170
 	MOVQ BX, CX
 	SHLL $2, CX // line 102
@@ -4071,7 +4071,7 @@ b106:
 	VMOVSS 9728(DI), X0 // line 174
 	MOVQ 5880(DI), CX
 	CMPQ 5872(DI), CX
-	JCC b116
+	JCC b117
 	VMOVD X0, CX // line 176
 	MOVQ CX, SI
 	SHLL $1, SI
@@ -4106,7 +4106,7 @@ b113:
 b114:
 	VMOVD X2, R11
 	CMPL R9, R11
-	JEQ b117
+	JEQ b118
 	MOVQ 5896(DI), R8
 	MOVL R9, AX
 	LOCK
@@ -4114,7 +4114,7 @@ b114:
 	MOVL AX, R11
 	CMPL R11, R9
 	JNE b108
-b117:
+b118:
 	ADDL $8, BX // line 179
 	CMPL BX, 5704(DI)
 	JLT b99
@@ -4124,7 +4124,7 @@ b117:
 	MOVL $0, ret+16(FP)
 	VZEROUPPER
 	RET
-b120:
+b121:
 	VXORPS X1, X1, X1
 	JMP b9
 	// The rest seldom runs.
@@ -4501,7 +4501,7 @@ b112:
 	VPBROADCASTD X4, Y4
 	VBLENDVPS X4, X3, X2, X2
 	JMP b113
-b116:
+b117:
 	LEAL (R10)(BX*1), SI // line 71
 	MOVL R13, 64(DI) // line 176
 	MOVL SI, 68(DI)
@@ -4511,7 +4511,7 @@ b116:
 	MOVL $24, ret+16(FP)
 	JMP save
 resume24:
-	JMP b117
+	JMP b118
 save:
 	VMOVUPS Y0, -32(DI)
 	VMOVUPS Y1, -64(DI)

@@ -4,16 +4,16 @@
 
 #include "textflag.h"
 
-// DI points to the frame, and spills lie below it. BP is what may be spent before Go must get a turn.
+// DI points to the frame, and spills lie below it. 8(SP) is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 
 // func _SaxpyPTX_Saxpy_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SaxpyPTX_Saxpy_lanes32_wide(SB), NOSPLIT, $8-20
+TEXT ·_SaxpyPTX_Saxpy_lanes32_wide(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $7200, BP
+	SUBQ $7200, 8(SP)
 	JLT b1
 b2:
 	MOVL 5768(DI), BX
@@ -187,12 +187,12 @@ above3:
 	JMP resume4
 
 // func _SaxpyPTX_Saxpy_lanes32(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SaxpyPTX_Saxpy_lanes32(SB), NOSPLIT, $8-20
+TEXT ·_SaxpyPTX_Saxpy_lanes32(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $7200, BP
+	SUBQ $7200, 8(SP)
 	JLT b1
 b2:
 	MOVL 5768(DI), BX
@@ -400,12 +400,12 @@ above3:
 	JMP resume4
 
 // func _SaxpyPTX_Saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SaxpyPTX_Saxpy_lanes(SB), NOSPLIT, $8-20
+TEXT ·_SaxpyPTX_Saxpy_lanes(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $2880, BP
+	SUBQ $2880, 8(SP)
 	JLT b1
 b2:
 	MOVL 5768(DI), BX

@@ -83,7 +83,7 @@ func (s *selector) isBranchOn(v *ssa.Value) bool {
 	return control == v && s.isPrivate(v)
 }
 
-func spend(v *ssa.Value) condition { return when(less, "SUBQ", imm(v.Int), fixed(budgetReg)) }
+func spend(v *ssa.Value) condition { return when(less, "SUBQ", imm(v.Int), fixed(budgetSlot)) }
 
 func (s *selector) materialise(cond condition) operand {
 	return s.define(ssa.Pred, append(cond.test, asm("SET"+cond.code.String(), result), asm("MOVBLZX", result, result))...)

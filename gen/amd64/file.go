@@ -47,7 +47,7 @@ const preamble = `
 
 #include "textflag.h"
 
-// ` + frameReg + ` points to the frame, and spills lie below it. ` + budgetReg + ` is what may be spent before Go must get a turn.
+// ` + frameReg + ` points to the frame, and spills lie below it. ` + budgetSlot + ` is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 `
 

@@ -16,11 +16,10 @@ const (
 	zmm  = 64
 )
 
-// These registers are not allocated. BP may be used because the function has a frame,
-// for which the assembler saves it, and because tracebacks from signals do not follow it.
+// The frame's register is not allocated. Nor is BP: if an access faults, the tracer and the profilers follow it up the stack.
 const (
-	frameReg  = "DI"
-	budgetReg = "BP"
+	frameReg   = "DI"
+	budgetSlot = "8(SP)"
 )
 
 var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}

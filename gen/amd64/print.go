@@ -36,9 +36,9 @@ func printFunction(symbol string, code *function, slots int) Function {
 	const usualLine = 32
 	p := &printer{function: code, slotArea: alignUp(slots)}
 	p.text.Grow(usualLine * len(code.instructions))
-	fmt.Fprintf(&p.text, "// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $8-20\n", symbol)
+	fmt.Fprintf(&p.text, "// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $16-20\n", symbol)
 	p.line("MOVQ", "frame+0(FP)", frameReg)
-	p.line("MOVL", imm(budget).text, budgetReg)
+	p.line("MOVQ", imm(budget).text, budgetSlot)
 	callsOut := slices.ContainsFunc(code.instructions, func(in instruction) bool { return in.callOut != 0 })
 	if callsOut {
 		p.line("CMPL", "resume+8(FP)", "$0")

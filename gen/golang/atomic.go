@@ -32,12 +32,20 @@ func isIntegerAdd(access *ssa.Access) bool {
 // isNarrowAtomic reports whether v is an atomic that the runtime must look up itself, to know the buffer's bounds.
 func isNarrowAtomic(v *ssa.Value) bool { return v.Op == ssa.OpAtomic && isNarrow(v.Access().Elem) }
 
+// needsRelease reports whether an atomic must release, although the runtime may do it with just a load.
+func needsRelease(access *ssa.Access) bool {
+	return access.Releases && !isIntegerAdd(access) && access.Atomic != ssa.AtomicExchange
+}
+
 func (f *function) atomic(s *scope, v *ssa.Value) {
 	access := v.Access()
 	switch {
 	case access.Space.IsWindowed():
 		f.privateAtomic(s, v)
 	case isNarrowAtomic(v):
+		if access.Releases {
+			s.do(thread.dot("Fence").call())
+		}
 		f.receive(s, v, thread.dot("AtomicCompareSwap16").call(
 			line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
 	case access.Space == ssa.Generic && access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32:
@@ -46,6 +54,8 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 		inShared, elsewhere := s.branch(infix(distance, "<", unsignedLiteral(ssa.WindowSize)))
 		f.hostAtomic(inShared, v, host, ssa.Shared)
 		f.hostAtomic(elsewhere, v, host, ssa.Global)
+	case needsRelease(access):
+		f.hostAtomic(s, v, f.keptHost(s, v), access.Space)
 	default:
 		f.hostAtomic(s, v, f.host(s, v), access.Space)
 	}
@@ -54,6 +64,9 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 // hostAtomic prints an atomic that other goroutines may race with.
 func (f *function) hostAtomic(s *scope, v *ssa.Value, host expr, space ssa.Space) {
 	access := v.Access()
+	if needsRelease(access) {
+		s.do(sized(abiPath, "Release", access.Elem).call(host))
+	}
 	family, args := "Update", []expr{host, f.bitsOf(v.Args[1], access.Elem)}
 	switch {
 	case isIntegerAdd(access):

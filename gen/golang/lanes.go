@@ -104,6 +104,8 @@ func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 		field("OneRow", plan.OneRow),
 		codeField("Spill", m.spillName(plan)),
 		field("Frame", plan.Frame),
+		field("Locals", plan.Locals),
+		field("LocalsPersist", plan.LocalsPersist),
 		m.funcField("Setup", plan.Setup),
 		m.funcField("Begin", plan.Begin),
 		m.funcField("Run", plan.Func),

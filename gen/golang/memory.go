@@ -14,6 +14,9 @@ func isRaw(access *ssa.Access) bool { return access.Proven && access.Space.IsWin
 // isConcurrent reports whether goroutines may order themselves by an access. One goroutine runs a block.
 func isConcurrent(access *ssa.Access) bool { return access.Ordered && !access.Space.IsWindowed() }
 
+// isWhole reports whether other goroutines could see an access tear, and must not.
+func isWhole(access *ssa.Access) bool { return access.Whole && !access.Space.IsWindowed() }
+
 // spaces says how each windowed space is reached: the variable for its host address, and three members of abi.Thread.
 var spaces = [...]struct {
 	variable   string
@@ -220,6 +223,10 @@ func (f *function) load(s *scope, v *ssa.Value) {
 		}
 		return load(access.Elem, host)
 	}
+	if isWhole(access) {
+		f.receive(s, v, qualified(abiPath, "LoadWhole").call(f.host(s, v)))
+		return
+	}
 	if len(f.extracts[v]) == 0 {
 		s.receive([]*variable{f.result(v)}, read(f.host(s, v)))
 		return
@@ -236,6 +243,10 @@ func (f *function) store(s *scope, v *ssa.Value) {
 		find = f.keptHost
 	}
 	host := find(s, v)
+	if isWhole(access) {
+		s.do(qualified(abiPath, "StoreWhole").call(append([]expr{host}, f.operands(v.Args[1:])...)...))
+		return
+	}
 	for i, value := range v.Args[1:] {
 		switch at := offset(host, int64(i*access.Elem.Size())); {
 		case isConcurrent(access):

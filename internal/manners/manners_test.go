@@ -82,20 +82,25 @@ type report struct {
 	Pause, Launch, Cancel time.Duration
 }
 
+// inEveryPlan returns a workspace with a package for each plan, named after it.
+func inEveryPlan(t testing.TB, input gen.Input) *run.Workspace {
+	w := &run.Workspace{Dir: t.TempDir()}
+	check(t, w.Create())
+	for _, plan := range plans {
+		pkg, err := gen.Generate([]gen.Input{input}, gen.Options{Package: plan.String(), Plan: plan, Untyped: true, Verify: true})
+		check(t, err)
+		check(t, pkg.Write(w.PackageDir(plan.String())))
+	}
+	return w
+}
+
 // buildProbe links testdata/probe with the kernels in every plan.
 func buildProbe(t testing.TB) (path string) {
 	source := moduleStart
 	for _, l := range loops {
 		source += fmt.Sprintf(kernel, l.name, l.body)
 	}
-	w := &run.Workspace{Dir: t.TempDir()}
-	check(t, w.Create())
-	for _, plan := range plans {
-		opts := gen.Options{Package: plan.String(), Plan: plan, Untyped: true}
-		pkg, err := gen.Generate([]gen.Input{{Name: "endless.ptx", Data: []byte(source)}}, opts)
-		check(t, err)
-		check(t, pkg.Write(w.PackageDir(plan.String())))
-	}
+	w := inEveryPlan(t, gen.Input{Name: "endless.ptx", Data: []byte(source)})
 	check(t, os.CopyFS(w.Dir, os.DirFS("testdata/probe")))
 	path = filepath.Join(w.Dir, "probe.exe")
 	check(t, w.Go(t.Context(), "build", "-o", path, "."))

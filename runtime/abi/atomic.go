@@ -7,13 +7,14 @@ import (
 )
 
 // The functions in this file work on a host address that has been checked, whatever its alignment on the host.
-// They are sequentially consistent. Those that modify a word return what was there.
+// Those that modify a word return what was there. The ordered ones are sequentially consistent, except that
+// a compare-and-swap or an update may be only a load if it changes nothing, and so may need a Release before it.
 
 // Load8 is an ordered load.
-func Load8(p unsafe.Pointer) uint8 { return atomics.LockedLoad[uint8](p) }
+func Load8(p unsafe.Pointer) uint8 { return atomics.LoadNarrow[uint8](p) }
 
 // Load16 is an ordered load.
-func Load16(p unsafe.Pointer) uint16 { return atomics.LockedLoad[uint16](p) }
+func Load16(p unsafe.Pointer) uint16 { return atomics.LoadNarrow[uint16](p) }
 
 // Load32 is an ordered load.
 func Load32(p unsafe.Pointer) uint32 { return atomics.Load32(p) }
@@ -22,16 +23,32 @@ func Load32(p unsafe.Pointer) uint32 { return atomics.Load32(p) }
 func Load64(p unsafe.Pointer) uint64 { return atomics.Load64(p) }
 
 // Store8 is an ordered store.
-func Store8(p unsafe.Pointer, value uint8) { atomics.LockedSwap(p, value) }
+func Store8(p unsafe.Pointer, value uint8) { atomics.StoreNarrow(p, value) }
 
 // Store16 is an ordered store.
-func Store16(p unsafe.Pointer, value uint16) { atomics.LockedSwap(p, value) }
+func Store16(p unsafe.Pointer, value uint16) { atomics.StoreNarrow(p, value) }
 
 // Store32 is an ordered store.
 func Store32(p unsafe.Pointer, value uint32) { atomics.Swap32(p, value) }
 
 // Store64 is an ordered store.
 func Store64(p unsafe.Pointer, value uint64) { atomics.Swap64(p, value) }
+
+// LoadWhole reads four words at once. It only acquires.
+func LoadWhole(p unsafe.Pointer) (a, b, c, d uint32) {
+	var words [4]uint32
+	atomics.LoadWhole(p, &words)
+	return words[0], words[1], words[2], words[3]
+}
+
+// StoreWhole writes four words at once. It only releases.
+func StoreWhole(p unsafe.Pointer, a, b, c, d uint32) { atomics.StoreWhole(p, &[4]uint32{a, b, c, d}) }
+
+// Release32 makes the thread's earlier accesses visible to any thread that later acquires the word.
+func Release32(p unsafe.Pointer) { atomics.Add32(p, 0) }
+
+// Release64 makes the thread's earlier accesses visible to any thread that later acquires the word.
+func Release64(p unsafe.Pointer) { atomics.Add64(p, 0) }
 
 // Exchange32 is atom.exch.
 func Exchange32(p unsafe.Pointer, value uint32) uint32 { return atomics.Swap32(p, value) }

@@ -101,12 +101,14 @@ func (m *Module) relocated(r abi.Relocation) uint64 {
 	return (addr + uint64(r.Addend)) >> r.Shift
 }
 
-// Unload frees the module's variables, as [Free] would. Later launches of its kernels fail.
+// Unload frees the module's variables, as [Free] would, and the blocks that its kernels still hold from malloc.
+// Later launches of its kernels fail.
 func (m *Module) Unload() {
 	m.unloaded.Store(true)
 	for _, b := range m.buffers {
 		m.device.release(b)
 	}
+	m.space.Heap.Evict(&m.instance.Tenant)
 }
 
 // Device returns the device that m is loaded on.

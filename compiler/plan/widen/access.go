@@ -70,7 +70,7 @@ func (g *group) placeOf(v *ssa.Value) *place {
 // touch does the accesses of b, at a place that is known to be valid.
 func (g *group) touch(b *bundle, p *place) (results [][]*ssa.Value) {
 	v, access := b.leader, b.leader.Access()
-	p.fresh = g.written[v.Address()]
+	p.fresh, p.whole = g.written[v.Address()], access.Whole
 	switch {
 	case v.Op == ssa.OpAtomic:
 		return g.atomic(v, p)

@@ -89,10 +89,13 @@ func (u *updater) update(p *place, base *ssa.Value, shift int64, change func(old
 	u.Continue(retry)
 	old := u.peek(u.Elem.Type(), u.Elem, base, shift)
 	expected, wanted := u.asInt(old), u.asInt(change(old))
-	u.Unless(u.Op(ssa.OpNe, expected, wanted), done)
+	if !u.Releases { // Earlier stores may pass a mere load.
+		u.Unless(u.Op(ssa.OpNe, expected, wanted), done)
+	}
 	found := u.Emit(ssa.OpHostAtomic, expected.Type, shift, ssa.AtomicCompareSwap, base, expected, wanted)
 	u.If(u.Op(ssa.OpEq, found, expected), done, retry)
 	u.Block = done
+	u.Emit(ssa.OpInOrder, ssa.Void, 0, nil) // that load may acquire
 }
 
 func (u *updater) asInt(x *ssa.Value) *ssa.Value {

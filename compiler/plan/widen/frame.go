@@ -49,6 +49,7 @@ func (w *widener) layOutFrame() {
 	w.frame.settingsEnd = layout.Size
 	if local, size := w.interleave(); local != nil {
 		w.frame.local, local.offset = local, int64(layout.Reserve(size))
+		w.plan.Locals, w.plan.LocalsPersist = int(local.offset), local.persists
 	}
 	w.plan.Frame = max(layout.Size, slack)
 }

@@ -17,6 +17,11 @@ func (g *group) load(p *place, elem ssa.Elem, count int) [][]*ssa.Value {
 		p = g.tamed(p)
 	}
 	switch {
+	case p.isUniform() && p.whole:
+		row := g.peek(elem.Type().Vector(rowElements), elem, p.base, p.shift+p.offsets[0])
+		for i := range elements {
+			elements[i] = []*ssa.Value{g.Emit(ssa.OpLane, elem.Type(), int64(i), nil, row)}
+		}
 	case p.isUniform():
 		for i := range elements {
 			elements[i] = []*ssa.Value{g.peek(elem.Type(), elem, p.base, p.shift+p.offsets[0]+int64(i)*size)}

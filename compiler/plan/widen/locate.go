@@ -32,6 +32,7 @@ type place struct {
 
 	guess *regularity // nil unless the index is likely to need no gather
 	fresh bool        // the phase stores there too, and a wide load would wait for narrower stores to retire
+	whole bool        // each lane's row must move in one piece
 	own   bool        // no other worker touches it, so an inactive lane may be written back unchanged
 }
 

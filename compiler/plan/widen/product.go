@@ -70,7 +70,7 @@ func (g *group) stage(product *ssa.Value, chosen func(arg *ssa.Value) bool) {
 	size := valueBytes(product.Aux.(ssa.Product))
 	for i, arg := range product.Args {
 		if chosen(arg) {
-			g.pokeVectors(g.framePointer(), g.frame.products.operands+int64(i*size), g.vectors(arg))
+			g.pokeVectors(g.framePointer(), g.frame.products.operands+int64(i*size), g.offered(arg))
 		}
 	}
 }

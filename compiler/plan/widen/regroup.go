@@ -14,7 +14,7 @@ func (g *group) regroup(v *ssa.Value) wide {
 	}
 	var sources []*ssa.Value
 	for _, arg := range v.Args {
-		if vectors := g.vectors(arg); parts == 1 {
+		if vectors := g.offered(arg); parts == 1 {
 			sources = append(sources, vectors...)
 		} else {
 			sources = slices.Concat(sources, g.withImm(ssa.OpAnd, vectors, 0xffff), g.withImm(ssa.OpShrU, vectors, 16))
@@ -33,6 +33,11 @@ func (g *group) regroup(v *ssa.Value) wide {
 		highs := g.withImm(ssa.OpShl, half(1), 16)
 		return wide{vectors: g.each(half(0), func(i int, low *ssa.Value) *ssa.Value { return g.Op(ssa.OpOr, low, highs[i]) })}
 	}}
+}
+
+// offered returns v for other lanes to read. An inactive lane may hold any bits of the frame or the registers, so it offers zero.
+func (g *group) offered(v *ssa.Value) []*ssa.Value {
+	return g.blend(g.mask, g.vectors(v), g.splats(g.Int(v.Type, 0)))
 }
 
 func (g *group) withImm(op ssa.Op, vectors []*ssa.Value, n int64) []*ssa.Value {

@@ -13,9 +13,7 @@ func (g *group) store(p *place, elem ssa.Elem, elements []*ssa.Value) {
 		return
 	}
 	if p.isUniform() {
-		for i, element := range elements {
-			g.poke(elem, p.base, p.shift+p.offsets[0]+int64(i*elem.Size()), g.anyLane(element))
-		}
+		g.storeLane(p, p.base, p.shift+p.offsets[0], elem, len(elements), func(i int) *ssa.Value { return g.anyLane(elements[i]) })
 		return
 	}
 	vectors := make([][]*ssa.Value, len(elements))
@@ -26,6 +24,17 @@ func (g *group) store(p *place, elem ssa.Elem, elements []*ssa.Value) {
 		elem, vectors = g.packNarrow(elem, vectors)
 	}
 	g.storeVectors(p, elem, vectors)
+}
+
+// storeLane stores the elements of one lane of p at a host address.
+func (g *group) storeLane(p *place, base *ssa.Value, shift int64, elem ssa.Elem, count int, element func(i int) *ssa.Value) {
+	if p.whole {
+		g.poke(elem, base, shift, g.Emit(ssa.OpPack, elem.Type().Vector(rowElements), 0, nil, element(0), element(1), element(2), element(3)))
+		return
+	}
+	for i := range count {
+		g.poke(elem, base, shift+int64(i*elem.Size()), element(i))
+	}
 }
 
 // packNarrow is the inverse of loadPacked.
@@ -173,9 +182,7 @@ func (g *group) scatter(p *place, lanes *ssa.Value, elem ssa.Elem, elements [][]
 	}
 	g.eachLane(lanes, func(lane *ssa.Value) {
 		base, shift := addressOf(lane)
-		for i, values := range arrays {
-			g.poke(elem, base, shift+int64(i*elem.Size()), values.at(lane))
-		}
+		g.storeLane(p, base, shift, elem, len(arrays), func(i int) *ssa.Value { return arrays[i].at(lane) })
 	})
 }
 

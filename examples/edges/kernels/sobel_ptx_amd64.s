@@ -4,16 +4,16 @@
 
 #include "textflag.h"
 
-// DI points to the frame, and spills lie below it. BP is what may be spent before Go must get a turn.
+// DI points to the frame, and spills lie below it. 8(SP) is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 
 // func _SobelPTX_Sobel_lanes16_wide(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SobelPTX_Sobel_lanes16_wide(SB), NOSPLIT, $8-20
+TEXT ·_SobelPTX_Sobel_lanes16_wide(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $16128, BP
+	SUBQ $16128, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -1552,12 +1552,12 @@ above18:
 	JMP resume19
 
 // func _SobelPTX_Sobel_lanes16(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SobelPTX_Sobel_lanes16(SB), NOSPLIT, $8-20
+TEXT ·_SobelPTX_Sobel_lanes16(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $16128, BP
+	SUBQ $16128, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX
@@ -3181,12 +3181,12 @@ above18:
 	JMP resume19
 
 // func _SobelPTX_Sobel_lanes(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SobelPTX_Sobel_lanes(SB), NOSPLIT, $8-20
+TEXT ·_SobelPTX_Sobel_lanes(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
-	MOVL $1048576, BP
+	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0
 	JNE restore
-	SUBQ $10752, BP
+	SUBQ $10752, 8(SP)
 	JLT b1
 b2:
 	MOVL 5704(DI), BX

@@ -26,14 +26,14 @@ func lock(p unsafe.Pointer) *sync.Mutex {
 	return m
 }
 
-// LockedLoad reads *p under the lock for its address.
-func LockedLoad[T any](p unsafe.Pointer) T {
+// lockedLoad reads *p under the lock for its address.
+func lockedLoad[T any](p unsafe.Pointer) T {
 	defer lock(p).Unlock()
 	return *(*T)(p)
 }
 
-// LockedSwap writes *p under the lock for its address, and returns what was there.
-func LockedSwap[T any](p unsafe.Pointer, value T) (old T) {
+// lockedSwap writes *p under the lock for its address, and returns what was there.
+func lockedSwap[T any](p unsafe.Pointer, value T) (old T) {
 	defer lock(p).Unlock()
 	old, *(*T)(p) = *(*T)(p), value
 	return old
@@ -53,7 +53,7 @@ func Load32(p unsafe.Pointer) uint32 {
 	if anyAlignment || uintptr(p)%4 == 0 {
 		return atomic.LoadUint32((*uint32)(p))
 	}
-	return LockedLoad[uint32](p)
+	return lockedLoad[uint32](p)
 }
 
 // Load64 reads the word at p.
@@ -61,7 +61,7 @@ func Load64(p unsafe.Pointer) uint64 {
 	if anyAlignment || uintptr(p)%8 == 0 {
 		return atomic.LoadUint64((*uint64)(p))
 	}
-	return LockedLoad[uint64](p)
+	return lockedLoad[uint64](p)
 }
 
 // Swap32 writes the word at p, and returns what was there.
@@ -69,7 +69,7 @@ func Swap32(p unsafe.Pointer, value uint32) uint32 {
 	if anyAlignment || uintptr(p)%4 == 0 {
 		return atomic.SwapUint32((*uint32)(p), value)
 	}
-	return LockedSwap(p, value)
+	return lockedSwap(p, value)
 }
 
 // Swap64 writes the word at p, and returns what was there.
@@ -77,7 +77,7 @@ func Swap64(p unsafe.Pointer, value uint64) uint64 {
 	if anyAlignment || uintptr(p)%8 == 0 {
 		return atomic.SwapUint64((*uint64)(p), value)
 	}
-	return LockedSwap(p, value)
+	return lockedSwap(p, value)
 }
 
 // Add32 adds to the word at p, and returns what was there.
@@ -122,17 +122,6 @@ func CompareSwap64(p unsafe.Pointer, want, value uint64) uint64 {
 	}
 	for {
 		if old := Load64(p); old != want || atomic.CompareAndSwapUint64((*uint64)(p), want, value) {
-			return old
-		}
-	}
-}
-
-// CompareSwapHalf is a compare-and-swap of the 16 bits from bit shift of the word at p.
-func CompareSwapHalf(p unsafe.Pointer, shift uint, want, value uint16) uint16 {
-	for {
-		word := Load32(p)
-		old := uint16(word >> shift)
-		if old != want || CompareSwap32(p, word, word^uint32(old^value)<<shift) == word {
 			return old
 		}
 	}

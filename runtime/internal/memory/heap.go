@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
@@ -22,9 +23,10 @@ type Heap struct {
 	// sizes holds, for each granule at which a block starts, the block's size plus one, or else 0.
 	sizes []atomic.Uint32
 
-	mu   sync.Mutex
-	used uint64
-	top  int // the order of the whole arena; a chunk of order k has 1<<k granules
+	mu     sync.Mutex
+	used   uint64
+	leases map[int]*Lease // of each block, by its first granule
+	top    int            // the order of the whole arena; a chunk of order k has 1<<k granules
 
 	// shortfall is a binary tree of the chunks, rooted at 1. Each node says by how many orders
 	// its largest free chunk falls short of itself, so a zeroed tree is all free.
@@ -42,12 +44,13 @@ func (h *Heap) open() error {
 		return err
 	}
 	h.sizes, h.shortfall = make([]atomic.Uint32, 1<<h.top), make([]uint8, 2<<h.top)
+	h.leases = map[int]*Lease{}
 	h.arena.Store(arena)
 	return nil
 }
 
-// Malloc returns the address of a new block, or 0 if there is no room.
-func (h *Heap) Malloc(size uint64) uint64 {
+// Malloc returns the address of a new, zeroed block, or 0 if there is no room.
+func (h *Heap) Malloc(size uint64, lease *Lease) uint64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if size > h.limit-h.used || h.arena.Load() == nil && h.open() != nil {
@@ -65,9 +68,13 @@ func (h *Heap) Malloc(size uint64) uint64 {
 	}
 	h.mark(node, order+1)
 	start := node<<order - len(h.sizes)
+	arena := h.arena.Load()
+	addr := arena.Base + uint64(start)*granule
+	clear(unsafe.Slice((*byte)(arena.At(addr)), size)) // before any launch can find it
 	h.sizes[start].Store(uint32(size) + 1)
+	h.leases[start] = lease
 	h.used += size
-	return h.arena.Load().Base + uint64(start)*granule
+	return addr
 }
 
 // Free releases the block that starts at addr, and reports whether there was one.
@@ -77,13 +84,18 @@ func (h *Heap) Free(addr uint64) bool {
 	if !h.Contains(addr) || addr%granule != 0 {
 		return false
 	}
-	start := int((addr - h.arena.Load().Base) / granule)
+	return h.release(int((addr - h.arena.Load().Base) / granule))
+}
+
+// release is Free for a block's first granule, under the lock.
+func (h *Heap) release(start int) bool {
 	stored := h.sizes[start].Swap(0)
 	if stored == 0 {
 		return false
 	}
 	size := uint64(stored - 1)
 	h.used -= size
+	delete(h.leases, start)
 	order := orderOf(size)
 	h.mark((len(h.sizes)+start)>>order, 0)
 	return true

@@ -14,8 +14,8 @@ type Layout struct {
 
 	buffers, slices span
 	workspace       uint64
-	gap             uint64 // a power of two: regions lie from one to two of these apart
-	zone            uint64 // how far the slices of one launch lie from those of the next
+	gap             uint64 // a power of two: regions lie at least this far apart
+	pitch           uint64 // slices start a multiple of this apart, which is no round number
 }
 
 type span struct{ start, end uint64 }
@@ -28,10 +28,10 @@ var Wide = Layout{
 	Shared: 0x7e10 << 48, Local: 0x7e30 << 48, Params: 0x7e50 << 48, NoConstants: 0x7e70 << 48,
 
 	buffers:   span{0x0210 << 48, 0x6000 << 48},
-	slices:    span{0x6100 << 48, 0x7000 << 48},
+	slices:    span{0x6100 << 48, 0x7c00 << 48},
 	workspace: 0x7d00 << 48,
 	gap:       1 << 35,
-	zone:      0x0005_3b7d_9e41_c700,
+	pitch:     0xf_3b7d_c700,
 }
 
 // Narrow is the 32-bit layout.
@@ -42,10 +42,10 @@ var Narrow = Layout{
 	slices:    span{0x8000_0000, 0xf700_0000},
 	workspace: 0xf780_0000,
 	gap:       1 << 16,
-	zone:      0x0004_c700,
+	pitch:     0x1_d700,
 }
 
-// after returns where the region that follows one ending at end may start. The gaps are irregular,
+// after returns where the buffer that follows one ending at end may start. The gaps are irregular,
 // so that an error of a round number of bytes does not land in another buffer.
 func (l *Layout) after(end uint64) uint64 {
 	const golden = 0x9e3779b97f4a7c15

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sort"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
@@ -23,7 +22,9 @@ type Buffer struct {
 
 	Texture *texture.Texture // if its address is the handle of one
 
-	users sync.WaitGroup // the launches that have reached it
+	// Each launch that has reached it holds this for reading. A WaitGroup could not be shared by
+	// launches inside and outside a testing/synctest bubble.
+	users sync.RWMutex
 }
 
 // Origin says who made a buffer, and so who may free it.
@@ -65,7 +66,7 @@ type Space struct {
 	*Layout
 	Heap Heap
 
-	launches atomic.Uint32
+	ring ring
 
 	mu      sync.RWMutex
 	buffers table
@@ -76,6 +77,8 @@ type Space struct {
 // NewSpace returns an empty space whose heap can hold heapSize bytes.
 func NewSpace(layout *Layout, heapSize uint64) *Space {
 	s := &Space{Layout: layout, next: layout.buffers.start}
+	s.ring.Layout = layout
+	s.ring.next.Store(layout.slices.start)
 	s.Heap.space, s.Heap.limit = s, heapSize
 	return s
 }
@@ -122,7 +125,8 @@ func (s *Space) Remove(b *Buffer) bool {
 		s.freed[len(s.freed)-1].Host = nil
 	}
 	s.mu.Unlock()
-	b.users.Wait()
+	b.users.Lock()
+	defer b.users.Unlock()
 	return found
 }
 
@@ -145,13 +149,13 @@ func (s *Space) nearestBase(addr uint64) (uint64, bool) {
 	return 0, false
 }
 
-// pin is Find for a launch, which must call users.Done when it ends.
+// pin is Find for a launch, which must call users.RUnlock when it ends.
 func (s *Space) pin(addr uint64) *Buffer {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	b := s.buffers.find(addr)
 	if b != nil {
-		b.users.Add(1)
+		b.users.RLock()
 	}
 	return b
 }

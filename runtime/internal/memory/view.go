@@ -10,9 +10,6 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
 
-// zones is how many launches go by before the addresses of slices repeat.
-const zones = 256
-
 // Slice is Go memory that is passed to one launch.
 type Slice struct {
 	Address uint64 // set by Place
@@ -70,14 +67,20 @@ func (v *View) Place() *fault.Error {
 		return nil
 	}
 	v.group()
-	next := v.Space.slices.start + uint64(v.Space.launches.Add(1)%zones)*v.Space.zone
+	ring, extent := &v.Space.ring, uint64(0)
+	for i := range v.Slices {
+		if s := &v.Slices[i]; s.first == s {
+			extent += ring.extent(s.reach)
+		}
+	}
+	next, fits := ring.take(extent)
+	if !fits {
+		return fault.New(fault.ErrInvalidLaunch, "the slices do not fit in the module's address space")
+	}
 	for i := range v.Slices {
 		s := &v.Slices[i]
 		if first := s.first; first.Base == 0 {
-			if next+first.reach > v.Space.slices.end {
-				return fault.New(fault.ErrInvalidLaunch, "the slices do not fit in the module's address space")
-			}
-			first.Base, next = next, v.Space.after(next+first.reach)
+			first.Base, next = next, next+ring.extent(first.reach)
 		}
 		s.Address = s.first.Base + s.start() - s.first.start()
 		s.Base = s.Address
@@ -217,7 +220,7 @@ func (v *View) Explain(a Access, candidates ...Region) *fault.Error {
 // Close ends the launch, and lets go of its memory.
 func (v *View) Close() {
 	for _, b := range v.pinned {
-		b.users.Done()
+		b.users.RUnlock()
 	}
 	clear(v.pinned)
 	for i := range v.Slices {

@@ -118,13 +118,21 @@ func (j *Job) invite(each time.Duration) {
 	if each > 0 {
 		j.shortest = max(min(uint64(leastChunk/each), j.blocks/(j.workers*chunksPerShare)), 1)
 	}
-	if j.workers == 1 {
+	if j.workers == 1 || inBubble() {
+		j.workers = 1
 		return
 	}
 	if !j.Kernel.Spins { // blocks that wait for each other start in rising order, as on a GPU
 		j.divide(j.shares[0].next.Load(), j.workers)
 	}
 	j.pool.offer(j, limit-1)
+}
+
+// inBubble reports whether the caller is in a testing/synctest bubble, the one place where the time has no monotonic reading.
+// A launch gets no helpers there: one from outside may not touch its context, and one from inside must not serve other launches.
+func inBubble() bool {
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal would ignore that reading.
 }
 
 // maxResident returns how many blocks may be running or waiting at once.

@@ -167,18 +167,18 @@ func (t *Thread) AtomicCompareSwap16(line int, addr uint64, want, value uint32) 
 
 // AtomicExchange128 is a checked exchange of the 128 bits at a global or generic address. It returns what was there.
 func (t *Thread) AtomicExchange128(line int, addr, low, high uint64) (oldLow, oldHigh uint64) {
-	old := atomics.LockedSwap(t.Writable(line, addr, 16, nil), [2]uint64{low, high})
+	old := atomics.Swap128(t.Writable(line, addr, 16, nil), atomics.Wide{low, high})
 	return old[0], old[1]
 }
 
 // AtomicCompareSwap128 is a checked compare-and-swap of the 128 bits at a global or generic address. It returns what was there.
 func (t *Thread) AtomicCompareSwap128(line int, addr, wantLow, wantHigh, low, high uint64) (oldLow, oldHigh uint64) {
-	old := atomics.LockedCompareSwap(t.Writable(line, addr, 16, nil), [2]uint64{wantLow, wantHigh}, [2]uint64{low, high})
+	old := atomics.CompareSwap128(t.Writable(line, addr, 16, nil), atomics.Wide{wantLow, wantHigh}, atomics.Wide{low, high})
 	return old[0], old[1]
 }
 
 // AtomicLoad128 is a checked load that is atomic against the other 128-bit operations.
 func (t *Thread) AtomicLoad128(line int, addr uint64) (low, high uint64) {
-	value := atomics.LockedLoad[[2]uint64](t.Readable(line, addr, 16, nil))
+	value := atomics.Load128(t.Readable(line, addr, 16, nil))
 	return value[0], value[1]
 }

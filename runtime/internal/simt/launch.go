@@ -50,6 +50,7 @@ type Instance struct {
 	*Module
 	Constants memory.Window
 	Symbols   []uint64 // the generic address of each variable
+	Tenant    memory.Tenant
 
 	StackSize   int // bytes of local memory for the calls and allocas of one thread
 	PrintfLimit int // bytes from one launch
@@ -69,6 +70,7 @@ type Launch struct {
 	Memory          memory.View
 
 	params []byte
+	lease  atomic.Pointer[memory.Lease] // nil until a thread calls malloc
 
 	stopped atomic.Bool
 	mu      sync.Mutex
@@ -113,6 +115,10 @@ func (l *Launch) Close() Outcome {
 	outcome := Outcome{Stopped: l.Stopped(), Fault: l.fault, Output: l.output}
 	if outcome.Stopped {
 		l.stopped.Store(false)
+	}
+	if lease := l.lease.Load(); lease != nil {
+		l.Memory.Space.Heap.End(lease, outcome.Stopped)
+		l.lease.Store(nil)
 	}
 	l.Memory.Close()
 	l.Instance, l.Done, l.fault, l.output = nil, nil, nil, nil

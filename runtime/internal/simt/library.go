@@ -87,9 +87,13 @@ func (t *Thread) AssertFail(line int, message, file uint64, sourceLine uint32, f
 	t.raise(line, fault.New(fault.ErrAssert, "%s:%d: %s: assertion `%s` failed", text(file), sourceLine, text(function), text(message)))
 }
 
-// Malloc returns the address of size new bytes on the device's heap, or 0 if it has no room.
+// Malloc returns the address of size new, zeroed bytes on the device's heap, or 0 if it has no room.
 func (t *Thread) Malloc(_ int, size uint64) uint64 {
-	return t.runner.launch.Memory.Space.Heap.Malloc(size)
+	l := t.runner.launch
+	if l.lease.Load() == nil {
+		l.lease.CompareAndSwap(nil, &memory.Lease{Tenant: &l.Instance.Tenant})
+	}
+	return l.Memory.Space.Heap.Malloc(size, l.lease.Load())
 }
 
 // Free releases what Malloc returned. It does nothing for a null pointer.

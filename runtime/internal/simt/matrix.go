@@ -21,6 +21,19 @@ type matrixUnit struct {
 
 	floats   []float64 // A and B, row by row
 	integers []uint32
+	used     bool
+}
+
+// forget drops a launch's operands and results. A lane that takes no part in an operation gives zeros, or what it gave before.
+func (u *matrixUnit) forget() {
+	if !u.used {
+		return
+	}
+	for i := range u.warps {
+		x := &u.warps[i]
+		*x = exchange{operands: x.operands[:0], results: x.results[:0]}
+	}
+	u.used = false
 }
 
 // exchange is one warp's operands and results.
@@ -44,6 +57,7 @@ func (t *Thread) Give(_ int, words ...uint32) {
 	x, lane := t.exchange(), t.LaneID()
 	x.operands = extended(x.operands, len(words))
 	x.given |= 1 << lane
+	t.runner.matrices.used = true
 	for i, word := range words {
 		x.operands[i][lane] = word
 	}

@@ -86,7 +86,7 @@ type Param struct {
 
 // Lanes is a version of a kernel for the vector unit.
 //
-// Its memory is one aligned block that is not cleared between uses: Spill bytes, the frame pointer,
+// Its memory is one aligned block, of which only local and shared memory start a launch cleared: Spill bytes, the frame pointer,
 // Frame bytes, shared memory, and then slack. Local, constant and parameter memory have slack on both sides.
 type Lanes struct {
 	Wide     bool   // it needs AVX-512
@@ -94,6 +94,11 @@ type Lanes struct {
 	OneRow   bool   // and only if %ntid.y and %ntid.z are 1
 
 	Spill, Frame int // bytes
+
+	// Locals is the offset of local memory if that is in the frame, or else 0.
+	// It has room for one warp, or for each warp in turn if LocalsPersist is set.
+	Locals        int
+	LocalsPersist bool
 
 	Setup func(*Thread) // runs before the first block of a launch on each frame; it must empty the windows there
 	Begin func(*Thread) // runs before each block

@@ -36,6 +36,7 @@ type Runner struct {
 	windows      []memory.Window
 	buffers      memory.Cache
 	stacks       [MaxThreads]uint32
+	deepest      [MaxThreads]uint32 // the most that each stack has held in this launch
 	threads      scheduler
 	matrices     matrixUnit
 
@@ -49,26 +50,6 @@ type Runner struct {
 	line       int // of the call out in progress
 	polls      uint32
 	sliceEnd   time.Duration
-}
-
-// scratch is memory that is reused without being cleared.
-type scratch struct {
-	start unsafe.Pointer
-	size  int
-}
-
-func (s *scratch) reserve(size int) unsafe.Pointer {
-	if size > s.size || s.start == nil {
-		s.start, s.size = memory.Allocate(size, Slack), size
-	}
-	return s.start
-}
-
-// trim lets go of memory that is too large to keep for the next launch.
-func (s *scratch) trim() {
-	if s.size > 64<<20 {
-		*s = scratch{}
-	}
 }
 
 // stopped is the panic that unwinds a block whose launch has ended.
@@ -107,6 +88,11 @@ func (r *Runner) bind(l *Launch, waiter Waiter) {
 	t.LocalStride, t.localSize = uint32(stride), uint32(k.LocalSize)
 	t.Const, t.ConstWindow, t.ConstSize = constants.Host, constants.Base, uint32(constants.Size)
 	t.Params, t.ParamWindow, t.ParamSize = unsafe.Pointer(unsafe.SliceData(l.params)), layout.Params, uint32(k.ParamSize)
+
+	r.frame.wipe(t.Shared, l.SharedSize)
+	if k.LocalSize > 0 {
+		r.wipeLocals(local)
+	}
 }
 
 // Release ends r's part in its launch. It leaves no coroutine, and no pointer to a buffer.
@@ -117,7 +103,9 @@ func (r *Runner) Release() {
 	clear(r.windows)
 	if r.launch.Kernel.UsesStack {
 		clear(r.stacks[:])
+		clear(r.deepest[:])
 	}
+	r.matrices.forget()
 	r.local.trim()
 	r.launch, r.waiter, r.thread.LocalBase = nil, nil, nil
 }

@@ -43,6 +43,7 @@ func (t *Thread) Alloca(line int, size uint64, align uint32) uint32 {
 		t.raise(line, fault.New(fault.ErrStackOverflow, "%d more bytes of local memory do not fit in a stack of %d", size, t.stackRoom()))
 	}
 	t.stacks[t.Index] = uint32(start+size) - t.localSize
+	t.wipeStack()
 	return uint32(start)
 }
 

@@ -2,7 +2,6 @@ package simt
 
 import (
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
@@ -132,13 +131,5 @@ func (t *Thread) raise(line int, e *fault.Error) {
 	panic(e)
 }
 
-// Clock returns %clock64 and %globaltimer: nanoseconds since 1970, which never go back while the process runs.
-func (t *Thread) Clock(int) uint64 { return uint64(epoch.UnixNano() + int64(Now())) }
-
 // Workspace returns the address of a cooperative launch's scratch, or 0. %envreg1 is its high half, and %envreg2 its low half.
 func (t *Thread) Workspace(int) uint64 { return t.runner.launch.Workspace }
-
-var epoch = time.Now()
-
-// Now reads the monotonic clock.
-func Now() time.Duration { return time.Since(epoch) }

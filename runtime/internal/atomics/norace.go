@@ -1,0 +1,5 @@
+//go:build !race
+
+package atomics
+
+const raceDetector = false
