@@ -1,10 +1,11 @@
-// Package gen turns CUDA build products into the files of a Go package. The ptxgo command is a thin user of it.
+// Package gen turns CUDA source and build products into the files of a Go package. The ptxgo command is a thin user of it.
 //
 // [Generate] finds the PTX in each input, compiles it with package compiler, and prints for each module
 //
 //	NAME_ptx.go        the typed API, and the kernels in portable Go
 //	NAME_ptx_amd64.s   the kernels with their threads in vector lanes
 //	NAME_ptx_amd64.go  the Go side of the assembly
+//	NAME.ptx           if the input is CUDA source, its PTX and what it declares
 //
 // The same inputs and options give the same bytes on every run. The packages below gen are not public API.
 package gen
@@ -23,12 +24,13 @@ type Options struct {
 	// Package is the name of the Go package.
 	Package string
 	// Dir is the folder that the package is for. If it is set, generated files say where their input lies from there,
-	// which helps [Package.Write] to tell inputs of the same name apart.
+	// which helps [Package.Write] to tell inputs of the same name apart. It is also where the PTX of CUDA source
+	// is looked for, and the types that earlier runs have declared.
 	Dir string
 	// Name replaces the input's name in the names of files and of the module's type. It needs a single input, or linked ones.
 	Name string
 	// Arch picks the PTX for one architecture from a fatbin: 80 for sm_80.
-	// If it is 0, the newest that can be translated is taken.
+	// If it is 0, the newest that can be translated is taken. CUDA source is compiled for it, or else for sm_80.
 	Arch int
 	// Variant completes Arch, for sm_90a and the like.
 	Variant container.Variant
@@ -44,6 +46,13 @@ type Options struct {
 	SignatureFiles []string
 	// Untyped leaves out the function and methods of each kernel, which can still be launched by name.
 	Untyped bool
+
+	// Compiler is the nvcc or clang that compiles CUDA source. If it is empty, one is looked for.
+	Compiler string
+	// CompilerFlags are passed to that.
+	CompilerFlags []string
+	// Warn, if it is not nil, is given that compiler's warnings. Its calls do not overlap.
+	Warn func(text string)
 
 	// Plan is the fastest plan that a kernel may get. If it is 0, any is allowed.
 	Plan Plan
@@ -72,7 +81,7 @@ type File struct {
 // A Package is the generated part of a Go package.
 type Package struct {
 	Name  string // in its package clause
-	Files []File // those of each module in turn, in order of name
+	Files []File // any PTX made from CUDA source; then those of each module in turn, in order of name
 
 	modules  []*module
 	declared map[string]string // what each exported name stands for
@@ -81,14 +90,15 @@ type Package struct {
 // Generate compiles the inputs and prints their files, which [Package.Write] can then save.
 // It writes nothing itself, except under [Options.Keep].
 func Generate(inputs []Input, opts Options) (*Package, error) {
-	p := &Package{Name: cmp.Or(opts.Package, "kernels"), declared: map[string]string{}}
-	if !isPackageName(p.Name) {
-		return nil, fmt.Errorf("%q cannot be the name of a Go package", p.Name)
+	name := cmp.Or(opts.Package, "kernels")
+	if !isPackageName(name) {
+		return nil, fmt.Errorf("%q cannot be the name of a Go package", name)
 	}
-	var err error
-	if p.modules, err = load(inputs, &opts); err != nil {
+	p, err := load(inputs, &opts)
+	if err != nil {
 		return nil, err
 	}
+	p.Name, p.declared = name, map[string]string{}
 	if err := p.declare(); err != nil {
 		return nil, err
 	}

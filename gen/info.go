@@ -57,11 +57,11 @@ func (k KernelInfo) PlanSummary() string {
 // Those that cannot be translated are listed too.
 func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
 	opts.SkipRefused = true
-	modules, err := load(inputs, &opts)
+	p, err := load(inputs, &opts)
 	if err != nil {
 		return nil, err
 	}
-	return (&Package{modules: modules}).Kernels(), nil
+	return p.Kernels(), nil
 }
 
 // Kernels describes the kernels in p, and those that [Options.SkipRefused] left out.

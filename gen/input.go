@@ -16,14 +16,15 @@ import (
 	"github.com/ptxgo/ptxgo/internal/text"
 )
 
-// An Input is PTX text, or a build product that holds some: a fatbin, an ELF or Windows binary, an archive or a C array.
+// An Input is a file of CUDA source, PTX text, or a build product that holds PTX: a fatbin, an ELF or Windows binary, an archive or a C array.
 type Input struct {
 	// Name is what messages call the input. Generated names come from its last element.
 	Name string
-	// Data is the contents, by which the kind of input is recognised.
+	// Data is the contents, by which the kind of input is recognised. Only CUDA source goes by its name: see [IsCUDA].
 	Data []byte
 
-	onDisk bool
+	onDisk   bool
+	madeFrom string // the name of the CUDA source, if ptxgo made this PTX
 }
 
 // ReadInput reads the file at path. If that is a C header which only declares an array,
@@ -72,16 +73,20 @@ func fileSafe(name string) string {
 // compile links the targets of the given age, where 0 is the newest, and compiles them.
 func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picker) (err error) {
 	files := make([]*syntax.File, len(m.sources))
+	m.Units = nil
 	for i, s := range m.sources {
 		if files[i], err = s.parse(age, opts); err != nil {
 			return err
+		}
+		if s.record != nil {
+			m.Units = append(m.Units, s.record)
 		}
 	}
 	if m.syntax, err = link.Files(files); err != nil {
 		return err
 	}
 	name := filepath.Base(m.syntax.Source.Name)
-	stages, picked := newStages(opts, name, m.Name), picker.pick(m.syntax)
+	stages, picked := newStages(opts, name, m.Name), picker.pick(m.syntax, m.Aliases)
 	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
 		Plan:        ssa.Plan(opts.Plan),
 		NoOptimise:  opts.NoOptimise,
@@ -98,7 +103,7 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 		m.Linked[i].Name = filepath.Base(file.Name)
 	}
 	for _, k := range m.Refused {
-		picker.pass(k.Name)
+		picker.pass(m.Aliases(k.Name))
 	}
 	m.Describe(m.syntax)
 	return nil

@@ -10,12 +10,15 @@ import (
 )
 
 // load compiles the inputs, and settles how Go calls each kernel.
-func load(inputs []Input, opts *Options) ([]*module, error) {
+func load(inputs []Input, opts *Options) (*Package, error) {
 	if opts.Plan > Lanes {
 		return nil, fmt.Errorf("%v is not a plan", opts.Plan)
 	}
 	signatures, err := parseSignatures(opts)
 	if err != nil {
+		return nil, err
+	}
+	if inputs, err = withPTX(inputs, opts); err != nil {
 		return nil, err
 	}
 	picker := &picker{names: opts.Kernels, found: map[string]bool{}, passed: map[string]bool{}}
@@ -36,7 +39,34 @@ func load(inputs []Input, opts *Options) ([]*module, error) {
 			return nil, err
 		}
 	}
-	return modules, nil
+	p := &Package{Files: keptPTX(inputs), modules: modules}
+	return p, p.settle(opts.Dir)
+}
+
+// settle names what the modules declare. They use what other generated files in the folder dir have declared already.
+func (p *Package) settle(dir string) error {
+	var neighbours [][]byte
+	if dir != "" {
+		folder, err := readFolder(dir)
+		if err != nil {
+			return err
+		}
+		replaced, err := p.replaced(folder)
+		if err != nil {
+			return err
+		}
+		for _, f := range folder.files {
+			if isGenerated(f.data) && !replaced[f.name] {
+				neighbours = append(neighbours, f.data)
+			}
+		}
+	}
+	var modules []*api.Module
+	for _, m := range p.modules {
+		modules = append(modules, &m.Module)
+	}
+	api.Settle(modules, neighbours)
+	return nil
 }
 
 func compileInputs(inputs []Input, opts *Options, picker *picker) ([]*module, error) {

@@ -80,10 +80,13 @@ func isWithin(dir, path string) bool {
 // checkReplaces reports if old, in the folder dir, is the output of an input other than m's.
 func (m *module) checkReplaces(dir string, old oldFile) error {
 	if was := old.origin().path; m.source.onDisk && m.isOtherThan(filepath.Join(dir, filepath.FromSlash(was)), old) {
-		return fmt.Errorf("%s was generated from another input, %s; give %s another name with -name, or delete that file to replace it",
-			filepath.Join(dir, old.name), was, m.source.Name)
+		return errOtherInput(filepath.Join(dir, old.name), was, m.source.Name)
 	}
 	return nil
+}
+
+func errOtherInput(file, was, input string) error {
+	return fmt.Errorf("%s was generated from another input, %s; give %s another name with -name, or delete that file to replace it", file, was, input)
 }
 
 // isOtherThan reports whether m comes from another input than old, which names the one at path.

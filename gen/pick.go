@@ -18,14 +18,14 @@ type picker struct {
 
 // pick returns the PTX names of the kernels in file that are wanted.
 // A name that is a kernel's PTX name picks only that one, even if it is also an alias of others.
-func (p *picker) pick(file *syntax.File) map[string]bool {
+func (p *picker) pick(file *syntax.File, aliases func(symbol string) []string) map[string]bool {
 	picked := map[string]bool{}
 	aliased := map[string][]string{}
 	for _, decl := range file.Decls {
 		if f, ok := decl.(*syntax.Func); ok && f.Entry {
 			p.kernels = append(p.kernels, f.Name)
 			picked[f.Name] = len(p.names) == 0
-			for _, alias := range api.Aliases(f.Name) {
+			for _, alias := range aliases(f.Name) {
 				aliased[alias] = append(aliased[alias], f.Name)
 			}
 		}
@@ -45,9 +45,9 @@ func (p *picker) pick(file *syntax.File) map[string]bool {
 	return picked
 }
 
-// pass notes a kernel that was picked, and is left out all the same.
-func (p *picker) pass(kernel string) {
-	for _, alias := range api.Aliases(kernel) {
+// pass notes the aliases of a kernel that was picked, and is left out all the same.
+func (p *picker) pass(aliases []string) {
+	for _, alias := range aliases {
 		p.passed[alias] = true
 	}
 }

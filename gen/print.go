@@ -70,7 +70,7 @@ func (m *module) printWithLanes(pkg string, p *golang.Module, plans []*ssa.Lanes
 func (m *module) aliases() map[*ssa.Kernel]golang.Alias {
 	aliases := map[*ssa.Kernel]golang.Alias{}
 	for _, k := range m.Kernels {
-		aliases[k.Kernel] = golang.Alias{Name: k.GoName, Params: k.GivenNames()}
+		aliases[k.Kernel] = golang.Alias{Name: k.GoName, Params: k.FaultNames()}
 	}
 	return aliases
 }

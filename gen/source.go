@@ -10,6 +10,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/container"
 	"github.com/ptxgo/ptxgo/compiler/link"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/gen/cuda"
 )
 
 // A source is one translation unit of an input, before it is linked.
@@ -21,6 +22,7 @@ type source struct {
 	targets []container.Target
 	advice  string       // what to try if none of the targets can be translated
 	newest  *syntax.File // the first of the targets, parsed
+	record  *cuda.Unit   // what its CUDA source declares, if ptxgo made its PTX
 }
 
 // sources returns the translation units in the input.
@@ -74,6 +76,9 @@ func (s *source) parse(i int, opts *Options) (*syntax.File, error) {
 		if err := keep(opts, s.name(s.unit)+".ptx", src); err != nil {
 			return nil, err
 		}
+	}
+	if s.record, err = cuda.Read(target.Name, src); err != nil {
+		return nil, err
 	}
 	return syntax.Parse(target.Name, src)
 }
@@ -135,5 +140,7 @@ func newModule(sources []*source, opts *Options) *module {
 
 // comesFrom reports whether m was made from an input of that name, in any folder.
 func (m *module) comesFrom(name string) bool {
-	return slices.ContainsFunc(m.sources, func(s *source) bool { return filepath.Base(s.input.Name) == filepath.Base(name) })
+	return slices.ContainsFunc(m.sources, func(s *source) bool {
+		return filepath.Base(s.input.Name) == filepath.Base(name) || s.record != nil && s.record.Files[0].Path == filepath.Base(name)
+	})
 }

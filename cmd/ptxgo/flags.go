@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,7 +29,7 @@ var variants = map[string]container.Variant{"f": container.Family, "a": containe
 func newCommandLine(name, usage string) *commandLine {
 	c := &commandLine{FlagSet: flag.NewFlagSet(name, flag.ContinueOnError), usage: usage}
 	c.SetOutput(io.Discard)
-	c.Func("arch", "take the PTX for this `architecture` from a fatbin, such as sm_80 (default: the newest that works)", func(s string) (err error) {
+	c.Func("arch", "take the PTX for this `architecture` from a fatbin, or compile for it, such as sm_90 (default: the newest that works; sm_80 for source)", func(s string) (err error) {
 		match := archPattern.FindStringSubmatch(s)
 		if match == nil {
 			return errors.New("want a name such as sm_80")
@@ -49,6 +50,8 @@ func (c *commandLine) addKernelFlags() {
 	c.Func("kernel", "take only the kernel with this PTX, C++ or Go `name`; may be repeated", appendTo(&c.opts.Kernels))
 	c.Func("sig", "a kernel's `signature`: [GoName=][input:]kernel[(parameters)] [shared=BYTES]; may be repeated", appendTo(&c.opts.Signatures))
 	c.Func("sigfile", "read signatures from a `file`, one on each line; may be repeated", appendTo(&c.opts.SignatureFiles))
+	c.StringVar(&c.opts.Compiler, "cc", "", "compile CUDA source with this nvcc or clang `program` (default: the first that is found)")
+	c.opts.Warn = func(text string) { fmt.Fprintln(os.Stderr, text) }
 	c.BoolVar(&c.opts.Link, "link", false, "link all the inputs into one module (default: only those that use each other)")
 	c.StringVar(&c.opts.Keep, "keep", "", "save the extracted PTX, and the SSA after each pass, in this `folder`")
 }
@@ -61,6 +64,7 @@ func appendTo(list *[]string) func(string) error {
 }
 
 // parse parses args, in which flags may also follow files, and returns the files.
+// What follows "--" is for the CUDA compiler if CUDA source comes before it, and is otherwise files.
 func (c *commandLine) parse(args []string) (files []string, err error) {
 	for len(args) > 0 {
 		if err := c.Parse(args); errors.Is(err, flag.ErrHelp) {
@@ -73,11 +77,24 @@ func (c *commandLine) parse(args []string) (files []string, err error) {
 		}
 		rest := c.Args()
 		if parsed := len(args) - len(rest); len(rest) == 0 || parsed > 0 && args[parsed-1] == "--" {
+			if slices.ContainsFunc(files, gen.IsCUDA) {
+				c.opts.CompilerFlags, rest = rest, nil
+			}
 			return append(files, rest...), nil
 		}
-		files, args = append(files, rest[0]), rest[1:]
+		files, args = append(files, expand(rest[0])...), rest[1:]
 	}
 	return files, nil
+}
+
+// expand returns the files that match a pattern such as *.cu, since go generate uses no shell.
+func expand(name string) []string {
+	if _, err := os.Stat(name); err != nil {
+		if matches, _ := filepath.Glob(name); len(matches) > 0 {
+			return matches
+		}
+	}
+	return []string{name}
 }
 
 func (c *commandLine) usageError(message string) error { return usageError{c.Name(), message} }

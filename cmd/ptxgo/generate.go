@@ -13,19 +13,21 @@ import (
 	"github.com/ptxgo/ptxgo/gen"
 )
 
-const generateUsage = `ptxgo compiles NVIDIA PTX to a Go package that runs the kernels on the CPU.
+const generateUsage = `ptxgo compiles CUDA source or NVIDIA PTX to a Go package that runs the kernels on the CPU.
 
 Usage:
   ptxgo [flags] FILE...          write NAME_ptx.go and its assembly beside FILE
   ptxgo info [flags] FILE...     describe the kernels
   ptxgo run [flags] launch.json  run a launch file
 
-A FILE is PTX, a fatbin, an object file, a shared library, an archive, or a C file
-that holds one of those in an array. "-" is standard input.
+A FILE is a .cu file, PTX, a fatbin, an object file, a shared library, an archive, or a
+C file that holds PTX or a fatbin in an array. "-" is standard input. A .cu file needs
+nvcc or clang whenever it has changed; flags for that go last, after "--".
 
 Examples:
-  ptxgo saxpy.ptx
-  ptxgo -sig "saxpy(n int32, a float32, x, y []float32)" saxpy.ptx
+  ptxgo saxpy.cu
+  ptxgo -o kernels *.cu -- -I include --use_fast_math
+  ptxgo -sig "saxpy(n int, a float32, x, y []float32)" saxpy.ptx
   ptxgo -o internal/kernels -kernel blur -kernel sharpen libfilters.so
   ptxgo -check saxpy.ptx
   nvcc -ptx -o - scan.cu | ptxgo -name scan -

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ptxgo": main})
+	testscript.Main(m, map[string]func(){"ptxgo": main, "recorded-nvcc": recordedCompiler, "recorded-clang": recordedCompiler})
 }
 
 // root returns the top of the checkout.
@@ -43,6 +43,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(append(env.Vars, "ROOT="+root, "GOPROXY=off", "GOMODCACHE="+strings.TrimSpace(string(modules))), goEnv...)
+			env.Vars = append(env.Vars, compilerEnv()...)
 			goMod := "module demo\n\ngo 1.25.0\n\nrequire github.com/ptxgo/ptxgo v0.0.0\n\nreplace github.com/ptxgo/ptxgo => " + root + "\n"
 			return os.WriteFile(filepath.Join(env.WorkDir, "go.mod"), []byte(goMod), 0o666)
 		},

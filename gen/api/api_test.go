@@ -63,6 +63,7 @@ var signatureTests = map[string]string{
 	"k(x const []ptx.Float16, n uint32, a float32, v [2]ptx.Ptr[Node])": "K=k(x const []ptx.Float16, n uint32, a float32, v [2]ptx.Ptr[Node])",
 	"k(nil, width = -1, 0.5, ctx, config Pair,)":                        "K=k(0, -1, 0.5, ctx Pair, config Pair)",
 	"k(0, 0, 0.123456789, 0)":                                           "K=k(0, 0, 0.123456789, 0)",
+	"k(a uint, n int, 0.5, 0)":                                          "K=k(a uint, n int, 0.5, 0)",
 	"k(0, 0, 2.0, 0)":                                                   "K=k(0, 0, 2.0, 0)",
 
 	"f":                          "could be _Z1fIiEvv or _Z1fIfEvv",
@@ -75,7 +76,9 @@ var signatureTests = map[string]string{
 	"k(type int32)":              "type cannot name a parameter",
 	"k(x)":                       "must be a name and a type",
 	"k(x []string)":              "cannot take string",
-	"k(0, n int, 0, 0)":          "cannot take int; use a sized number",
+	"k(x []int)":                 "cannot take int; use a sized number",
+	"k(0, 0, a int, 0)":          "a cannot be int",
+	"k(0, 0, 0, d uint)":         "d cannot be uint",
 	"k(0, n int64, 0, 0)":        "parameter 2 is .u32: n int64 takes 8 bytes, not 4",
 	"k(0, n float32, 0, 0)":      "n cannot be float32",
 	"k(0, 0, a int32, 0)":        "a cannot be int32",

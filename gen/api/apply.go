@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/constant"
@@ -17,7 +18,7 @@ import (
 // ErrNoKernel is the cause of the error for a signature that names none of the candidates.
 var ErrNoKernel = errors.New("there is no kernel")
 
-// Apply gives a signature to the one kernel that it names among candidates.
+// Apply gives a signature to the one kernel that it names among candidates, in each module that has that.
 func (s *Signature) Apply(candidates []*Kernel) error {
 	matches := slices.DeleteFunc(slices.Clone(candidates), func(k *Kernel) bool {
 		return !slices.Contains(k.aliases, Normalize(s.Kernel))
@@ -28,14 +29,17 @@ func (s *Signature) Apply(candidates []*Kernel) error {
 	switch {
 	case len(matches) == 0:
 		return s.errorf("%w %s; `ptxgo info` lists them", ErrNoKernel, s.Kernel)
-	case len(matches) > 1:
+	case slices.ContainsFunc(matches[1:], func(k *Kernel) bool { return !k.isSameInstance(matches[0]) }):
 		return s.errorf("%s could be %s or %s; write the PTX name, or put the input's file name and a colon before it",
 			s.Kernel, matches[0].Name, matches[1].Name)
-	case matches[0].signature != nil:
-		return s.errorf("%s already has the signature %q", matches[0].Name, matches[0].signature)
 	}
-	if err := matches[0].apply(s); err != nil {
-		return s.errorf("%w", err)
+	for _, k := range matches {
+		if k.signature != nil {
+			return s.errorf("%s already has the signature %q", k.Name, k.signature)
+		}
+		if err := k.apply(s); err != nil {
+			return s.errorf("%w", err)
+		}
 	}
 	return nil
 }
@@ -59,28 +63,41 @@ func (k *Kernel) apply(s *Signature) error {
 			return fmt.Errorf("%s has %d parameters, and only trailing ones that it never reads may be left out", k.Name, len(k.Params))
 		}
 		var err error
-		if k.Args[i], err = k.bind(given, p, k.Args[i].Type); err != nil {
+		if k.Args[i], err = k.bind(given, i); err != nil {
 			return fmt.Errorf("parameter %d is %s: %w", i+1, PTXType(p), err)
 		}
 	}
 	return nil
 }
 
-// GivenNames returns the names that k's signature gives to its first parameters. That of a constant is empty.
-func (k *Kernel) GivenNames() (names []string) {
-	if k.signature != nil {
-		for _, p := range k.signature.params {
-			names = append(names, p.Name)
+// FaultNames returns what a fault calls each parameter, or "" where its name in the PTX will do.
+// That will not do if it repeats a mangled name.
+func (k *Kernel) FaultNames() []string {
+	names := make([]string, len(k.Args))
+	for i, p := range k.Args {
+		if k.Declaration != "" && strings.Contains(k.Params[i].Name, k.Name) {
+			names[i] = cmp.Or(p.Name, fmt.Sprint("p", i))
+		} else if k.fromSource || k.signature != nil && k.signature.params != nil {
+			names[i] = p.Name
 		}
 	}
 	return names
 }
 
-// bind checks what a signature gives for p, whose type would otherwise be inferred.
-func (k *Kernel) bind(given Param, p ssa.Param, inferred Type) (Param, error) {
+// bind checks what a signature gives for a parameter, whose type would otherwise be inferred.
+func (k *Kernel) bind(given Param, index int) (Param, error) {
+	p, inferred := k.Params[index], k.Args[index].Type
 	if given.Constant != nil {
 		bits, err := constantBits(given.Constant, p, inferred == float32Type || inferred == float64Type)
 		return Param{Constant: constant.MakeUint64(bits)}, err
+	}
+	if t, ok := given.Type.(machineInt); ok {
+		// PTX does not say whether a parameter has a sign, so only C++ can overrule the signature.
+		t.passedAs = cmp.Or(k.ranges[index], integerOf(integerType(p.Size, t.unsigned)))
+		if p.Array || t.passedAs == (basic{}) || isFloat(p.Type) || inferred == float32Type || inferred == float64Type {
+			return given, fmt.Errorf("%s cannot be %s", given.Name, given.Type)
+		}
+		return Param{Name: given.Name, Type: t}, nil
 	}
 	if !k.fits(given.Type, p) {
 		return given, fmt.Errorf("%s %s takes %d bytes, not %d", given.Name, given.Type, given.Type.size(k.addressSize), p.Size)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // This file words the doc comments of the generated API.
@@ -16,9 +18,10 @@ func Printable(s string) string {
 
 func (m *Module) doc() []string {
 	lines := []string{fmt.Sprintf("%s is %s, loaded on a device.", m.typeName(), Printable(m.File))}
-	if len(m.Vars) > 0 {
-		lines = append(lines, "", "[ptx.Variable] finds its variables:")
+	if len(m.Vars) == 0 || len(m.Units) > 0 && !m.Untyped {
+		return lines
 	}
+	lines = append(lines, "", "[ptx.Variable] finds its variables:")
 	for _, v := range m.Vars {
 		lines = append(lines, fmt.Sprintf("  - %s: %d bytes of %s memory", Printable(v.Name), v.Size, v.Space))
 	}
@@ -28,16 +31,63 @@ func (m *Module) doc() []string {
 func (k *Kernel) doc() []string {
 	lines := []string{fmt.Sprintf("%s launches the kernel %s, and returns when it has finished.", k.GoName, k.Name)}
 	if k.Declaration != "" {
-		lines = []string{k.GoName + " launches this kernel, and returns when it has finished:", "", "\t" + Printable(k.Declaration)}
+		lines = []string{k.GoName + " launches this kernel, and returns when it has finished:", "", "\t" + clipped(k.Declaration)}
 	}
-	if len(k.Args) > 0 {
-		lines = append(lines, "", "The kernel's parameters are:")
-	}
-	for i, p := range k.params() {
-		lines = append(lines, "  - "+k.paramDoc(p, i))
-	}
+	lines = append(withSourceComment(lines, k.comment), k.paramsDoc()...)
 	if needs := slices.Concat(k.blockDoc(), k.clusterDoc(), k.sharedDoc()); len(needs) > 0 {
 		lines = append(append(lines, ""), needs...)
+	}
+	return lines
+}
+
+// clipped is [Printable] for the name of a template's instance, which can fill pages.
+func clipped(name string) string {
+	const longest = 400
+	if len(name) > longest {
+		name = name[:longest] + "..."
+	}
+	return Printable(name)
+}
+
+// withSourceComment returns lines, and then a comment from the source as a paragraph of its own.
+func withSourceComment(lines []string, comment string) []string {
+	if comment == "" {
+		return lines
+	}
+	return append(append(lines, ""), commentLines(comment)...)
+}
+
+// commentLines returns text from the source in a form that means nothing to Go's tools.
+func commentLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		line = strings.Map(func(r rune) rune {
+			if r == '\t' || unicode.IsPrint(r) {
+				return r
+			}
+			return -1
+		}, line)
+		if strings.HasPrefix(strings.TrimSpace(line), "+build") {
+			line = strconv.Quote(line)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// paramsDoc lists every parameter, or just those whose Go type does not say all if the source has named them.
+func (k *Kernel) paramsDoc() []string {
+	heading := "The kernel's parameters are:"
+	if k.fromSource {
+		heading = "Of its parameters:"
+	}
+	lines := []string{"", heading}
+	for i, p := range k.params() {
+		if !k.fromSource || p.Type == nil || p.Type == (untyped{}) || inGo(p.Type) != p.Type {
+			lines = append(lines, "  - "+k.paramDoc(p, i))
+		}
+	}
+	if len(lines) == 2 {
+		return nil
 	}
 	return lines
 }
@@ -53,6 +103,8 @@ func (k *Kernel) paramDoc(p Param, i int) string {
 			return head + ": a buffer that the kernel may not write, or nil"
 		}
 		return head + ": a buffer, or nil"
+	case machineInt:
+		return fmt.Sprintf("%s: it must be in the range of %s", head, t.passedAs)
 	case untyped:
 		switch use := k.uses[i]; {
 		case declared.Array:

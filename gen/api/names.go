@@ -1,6 +1,8 @@
 package api
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,11 +44,38 @@ var reservedMethods = []string{
 	"UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte",
 }
 
-// kernelName returns the Go name for a kernel that is called source.
-func kernelName(source string) string {
-	name := Exported(source)
+// unreserved returns name, with the suffix if a method cannot be called that.
+func unreserved(name, suffix string) string {
 	if slices.Contains(reservedMethods, name) {
-		return name + "Kernel"
+		return name + suffix
 	}
+	return name
+}
+
+// shortened returns name if a person could use it. Otherwise it returns what source is called without its
+// template arguments, and a digest that depends on nothing but the name.
+func shortened(name, source string) string {
+	const longest, longestStem = 100, 48
+	if len(name) <= longest {
+		return name
+	}
+	stem, _, _ := strings.Cut(source, "<")
+	if len(Exported(stem)) > longestStem {
+		stem = lastElement(stem)
+	}
+	return fmt.Sprintf("%.*s_%.8s", longestStem, Exported(stem), digest(name))
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// A nameSet holds the names that are taken in one scope.
+type nameSet map[string]bool
+
+// fresh takes name, with as many underscores after it as make it new.
+func (s nameSet) fresh(name string) string {
+	for s[name] {
+		name += "_"
+	}
+	s[name] = true
 	return name
 }

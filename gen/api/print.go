@@ -22,10 +22,13 @@ type Declaration struct {
 // Declarations returns the names that [Module.Print] declares.
 func (m *Module) Declarations() []Declaration {
 	var all []Declaration
-	for _, name := range []string{m.typeName(), m.LoaderName(), m.defaultName()} {
+	for _, name := range m.moduleNames() {
 		all = append(all, Declaration{Name: name, What: "the module " + m.File, Remedy: "give the module another name with -name"})
 	}
 	for _, k := range m.typedKernels() {
+		if k.elsewhere {
+			continue
+		}
 		d := Declaration{Name: k.GoName, What: "the kernel " + k.Name + " in " + m.File}
 		d.Remedy = "give it another name with -sig NewName=" + m.Name + ":" + k.Name
 		all = append(all, d)
@@ -34,7 +37,11 @@ func (m *Module) Declarations() []Declaration {
 			all = append(all, d)
 		}
 	}
-	return all
+	return append(all, m.typeDeclarations()...)
+}
+
+func (m *Module) moduleNames() []string {
+	return []string{m.typeName(), m.LoaderName(), m.defaultName()}
 }
 
 // LoaderName returns the name of the function that loads m on a device.
@@ -61,9 +68,13 @@ func (m *Module) Print(f *jen.File, descriptor string) {
 	comment(f, "If this does not compile, the runtime does not match the ptxgo that generated this file.")
 	f.Const().Id("_").Op("=").Qual(abiPath, runtimeVersion).Line()
 	for _, k := range m.typedKernels() {
-		m.printFunction(f, k)
+		if !k.elsewhere {
+			m.printFunction(f, k)
+		}
 	}
+	m.printTypes(f)
 	m.printModule(f, descriptor)
+	m.printVariables(f)
 	for i, k := range m.typedKernels() {
 		comment(f, k.GoName+" is like the function ["+k.GoName+"], for this load of the module.")
 		m.printMethod(f, k.GoName, i, k, k.params())
@@ -74,7 +85,7 @@ func (m *Module) Print(f *jen.File, descriptor string) {
 	}
 }
 
-func comment(f *jen.File, lines ...string) {
+func comment(f interface{ Comment(string) *jen.Statement }, lines ...string) {
 	for _, line := range lines {
 		f.Comment("// " + line)
 	}
@@ -103,6 +114,7 @@ func (m *Module) printFunction(f *jen.File, k *Kernel) {
 		args = append(args, jen.Id(p.Name))
 	}
 	comment(f, k.doc()...)
+	k.mark(f, k.GoName)
 	f.Func().Id(k.GoName).Add(paramList(k.params())).Error().Block(
 		jen.List(jen.Id("module"), jen.Err()).Op(":=").Id(m.defaultName()).Call(),
 		jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Err())),
@@ -124,7 +136,9 @@ func (m *Module) printMethod(f *jen.File, name string, index int, k *Kernel, par
 }
 
 // bodyNames are the names that a generated function needs to see, besides the one that gives it the default module.
-var bodyNames = []string{"byte", "config", "ctx", "err", "module", "nil", "ptx", "uint8", "uint16", "uint32", "uint64"}
+var bodyNames = []string{
+	"byte", "config", "ctx", "err", "module", "nil", "ptx", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+}
 
 // params returns k.Args, renamed where they would hide something from the function's body.
 func (k *Kernel) params() []Param {
@@ -169,8 +183,11 @@ func paramList(params []Param) *jen.Statement {
 
 // inGo returns t without what only a signature can say.
 func inGo(t Type) Type {
-	if s, ok := t.(slice); ok {
-		return slice{elem: s.elem}
+	switch t := t.(type) {
+	case slice:
+		return slice{elem: t.elem}
+	case machineInt:
+		return machineInt{unsigned: t.unsigned}
 	}
 	return t
 }
@@ -183,6 +200,8 @@ func argument(p Param, size int) jen.Code {
 		return constantArgument(p.Constant, size)
 	case pointer:
 		return jen.Id(p.Name).Dot("Arg").Call()
+	case machineInt:
+		return jen.Qual(ptxPath, "Integer").Types(t.passedAs.code()).Call(jen.Id(p.Name))
 	case untyped:
 		constructor = "Any"
 	case slice:

@@ -24,7 +24,7 @@ import (
 // A slice type may follow the word const, which makes a store to it a fault.
 type Signature struct {
 	Input  string // the input file that holds the kernel, or "" for any
-	Kernel string // see [Aliases]
+	Kernel string // see [Module.Aliases]
 
 	text   string
 	goName string
@@ -176,8 +176,11 @@ func parseConstant(s string) constant.Value {
 }
 
 func parseParamType(source string) (Type, error) {
-	if source == "any" {
+	switch source {
+	case "any":
 		return untyped{}, nil
+	case "int", "uint":
+		return machineInt{unsigned: source == "uint"}, nil
 	}
 	goSource, readOnly := strings.CutPrefix(source, "const ")
 	e, err := parser.ParseExpr(goSource)

@@ -39,12 +39,18 @@ type (
 	}
 	// pointer is ptx.Ptr[elem].
 	pointer struct{ elem Type }
+	// machineInt is int or uint, which is checked at each launch against the range of the type that it is passed as.
+	machineInt struct {
+		unsigned bool
+		passedAs basic
+	}
 	// untyped is any: a slice, a ptx.Ptr or a value of the right size, checked at each launch.
 	untyped struct{}
 )
 
 var (
 	boolType     = basic{"", "bool", 1}
+	byteType     = basic{"", "byte", 1}
 	int8Type     = basic{"", "int8", 1}
 	int16Type    = basic{"", "int16", 2}
 	int32Type    = basic{"", "int32", 4}
@@ -66,7 +72,7 @@ var (
 	basicTypes = []basic{
 		boolType, int8Type, int16Type, int32Type, int64Type, uint8Type, uint16Type, uint32Type, uint64Type,
 		float32Type, float64Type, float16Type, bfloat16Type, complex64Type, complex128Type,
-		{"", "byte", 1}, {"", "rune", 4}, textureType,
+		byteType, {"", "rune", 4}, textureType,
 	}
 )
 
@@ -84,6 +90,13 @@ func (t slice) String() string {
 	return "[]" + t.elem.String()
 }
 
+func (t machineInt) String() string {
+	if t.unsigned {
+		return "uint"
+	}
+	return "int"
+}
+
 func (t declared) String() string { return string(t) }
 func (t array) String() string    { return fmt.Sprintf("[%d]%s", t.len, t.elem) }
 func (t pointer) String() string  { return "ptx.Ptr[" + t.elem.String() + "]" }
@@ -95,18 +108,28 @@ func (t basic) code() *jen.Statement {
 	}
 	return jen.Id(t.name)
 }
-func (t declared) code() *jen.Statement { return jen.Id(string(t)) }
-func (t array) code() *jen.Statement    { return jen.Index(jen.Lit(t.len)).Add(t.elem.code()) }
-func (t slice) code() *jen.Statement    { return jen.Index().Add(t.elem.code()) }
-func (t pointer) code() *jen.Statement  { return jen.Qual(ptxPath, "Ptr").Types(t.elem.code()) }
-func (untyped) code() *jen.Statement    { return jen.Any() }
+func (t machineInt) code() *jen.Statement { return jen.Id(t.String()) }
+func (t declared) code() *jen.Statement   { return jen.Id(string(t)) }
+func (t array) code() *jen.Statement      { return jen.Index(jen.Lit(t.len)).Add(t.elem.code()) }
+func (t slice) code() *jen.Statement      { return jen.Index().Add(t.elem.code()) }
+func (t pointer) code() *jen.Statement    { return jen.Qual(ptxPath, "Ptr").Types(t.elem.code()) }
+func (untyped) code() *jen.Statement      { return jen.Any() }
 
 func (t basic) size(int) int             { return t.bytes }
+func (t machineInt) size(int) int        { return t.passedAs.bytes }
 func (declared) size(int) int            { return 0 }
 func (t array) size(addressSize int) int { return t.len * t.elem.size(addressSize) }
 func (slice) size(addressSize int) int   { return addressSize }
 func (pointer) size(addressSize int) int { return addressSize }
 func (untyped) size(int) int             { return 0 }
+
+// integerOf returns t if it is an integer type of a fixed size, and else the zero basic.
+func integerOf(t Type) basic {
+	if b, ok := t.(basic); ok && (b == integerType(b.bytes, false) || b == integerType(b.bytes, true)) {
+		return b
+	}
+	return basic{}
+}
 
 // sliceOf returns the type for a pointer to elem, which is nil if it is not known.
 func sliceOf(elem Type) Type {

@@ -34,14 +34,14 @@ const (
 	integerArg                 // the int64 in bits, as wide as the parameter
 	sliceArg                   // the address that the size bytes at host are given
 	readOnlyArg                // likewise
-	unfitArg                   // host points to the reflect.Type that holds Go pointers
+	unfitArg                   // host points to the error that says why it cannot be passed
 )
 
 // Value passes v by value: a number, or a struct or an array that is laid out as the kernel expects.
 // It must have the parameter's size, and hold no Go pointers.
 func Value[T any](v T) Arg {
 	if t := reflect.TypeFor[T](); !isPlain(t) {
-		return unfit(t)
+		return unfit(checkPlain(t))
 	}
 	var bits uint64
 	switch p := unsafe.Pointer(&v); unsafe.Sizeof(v) {
@@ -60,8 +60,16 @@ func Value[T any](v T) Arg {
 	return Arg{kind: valueArg, size: sizeOf[T](), bits: bits}
 }
 
-func unfit(t reflect.Type) Arg {
-	held := t
+// Integer passes n as an integer of the type T. If T cannot hold it, the launch is invalid.
+func Integer[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64, N int | uint](n N) Arg {
+	if v := T(n); N(v) == n && (v < 0) == (n < 0) {
+		return Arg{kind: valueArg, size: sizeOf[T](), bits: uint64(v)}
+	}
+	return unfit(fmt.Errorf("%d is outside the range of %v", n, reflect.TypeFor[T]()))
+}
+
+func unfit(reason error) Arg {
+	held := reason
 	return Arg{kind: unfitArg, host: unsafe.Pointer(&held)}
 }
 
@@ -87,7 +95,7 @@ func ReadOnly[T any](s []T) Arg {
 
 func sliceOf(elem reflect.Type, host unsafe.Pointer, size uint64) Arg {
 	if !isPlain(elem) {
-		return unfit(elem)
+		return unfit(checkPlain(elem))
 	}
 	if host == nil {
 		return Arg{}
@@ -115,7 +123,7 @@ func Any(v any) Arg {
 		return p.Arg()
 	}
 	if !isPlain(value.Type()) {
-		return unfit(value.Type())
+		return unfit(checkPlain(value.Type()))
 	}
 	held := reflect.New(value.Type())
 	held.Elem().Set(value)
@@ -197,7 +205,7 @@ func bind(l *simt.Launch, args []Arg) *fault.Error {
 func (a *Arg) check(p *simt.Param, addressBits int) error {
 	switch a.kind {
 	case unfitArg:
-		return checkPlain(*(*reflect.Type)(a.host))
+		return *(*error)(a.host)
 	case valueArg, bytesArg:
 		if a.size != uint64(p.Size) {
 			return fmt.Errorf("a value of %d bytes, but the parameter has %d", a.size, p.Size)
