@@ -20,7 +20,7 @@ const (
 type pointer struct {
 	space    space
 	base     string
-	narrow   bool // the register has 32 bits
+	narrow   bool // the register has 32 bits, even in a 64-bit module
 	readOnly bool // loads may say that nothing writes there
 	offset   int
 }
@@ -32,17 +32,30 @@ func (p pointer) plus(n int) pointer {
 
 func (p pointer) String() string { return fmt.Sprintf("[%s+%d]", p.base, p.offset) }
 
+// bitsOf returns the width of p's register.
+func (g *generator) bitsOf(p pointer) int {
+	if p.narrow {
+		return 32
+	}
+	return g.addressBits()
+}
+
+// computeAddress is compute for an opcode that lacks only the module's address size.
+func (g *generator) computeAddress(opcode string, operands ...any) string {
+	return g.compute(integers[g.addressBits()], fmt.Sprint(opcode, g.addressBits()), operands...)
+}
+
 // variable returns the address of a variable, in a register of either width.
 func (g *generator) variable(in space, name string) pointer {
 	if in == shared && !g.oneIn(3) {
 		return pointer{space: in, base: g.compute(b32, "mov.u32", name), narrow: true}
 	}
-	return pointer{space: in, base: g.compute(b64, "mov.u64", name)}
+	return pointer{space: in, base: g.computeAddress("mov.u", name)}
 }
 
 // element returns p plus an index, which is not negative, times size, computed in one of the ways that compilers do it.
 func (g *generator) element(p pointer, index string, size int) pointer {
-	if p.narrow {
+	if g.bitsOf(p) == 32 {
 		p.base = g.compute(b32, "mad.lo.s32", index, size, p.base)
 		return p
 	}
@@ -66,13 +79,13 @@ func (g *generator) element(p pointer, index string, size int) pointer {
 
 // asGeneric returns p as a generic address, all in its register.
 func (g *generator) asGeneric(p pointer) pointer {
-	if p.narrow {
+	if g.bitsOf(p) < g.addressBits() {
 		p.base = g.compute(b64, "cvt.u64.u32", p.base)
 	}
 	if p.space != generic {
-		p.base = g.compute(b64, "cvta"+string(p.space)+".u64", p.base)
+		p.base = g.computeAddress("cvta"+string(p.space)+".u", p.base)
 	}
-	return pointer{base: g.compute(b64, "add.s64", p.base, p.offset)}
+	return pointer{base: g.computeAddress("add.s", p.base, p.offset)}
 }
 
 func (g *generator) maybeGeneric(p pointer) pointer {
@@ -155,6 +168,7 @@ func (g *generator) somewhereIn(p pointer, length, size, align int) pointer {
 // plane is memory in which each thread owns one slot of each row.
 type plane struct {
 	space      space
+	scratch    bool // it is in the scratch buffer, and not the output
 	start      int
 	size, rows int // of a slot, and of the plane
 	columns    int
@@ -174,7 +188,9 @@ func (g *generator) newPlane(in space, size, rows int) *plane {
 // reserve places p after the other planes of its space.
 func (g *generator) reserve(p *plane) *plane {
 	end := &g.sharedSize
-	if p.space == global {
+	if p.scratch {
+		end = &g.ScratchSize
+	} else if p.space == global {
 		end = &g.OutputSize
 	}
 	p.start = (*end + 15) &^ 15
@@ -186,6 +202,9 @@ func (g *generator) reserve(p *plane) *plane {
 func (g *generator) origin(p *plane) pointer {
 	if p.space == shared {
 		return g.variable(shared, g.tile).plus(p.start)
+	}
+	if p.scratch {
+		return verdict.plus(p.start)
 	}
 	return pointer{space: global, base: g.word("%out %out %alias"), offset: p.start}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // agreement is a set of threads in which something is the same.
@@ -13,6 +14,16 @@ const (
 	oneThread agreement = iota
 	wholeWarp           // or the lanes of it that the scope's mask names
 	wholeBlock
+	wholeGrid
+)
+
+// spread is how far apart, in the code, threads that belong together may be.
+type spread int
+
+const (
+	converged  spread = iota
+	straggling        // they run the same instructions, but come by different ways
+	duplicated        // they may run different copies of the instructions
 )
 
 // maxCount bounds the rounds of a loop, and the kernel's %count.
@@ -24,81 +35,29 @@ const allLanes = "-1"
 // scope says what a statement may do where it stands.
 type scope struct {
 	together agreement // the threads that all come here if one does, unless they have exited
+	spread   spread
 	mask     string
+	tile     int // the lanes that mask names, if they are a whole tile, and otherwise 0
 	depth    int
 	counters []string // of the loops round it, below maxCount
 	targets  []target
+
+	mustFinish bool // no thread may exit
+}
+
+// outermost returns the scope of the kernel's body. A wait may leave lanes behind anywhere after it.
+func (g *generator) outermost() scope {
+	s := scope{together: wholeGrid, mask: allLanes, tile: warpSize}
+	if g.waits {
+		s.spread = straggling
+	}
+	return s
 }
 
 // target is a label that the threads which are together there may only jump to together.
 type target struct {
 	label    string
 	together agreement
-}
-
-type statementKind struct {
-	write  func(*generator)
-	weight int
-	needs  agreement
-	nests  bool
-}
-
-var statementKinds = []statementKind{
-	{write: (*generator).integer, weight: 8},
-	{write: (*generator).float, weight: 3},
-	{write: (*generator).convert, weight: 3},
-	{write: (*generator).compare, weight: 2},
-	{write: (*generator).readInput, weight: 6},
-	{write: (*generator).walkInput, weight: 2},
-	{write: (*generator).stride, weight: 3},
-	{write: (*generator).chase, weight: 2},
-	{write: (*generator).readTable, weight: 1},
-	{write: (*generator).useOwn, weight: 6},
-	{write: (*generator).storeIfLess, weight: 2},
-	{write: (*generator).walkOwn, weight: 2},
-	{write: (*generator).useFrame, weight: 3},
-	{write: (*generator).useEither, weight: 1},
-	{write: (*generator).readBoard, weight: 2},
-	{write: (*generator).atomicOnOwn, weight: 1},
-	{write: (*generator).count, weight: 2},
-	{write: (*generator).lockInEachThread, weight: 1},
-	{write: (*generator).call, weight: 1},
-	{write: (*generator).badAccess, weight: 2},
-	{write: (*generator).jump, weight: 3},
-	{write: (*generator).exit, weight: 1},
-	{write: (*generator).branch, weight: 5, nests: true},
-	{write: (*generator).loop, weight: 4, nests: true},
-	{write: (*generator).tangle, weight: 1, nests: true},
-	{write: (*generator).table, weight: 1, nests: true},
-	{write: (*generator).maskedBranch, weight: 1, nests: true, needs: wholeWarp},
-	{write: (*generator).inTiles, weight: 1, nests: true, needs: wholeWarp},
-	{write: (*generator).collective, weight: 4, needs: wholeWarp},
-	{write: (*generator).swapInLockstep, weight: 1, needs: wholeWarp},
-	{write: (*generator).multiply, weight: 2, needs: wholeWarp},
-	{write: (*generator).barrier, weight: 2, needs: wholeBlock},
-	{write: (*generator).publish, weight: 4, needs: wholeBlock},
-	{write: (*generator).lockInFirstThread, weight: 1, needs: wholeBlock},
-	{write: (*generator).idleBarrier, weight: 1, needs: wholeBlock},
-	{write: (*generator).treeSum, weight: 1, needs: wholeBlock},
-	{write: (*generator).uniformArithmetic, weight: 2, needs: wholeBlock},
-}
-
-func (g *generator) chooseCharacter() {
-	g.wordsOnly, g.generic, g.warpsExitWhole = g.oneIn(3), g.oneIn(2), g.oneIn(3)
-	for i, kind := range statementKinds {
-		if i == 0 || g.IntN(8) < 2+kind.weight {
-			g.kinds = append(g.kinds, slices.Repeat([]statementKind{kind}, kind.weight*pick(g, 1, 1, 3))...)
-		}
-	}
-}
-
-func (g *generator) statement() {
-	const maxDepth = 3
-	kind := pick(g, g.kinds...)
-	if kind.needs <= g.scope.together && (!kind.nests || g.scope.depth < maxDepth) {
-		g.budget--
-		g.group(func() { kind.write(g) })
-	}
 }
 
 // within runs write in a scope that only the given threads enter together.
@@ -128,7 +87,7 @@ func (g *generator) statements(labels ...string) {
 
 // narrower chooses the threads that stay together in a nested scope.
 func (g *generator) narrower() agreement {
-	return min(g.scope.together, pick(g, oneThread, oneThread, wholeWarp, wholeBlock, wholeBlock))
+	return min(g.scope.together, pick(g, oneThread, oneThread, wholeWarp, wholeBlock, pick(g, wholeBlock, wholeGrid)))
 }
 
 // agreed returns a word that is the same in the given threads.
@@ -136,6 +95,10 @@ func (g *generator) agreed(among agreement) string {
 	switch {
 	case among == oneThread && !g.oneIn(6):
 		return pick(g, g.pooled(b32), g.pooled(b32), "%x", "%y", "%thread", "%global", "%lane")
+	case among == wholeGrid:
+		return pick(g, "%count", g.compute(b32, "ld.param.u32", "[noise]"))
+	case among == wholeWarp && g.scope.mask != allLanes && g.oneIn(2):
+		return g.compute(b32, "bfind.u32", g.scope.mask)
 	case among <= wholeWarp && !g.oneIn(6):
 		return g.compute(b32, "shr.u32", "%thread", 5)
 	}
@@ -178,20 +141,43 @@ func (g *generator) jump() {
 }
 
 func (g *generator) exit() {
+	var who agreement
 	switch {
 	case g.oneIn(3):
 		g.emit("@%s trap", g.compute(pred, "setp.eq.u32", g.agreed(g.narrower()), g.IntN(2000)))
+		return
+	case g.scope.mustFinish, g.waits && g.scope.depth > 0: // a loop could lead back to a wait
+		return
 	case !g.warpsExitWhole:
-		g.emit("%s %s", g.guard(g.narrower()), g.word("exit ret"))
+		who = g.narrower()
 	case g.scope.together >= wholeWarp && g.scope.mask == allLanes:
-		g.emit("%s %s", g.guard(max(g.narrower(), wholeWarp)), g.word("exit ret"))
+		who = max(g.narrower(), wholeWarp)
+	default:
+		return
+	}
+	g.hasExits = true
+	g.emit("%s %s", g.guard(who), g.word("exit ret"))
+}
+
+// when runs write under a predicate. The scope stays as it is.
+func (g *generator) when(cond string, write func()) {
+	end := g.label()
+	g.emit("@!%s bra %s", cond, end)
+	write()
+	g.emit("%s:", end)
+}
+
+// alone may write a statement for the threads that happen to be here.
+func (g *generator) alone() {
+	if g.budget > 0 && g.oneIn(2) {
+		g.within(oneThread, g.statement)
 	}
 }
 
 func (g *generator) branch() {
 	together, otherwise, end := g.narrower(), g.label(), g.label()
-	g.emit("%s bra %s", g.guard(together), otherwise)
 	g.within(together, func() {
+		g.branchUnless(g.compute(pred, g.word("mov.pred not.pred"), g.condition(together)), otherwise)
 		g.statements()
 		g.emit("bra %s", end)
 		g.emit("%s:", otherwise)
@@ -202,69 +188,49 @@ func (g *generator) branch() {
 	g.emit("%s:", end)
 }
 
-// maskedBranch is a divergent branch whose lanes know each other, and so may use collectives.
-func (g *generator) maskedBranch() {
-	cond, end := g.condition(oneThread), g.label()
-	mask := g.compute(b32, "vote.sync.ballot.b32", cond, g.scope.mask)
-	g.emit("@!%s bra %s", cond, end)
-	g.within(wholeWarp, func() {
-		g.scope.mask, g.scope.targets = mask, nil
-		g.statements()
-	})
-	g.emit("%s:", end)
-}
-
-// inTiles divides each warp into tiles, whose collectives name only their own lanes.
-func (g *generator) inTiles() {
-	size := pick(g, 2, 8, 16)
-	first := g.compute(b32, "and.b32", "%lane", -size)
-	mask := g.compute(b32, "and.b32", g.compute(b32, "shl.b32", 1<<size-1, first), g.scope.mask)
-	g.within(wholeWarp, func() {
-		g.scope.mask = mask
-		g.group(g.collective)
-		g.statements()
-	})
-}
-
-func (g *generator) loop() {
-	together := g.narrower()
-	g.repeat(together, func(end string) { g.statements(end) })
-}
-
-// repeat writes a counted loop, with its test at the top or at the bottom.
-func (g *generator) repeat(together agreement, body func(end string)) {
-	limit, counter, top, end := g.rounds(together), g.compute(b32, "mov.b32", 0), g.label(), g.label()
-	testFirst := g.oneIn(2)
-	g.emit("%s:", top)
-	if testFirst {
-		g.emit("@%s bra %s", g.compute(pred, "setp.ge.s32", counter, limit), end)
+// branchUnless jumps to a label if cond is false. It may thread the jump: some of the threads
+// go by a way on which cond is known to be true, and skip the test.
+func (g *generator) branchUnless(cond, label string) {
+	if !g.reshapes || g.oneIn(2) {
+		g.emit("@!%s bra %s", cond, label)
+		return
 	}
-	g.within(together, func() {
-		g.scope.counters = append(slices.Clip(g.scope.counters), counter)
-		body(end)
+	taken := g.label()
+	g.when(g.compute(pred, "and.pred", cond, g.condition(oneThread)), func() {
+		g.alone()
+		g.emit("bra %s", taken)
 	})
-	g.assign(counter, "add.s32", counter, 1)
-	if testFirst {
-		g.emit("bra %s", top)
-	} else {
-		g.emit("@%s bra %s", g.compute(pred, "setp.lt.u32", counter, limit), top)
-	}
-	g.emit("%s:", end)
+	g.alone()
+	g.emit("@!%s bra %s", cond, label)
+	g.emit("%s:", taken)
+	g.scope.spread = max(g.scope.spread, straggling)
+	g.maybeSynchronise()
 }
 
-// tangle writes a loop with two entries.
-func (g *generator) tangle() {
-	together, top, middle, end := g.narrower(), g.label(), g.label(), g.label()
-	left := g.compute(b32, "mov.b32", g.rounds(together))
-	g.emit("%s bra %s", g.guard(together), middle)
-	g.within(together, func() {
-		g.emit("%s:", top)
-		g.statements(middle, end)
-		g.emit("%s:", middle)
-		g.statements(end)
+// fork chooses the threads that take the same one of two copies of the code that follows in this scope.
+func (g *generator) fork() agreement {
+	if !g.meets {
+		return g.scope.together
+	}
+	g.scope.spread = duplicated
+	return g.narrower()
+}
+
+// duplicatedTail writes a branch whose arms each end in a copy of what follows it.
+func (g *generator) duplicatedTail() {
+	otherwise, end := g.label(), g.label()
+	g.within(g.scope.together, func() {
+		g.emit("%s bra %s", g.guard(g.fork()), otherwise)
+		g.alone()
+		tail := g.original(func() {
+			g.maybeSynchronise()
+			g.statements(end)
+		})
+		g.emit("bra %s", end)
+		g.emit("%s:", otherwise)
+		g.alone()
+		g.duplicate(tail)
 	})
-	g.assign(left, "sub.s32", left, 1)
-	g.emit("@%s bra %s", g.compute(pred, "setp.gt.s32", left, 0), top)
 	g.emit("%s:", end)
 }
 
@@ -281,6 +247,13 @@ func (g *generator) table() {
 		}
 	})
 	g.emit("%s:", cases[2])
+}
+
+// callFor calls a function of the module, and returns the word that it gives.
+func (g *generator) callFor(function string, arguments ...string) string {
+	result := g.fresh(b32)
+	g.emit("call (%s), %s, (%s)", result, function, strings.Join(arguments, ", "))
+	return result
 }
 
 func (g *generator) call() {

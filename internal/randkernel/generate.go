@@ -18,40 +18,32 @@ type generator struct {
 	threads, blocks int
 	registers       map[string]int // how many there are with each prefix
 	labels          int
-	budget          int // statements still to write
+	budget          int  // statements still to write
+	hasExits        bool // so a wait that is written from now on might never end
 
-	prepare     *statement // fills memory that would otherwise be undefined
-	frameFilled bool
-	planes      []*plane // that only owners touch
-	tile        string   // the variable that holds all shared memory
-	sharedSize  int
-	boards      []*plane // planes that any thread of the block may read
-	lockstep    *plane
-	counters    []counter
-}
-
-// character makes each kernel lean its own way, since some fast paths need a whole kernel to suit them.
-type character struct {
-	kinds     []statementKind // with repeats, by weight
-	wordsOnly bool            // its accesses are to 4-byte elements
-	generic   bool            // it makes generic addresses where it need not
-
-	warpsExitWhole bool // no lane leaves its warp behind, which tensor cores need
+	prepare          *statement // fills memory that would otherwise be undefined
+	frameFilled      bool
+	planes           []*plane // that only owners touch
+	tile             string   // the variable that holds all shared memory
+	sharedSize       int
+	boards           []*plane // planes that any thread of the block may read
+	lockstep, synced *plane   // through which lanes swap words
+	counters         []counter
 }
 
 // Generate returns the kernel for a seed.
 func Generate(seed uint64) *Kernel {
 	g := &generator{
 		Rand:      rand.New(rand.NewPCG(seed, 0)),
-		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed)},
+		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed), ScratchSize: verdictSize},
 		current:   &statement{},
-		scope:     scope{together: wholeBlock, mask: allLanes},
 		registers: map[string]int{},
 	}
 	g.chooseLaunch()
 	g.chooseCharacter()
+	g.scope = g.outermost()
 	g.prologue()
-	for g.budget = 4 + g.IntN(24); g.budget > 0; {
+	for g.budget = 4 + g.IntN(pick(g, 12, 24)); g.budget > 0; {
 		g.statement()
 	}
 	g.epilogue()
@@ -74,6 +66,7 @@ func (g *generator) chooseLaunch() {
 	}
 	g.Grid = [3]int{1 + g.IntN(3), pick(g, 1, 1, 2), 1}
 	g.threads, g.blocks = g.Block[0]*g.Block[1]*g.Block[2], g.Grid[0]*g.Grid[1]
+	g.Narrow = g.oneIn(8)
 	g.Scalars = [2]uint32{g.Uint32N(maxCount + 1), g.Uint32()}
 	g.Input = make([]byte, 32*(16+g.IntN(256)))
 	for i := range g.Input {
@@ -95,6 +88,22 @@ func (g *generator) group(write func()) *statement {
 	g.current = outer
 	return s
 }
+
+// original adds a statement of whatever write emits, of which duplicate can add copies.
+func (g *generator) original(write func()) *statement {
+	before := g.budget
+	s := g.group(write)
+	s.name, s.cost, s.vital = g.label(), before-g.budget, true
+	return s
+}
+
+func (g *generator) duplicate(s *statement) {
+	g.budget -= s.cost
+	g.current.parts = append(g.current.parts, &statement{copyOf: s.name, vital: true})
+}
+
+// record makes the output depend on a word, whatever happens to the pools.
+func (g *generator) record(word string) { g.assign("%trace", "mad.lo.s32", "%trace", 33, word) }
 
 // class is a kind of register.
 type class struct {
@@ -144,18 +153,25 @@ func (g *generator) label() string {
 	return fmt.Sprint("L", g.labels)
 }
 
+// buffers are the names of the first parameters, and of the registers that hold them.
+var buffers = []string{"in", "half", "out", "alias", "scratch"}
+
 func (g *generator) declarations() string {
 	var text strings.Builder
-	text.WriteString("(.param .u64 in, .param .u64 half, .param .u64 out, .param .u64 alias, .param .u32 count, .param .u32 noise,\n")
-	fmt.Fprintf(&text, "\t.param .align 16 .b8 fields[%d])\n", tableSize)
+	text.WriteString("(")
+	for _, name := range buffers {
+		fmt.Fprintf(&text, ".param .u%d %s, ", g.addressBits(), name)
+	}
+	fmt.Fprintf(&text, "\n\t.param .u32 count, .param .u32 noise, .param .align 16 .b8 fields[%d])\n", tableSize)
 	if g.oneIn(4) {
 		fmt.Fprintf(&text, ".reqntid %d, %d, %d\n", g.Block[0], g.Block[1], g.Block[2])
 	}
-	text.WriteString("{\n\t.reg .b32 %x, %y, %lane, %thread, %block, %global, %count;\n\t.reg .b64 %in, %half, %out, %alias;\n")
+	text.WriteString("{\n\t.reg .b32 %x, %y, %lane, %thread, %block, %global, %count, %trace;\n")
+	fmt.Fprintf(&text, "\t.reg .b%d %%%s;\n", g.addressBits(), strings.Join(buffers, ", %"))
 	for _, c := range classes {
 		fmt.Fprintf(&text, "\t.reg .%s %s<%d>;\n", c.typ, c.prefix, c.pool+g.registers[c.prefix])
 	}
-	fmt.Fprintf(&text, "\t.local .align 16 .b8 frame[%d];\n", frameSize)
+	fmt.Fprintf(&text, "\t.local .align 16 .b8 frame[%d];\n\t.local .u32 note;\n", frameSize)
 	if g.tile == "tile" {
 		fmt.Fprintf(&text, "\t.shared .align 16 .b8 tile[%d];\n", max(g.sharedSize, 16))
 	} else {
@@ -167,20 +183,20 @@ func (g *generator) declarations() string {
 // prologue sets %x and %y to the thread's coordinates, %thread to its index in the block, %block to
 // that of the block, %global to its index in the grid, and every pooled register to something.
 func (g *generator) prologue() {
-	special := func(name string) string { return g.compute(b32, "mov.u32", "%"+name) }
-	for _, name := range []string{"in", "half", "out", "alias"} {
-		g.assign("%"+name, "ld.param.u64", "["+name+"]")
+	for _, name := range buffers {
+		g.assign("%"+name, fmt.Sprint("ld.param.u", g.addressBits()), "["+name+"]")
 	}
 	g.assign("%count", "ld.param.u32", "[count]")
+	g.assign("%trace", "mov.u32", 0)
 	g.assign("%x", "mov.u32", "%tid.x")
 	g.assign("%lane", "mov.u32", "%laneid")
 	g.assign("%y", "mov.u32", "%tid.y")
 	if g.Block[0] == g.threads {
 		g.assign("%thread", "mov.u32", "%x")
 	} else {
-		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", special("tid.z"), special("ntid.y"), "%y"), special("ntid.x"), "%x")
+		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", g.special("tid.z"), g.special("ntid.y"), "%y"), g.special("ntid.x"), "%x")
 	}
-	g.assign("%block", "mad.lo.s32", special("ctaid.y"), special("nctaid.x"), special("ctaid.x"))
+	g.assign("%block", "mad.lo.s32", g.special("ctaid.y"), g.special("nctaid.x"), g.special("ctaid.x"))
 	g.assign("%global", "mad.lo.s32", "%block", pick[any](g, g.threads, g.blockSize()), "%thread")
 	g.assign("%u0", "ld.param.u32", "[noise]")
 	g.assign("%u1", "add.s32", "%count", "%block")
@@ -199,6 +215,8 @@ func (g *generator) prologue() {
 	g.layOut()
 }
 
+func (g *generator) special(name string) string { return g.compute(b32, "mov.u32", "%"+name) }
+
 // blockSize computes the threads in a block.
 func (g *generator) blockSize() string {
 	size := g.compute(b32, "mov.u32", "%ntid.x")
@@ -211,7 +229,7 @@ func (g *generator) blockSize() string {
 // epilogue stores a hash of the pooled registers.
 func (g *generator) epilogue() {
 	g.group(g.readCounters)
-	hash := g.compute(b32, "mov.b32", 0)
+	hash := g.compute(b32, "mov.b32", "%trace")
 	for _, c := range classes {
 		for i := range c.pool {
 			mix := func() { g.assign(hash, "mad.lo.s32", hash, 31, g.asWord(c, c.register(i))) }

@@ -17,7 +17,7 @@ var mmaShapes = []mmaShape{
 
 // multiply writes a grid of tensor-core products that share factors, as the inner loop of a matrix product does.
 func (g *generator) multiply() {
-	if !g.hasWholeWarps() {
+	if !g.hasWholeWarps() || g.scope.spread == duplicated {
 		return
 	}
 	shape, depth := pick(g, mmaShapes...), pick(g, 1, 1, 2)

@@ -89,7 +89,7 @@ func (g *generator) layOut() {
 // first runs write at the start of the kernel, where all threads are.
 func (g *generator) first(write func()) {
 	current, outer := g.current, g.scope
-	g.current, g.scope = g.prepare, scope{together: wholeBlock, mask: allLanes}
+	g.current, g.scope = g.prepare, g.outermost()
 	write()
 	g.current, g.scope = current, outer
 }
@@ -108,8 +108,11 @@ func (g *generator) filledPlane(size, rows int) (p *plane) {
 	return p
 }
 
+// roomySharedSize is how much shared memory a kernel takes before it spares it.
+const roomySharedSize = 12 << 10
+
 func (g *generator) ownPlane() *plane {
-	if g.oneIn(5) && g.sharedSize < 12<<10 {
+	if g.oneIn(5) && g.sharedSize < roomySharedSize {
 		g.planes = append(g.planes, g.filledPlane(pick(g, 1, 4, 4, 8, 16), pick(g, 1, 2)))
 	}
 	return pick(g, g.planes...)
@@ -120,20 +123,34 @@ func (g *generator) input() (p pointer, length int) {
 	p, length = pointer{space: global, base: "%in", readOnly: g.oneIn(3)}, len(g.Input)
 	switch g.IntN(10) {
 	case 0:
-		p.base = g.compute(b64, "add.s64", "%out", g.compute(b64, "xor.b64", g.compute(b64, "sub.s64", "%in", "%out"), g.zero()))
+		p.base = g.computeAddress("add.s", "%out", g.computeAddress("xor.b", g.computeAddress("sub.s", "%in", "%out"), g.zeroOffset()))
 	case 1:
 		p.base, p.offset = "%half", -length/2
 	case 2:
-		p.base, length = g.compute(b64, "selp.b64", "%in", "%half", g.condition(g.narrower())), length/2
+		p.base, length = g.computeAddress("selp.b", "%in", "%half", g.condition(g.narrower())), length/2
 	case 3:
 		p.base, length = "%half", length/2
 	}
 	return p, length
 }
 
-// zero returns a 64-bit zero that no compiler can foresee.
-func (g *generator) zero() string {
-	return g.compute(b64, "cvt.u64.u32", g.compute(b32, "shr.u32", "%count", 8))
+// zeroWord returns a zero that no compiler can foresee, but which it can tell is the same in the given threads.
+func (g *generator) zeroWord(among agreement) string {
+	if among == oneThread {
+		return g.compute(b32, "shr.u32", g.compute(b32, "mul.lo.s32", "%count", "%lane"), 8)
+	}
+	return g.compute(b32, "shr.u32", "%count", 8)
+}
+
+// zero is zeroWord in 64 bits.
+func (g *generator) zero() string { return g.compute(b64, "cvt.u64.u32", g.zeroWord(wholeBlock)) }
+
+// zeroOffset is zeroWord in the size of an address.
+func (g *generator) zeroOffset() string {
+	if g.Narrow {
+		return g.zeroWord(wholeBlock)
+	}
+	return g.zero()
 }
 
 func (g *generator) readInput() {
@@ -151,7 +168,10 @@ func (g *generator) readInput() {
 		wide := g.compute(b64, "cvt"+pick(g, ".u64.u32", ".s64.s32"), i)
 		wide = g.compute(b64, "sub.s64", wide, pick(g, bias, bias-1<<32))
 		g.emit("@%s bra %s", g.compute(pred, "setp.ge.u64", wide, places), end)
-		p.base = g.compute(b64, "mad.lo.s64", wide, f.bytes(), p.base)
+		if g.Narrow {
+			wide = g.compute(b32, "cvt.u32.u64", wide)
+		}
+		p.base = g.computeAddress("mad.lo.s", wide, f.bytes(), p.base)
 	default:
 		p = g.somewhereIn(p, length, run*f.bytes(), f.bytes())
 	}
@@ -163,10 +183,7 @@ func (g *generator) readInput() {
 
 // walk runs visit in a loop that steps a pointer.
 func (g *generator) walk(p pointer, step int, visit func(pointer)) {
-	c := b64
-	if p.narrow {
-		c = b32
-	}
+	c := integers[g.bitsOf(p)]
 	p.base = g.compute(c, "mov."+c.typ, p.base)
 	g.repeat(g.narrower(), func(end string) {
 		visit(p)
@@ -262,7 +279,7 @@ func (g *generator) storeIfLess() {
 	f, at := format{b32, fmt.Sprint("u", 8*size), size, 1}, g.maybeGeneric(g.slot(p, "0"))
 	old := g.compute(b32, fmt.Sprint("ld", at.space, f), at)
 	g.emit("@%s bra %s", g.compute(pred, "setp.lt"+g.word(".s32 .u32"), old, g.pooled(b32)), end)
-	if g.oneIn(8) { // far outside, which is a fault only if a thread comes here
+	if !g.Narrow && g.oneIn(8) { // far outside, which is a fault only if a thread comes here
 		at = at.plus(1 << 24)
 	}
 	g.store(f, at)
@@ -314,7 +331,7 @@ func (g *generator) privateWord() string {
 }
 
 func (g *generator) useEither() {
-	g.touch(pointer{base: g.compute(b64, "selp.b64", g.privateWord(), g.privateWord(), g.condition(g.narrower()))}, 4)
+	g.touch(pointer{base: g.computeAddress("selp.b", g.privateWord(), g.privateWord(), g.condition(g.narrower()))}, 4)
 }
 
 // badAccess writes an access that is invalid for some threads, if any reach it. Where it is
@@ -327,7 +344,11 @@ func (g *generator) badAccess() {
 		together = g.narrower()
 		g.emit("%s bra %s", g.guard(together), end)
 	}
-	switch i := g.affine(); g.IntN(7) {
+	i := g.affine()
+	if g.Narrow { // where the next buffer may be only 64 KiB away
+		i = g.below(2048)
+	}
+	switch g.IntN(7) {
 	case 0: // a run that ends just past the buffer
 		p := g.element(input, i.register, f.bytes()).plus(len(g.Input) - (i.most+1+g.IntN(3))*f.bytes())
 		for n := range 3 {
@@ -341,9 +362,11 @@ func (g *generator) badAccess() {
 	case 3: // misaligned
 		g.load(f, g.element(pick(g, input, g.frame()), g.below(3).register, max(f.bytes()/2, 1)))
 	case 4: // valid only in its low 32 bits
-		p := g.asGeneric(pick(g, input, g.frame()))
-		far := g.compute(b64, "selp.b64", g.zero(), pick[int64](g, 1<<32, -1<<32), g.condition(g.narrower()))
-		g.load(f, pointer{base: g.compute(b64, "add.s64", p.base, far)})
+		if !g.Narrow {
+			p := g.asGeneric(pick(g, input, g.frame()))
+			far := g.compute(b64, "selp.b64", g.zero(), pick[int64](g, 1<<32, -1<<32), g.condition(g.narrower()))
+			g.load(f, pointer{base: g.compute(b64, "add.s64", p.base, far)})
+		}
 	case 5:
 		p := g.element(g.variable(shared, g.tile), i.register, pick(g, 4, 4, 400, 1<<24)).plus(pick(g, 0, -4, (g.sharedSize+15)&^15-4*i.most, 1<<20))
 		g.emit("ld.shared.u32 %s, %s", g.fresh(b32), p)

@@ -51,7 +51,9 @@ func (k *Kernel) variants(n int, removed func(i int) []*statement) []*Kernel {
 func without(body, removed []*statement) (rest []*statement) {
 	for _, s := range body {
 		if !slices.Contains(removed, s) {
-			rest = append(rest, &statement{text: s.text, vital: s.vital, parts: without(s.parts, removed)})
+			kept := *s
+			kept.parts = without(s.parts, removed)
+			rest = append(rest, &kept)
 		}
 	}
 	return rest

@@ -1,6 +1,8 @@
 package randkernel_test
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,18 +18,22 @@ func TestGenerateIsRepeatable(t *testing.T) {
 }
 
 func TestReduceKeepsOnlyWhatMatters(t *testing.T) {
-	shuffles := func(k *randkernel.Kernel) int { return strings.Count(randkernel.PTX(k), "shfl") }
+	// Copies of a statement only go with it, so they count as one.
+	carries := func(k *randkernel.Kernel) int {
+		lines := regexp.MustCompile("addc.*").FindAllString(randkernel.PTX(k), -1)
+		return len(slices.Compact(slices.Sorted(slices.Values(lines))))
+	}
 	k := randkernel.Generate(0)
-	for seed := uint64(1); shuffles(k) < 2; seed++ {
+	for seed := uint64(1); carries(k) < 2; seed++ {
 		k = randkernel.Generate(seed)
 	}
 	reduced := randkernel.Reduce(k, func(candidates []*randkernel.Kernel) (differs []bool) {
 		for _, candidate := range candidates {
-			differs = append(differs, shuffles(candidate) > 0)
+			differs = append(differs, carries(candidate) > 0)
 		}
 		return differs
 	})
-	if text := randkernel.PTX(reduced); shuffles(reduced) != 1 || strings.Contains(text, "st.global") {
-		t.Errorf("want one shuffle and no store, got\n%s", text)
+	if text := randkernel.PTX(reduced); carries(reduced) != 1 || strings.Contains(text, "st.global") {
+		t.Errorf("want one addition with carry and no store, got\n%s", text)
 	}
 }

@@ -5,18 +5,28 @@ import (
 	"math/bits"
 )
 
+// barrierOpcode returns bar, which all threads must come to at the same instruction, or barrier, which they need not.
+func (g *generator) barrierOpcode() string {
+	if g.scope.spread == duplicated || g.oneIn(10) {
+		return "barrier"
+	}
+	return "bar"
+}
+
+func (g *generator) syncBlock() { g.emit("%s.sync 0", g.barrierOpcode()) }
+
 func (g *generator) barrier() {
-	switch g.IntN(5) {
+	switch opcode := g.barrierOpcode(); g.IntN(5) {
 	case 0:
-		g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), "bar.red.popc.u32", 0, g.condition(oneThread))
+		g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), opcode+".red.popc.u32", 0, g.condition(oneThread))
 	case 1:
-		g.assign(g.pooled(pred), "bar.red."+g.word("and or")+".pred", 0, g.condition(oneThread))
+		g.assign(g.pooled(pred), opcode+".red."+g.word("and or")+".pred", 0, g.condition(oneThread))
 	case 2: // each warp has a barrier of its own
 		if g.threads < 15*32 && g.hasWholeWarps() {
-			g.emit("bar.sync %s, 32", g.compute(b32, "add.s32", g.compute(b32, "shr.u32", "%thread", 5), 1))
+			g.emit("%s.sync %s, 32", opcode, g.compute(b32, "add.s32", g.compute(b32, "shr.u32", "%thread", 5), 1))
 		}
 	default:
-		g.emit("bar.sync %d", pick(g, 0, 0, 15))
+		g.emit("%s.sync %d", opcode, pick(g, 0, 0, 15))
 	}
 }
 
@@ -29,7 +39,7 @@ func (g *generator) idleBarrier() {
 	g.emit("%s bra %s", g.guard(oneThread), end)
 	g.emit("%s:", top)
 	g.emit("@%s bra %s", g.compute(pred, "setp.eq.u64", trips, 0), end)
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	g.assign(trips, "sub.s64", trips, 1)
 	g.emit("bra %s", top)
 	g.emit("%s:", end)
@@ -39,20 +49,20 @@ func (g *generator) idleBarrier() {
 func (g *generator) board() *plane {
 	if len(g.boards) == 0 || g.oneIn(4) && len(g.boards) < 3 {
 		g.boards = append(g.boards, g.filledPlane(pick(g, 2, 4, 4, 4, 8, 16), 1))
-		g.first(func() { g.emit("bar.sync 0") })
+		g.first(g.syncBlock)
 	}
 	return pick(g, g.boards...)
 }
 
 func (g *generator) publish() {
 	p, end := g.board(), g.label()
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	if g.oneIn(2) {
 		g.emit("%s bra %s", g.guard(g.narrower()), end)
 	}
 	g.store(g.format(p.size), g.maybeGeneric(g.slot(p, "0")))
 	g.emit("%s:", end)
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	g.readFrom(p)
 }
 
@@ -71,9 +81,9 @@ func (g *generator) readFrom(p *plane) {
 func (g *generator) treeSum() {
 	p, top, skip := g.filledPlane(4, 1), g.label(), g.label()
 	mine, reach := g.element(g.origin(p), "%thread", 4), g.compute(b32, "mov.b32", 1<<bits.Len(uint(g.threads))/2)
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	g.store(word, mine)
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	g.emit("%s:", top)
 	partner := g.compute(b32, "add.s32", "%thread", reach)
 	g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", "%thread", reach), skip)
@@ -81,56 +91,10 @@ func (g *generator) treeSum() {
 	theirs := g.compute(b32, "ld.shared.u32", g.element(g.origin(p), partner, 4))
 	g.emit("st.shared.u32 %s, %s", mine, g.compute(b32, "add.s32", g.compute(b32, "ld.shared.u32", mine), theirs))
 	g.emit("%s:", skip)
-	g.emit("bar.sync 0")
+	g.syncBlock()
 	g.assign(reach, "shr.u32", reach, 1)
 	g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", reach, 0), top)
 	g.assign(pick(g, g.pooled(b32), g.pooled(uniform)), "ld.shared.u32", g.origin(p))
-}
-
-// swapInLockstep passes words round a warp through volatile shared memory, as programs did before shuffles.
-func (g *generator) swapInLockstep() {
-	if g.scope.mask != allLanes {
-		return
-	}
-	if g.lockstep == nil {
-		g.first(func() {
-			g.lockstep = g.newPlane(shared, 4, 1)
-			g.emit("st.volatile.shared.u32 %s, %%global", g.element(g.origin(g.lockstep), "%thread", 4))
-			g.emit("bar.warp.sync -1")
-		})
-	}
-	partner := g.compute(b32, "min.u32", g.compute(b32, "xor.b32", "%thread", g.IntN(32)), g.threads-1)
-	g.emit("st.volatile.shared.u32 %s, %s", g.element(g.origin(g.lockstep), "%thread", 4), g.pooled(b32))
-	g.emit("ld.volatile.shared.u32 %s, %s", g.pooled(b32), g.element(g.origin(g.lockstep), partner, 4))
-}
-
-func (g *generator) collective() {
-	x, mask := g.pooled(b32), g.scope.mask
-	switch g.IntN(8) {
-	case 0:
-		g.assign(g.pooled(b32), "vote.sync.ballot.b32", g.condition(oneThread), mask)
-	case 1:
-		g.assign(g.pooled(pred), "vote.sync."+g.word("all any uni")+".pred", g.condition(g.narrower()), mask)
-	case 2:
-		g.assign(g.pooled(b32), "redux.sync."+g.word("add.s32 min.u32 max.s32 and.b32 or.b32 xor.b32"), x, mask)
-	case 3:
-		g.assign(g.pooled(b32), "match.any.sync.b32", g.compute(b32, "and.b32", x, 3), mask)
-		g.assign(g.pooled(b32), "match.any.sync.b64", g.compute(b64, "and.b64", g.pooled(b64), "0x10000000001"), mask)
-	case 4:
-		g.emit("%s", pick(g, "bar.warp.sync "+mask, "membar.gl"))
-	default:
-		g.shuffle(x, mask)
-	}
-}
-
-// shuffle reads another lane. One that takes no part gives zero here, though PTX leaves that open.
-func (g *generator) shuffle(x, mask string) {
-	mode, clamp := g.word("up down bfly idx"), (32-pick(g, 32, 32, 32, 16, 8))<<8
-	if mode != "up" {
-		clamp |= 31
-	}
-	lane := pick[any](g, 1<<g.IntN(5), g.IntN(32), g.agreed(g.narrower()), g.compute(b32, "mul.lo.s32", "%lane", g.IntN(8)))
-	g.assign(g.pooled(b32)+pick(g, "", "", "|"+g.pooled(pred)), "shfl.sync."+mode+".b32", x, lane, clamp, mask)
 }
 
 func (g *generator) atomicOnOwn() {
@@ -170,7 +134,7 @@ func (g *generator) newCounter() counter {
 				g.emit("st.shared.u64 %s, 0", at.plus(8*i))
 			}
 			g.emit("%s:", end)
-			g.emit("bar.sync 0")
+			g.syncBlock()
 		})
 	}
 	return c
@@ -216,37 +180,11 @@ func (g *generator) countByLeader(p pointer) {
 	g.emit("@%s red%s.add.u32 %s, %s", leads, p.space, p, g.compute(b32, "popc.b32", present))
 }
 
-// lockInEachThread is seldom written, since it takes a kernel out of lanes.
-func (g *generator) lockInEachThread() {
-	if g.threads*g.blocks <= 200 && g.oneIn(3) {
-		g.addUnderLock()
-	}
-}
-
-func (g *generator) lockInFirstThread() {
-	end := g.label()
-	g.emit("bar.sync 0")
-	g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", g.word("%thread %x"), 0), end)
-	g.addUnderLock()
-	g.emit("%s:", end)
-	g.emit("bar.sync 0")
-}
-
-// addUnderLock spins until it has the lock of a sum.
-func (g *generator) addUnderLock() {
-	lock, retry := g.origin(g.reserve(&plane{space: global, size: 4, rows: 1, columns: 2})), g.label()
-	g.emit("%s:", retry)
-	taken := g.compute(b32, "atom.acquire.gpu.global.exch.b32", lock, 1)
-	g.emit("@%s bra %s", g.compute(pred, "setp.eq.u32", taken, 1), retry)
-	g.emit("st.global.u32 %s, %s", lock.plus(4), g.compute(b32, "add.s32", g.compute(b32, "ld.global.u32", lock.plus(4)), g.pooled(b32)))
-	g.emit("st.release.gpu.global.u32 %s, 0", lock)
-}
-
 // readCounters shows what the counters in shared memory have come to.
 func (g *generator) readCounters() {
 	for _, c := range g.counters {
 		if c.space == shared {
-			g.emit("bar.sync 0")
+			g.syncBlock()
 			p := g.element(g.origin(c.plane), g.compute(b32, "rem.u32", "%thread", counterCells), 8)
 			g.assign("%rd0", "add.s64", "%rd0", g.compute(b64, "ld.shared.u64", p))
 		}
