@@ -76,8 +76,13 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 		j.caller.runner = new(simt.Runner)
 	}
 	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Clusters().Count(), 1, 1, false
+	if j.blocks == 1 { // The counters of a share would be a tenth of its cost.
+		j.shares = j.shares[:0]
+		j.caller.work(j, func() (first, count uint64) { return 0, 1 - j.caller.done })
+		return
+	}
 	j.divide(0, 1)
-	if j.blocks == 1 || p.workers == 1 {
+	if p.workers == 1 {
 		j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
 		return
 	}
