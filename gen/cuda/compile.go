@@ -124,7 +124,7 @@ func (u *Unit) describe(code, debug []byte, sources map[string][]string) error {
 		index, path := fileDirective(match)
 		files[index] = sources[path]
 	}
-	return u.readDeclarations(data, symbols, withoutID(debug), func(file, line int64) notes { return notesAt(files[file], int(line)) })
+	return u.readDeclarations(data, symbols, withoutID(debug), files)
 }
 
 // Stale says why u is not what compiling the source at path with these options would give, or returns "".

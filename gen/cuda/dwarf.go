@@ -43,8 +43,8 @@ type reader struct {
 	*Unit
 	nodes    map[dwarf.Offset]*node
 	ids      map[*node]TypeID
-	pointers []pointer                    // whose targets are still to be read
-	comment  func(file, line int64) notes // what is written at a place in the source
+	pointers []pointer          // whose targets are still to be read
+	sources  map[int64][]string // the lines of the user's own files, by their numbers
 }
 
 type pointer struct {
@@ -53,8 +53,8 @@ type pointer struct {
 }
 
 // readDeclarations fills u with the kernels and variables that have the given symbols, and their types.
-func (u *Unit) readDeclarations(data *dwarf.Data, symbols []string, rename func(string) string, comment func(file, line int64) notes) error {
-	r := &reader{Unit: u, nodes: map[dwarf.Offset]*node{}, ids: map[*node]TypeID{nil: 0}, comment: comment}
+func (u *Unit) readDeclarations(data *dwarf.Data, symbols []string, rename func(string) string, sources map[int64][]string) error {
+	r := &reader{Unit: u, nodes: map[dwarf.Offset]*node{}, ids: map[*node]TypeID{nil: 0}, sources: sources}
 	u.Types = []Type{{Kind: Opaque, Name: "void"}}
 	roots, err := r.readNodes(data.Reader())
 	if err != nil {
@@ -67,7 +67,7 @@ func (u *Unit) readDeclarations(data *dwarf.Data, symbols []string, rename func(
 		case n == nil:
 		case n.Tag == dwarf.TagSubprogram:
 			u.Kernels = append(u.Kernels, r.kernel(symbol, n))
-		default:
+		case r.linesOf(n) != nil: // Libraries have dozens that are only tags.
 			u.Variables = append(u.Variables, Variable{symbol, r.typeOf(n), r.doc(n)})
 		}
 	}
@@ -126,8 +126,11 @@ func (r *reader) kernel(symbol string, n *node) Kernel {
 	return k
 }
 
+// linesOf returns the file that declares n, or nil if that is the system's or the toolkit's.
+func (r *reader) linesOf(n *node) []string { return r.sources[n.number(dwarf.AttrDeclFile)] }
+
 func (r *reader) notes(n *node) notes {
-	return r.comment(n.number(dwarf.AttrDeclFile), n.number(dwarf.AttrDeclLine))
+	return notesAt(r.linesOf(n), int(n.number(dwarf.AttrDeclLine)))
 }
 
 func (r *reader) doc(n *node) string { return r.notes(n).above }
