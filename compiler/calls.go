@@ -103,5 +103,6 @@ func (g *callGraph) chooseInlined(f *ssa.Func) map[*ssa.Func]bool {
 // needsCaller reports whether f does something that only the threads plan can do in a call.
 func needsCaller(f *ssa.Func) bool {
 	return f.Holds(func(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp|ssa.SyncsBlock) || analysis.IsLockstep(v) }) ||
+		f.Holds(analysis.Observes) && len(analysis.FindLoops(f).All) > 0 ||
 		slices.ContainsFunc(f.Blocks, func(b *ssa.Block) bool { return b.Kind == ssa.Exit && !analysis.Traps(b) })
 }

@@ -35,12 +35,9 @@ func TestPlans(t *testing.T) {
 	eachFile(t, "plans", func(t *testing.T, ptx []byte) map[string]string {
 		var plans strings.Builder
 		for _, kernel := range compile(t, ptx, nil).Kernels {
-			fmt.Fprintf(&plans, "%s: %s in Go", kernel.Name, kernel.Go.Plan)
+			fmt.Fprintf(&plans, "%s: %s in Go%s", kernel.Name, kernel.Go.Plan, segments(kernel.Go.Segments))
 			for _, lanes := range kernel.Lanes {
-				fmt.Fprintf(&plans, "\n\t%d-bit lanes for widths of %dn%s", 8*lanes.Unit.VectorBytes, lanes.Multiple, techniques(lanes.Func))
-				if lanes.OneRow {
-					plans.WriteString(" in one row")
-				}
+				fmt.Fprintf(&plans, "\n\t%d-bit lanes for widths of %dn%s%s", 8*lanes.Unit.VectorBytes, lanes.Multiple, segments(lanes.Segments), techniques(lanes.Func))
 			}
 			if kernel.Obstacle != "" {
 				line := strings.Split(string(ptx), "\n")[kernel.ObstaclePos.Line-1]
@@ -50,6 +47,13 @@ func TestPlans(t *testing.T) {
 		}
 		return map[string]string{"plans": plans.String()}
 	})
+}
+
+func segments(has bool) string {
+	if has {
+		return ", in segments"
+	}
+	return ""
 }
 
 // FuzzCompile checks that whatever lowering accepts gets through every pass, and is well formed after each.

@@ -12,7 +12,7 @@ func ExampleCompile() {
 	const source = `.version 8.0
 .target sm_80
 .entry meet() { bar.sync 0; }
-.entry pair() { bar.sync 1, 64; }`
+.entry grow() { .reg .b32 top; stacksave.u32 top; }`
 
 	module, err := compiler.Compile("barriers.ptx", []byte(source), compiler.Options{})
 	if err != nil {
@@ -23,7 +23,7 @@ func ExampleCompile() {
 	}
 	// Output:
 	// meet lanes
-	// pair threads
+	// grow threads
 }
 
 func ExampleError() {

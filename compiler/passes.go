@@ -39,6 +39,7 @@ var optimiser = []pass[unit]{
 	{name: "ifconvert", run: on(opt.IfConvert)},
 	{name: "flow", run: on(opt.SimplifyFlow)},
 	{name: "reducible", run: on(opt.MakeReducible), required: true},
+	{name: "nest", run: on(opt.SeparateLoops), required: true},
 	{name: "rounding", run: on(opt.ExpandRounding)},
 	{name: "fold", run: on(opt.Fold)},
 	{name: "cse", run: on(opt.CSE)},

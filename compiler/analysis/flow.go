@@ -132,6 +132,11 @@ func (fl *Flow) End() Place { return Place(len(fl.Blocks)) }
 // Waiting returns the places where other threads may be waiting while the group is at b.
 func (fl *Flow) Waiting(b *ssa.Block) Places { return fl.waiting[fl.Place(b)] }
 
+// Apart reports whether threads that have not exited may be waiting elsewhere while the group is at b.
+func (fl *Flow) Apart(b *ssa.Block) bool {
+	return len(fl.Waiting(b)) > 0 && fl.Waiting(b)[0] != fl.End()
+}
+
 // Diverges reports whether the threads may disagree on the branch that ends b.
 func (fl *Flow) Diverges(b *ssa.Block) bool { return fl.divergent[b.ID] }
 

@@ -65,7 +65,7 @@ func (l *Loops) collect(header *ssa.Block, work []*ssa.Block) {
 			work = append(work, b.Preds...)
 			continue
 		}
-		if inner = inner.outermost(); inner != loop {
+		if inner = inner.Outermost(); inner != loop {
 			inner.Parent = loop
 			work = append(work, inner.Header.Preds...)
 		}
@@ -123,7 +123,8 @@ func (loop *Loop) Holds(matches func(*ssa.Value) bool) bool {
 	return slices.ContainsFunc(loop.Blocks, func(b *ssa.Block) bool { return slices.ContainsFunc(b.Values, matches) })
 }
 
-func (loop *Loop) outermost() *Loop {
+// Outermost returns the loop round loop that no other holds, which may be itself.
+func (loop *Loop) Outermost() *Loop {
 	for loop.Parent != nil {
 		loop = loop.Parent
 	}

@@ -84,7 +84,7 @@ type Group struct {
 	Lanes int
 
 	// A group is part of one row of the block, and starts at a multiple of Lanes in it.
-	// If Flat, it is a run of linear thread indices, and the function must not read a tid.
+	// If Flat, it is a run of linear thread indices instead.
 	Flat bool
 
 	// Multiple divides the width of the block.
@@ -143,8 +143,10 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return s.phi(v)
 	case ssa.OpLoad:
 		return uniformIf(s.allUniform(v.Args) && !isPrivate(s.f, v.Access().Space))
-	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
+	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpWait, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
 		return varying
+	case ssa.OpFrameBroadcast:
+		return Shape{}
 	case ssa.OpBallot, ssa.OpReduce:
 		return uniformIf(s.allUniform(v.Args[:1]))
 	case ssa.OpShuffle:
@@ -169,7 +171,7 @@ func (s *Shapes) special(special ssa.Special) Shape {
 	switch {
 	case special == ssa.NtidX:
 		return Shape{Known: rowBits}
-	case special == ssa.LaneID && !aligned:
+	case special == ssa.LaneID && !aligned, special <= ssa.TidZ && s.Flat:
 		return varying
 	case special == ssa.LaneID && s.Lanes == ssa.WarpSize:
 		return s.counting(ssa.I32.Bits())

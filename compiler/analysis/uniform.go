@@ -42,19 +42,23 @@ func (in *Influence) forget(blocks []*ssa.Block) {
 func (in *Influence) Reaches(v *ssa.Value) bool { return v.Block != nil && in.reached[v.ID] }
 
 // ThreadDependence returns the values of a kernel that may differ among the threads of a block. Flow says what f must be like.
-func ThreadDependence(f *ssa.Func, loops *Loops) *Influence {
+// Threads that load from one address at different times may see different values; races says which plain loads are open to that.
+func ThreadDependence(f *ssa.Func, loops *Loops, races func(*ssa.Value) bool) *Influence {
 	in := newInfluence(f, loops)
 	in.spread(in.Blocks, func(v *ssa.Value) bool {
 		switch v.Op {
 		case ssa.OpSpecial:
 			return ssa.Special(v.Int).PerThread()
 		case ssa.OpLoad:
-			return v.Access().Ordered || isPrivate(f, v.Access().Space)
+			return v.Access().Ordered || isPrivate(f, v.Access().Space) || races(v)
 		}
 		return v.Op.Has(ssa.Stays) && v.Op != ssa.OpLocate
 	})
 	return in
 }
+
+// NoRaces makes the result of ThreadDependence a guess.
+func NoRaces(*ssa.Value) bool { return false }
 
 // isPrivate reports whether one address of space can name a different place for each thread of a kernel.
 func isPrivate(kernel *ssa.Func, space ssa.Space) bool {

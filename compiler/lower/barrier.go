@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/runtime/board"
 )
 
 func init() {
@@ -10,7 +11,7 @@ func init() {
 	for _, opcode := range []string{"bar{.cta}", "barrier{.cta}{.aligned}"} {
 		rows = append(rows, []row{
 			{opcode + ".sync", "barrier:u32, threads:u32?", barrierSync},
-			{opcode + ".arrive", "barrier:u32, threads:u32", func(in *instr) { in.intrinsic(arriveAtBarrier, in.barrier(0), in.threads(1)) }},
+			{opcode + ".arrive", "barrier:u32, threads:u32", barrierArrive},
 			{opcode + ".red.popc.u32", "d, barrier:u32, c:pred", barrierReduce},
 			{opcode + ".red.popc.u32", "d, barrier:u32, threads:u32, c:pred", barrierReduce},
 			{opcode + ".red.and|or.pred", "p, barrier:u32, c", barrierReduce},
@@ -21,12 +22,6 @@ func init() {
 }
 
 const barriersPerBlock = 16
-
-var (
-	waitAtBarrier   = &ssa.Intrinsic{Method: "BarrierSync", Syncs: ssa.SyncsBlock}
-	arriveAtBarrier = &ssa.Intrinsic{Method: "BarrierArrive", Syncs: ssa.SyncsBlock}
-	voteAtBarrier   = &ssa.Intrinsic{Method: "BarrierReduce", Results: []ssa.Type{ssa.I32, ssa.I32}, Syncs: ssa.SyncsBlock}
-)
 
 // barrier reads the number of a barrier from operand i.
 func (in *instr) barrier(i int) value {
@@ -54,11 +49,22 @@ func isWholeBlock(id, threads value) bool {
 	return isConst && n < barriersPerBlock && threads.IsConst(0)
 }
 
+// barrierKey packs the two, leaving what is out of range out of range.
+func barrierKey(id, threads value) *ssa.Value {
+	const mostThreads, mostID = 1<<board.BarrierShift - 1, 1<<(32-board.BarrierShift) - 1
+	limit := func(x value, most int64) value { return x.op(ssa.OpMinU, x.int(most)) }
+	return limit(id, mostID).op(ssa.OpShl, id.int(board.BarrierShift)).or(limit(threads, mostThreads)).Value
+}
+
+func barrierArrive(in *instr) {
+	in.build.Wait(board.BarrierArrive, barrierKey(in.barrier(0), in.threads(1)))
+}
+
 func barrierSync(in *instr) {
 	if id, threads := in.barrier(0), in.threads(1); isWholeBlock(id, threads) {
 		in.emit(ssa.OpBarrier, ssa.Void, id.Int)
 	} else {
-		in.intrinsic(waitAtBarrier, id, threads)
+		in.build.Wait(board.Barrier, barrierKey(id, threads))
 	}
 }
 
@@ -75,7 +81,7 @@ func barrierReduce(in *instr) {
 	if isWholeBlock(id, threads) {
 		votes = in.emit(ssa.OpBarrierCount, ssa.I32, id.Int, p)
 	} else {
-		votes = in.intrinsic(voteAtBarrier, id, threads, p)[0]
+		votes = in.wrap(in.build.Wait(board.BarrierVote, barrierKey(id, threads), p.choose(in.word(1), in.word(0)).Value))
 	}
 	switch {
 	case in.has("and"):

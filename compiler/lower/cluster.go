@@ -6,6 +6,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/runtime/board"
 )
 
 // Only mapa and a multicast make the address of another block's memory. In a module that has no mapa,
@@ -14,8 +15,8 @@ import (
 func init() {
 	const signal = ".async{.shared::cluster}.mbarrier::complete_tx::bytes"
 	rows := []row{
-		{"barrier.cluster.arrive{.release|relaxed}{.aligned}", "", func(in *instr) { in.intrinsic(clusterArrive) }},
-		{"barrier.cluster.wait{.acquire}{.aligned}", "", func(in *instr) { in.intrinsic(ssa.ClusterWait) }},
+		{"barrier.cluster.arrive{.release|relaxed}{.aligned}", "", func(in *instr) { in.build.Wait(board.ClusterArrive) }},
+		{"barrier.cluster.wait{.acquire}{.aligned}", "", func(in *instr) { in.build.Wait(board.ClusterWait) }},
 		{"st" + signal + "{.weak|cluster}{.v2|v4}.b32|b64|$long|f32|f64", "[a], b, [mbarrier]", storeAsync},
 	}
 	for _, operation := range []string{".and|or|xor.b32", ".inc|dec.u32", ".min|max.$word", ".add.$long"} {
@@ -39,8 +40,6 @@ func init() {
 	specialScalars["%is_explicit_cluster"] = func(b *body) value { return b.special(ssa.ExplicitCluster).nonzero() }
 	specialScalars["%aggr_smem_size"] = totalShared
 }
-
-var clusterArrive = &ssa.Intrinsic{Method: "ClusterArrive"}
 
 // readClusterRule notes a kernel's directive, if it is about clusters.
 func readClusterRule(rules *ssa.ClusterRules, attribute syntax.Attribute) {

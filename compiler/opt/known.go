@@ -112,8 +112,6 @@ func (ks knowledge) derive(v *ssa.Value) known {
 		return ks.anyOf(v.Args[1:])
 	case ssa.OpSplat, ssa.OpLane, ssa.OpHalf, ssa.OpPermute:
 		return ks.of(v.Args[0])
-	case ssa.OpShuffle:
-		return ks.of(v.Args[1]).or(exactly(v.Type, 0))
 	case ssa.OpLoad, ssa.OpAtomic, ssa.OpParam, ssa.OpPeek:
 		return knownOfRead(v)
 	case ssa.OpExtract:

@@ -21,6 +21,7 @@ var passes = map[string]func(*ssa.Func){
 	"ifconvert": opt.IfConvert,
 	"inline":    func(f *ssa.Func) { opt.Inline(f, func(*ssa.Func) bool { return true }) },
 	"licm":      opt.LICM,
+	"nest":      opt.SeparateLoops,
 	"products":  opt.FuseProducts,
 	"locals":    opt.PromoteLocals,
 	"reducible": opt.MakeReducible,

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
-	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -39,7 +39,7 @@ func (m *Module) effectsOf(f *ssa.Func) (found effects) {
 			found |= m.effectsOfValue(v)
 		}
 	}
-	if found&observes != 0 && m.withYields(f) != nil {
+	if found&observes != 0 && len(m.observers(f, analysis.FindLoops(f))) > 0 {
 		found |= spins | synchronises
 	}
 	return found
@@ -52,7 +52,7 @@ func (m *Module) effectsOfValue(v *ssa.Value) (found effects) {
 	if v.Has(ssa.SyncsWarp | ssa.SyncsBlock) {
 		found |= synchronises
 	}
-	if v.Op == ssa.OpActiveMask || analysis.IsLockstep(v) {
+	if split.InLockstep(v) {
 		found |= synchronises | reconverges
 	}
 	if analysis.Observes(v) || v.Op == ssa.OpFence {
@@ -61,26 +61,12 @@ func (m *Module) effectsOfValue(v *ssa.Value) (found effects) {
 	return found
 }
 
-// withYields returns a copy of f in which each loop that may spin ends its trips with an OpYield, which has
-// the position of the read that it repeats. It returns nil if no loop may spin.
-func (m *Module) withYields(f *ssa.Func) *ssa.Func {
-	f = f.Clone()
-	loops := canon.Loops(f)
-	reads := m.spins(f, loops)
-	for _, loop := range loops.All {
-		if read := reads[loop]; read != nil {
-			canon.Latch(loops, loop).Append(f.NewValue(ssa.OpYield, ssa.Void)).Pos = read.Pos
-		}
-	}
-	if len(reads) == 0 {
-		return nil
-	}
-	f.Tidy()
-	return f
-}
+func (m *Module) observes(v *ssa.Value) bool { return m.effectsOfValue(v)&observes != 0 }
 
-func (m *Module) spins(f *ssa.Func, loops *analysis.Loops) map[*analysis.Loop]*ssa.Value {
-	return analysis.Spins(f, loops, func(callee *ssa.Func) bool { return m.effects[callee]&observes != 0 })
+func (m *Module) reconverges(v *ssa.Value) bool { return m.effectsOfValue(v)&reconverges != 0 }
+
+func (m *Module) observers(f *ssa.Func, loops *analysis.Loops) map[*analysis.Loop]*ssa.Value {
+	return analysis.Observers(f, loops, func(callee *ssa.Func) bool { return m.effects[callee]&observes != 0 })
 }
 
 // needsThreads returns an operation of a kernel that only the threads plan can run, and why.
@@ -91,8 +77,6 @@ func (m *Module) needsThreads(f *ssa.Func) (reason string, at *ssa.Value) {
 			return "this call may synchronise, and cannot be inlined", v
 		case v.Op == ssa.OpCall && does&exits != 0:
 			return "this call may end the thread, and cannot be inlined", v
-		case v.Op == ssa.OpIntrinsic && does&synchronises != 0:
-			return "this waits for particular threads", v
 		case isPrivate(v):
 			return "this moves the thread's stack pointer", v
 		}

@@ -1,13 +1,13 @@
 // Package plan turns optimised kernels into the forms that the emitters print.
 //
-// Each kernel gets the fastest portable plan that analysis proves right for it, threads or loops,
-// and versions in lanes if those are right too. The methods of [Kernel] are the steps, in order.
+// A kernel gets the loops plan as its portable code, and versions in lanes, unless it synchronises
+// in a call that cannot be inlined. The methods of [Kernel] are the steps, in order.
 package plan
 
 import (
 	"cmp"
-	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
@@ -42,10 +42,14 @@ func (m *Module) Callees(guarded bool) {
 // Kernel plans one kernel.
 type Kernel struct {
 	*ssa.Kernel
-	module  *Module
-	thread  *ssa.Func     // the optimised thread function
-	split   *split.Kernel // nil if the kernel cannot be split
-	loops   *split.Kernel // the same, split at collectives too; nil if that cannot be done
+	module *Module
+	thread *ssa.Func // the optimised thread function
+	spins  bool      // a loop of it may wait for another block
+
+	// The kernel as it is split for single threads, for any groups of lanes, and for those that each lie in a row.
+	// They share the phases that need no further splitting. All are nil if it takes the threads plan.
+	loops, general, aligned *split.Kernel
+
 	windows guard.Windows
 }
 
@@ -69,24 +73,30 @@ func (k *Kernel) Split() {
 		k.Obstacle = "the threads plan was asked for"
 		return
 	}
-	thread := gatherAtClusterWaits(k.thread)
-	if reason, at := k.module.needsThreads(thread); at != nil {
+	if reason, at := k.module.needsThreads(k.thread); at != nil {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
 		return
 	}
-	if yielding := k.module.withYields(thread); yielding != nil {
-		if at := thread.Find(waitsAsBlock); at != nil {
-			k.Obstacle, k.ObstaclePos = "a block that waits here as one may have left another spinning", at.Pos
-			return
-		}
-		thread = yielding
+	k.module.addTurns(k.thread, analysis.EndsAlone)
+	k.spins = k.thread.Holds(split.IsYield)
+	phased := split.AtBarriers(gatherAtClusterWaits(k.thread), k.RequiredBlock)
+	base := phased
+	if phased == nil || !phased.Suits(split.AnyRows) {
+		base = split.Whole(k.thread, k.RequiredBlock)
 	}
-	var divergent *ssa.Value
-	if k.split, divergent = split.Run(thread, k.RequiredBlock); divergent != nil {
-		k.Obstacle, k.ObstaclePos = "threads may disagree on whether to wait at this barrier", divergent.Pos
+	if k.loops = base.InLoops(); k.module.Limit < ssa.Lanes {
+		k.Obstacle = "the loops plan was asked for"
 		return
 	}
-	k.loops = k.split.AtCollectives()
+	k.general = base.InLanes(split.AnyRows)
+	switch {
+	case base != phased && phased != nil && phased.Suits(split.WholeWarps):
+		k.aligned = phased.InLanes(split.WholeWarps)
+	case base.DependsOnRows():
+		k.aligned = base.InLanes(split.WholeWarps)
+	default:
+		k.aligned = k.general
+	}
 }
 
 // Guard makes the bounds checks explicit. The plans that follow are right without it, but slow.
@@ -104,14 +114,17 @@ func (k *Kernel) bounds() guard.Bounds {
 	return guard.Bounds{Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize}
 }
 
-// phases returns those of both splittings, which share the phases that have no collective.
+// phases returns those that run in any plan, each once.
 func (k *Kernel) phases() (phases []*split.Phase) {
-	if k.split != nil {
-		phases = slices.Clone(k.split.Phases)
-	}
-	if k.loops != nil {
-		for _, phase := range k.loops.Phases {
-			phases = append(phases, phase.Parts()...)
+	seen := map[*split.Phase]bool{}
+	for _, kernel := range []*split.Kernel{k.aligned, k.general, k.loops} {
+		if kernel == nil {
+			continue
+		}
+		for _, phase := range kernel.Leaves() {
+			if !seen[phase] {
+				seen[phase], phases = true, append(phases, phase)
+			}
 		}
 	}
 	return phases
@@ -122,7 +135,7 @@ func (k *Kernel) Portable() {
 	if k.loops != nil {
 		f := k.loops.Loops()
 		k.tune(f)
-		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Spins: f.Holds(split.IsYield)}
+		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Segments: k.loops.HasSegments(), Spins: k.spins}
 		return
 	}
 	does := k.module.effectsOf(k.thread)
@@ -133,32 +146,15 @@ func (k *Kernel) Portable() {
 
 // Widen builds the versions that are printed as assembly.
 func (k *Kernel) Widen() {
-	if k.split == nil {
+	if k.general == nil {
 		return
 	}
-	if k.module.Limit < ssa.Lanes {
-		k.Obstacle = "the loops plan was asked for"
-		return
-	}
-	if at := widen.NestsTooDeeply(k.split); at != nil {
+	if at := widen.NestsTooDeeply(k.general); at != nil {
 		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
 		return
 	}
-	in := widen.Input{Kernel: k.split, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
-	var right []widen.Version
-	for _, version := range widen.Versions(in) {
-		reason, at := version.Prove(in)
-		if at == nil {
-			right = append(right, version)
-		} else if len(right) == 0 {
-			k.Obstacle, k.ObstaclePos = reason, at.Pos
-			return
-		}
-	}
-	if wide, ok := widen.WideVersion(in); ok {
-		right = slices.Insert(right, 0, wide)
-	}
-	k.Lanes = parallel.Map(right, func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
+	in := widen.Input{General: k.general, Aligned: k.aligned, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
+	k.Lanes = parallel.Map(widen.Versions(in), func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
 	k.shareCallees()
 }
 
@@ -195,7 +191,7 @@ func (k *Kernel) Funcs() (funcs []*ssa.Func) {
 	case funcs != nil:
 	case k.Go != nil:
 		funcs = append(funcs, k.Go.Func)
-	case k.split == nil:
+	case k.loops == nil:
 		funcs = append(funcs, k.thread)
 	default:
 		for _, phase := range k.phases() {

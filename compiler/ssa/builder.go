@@ -182,3 +182,18 @@ func (b *Builder) Advance(name string, limit *Value, body func(i *Value) (step *
 	b.If(b.Op(OpLtS, b.Read(counter), limit), head, after)
 	b.Block = after
 }
+
+// Expand empties each block of f, and has emit put back each value in turn, or what is to stand for it.
+// It must not end the block. A value that has uses must be put back or replaced.
+func Expand(f *Func, emit func(b *Builder, v *Value)) {
+	b := NewBuilder(f)
+	for _, b.Block = range f.Blocks {
+		values := b.Block.Values
+		b.Block.Values = make([]*Value, 0, len(values))
+		for _, v := range values {
+			b.Pos = v.Pos
+			emit(b, v)
+		}
+	}
+	f.Tidy()
+}

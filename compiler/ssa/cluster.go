@@ -11,6 +11,3 @@ type ClusterRules struct {
 	Explicit  bool   // .explicitcluster: a launch must have clusters
 	AsBlocks  bool   // .blocksareclusters: a launch's grid counts clusters
 }
-
-// ClusterWait is barrier.cluster.wait. Planning knows it, and can do without the threads plan if the whole block waits together.
-var ClusterWait = &Intrinsic{Method: "ClusterWait", Syncs: SyncsBlock}

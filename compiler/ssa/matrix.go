@@ -139,15 +139,16 @@ func (b *Builder) Regroup(r Regrouping, words ...*Value) []*Value {
 	return b.Extracts(b.Emit(OpRegroup, Tuple, 0, r, words...))
 }
 
-// Words returns the bits of some numbers as I32 values, the low half of an F64 first.
+// Words returns the bits of some numbers as I32 values, the low half of a long one first.
 func (b *Builder) Words(numbers ...*Value) (words []*Value) {
 	for _, x := range numbers {
 		switch x.Type {
 		case F32:
 			words = append(words, b.Convert(OpBitcast, I32, x))
 		case F64:
-			long := b.Convert(OpBitcast, I64, x)
-			words = append(words, b.Convert(OpTrunc, I32, long), b.Convert(OpTrunc, I32, b.OpImm(OpShrU, long, 32)))
+			words = append(words, b.Words(b.Convert(OpBitcast, I64, x))...)
+		case I64:
+			words = append(words, b.Convert(OpTrunc, I32, x), b.Convert(OpTrunc, I32, b.OpImm(OpShrU, x, 32)))
 		default:
 			words = append(words, x)
 		}

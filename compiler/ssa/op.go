@@ -107,10 +107,11 @@ const (
 	OpCall         // calls the *Func in Aux with Args; gives Void or a Tuple
 	OpIntrinsic    // calls the *Intrinsic in Aux with Args; gives Void or a Tuple
 	OpTrap         // faults, for the Trap Int; the block then ends in Exit
-	OpBarrier      // waits at the barrier numbered Int for every thread of the block that has not exited
+	OpWait         // stops for the board.Reason in Int, with the I32 key a and operands b and c, and gives its I32 result
+	OpBarrier      // waits at the barrier numbered Int, or ImposedBarrier, for every thread of the block that has not exited
 	OpBarrierCount // likewise, and gives the I32 number of threads whose Pred a is true
 	OpWarpSync     // waits for the members a; Int is 0 or AlignedSync
-	OpActiveMask   // the lanes that are here together; planning puts a site number in Int
+	OpActiveMask   // the lanes that are here together
 	OpShuffle      // of the members a, the I32 b of lane c (0 to 31), or 0 if it takes no part; only equal Int meet
 	OpBallot       // of the members a, those whose Pred b is true
 	OpMatch        // of the members a, those whose I32 or I64 b equals this lane's
@@ -118,16 +119,18 @@ const (
 	OpRegroup      // moves the halves of the I32 Args among the whole warp, as the Regrouping in Aux says; gives a Tuple
 	OpProduct      // the whole warp multiplies the matrices in Args, as the Product in Aux says; gives a Tuple
 
-	// Planning adds the rest. These two occur only in the phases that split makes.
+	// Planning adds the rest. These occur only in the phases that split makes.
 
 	OpKeep  // hands a, which is the same in every thread, to the next phase as the block's variable Int
 	OpTally // adds 1 to the block's variable Int if the Pred a is true
+	OpMark  // adds this lane to the set in the block's variable Int
+
+	OpFrameBroadcast // OpFrameLoad as the first active lane does it
 
 	// These are printed as Go.
 
-	OpConverge   // waits for the lanes that can still reach site Int, so that a warp runs in lockstep
 	OpPoll       // notices cancellation on a loop's back edge: once in many trips, or on each if Int is EachTrip
-	OpYield      // lets other threads and blocks run, on the back edge of a loop that may spin
+	OpYield      // lets other threads and blocks run, in a loop that may be waiting for them
 	OpSetThread  // says that what follows is done for the thread of linear index a
 	OpFrameLoad  // element a (an I32) of the array of T at frame offset Int; unchecked
 	OpFrameStore // sets element a of the array at frame offset Int to b; unchecked
@@ -163,6 +166,9 @@ const (
 
 // InRange marks an OpFToS whose operand is known to be a number that needs no saturating.
 const InRange = 1
+
+// ImposedBarrier marks an OpBarrier that planning has added, past which the program lets a thread go alone.
+const ImposedBarrier = -1
 
 // EachTrip marks the OpPoll of a loop whose trips are long.
 const EachTrip = 1

@@ -42,6 +42,7 @@ type GoPlan struct {
 	Func  *Func // a thread function for Threads, and a block function for Loops
 	Frame int   // bytes, a multiple of 64
 
+	Segments     bool // some of it is scheduled as it runs
 	Synchronises bool // a thread may wait for another
 	Spins        bool // a thread may wait for another block
 }
@@ -71,7 +72,7 @@ type LanesPlan struct {
 
 	Unit     Unit // it runs only on this
 	Multiple int  // it is right only if the width of the block is a multiple of this
-	OneRow   bool // and only if the block's height and depth are 1
+	Segments bool // some of it is scheduled as it runs
 
 	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
 	Setup, Begin *Func

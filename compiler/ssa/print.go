@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/ptxgo/ptxgo/runtime/board"
 )
 
 // Text returns f in readable form. Blocks and values are numbered in order of appearance,
@@ -83,6 +85,8 @@ func detail(v *Value) string {
 	switch {
 	case v.Op == OpSpecial:
 		parts = append(parts, Special(v.Int).String())
+	case v.Op == OpWait:
+		parts = append(parts, board.Reason(v.Int).String())
 	case v.Op == OpReduce:
 		parts = append(parts, Op(v.Int).String())
 	case v.Rounding() != Nearest:

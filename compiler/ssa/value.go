@@ -46,17 +46,15 @@ func (p *Pattern) String() string { return fmt.Sprint(p.Lanes) }
 type Intrinsic struct {
 	Method  string
 	Results []Type
-	Syncs   Trait // SyncsWarp, SyncsBlock or neither
-	Ordered bool  // its result tells of other threads' progress, so a loop that tests it may spin
-	Private bool  // it keeps state in the thread after it returns, as alloca does
+	Syncs   Trait
+	Ordered bool // its result tells of other threads' progress, so a loop that tests it may spin
+	Private bool // it keeps state in the thread after it returns, as alloca does
 }
 
 func (i *Intrinsic) String() string { return i.Method }
 
 // Has reports whether v has any of the traits. A call does not show those of its callee.
-func (v *Value) Has(traits Trait) bool {
-	return v.Op.Has(traits) || v.Op == OpIntrinsic && v.Aux.(*Intrinsic).Syncs&traits != 0
-}
+func (v *Value) Has(traits Trait) bool { return v.Op.Has(traits) }
 
 // IsPure reports whether v depends on its operands alone, so that it may be shared, moved or deleted.
 func (v *Value) IsPure() bool { return v.Op != OpPhi && v.Op != OpExtract && !v.Op.Has(effect) }

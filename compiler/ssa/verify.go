@@ -141,7 +141,7 @@ func wellTyped(v *Value) bool {
 		return haveTypes(v.Args, typesOf(v.Aux.(*Func).Params)...)
 	case OpLoad, OpStore, OpAtomic:
 		return accessWellTyped(v)
-	case OpRegroup:
+	case OpRegroup, OpWait:
 		return allHaveType(v.Args, I32)
 	case OpProduct:
 		return productWellTyped(v)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/lower"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/golang"
@@ -50,6 +51,7 @@ func TestThreadFunctions(t *testing.T) {
 			}
 			module.Planned = module.Funcs
 			for _, kernel := range module.Kernels {
+				split.WaitEverywhere(kernel.Func, func(*ssa.Value) bool { return false })
 				kernel.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: kernel.Func}
 			}
 			file := portable(golang.New(module, "input", nil))

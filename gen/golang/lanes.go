@@ -28,9 +28,6 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 		if plan.Multiple > 1 {
 			version += fmt.Sprint(plan.Multiple)
 		}
-		if plan.OneRow {
-			version += "_row"
-		}
 		if plan.Unit == ssa.Wide {
 			version += "_wide"
 		}
@@ -87,9 +84,6 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 	if plan.Multiple > 1 {
 		block = fmt.Sprintf("a width that is a multiple of %d", plan.Multiple)
 	}
-	if plan.OneRow {
-		block = "one row and " + block
-	}
 	f.Commentf("%s runs the kernel at line %d in %d-bit vectors, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, 8*plan.Unit.VectorBytes, block)
 	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
 	for _, h := range helpers(plan) {
@@ -101,7 +95,6 @@ func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 	return lines(
 		field("Wide", plan.Unit == ssa.Wide),
 		field("Multiple", plan.Multiple),
-		field("OneRow", plan.OneRow),
 		codeField("Spill", m.spillName(plan)),
 		field("Frame", plan.Frame),
 		field("Locals", plan.Locals),

@@ -86,7 +86,7 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 		}
 	default:
 		if method, leading := runtimeMethod(v); method != "" {
-			f.receive(s, v, thread.dot(method).call(slices.Concat(leading, f.methodOperands(v))...))
+			f.receive(s, v, thread.dot(method).call(slices.Concat(leading, f.operands(v.Args))...))
 		} else if f.isSplit(v) {
 			f.splitFMA(s, v)
 		} else {
@@ -95,13 +95,7 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 	}
 }
 
-var (
-	trapMethods = [...]string{ssa.TrapInstruction: "Trap", ssa.TrapBadCall: "BadCall", ssa.TrapBadBranch: "BadBranch"}
-	reductions  = map[ssa.Op]string{
-		ssa.OpAdd: "ReduceAdd", ssa.OpAnd: "ReduceAnd", ssa.OpOr: "ReduceOr", ssa.OpXor: "ReduceXor",
-		ssa.OpMinS: "ReduceMinS", ssa.OpMinU: "ReduceMinU", ssa.OpMaxS: "ReduceMaxS", ssa.OpMaxU: "ReduceMaxU",
-	}
-)
+var trapMethods = [...]string{ssa.TrapInstruction: "Trap", ssa.TrapBadCall: "BadCall", ssa.TrapBadBranch: "BadBranch"}
 
 func line(v *ssa.Value) expr { return number(int(v.Pos.Line)) }
 
@@ -112,36 +106,12 @@ func runtimeMethod(v *ssa.Value) (method string, leading []expr) {
 		return v.Aux.(*ssa.Intrinsic).Method, []expr{line(v)}
 	case ssa.OpTrap:
 		return trapMethods[v.Int], []expr{line(v)}
-	case ssa.OpBarrier:
-		return "Barrier", []expr{line(v), number(v.Int)}
-	case ssa.OpBarrierCount:
-		return "BarrierCount", []expr{line(v), number(v.Int)}
-	case ssa.OpWarpSync:
-		return "WarpSync", []expr{line(v)}
-	case ssa.OpShuffle:
-		return "Shuffle", []expr{line(v), number(v.Int)}
-	case ssa.OpBallot:
-		return "Ballot", []expr{line(v)}
-	case ssa.OpMatch:
-		return "Match", []expr{line(v)}
-	case ssa.OpReduce:
-		return "Reduce", []expr{line(v), qualified(abiPath, reductions[ssa.Op(v.Int)])}
-	case ssa.OpActiveMask:
-		return "ActiveMask", []expr{number(v.Int)}
-	case ssa.OpConverge:
-		return "Converge", []expr{number(v.Int)}
+	case ssa.OpWait:
+		return "Wait", []expr{line(v), number(v.Int)}
 	case ssa.OpFence:
 		return "Fence", nil
 	case ssa.OpYield:
 		return "Yield", nil
 	}
 	return "", nil
-}
-
-func (f *function) methodOperands(v *ssa.Value) []expr {
-	args := f.operands(v.Args)
-	if v.Op == ssa.OpMatch && v.Args[1].Type == ssa.I32 {
-		args[1] = args[1].to("uint64")
-	}
-	return args
 }

@@ -15,9 +15,8 @@
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
 //   - matrices that a warp holds: Give, Regroup, Multiply, Take
 //   - mbarriers: the methods that start with MBarrier
-//   - clusters, bulk copies and textures: ClusterArrive, ClusterWait, and the methods that start with Bulk and Texture
-//   - if Kernel.Synchronises is set and Kernel.Loops is not: the methods that start with Barrier,
-//     WarpSync, Shuffle, Ballot, Match, Reduce, Converge and ActiveMask
+//   - clusters, bulk copies and textures: ClusterSync, and the methods that start with Bulk and Texture
+//   - waiting for other threads: Schedule, or Wait if Kernel.Synchronises is set and Kernel.Loops is not
 //
 // A global access tries a [Window] first, and only a miss does the full look-up:
 //
@@ -63,16 +62,4 @@ type (
 	// Window caches the bounds of one buffer. Loads and stores use separate windows,
 	// so that a read-only buffer never enters a store's.
 	Window = memory.Window
-)
-
-// The operations of Thread.Reduce. S and U say whether the values are signed.
-const (
-	ReduceAdd  = simt.ReduceAdd
-	ReduceAnd  = simt.ReduceAnd
-	ReduceOr   = simt.ReduceOr
-	ReduceXor  = simt.ReduceXor
-	ReduceMinS = simt.ReduceMinS
-	ReduceMinU = simt.ReduceMinU
-	ReduceMaxS = simt.ReduceMaxS
-	ReduceMaxU = simt.ReduceMaxU
 )

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -25,20 +26,25 @@ func inBlock(t *abi.Thread, rank, offset uint32) uint64 {
 }
 
 func clusterSync(t *abi.Thread) {
-	t.ClusterArrive(line)
-	t.ClusterWait(line)
+	wait(t, board.ClusterArrive)
+	wait(t, board.ClusterWait)
 }
 
+func syncAsBlock(t *abi.Thread) { t.ClusterSync(line) }
+
 // rotate is k(out): a block passes its index round its cluster, one step for each of three barriers.
-func rotate(t *abi.Thread) {
-	held, next := t.Ctaid.X, (t.Ctaid.X+1)%t.Cluster.X
-	for range 3 {
-		*shared(t, t.Index) = held
-		clusterSync(t)
-		held = abi.Load32(t.Readable(line, inBlock(t, next, 4*t.Index), 4, nil))
-		clusterSync(t)
+func rotate(sync func(*abi.Thread)) func(*abi.Thread) {
+	return func(t *abi.Thread) {
+		held, next := t.Ctaid.X, (t.Ctaid.X+1)%t.Cluster.X
+		for range 3 {
+			*shared(t, t.Index) = held
+			if sync(t); t.Cluster.X > 1 { // mapa leaves the addresses of a lone block alone
+				held = abi.Load32(t.Readable(line, inBlock(t, next, 4*t.Index), 4, nil))
+			}
+			sync(t)
+		}
+		store(t, 0, globalIndex(t), held)
 	}
-	store(t, 0, globalIndex(t), held)
 }
 
 func TestClusterSharesMemory(t *testing.T) {
@@ -49,8 +55,8 @@ func TestClusterSharesMemory(t *testing.T) {
 		kernel  abi.Kernel
 		threads int
 	}{
-		"threads": {abi.Kernel{Run: rotate, SharedSize: 256, Synchronises: true}, 40},
-		"loops":   {abi.Kernel{Run: rotate, SharedSize: 256, Loops: true}, 1},
+		"threads": {abi.Kernel{Run: rotate(clusterSync), SharedSize: 256, Synchronises: true}, 40},
+		"loops":   {abi.Kernel{Run: rotate(syncAsBlock), SharedSize: 256, Loops: true}, 1},
 	} {
 		for _, workers := range []int{1, 3} {
 			d := ptx.NewDevice(ptx.Options{Workers: workers})
@@ -60,11 +66,7 @@ func TestClusterSharesMemory(t *testing.T) {
 					block := i / test.threads
 					want[i] = uint32(block/size*size + (block+3)%size)
 				}
-				k := test.kernel
-				if size == 1 { // mapa leaves the block's own addresses alone
-					k.Run = func(t *abi.Thread) { clusterSync(t); store(t, 0, globalIndex(t), t.Ctaid.X) }
-				}
-				check(t, launchOn(t, d, k, clusters(blocks, size, test.threads), got))
+				check(t, launchOn(t, d, test.kernel, clusters(blocks, size, test.threads), got))
 				if !slices.Equal(got, want) {
 					t.Errorf("%s, %d workers, clusters of %d: got %v, want %v", name, workers, size, got, want)
 				}
@@ -79,10 +81,10 @@ func TestClusterBarrierCountsThoseThatExit(t *testing.T) {
 			return
 		}
 		abi.Add32(word(t, 0, 0), 1)
-		if t.ClusterArrive(line); t.Index%3 == 1 {
+		if wait(t, board.ClusterArrive); t.Index%3 == 1 {
 			return
 		}
-		t.ClusterWait(line)
+		wait(t, board.ClusterWait)
 		clusterSync(t)
 		abi.Add32(word(t, 0, 1), load(t, 0, 0))
 	}}
@@ -129,13 +131,13 @@ func TestClusterFaults(t *testing.T) {
 		{"is in argument 1", ptx.ErrReadOnly, func(t *abi.Thread) { t.BulkCopy(line, param(t, 0), t.SharedWindow, 16) }},
 		{"multiples of 16", ptx.ErrMisaligned, func(t *abi.Thread) { t.BulkCopy(line, t.SharedWindow, param(t, 0), 8) }},
 		{"multiples of 16", ptx.ErrMisaligned, func(t *abi.Thread) { t.BulkCopy(line, t.SharedWindow+8, param(t, 0), 16) }},
-		{"without having arrived", ptx.ErrDeadlock, func(t *abi.Thread) { t.ClusterWait(line) }},
-		{"second time", ptx.ErrTrap, func(t *abi.Thread) { t.ClusterArrive(line); t.ClusterArrive(line) }},
+		{"without having arrived", ptx.ErrDeadlock, func(t *abi.Thread) { wait(t, board.ClusterWait) }},
+		{"second time", ptx.ErrTrap, func(t *abi.Thread) { wait(t, board.ClusterArrive); wait(t, board.ClusterArrive) }},
 		{"the cluster's barrier", ptx.ErrDeadlock, func(t *abi.Thread) {
 			if t.Index == 0 {
 				clusterSync(t)
 			}
-			t.Barrier(line, 0)
+			wait(t, board.Barrier)
 		}},
 	} {
 		k := abi.Kernel{Synchronises: true, SharedSize: 256, Run: func(t *abi.Thread) {
@@ -155,9 +157,10 @@ func TestClusterFaults(t *testing.T) {
 func TestClusterCanBeCancelled(t *testing.T) {
 	for _, k := range []abi.Kernel{{Loops: true}, {Synchronises: true}} {
 		ctx, cancel := context.WithCancel(context.Background())
+		sync := choose(k.Loops, syncAsBlock, clusterSync)
 		k.Run = func(t *abi.Thread) {
 			for turns := 0; ; turns++ {
-				if clusterSync(t); turns == 100 {
+				if sync(t); turns == 100 {
 					cancel()
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -112,7 +113,7 @@ var endless = abi.Kernel{Run: func(t *abi.Thread) {
 // reverse is k(words): each block reverses its words through shared memory.
 var reverse = abi.Kernel{Synchronises: true, SharedSize: 4096, Run: func(t *abi.Thread) {
 	*shared(t, t.Index) = load(t, 0, globalIndex(t))
-	t.Barrier(line, 0)
+	wait(t, board.Barrier)
 	store(t, 0, globalIndex(t), *shared(t, t.Ntid.X-1-t.Index))
 }}
 

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -176,7 +177,7 @@ func TestCancellation(t *testing.T) {
 	}}
 	barriers := abi.Kernel{Synchronises: true, Run: func(t *abi.Thread) {
 		for {
-			t.Barrier(line, 0)
+			wait(t, board.Barrier)
 		}
 	}}
 	short := abi.Kernel{Run: func(*abi.Thread) {}}
@@ -200,7 +201,7 @@ func TestCancellationReachesAWarpInCollectives(t *testing.T) {
 	m := mustLoad(t, ptx.NewDevice(ptx.Options{}), describe(abi.Kernel{Synchronises: true, Run: func(thread *abi.Thread) {
 		cancel()
 		for range enough {
-			thread.Ballot(line, allLanes, true)
+			wait(thread, board.Ballot, allLanes, 1)
 		}
 		t.Errorf("thread %d ran to its end", thread.Index)
 	}}, 0))

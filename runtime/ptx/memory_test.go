@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -311,7 +312,7 @@ func TestCallsAndTheStack(t *testing.T) {
 		if localSize > 0 {
 			*(*uint32)(t.LocalAt(line, call.Locals, 4, true)) = t.Index
 		}
-		t.Barrier(line, 0)
+		wait(t, board.Barrier)
 		sum := descend(t, depth-1, localSize)
 		if localSize > 0 {
 			sum += *(*uint32)(t.LocalAt(line, call.Locals, 4, false))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -16,6 +17,15 @@ func results(t *testing.T, threads int, run func(*abi.Thread) uint32) ([]uint32,
 	kernel := abi.Kernel{Synchronises: true, SharedSize: 1024, Run: func(t *abi.Thread) { store(t, 0, t.Index, run(t)) }}
 	return out, launch(t, kernel, grid(1, threads), out)
 }
+
+// wait takes the key and as many operands as the reason needs.
+func wait(t *abi.Thread, reason board.Reason, operands ...uint32) uint32 {
+	var all [3]uint32
+	copy(all[:], operands)
+	return t.Wait(line, uint32(reason), all[0], all[1], all[2])
+}
+
+func named(barrier, threads uint32) uint32 { return barrier<<board.BarrierShift | threads }
 
 func choose[T any](condition bool, yes, no T) T {
 	if condition {
@@ -31,7 +41,7 @@ func TestCooperatingThreads(t *testing.T) {
 		want    func(i int) int
 	}{
 		"shuffle in a partial warp": {
-			40, func(t *abi.Thread) uint32 { return t.Shuffle(line, 0, allLanes, t.Index+100, t.LaneID()+1) },
+			40, func(t *abi.Thread) uint32 { return wait(t, board.ShuffleIndexed, allLanes, t.Index+100, t.LaneID()+1) },
 			func(i int) int { return choose(i == 39, 0, i&^31+(i+1)%32+100) },
 		},
 		"ballot without the lanes that exit later": {
@@ -39,38 +49,38 @@ func TestCooperatingThreads(t *testing.T) {
 				if t.Index >= 12 {
 					return 0
 				}
-				return t.Ballot(line, allLanes, t.Index%2 == 1)
+				return wait(t, board.Ballot, allLanes, t.Index%2)
 			},
 			func(i int) int { return choose(i < 12, 0xaaa, 0) },
 		},
 		"disjoint masks at one instruction": {
-			32, func(t *abi.Thread) uint32 { return t.Reduce(line, abi.ReduceAdd, 0x55555555<<(t.Index%2), t.Index) },
+			32, func(t *abi.Thread) uint32 { return wait(t, board.ReduceAdd, 0x55555555<<(t.Index%2), t.Index) },
 			func(i int) int { return 240 + 16*(i%2) },
 		},
 		"signed reduction": {
-			8, func(t *abi.Thread) uint32 { return t.Reduce(line, abi.ReduceMinS, 0xff, t.Index-3) },
+			8, func(t *abi.Thread) uint32 { return wait(t, board.ReduceMinS, 0xff, t.Index-3) },
 			func(int) int { return -3 },
 		},
 		"match": {
-			8, func(t *abi.Thread) uint32 { return t.Match(line, allLanes, uint64(t.Index%3)<<40) },
+			8, func(t *abi.Thread) uint32 { return wait(t, board.Match, allLanes, 0, t.Index%3<<8) },
 			func(i int) int { return 0b01001001 << (i % 3) & 0xff },
 		},
 		"a narrow mask overtakes a wide one": {
 			4, func(t *abi.Thread) uint32 {
 				v := t.Index
 				if t.Index >= 2 {
-					v = t.Shuffle(line, 0, 0b1100, v, t.Index^1)
+					v = wait(t, board.ShuffleIndexed, 0b1100, v, t.Index^1)
 				}
-				return t.Shuffle(line, 0, 0b1111, v, 3-t.Index)
+				return wait(t, board.ShuffleIndexed, 0b1111, v, 3-t.Index)
 			},
 			func(i int) int { return []int{2, 3, 1, 0}[i] },
 		},
 		"lanes meet again after a branch": {
 			8, func(t *abi.Thread) (mask uint32) {
 				if t.Index >= 5 {
-					mask = t.ActiveMask(1) << 8
+					mask = wait(t, board.Lockstep, 1) << 8
 				}
-				return mask | t.ActiveMask(2)
+				return mask | wait(t, board.Lockstep, 2)
 			},
 			func(i int) int { return choose(i >= 5, 0xe0ff, 0xff) },
 		},
@@ -78,10 +88,10 @@ func TestCooperatingThreads(t *testing.T) {
 			8, func(t *abi.Thread) uint32 {
 				if t.Index >= 5 {
 					call := t.Enter(line, 100, 0, 1)
-					t.Converge(9)
+					wait(t, board.Lockstep, 9)
 					t.Leave(call)
 				}
-				return t.ActiveMask(2)
+				return wait(t, board.Lockstep, 2)
 			},
 			func(int) int { return 0xff },
 		},
@@ -89,12 +99,12 @@ func TestCooperatingThreads(t *testing.T) {
 			32, func(t *abi.Thread) uint32 {
 				*shared(t, t.Index), *shared(t, t.Index+32) = t.Index, 0
 				for half := uint32(16); half > 0; half /= 2 {
-					t.Converge(1)
+					wait(t, board.Lockstep, 1)
 					sum := *shared(t, t.Index) + *shared(t, t.Index+half)
-					t.Converge(2)
+					wait(t, board.Lockstep, 2)
 					*shared(t, t.Index) = sum
 				}
-				t.Converge(3)
+				wait(t, board.Lockstep, 3)
 				return *shared(t, 0)
 			},
 			func(int) int { return 496 },
@@ -102,16 +112,16 @@ func TestCooperatingThreads(t *testing.T) {
 		"each thread spins on the next": {
 			70, func(t *abi.Thread) uint32 {
 				*shared(t, t.Index) = 0
-				t.Barrier(line, 0)
+				wait(t, board.Barrier)
 				next := uint32(1)
 				for t.Index < 69 {
-					if t.Converge(1); *shared(t, t.Index+1) != 0 {
+					if wait(t, board.Lockstep, 1); *shared(t, t.Index+1) != 0 {
 						next += *shared(t, t.Index+1)
 						break
 					}
 					t.Yield()
 				}
-				t.Converge(2)
+				wait(t, board.Lockstep, 2)
 				*shared(t, t.Index) = next
 				return next
 			},
@@ -122,24 +132,23 @@ func TestCooperatingThreads(t *testing.T) {
 				if t.Index >= 40 {
 					return 0
 				}
-				return t.BarrierCount(line, 0, t.Index%4 == 0)
+				return wait(t, board.BarrierVote, 0, choose[uint32](t.Index%4 == 0, 1, 0))
 			},
 			func(i int) int { return choose(i < 40, 10, 0) },
 		},
 		"teams at counted barriers": {
 			128, func(t *abi.Thread) uint32 {
-				votes, voters := t.BarrierReduce(line, 1+t.Index/32%2, 64, t.Index < 40)
-				return votes*100 + voters
+				return wait(t, board.BarrierVote, named(1+t.Index/32%2, 64), choose[uint32](t.Index < 40, 1, 0))
 			},
-			func(i int) int { return choose(i/32%2 == 0, 3264, 864) },
+			func(i int) int { return choose(i/32%2 == 0, 32, 8) },
 		},
 		"a producer arrives and exits": {
 			96, func(t *abi.Thread) uint32 {
 				if *shared(t, t.Index) = t.Index; t.Index < 32 {
-					t.BarrierArrive(line, 3, 96)
+					wait(t, board.BarrierArrive, named(3, 96))
 					return 0
 				}
-				t.BarrierSync(line, 3, 96)
+				wait(t, board.Barrier, named(3, 96))
 				return *shared(t, 95-t.Index)
 			},
 			func(i int) int { return choose(i < 32, 0, 95-i) },
@@ -150,7 +159,7 @@ func TestCooperatingThreads(t *testing.T) {
 					t.MBarrierInit(line, t.SharedWindow, 40)
 					t.MBarrierExpect(line, t.SharedWindow, 16)
 				}
-				t.Barrier(line, 0)
+				wait(t, board.Barrier)
 				for phase := range uint32(3) {
 					*shared(t, 2+phase*40+t.Index) = t.Index
 					state := t.MBarrierArrive(line, t.SharedWindow, 1, false)
@@ -177,9 +186,9 @@ func TestCooperatingThreads(t *testing.T) {
 
 func TestDeadlocks(t *testing.T) {
 	for says, run := range map[string]func(*abi.Thread){
-		"at barrier 1":                   func(t *abi.Thread) { t.BarrierSync(line, 1+t.Index/32, 64) },
-		"at barrier 2":                   func(t *abi.Thread) { t.BarrierSync(line, 2, 96) },
-		"at a vote for lanes 0xffff0000": func(t *abi.Thread) { t.Ballot(line, choose[uint32](t.LaneID() < 16, allLanes, 0xffff0001), true) },
+		"at barrier 1":                   func(t *abi.Thread) { wait(t, board.Barrier, named(1+t.Index/32, 64)) },
+		"at barrier 2":                   func(t *abi.Thread) { wait(t, board.Barrier, named(2, 96)) },
+		"at a vote for lanes 0xffff0000": func(t *abi.Thread) { wait(t, board.Ballot, choose[uint32](t.LaneID() < 16, allLanes, 0xffff0001), 1) },
 	} {
 		_, err := results(t, 64, func(t *abi.Thread) uint32 { run(t); return 0 })
 		if f := faultOf(t, err, ptx.ErrDeadlock); !strings.Contains(f.Detail, says) || f.Line != line {
@@ -193,7 +202,7 @@ func TestTrapWhileOthersWait(t *testing.T) {
 		if t.Index == 50 {
 			t.Trap(line)
 		}
-		t.Barrier(line, 0)
+		wait(t, board.Barrier)
 		return 0
 	})
 	if f := faultOf(t, err, ptx.ErrTrap); f.Thread.X != 50 {

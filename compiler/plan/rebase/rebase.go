@@ -17,7 +17,7 @@ import (
 
 // Run rewrites the phis of the blocks that chosen picks.
 func Run(f *ssa.Func, chosen func(*analysis.Loops, *ssa.Block) bool) {
-	r := rebaser{f: f, chosen: chosen, varies: analysis.ThreadDependence(f, canon.Loops(f))}
+	r := rebaser{f: f, chosen: chosen, varies: analysis.ThreadDependence(f, canon.Loops(f), analysis.NoRaces)}
 	f.Tidy()
 	r.findRoots()
 	if r.rewrite() {

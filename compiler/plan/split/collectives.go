@@ -3,44 +3,25 @@ package split
 import (
 	"slices"
 
-	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// NeedsWarp reports whether p relies on the lanes of a warp running together.
-// PTX no longer promises that for volatile shared memory, but shipped reductions still assume it.
-func (p *Phase) NeedsWarp() bool { return p.Func.Holds(needsWarp) }
-
-func needsWarp(v *ssa.Value) bool { return v.Has(ssa.SyncsWarp) || analysis.IsLockstep(v) }
-
-// AtCollectives returns k with its phases split again wherever a warp must be together, for running
-// one thread at a time. A collective is a cut at which lanes exchange values through the frame.
-// It returns nil if threads may disagree on which collective comes next, or may spin on one another.
-func (k *Kernel) AtCollectives() *Kernel {
-	if slices.ContainsFunc(k.Phases, k.mayStall) {
+// atCollectives splits p wherever a warp must be together, for running one thread at a time. A collective is a cut
+// at which lanes exchange values through the frame. It returns nil if threads may disagree on which comes next.
+func (k *Kernel) atCollectives(p *Phase) *Sequence {
+	before := *k
+	x := exchanger{Builder: ssa.NewBuilder(p.Func.Clone()), kernel: k}
+	ExpandMatrices(x.Func)
+	x.expandAll()
+	inner := k.split(x.Func)
+	if inner == nil {
+		*k = before
 		return nil
 	}
-	again := *k
-	again.Phases, again.Variables = slices.Clone(k.Phases), slices.Clone(k.Variables)
-	for i, phase := range k.Phases {
-		if !phase.NeedsWarp() {
-			continue
-		}
-		x := exchanger{Builder: ssa.NewBuilder(phase.Func.Clone()), kernel: &again}
-		ExpandMatrices(x.Func)
-		x.expandAll()
-		inner, divergent := again.split(x.Func)
-		if divergent != nil {
-			return nil
-		}
-		for _, leaf := range inner.Phases {
-			leaf.clears = x.wordsSetBy(leaf.Func)
-		}
-		outer := *phase
-		outer.inner, again.Phases[i] = &inner, &outer
-		inner.Phases[0].heads = phase.heads
+	for _, leaf := range inner.Phases {
+		leaf.clears = x.wordsSetBy(leaf.Func)
 	}
-	return &again
+	return inner
 }
 
 // exchanger turns collectives into barriers between writes and reads of the frame.

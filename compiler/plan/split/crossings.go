@@ -57,7 +57,7 @@ func (s *splitter) findCrossings() {
 			s.carry(c, v, seen)
 		}
 		for _, v := range c.crossing {
-			if s.varies.Reaches(v) {
+			if s.isSaved(v) {
 				web := webs.of(v)
 				web.cuts.SetBit(&web.cuts, c.index, 1)
 			} else if _, found := s.kept[v]; !found {
@@ -68,6 +68,9 @@ func (s *splitter) findCrossings() {
 	webs.coalesce(s.f)
 	s.assignSlots(webs)
 }
+
+// isSaved reports whether v needs a slot if it crosses a cut.
+func (s *splitter) isSaved(v *ssa.Value) bool { return s.makesSegments() || s.varies(v) }
 
 // carry gets v over c, by way of its operands if it has a recipe.
 func (s *splitter) carry(c *cut, v *ssa.Value, seen map[*ssa.Value]bool) {
@@ -96,17 +99,17 @@ func (s *splitter) findRecipe(v *ssa.Value) *recipe {
 		from := s.recipes[arg]
 		r.launch = r.launch && (arg.Op == ssa.OpConst || from != nil && from.launch)
 		switch {
-		case s.varies.Reaches(arg) != s.varies.Reaches(v):
+		case s.varies(arg) != s.varies(v):
 		case from != nil:
 			r.ops, r.saved = r.ops+from.ops, r.saved+from.saved
-		case s.varies.Reaches(arg):
+		case s.varies(arg):
 			r.saved++
 		}
 	}
 	switch {
 	case r.launch || len(v.Args) == 0:
 		r.ops = 0
-	case !isCheap(v), r.ops > maxThreadOps, r.ops > maxUniformOps && !s.varies.Reaches(v):
+	case !isCheap(v), r.ops > maxThreadOps, r.ops > maxUniformOps && !s.varies(v):
 		return nil
 	case r.saved > 1, r.saved == 1 && v.Type != ssa.I64:
 		return nil
@@ -163,7 +166,7 @@ func (s *splitter) assignSlots(webs webs) {
 	var slots []*slot
 	for _, c := range s.cuts {
 		for _, v := range c.crossing {
-			if !s.varies.Reaches(v) {
+			if !s.isSaved(v) {
 				continue
 			}
 			web := webs.of(v)

@@ -10,6 +10,7 @@ type Step struct {
 	Index *ssa.Value    // the linear index of the first thread
 	Left  *ssa.Value    // how many threads the loop has yet to run, these included
 	Rows  *ssa.Value    // how many rows it is to do the same for
+	Mask  *ssa.Value    // for a segment, which of them are to run it, in place of Left and Rows
 }
 
 // Order is how the loops over a block's threads nest.
@@ -45,6 +46,10 @@ func (d *Driver) sequence(s *Sequence, args []*ssa.Value) {
 	for i, arg := range args {
 		d.Write(d.Kernel.Variables[s.params[i]], arg)
 	}
+	if s.Phases[0].IsSegment {
+		d.schedule(s)
+		return
+	}
 	done, next := d.NewBlock(), d.Kernel.Variables[s.next]
 	starts := make([]*ssa.Block, len(s.Phases))
 	for i := range starts {
@@ -69,10 +74,7 @@ func (d *Driver) sequence(s *Sequence, args []*ssa.Value) {
 
 func (d *Driver) run(phase *Phase) {
 	zero := d.Int(ssa.I32, 0)
-	step := Step{Phase: phase, Tid: [3]*ssa.Value{zero, zero, zero}, Index: zero, Left: d.Int(ssa.I32, 1)}
-	for _, input := range phase.inputs {
-		step.Args = append(step.Args, d.Read(d.Kernel.Variables[input]))
-	}
+	step := Step{Phase: phase, Args: d.inputs(phase), Tid: [3]*ssa.Value{zero, zero, zero}, Index: zero, Left: d.Int(ssa.I32, 1)}
 	if phase.counts {
 		d.Write(d.Kernel.Variables[tallyVariable], zero)
 	}
@@ -98,6 +100,19 @@ func (d *Driver) run(phase *Phase) {
 	default:
 		d.byRows(step, stride)
 	}
+}
+
+func (d *Driver) inputs(phase *Phase) (args []*ssa.Value) {
+	for _, input := range phase.inputs {
+		args = append(args, d.Read(d.Kernel.Variables[input]))
+	}
+	return args
+}
+
+// Mark emits the OpMark v for some lanes of a step.
+func (d *Driver) Mark(v *ssa.Value, step Step, lanes *ssa.Value) {
+	set := d.Kernel.Variables[v.Int]
+	d.Write(set, d.Op(ssa.OpOr, d.Read(set), d.Op(ssa.OpShl, lanes, step.First(d.Builder, ssa.LaneID))))
 }
 
 func (d *Driver) byRows(step Step, stride *ssa.Value) {
@@ -177,4 +192,19 @@ func (s Step) First(b *ssa.Builder, special ssa.Special) *ssa.Value {
 		return b.OpImm(ssa.OpAnd, s.Index, ssa.WarpSize-1)
 	}
 	return s.Tid[special-ssa.TidX]
+}
+
+// Coordinates returns the tid of the thread that has a linear index.
+func Coordinates(b *ssa.Builder, index *ssa.Value) (tid [3]*ssa.Value) {
+	// For numbers up to 1024, multiplying by a reciprocal of this many bits divides exactly.
+	const precision = 20
+	divide := func(x *ssa.Value, by ssa.Special) (quotient, remainder *ssa.Value) {
+		divisor := b.Special(by)
+		reciprocal := b.Op(ssa.OpDivU, b.OpImm(ssa.OpAdd, divisor, 1<<precision-1), divisor)
+		quotient = b.OpImm(ssa.OpShrU, b.Op(ssa.OpMul, x, reciprocal), precision)
+		return quotient, b.Op(ssa.OpSub, x, b.Op(ssa.OpMul, quotient, divisor))
+	}
+	row, x := divide(index, ssa.NtidX)
+	z, y := divide(row, ssa.NtidY)
+	return [...]*ssa.Value{x, y, z}
 }

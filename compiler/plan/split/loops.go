@@ -19,24 +19,25 @@ func (k *Kernel) Loops() *ssa.Func {
 		}
 		d.clearWarpWords(phase.clears)
 	}
-	d.Body = func(step Step) { d.inline(withPolls(step.Phase.Func), step) }
+	d.Body = func(step Step) {
+		f := step.Phase.Func.Clone()
+		AddPolls(f)
+		d.inline(f, step)
+	}
 	d.Build()
 	return d.Func
 }
 
-// withPolls returns a copy of f whose loops notice cancellation.
-func withPolls(f *ssa.Func) *ssa.Func {
-	f = f.Clone()
+// AddPolls makes the loops of f notice cancellation.
+func AddPolls(f *ssa.Func) {
 	loops := canon.Loops(f)
 	for _, loop := range loops.All {
-		canon.Latch(loops, loop).Append(NewPoll(loop))
+		canon.Latch(loops, loop).Append(newPoll(loop))
 	}
 	f.Tidy()
-	return f
 }
 
-// NewPoll returns the OpPoll for the end of a trip round loop.
-func NewPoll(loop *analysis.Loop) *ssa.Value {
+func newPoll(loop *analysis.Loop) *ssa.Value {
 	const longTrip = 500 // operations, beside which a look at the context costs little
 	poll, size := loop.Header.Func.NewValue(ssa.OpPoll, ssa.Void), 0
 	for range loop.Values {
@@ -85,6 +86,8 @@ func (d *Driver) adopt(v *ssa.Value, step Step) {
 	case v.Op == ssa.OpTally:
 		count := d.Kernel.Variables[v.Int]
 		d.Write(count, d.Op(ssa.OpAdd, d.Read(count), d.Op(ssa.OpSelect, v.Args[0], d.Int(ssa.I32, 1), d.Int(ssa.I32, 0))))
+	case v.Op == ssa.OpMark:
+		d.Mark(v, step, d.Int(ssa.I32, 1))
 	default:
 		d.Block.Append(v)
 	}

@@ -19,23 +19,16 @@ func ExpandMatrices(f *ssa.Func) {
 	if !f.Holds(isMatrixOperation) {
 		return
 	}
-	b := ssa.NewBuilder(f)
-	for _, b.Block = range f.Blocks {
-		values := b.Block.Values
-		b.Block.Values = nil
-		for _, v := range values {
-			b.Pos = v.Pos
-			switch {
-			case isMatrixOperation(v):
-				handOver(b, v)
-			case v.Op == ssa.OpExtract && isMatrixOperation(v.Args[0]):
-				v.ReplaceWith(takeResult(b, v.Type, v.Int))
-			default:
-				b.Block.Append(v)
-			}
+	ssa.Expand(f, func(b *ssa.Builder, v *ssa.Value) {
+		switch {
+		case isMatrixOperation(v):
+			handOver(b, v)
+		case v.Op == ssa.OpExtract && isMatrixOperation(v.Args[0]):
+			v.ReplaceWith(takeResult(b, v.Type, v.Int))
+		default:
+			b.Block.Append(v)
 		}
-	}
-	f.Tidy()
+	})
 }
 
 func isMatrixOperation(v *ssa.Value) bool { return v.Op == ssa.OpProduct || v.Op == ssa.OpRegroup }

@@ -17,12 +17,15 @@ type extractor struct {
 	clone    *ssa.Cloner
 	carried  map[*ssa.Value]bool  // over the cut at which the phase starts
 	restored map[*slot]*ssa.Value // what each slot holds then
+	guessed  []*slot              // those that are taken to hold the same for all the lanes of a task
+	start    *cut
 }
 
 func (s *splitter) extract(c *cut) *Phase {
 	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.f.Name, c.index))
 	f.Pos, f.LocalSize, f.LocalAlign = s.f.Pos, s.f.LocalSize, s.f.LocalAlign
-	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: &Phase{Func: f, heads: s.varies.IsHeader(c.gate)}, clone: ssa.NewCloner(f)}
+	phase := &Phase{Func: f, heads: s.flow.IsHeader(c.gate), loose: !c.barrier, unsettled: map[Rows]kinds{}}
+	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: phase, clone: ssa.NewCloner(f), start: c}
 	region := s.region(c)
 	e.restore(c, region)
 	e.clone.Clone(region)
@@ -37,11 +40,10 @@ func (s *splitter) extract(c *cut) *Phase {
 			exits = append(exits, e.Block)
 		}
 	}
-	f.Tidy()
-	e.phase.ends, e.phase.Once = len(exits) > 0, isUniform(f)
-	if s.alive != nil && (!e.phase.Once || c.index == 0) {
-		e.phase.Once = false
-		e.trackExits(c, exits)
+	if s.makesSegments() {
+		e.finishSegment()
+	} else {
+		e.finishPhase(exits)
 	}
 	f.Tidy()
 	if c.index > 0 {
@@ -50,6 +52,15 @@ func (s *splitter) extract(c *cut) *Phase {
 	opt.SimplifyFlow(f)
 	hoistSaves(f)
 	return e.phase
+}
+
+func (e *extractor) finishPhase(exits []*ssa.Block) {
+	e.Func.Tidy()
+	e.phase.ends, e.phase.Once = len(exits) > 0, isUniform(e.Func)
+	if e.alive != nil && (!e.phase.Once || e.start.index == 0) {
+		e.phase.Once = false
+		e.skipExited(exits)
+	}
 }
 
 // region returns the blocks that c's phase runs.
@@ -120,6 +131,9 @@ func (e *extractor) regain(v *ssa.Value) *ssa.Value {
 		e.clone.Values[v] = e.Block.Append(again)
 	case slot != nil:
 		e.restored[slot] = e.load(slot)
+		if e.guessesUniform(v) {
+			e.restored[slot].Op, e.guessed = ssa.OpFrameBroadcast, append(e.guessed, slot)
+		}
 		e.restored[slot].Name = v.Name
 		e.clone.Values[v] = e.restored[slot]
 	default:
@@ -156,17 +170,20 @@ func (e *extractor) leave(edge *ssa.Block, to *cut) {
 			e.Emit(ssa.OpKeep, ssa.Void, int64(e.kept[v]), nil, current)
 		}
 	}
+	if e.makesSegments() {
+		e.stop(stopAt(edge, to))
+		return
+	}
 	e.Emit(ssa.OpKeep, ssa.Void, int64(e.sequence.next), nil, e.Int(ssa.I32, int64(to.index)))
 	e.Exit()
-	e.phase.loose = e.phase.loose || to.barrier == nil
 	e.phase.counts = e.phase.counts || to.count != nil
 	if !slices.Contains(e.phase.next, to.index) {
 		e.phase.next = append(e.phase.next, to.index)
 	}
 }
 
-// trackExits makes threads that exit sit out the later phases.
-func (e *extractor) trackExits(c *cut, exits []*ssa.Block) {
+// skipExited makes threads that exit sit out the later phases.
+func (e *extractor) skipExited(exits []*ssa.Block) {
 	for _, e.Block = range exits {
 		if len(e.phase.next) > 0 {
 			e.store(e.alive, e.Int(ssa.Pred, 0))
@@ -174,7 +191,7 @@ func (e *extractor) trackExits(c *cut, exits []*ssa.Block) {
 	}
 	e.Block = e.Func.Entry()
 	rest := e.Block.SplitAt(0)
-	if c.index == 0 {
+	if e.start.index == 0 {
 		e.store(e.alive, e.Int(ssa.Pred, 1))
 		return
 	}
@@ -194,10 +211,13 @@ func (e *extractor) store(to *slot, v *ssa.Value) {
 
 // isUniform reports whether running f for one thread does all that running it for every thread would.
 func isUniform(f *ssa.Func) bool {
-	for v := range f.Values {
-		if v.Op == ssa.OpSpecial && ssa.Special(v.Int).PerThread() || v.Op.Has(ssa.Stays|ssa.Reads) && v.Op != ssa.OpKeep {
-			return false
+	return !f.Holds(func(v *ssa.Value) bool {
+		switch v.Op {
+		case ssa.OpSpecial:
+			return ssa.Special(v.Int).PerThread()
+		case ssa.OpLoad:
+			return v.Access().Ordered || v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic
 		}
-	}
-	return true
+		return v.Op.Has(ssa.Stays|ssa.Reads) && v.Op != ssa.OpKeep && !IsYield(v)
+	})
 }

@@ -92,7 +92,7 @@ func hoistSaves(f *ssa.Func) {
 					after[at] = append(after[at], v.Args[0])
 				}
 				lastUse[v.Int] = at
-			case ssa.OpFrameLoad:
+			case ssa.OpFrameLoad, ssa.OpFrameBroadcast:
 				lastUse[v.Int] = at
 			}
 			position[v], after[at] = at, append(after[at], v)

@@ -29,7 +29,7 @@ func (w *widener) layOutFrame() {
 	const spareArrays, spareSettings = 16, 256
 	const perCheck, maxSettings = 24, 4000 // what Setup may compute
 	operands, settings := 0, spareSettings
-	for _, phase := range w.Kernel.Phases {
+	for _, phase := range w.Kernel.Leaves() {
 		for v := range phase.Func.Values {
 			if !v.IsAligned() {
 				operands = max(operands, len(v.Args)+len(v.Results()))
@@ -141,7 +141,7 @@ func (g *group) lanesOf(v *ssa.Value) func(lane *ssa.Value) *ssa.Value {
 // savedPlace returns where the group's elements of the array that a FrameLoad or FrameStore names are.
 func (g *group) savedPlace(v *ssa.Value, t ssa.Type) *place {
 	size := int64(t.Size())
-	return &place{base: g.Op(ssa.OpAdd, g.framePointer(), g.scaled(g.scalar(v.Args[0]), size)), shift: v.Int, offsets: g.denseOffsets(size), own: true}
+	return &place{base: g.frameElement(g.scalar(v.Args[0]), t), shift: v.Int, offsets: g.denseOffsets(size), own: true}
 }
 
 func (g *group) denseOffsets(size int64) []int64 {

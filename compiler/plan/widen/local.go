@@ -19,8 +19,8 @@ type interleaving struct {
 // interleave returns nil unless every local access is checked, and to elements of one size.
 func (w *widener) interleave() (_ *interleaving, size int) {
 	const maxSize = 1 << 21
-	layout := &interleaving{persists: len(w.Kernel.Phases) > 1}
-	for _, phase := range w.Kernel.Phases {
+	layout := &interleaving{persists: len(w.Kernel.Leaves()) > 1}
+	for _, phase := range w.Kernel.Leaves() {
 		for v := range phase.Func.Values {
 			if v.IsSpecial(ssa.LocalWindow) || v.Op == ssa.OpCall {
 				return nil, 0

@@ -16,7 +16,7 @@ type productAreas struct{ operands, factors, results int64 }
 
 func (w *widener) layOutProducts(reserve func(size int) int) {
 	var operands, factors, results int
-	for _, phase := range w.Kernel.Phases {
+	for _, phase := range w.Kernel.Leaves() {
 		for v := range phase.Func.Values {
 			if p, ok := v.Aux.(ssa.Product); ok {
 				operands = max(operands, len(v.Args)*valueBytes(p))

@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -45,7 +44,7 @@ func (g *group) speculate() *ssa.Block {
 	step := g.Step
 	step.Args = slices.Concat(step.Args, s.test(otherwise))
 	s.fast.begin(step)
-	s.fast.linearise(s.allLanes())
+	s.fast.linearise(s.threadsInStep())
 	end := g.NewBlock()
 	g.Jump(end)
 	g.Block = otherwise
@@ -55,9 +54,6 @@ func (g *group) speculate() *ssa.Block {
 // fasterBody returns nil unless there are guesses that spare some gathers.
 func (g *group) fasterBody() *speculator {
 	if g.Lanes == 1 || g.Flat || g.Multiple < g.Lanes || g.irregularAccesses() == 0 {
-		return nil
-	}
-	if g.source.Holds(split.IsYield) { // what was proved of a spin holds for this order of blocks alone
 		return nil
 	}
 	s := &speculator{group: g, trends: map[*ssa.Value]trend{}}

@@ -1,7 +1,7 @@
 package widen
 
-// A phase with a collective runs a whole warp at once, and lanes reconverge as early as they can.
-// So the members that take part are those that are active.
+// A phase with a collective runs a whole warp at once, and split has left only those
+// collectives in which the members that take part are the active ones.
 
 import (
 	"slices"

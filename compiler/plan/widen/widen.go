@@ -19,7 +19,8 @@ import (
 
 // Input is a kernel whose phases have been guarded, with what that took for granted.
 type Input struct {
-	Kernel  *split.Kernel
+	General *split.Kernel // as it is split for any block
+	Aligned *split.Kernel // and for those whose rows are whole warps, which may be the same
 	Bounds  guard.Bounds
 	Windows *guard.Windows
 
@@ -29,12 +30,14 @@ type Input struct {
 
 // Run returns one version of the kernel.
 func Run(in Input, version Version) *ssa.LanesPlan {
-	w := &widener{Input: in, Unit: version.Unit, Builder: ssa.NewBuilder(ssa.NewFunc(in.Kernel.Name)), version: version, callees: map[string]*ssa.Func{}}
-	w.plan = &ssa.LanesPlan{Func: w.Func, Unit: version.Unit, Multiple: version.Multiple, OneRow: version.OneRow}
-	w.ctaids = ctaidsRead(in.Kernel)
+	k := version.Kernel
+	w := &widener{Input: in, Kernel: k, Unit: version.Unit, Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), version: version, callees: map[string]*ssa.Func{}}
+	w.plan = &ssa.LanesPlan{Func: w.Func, Unit: version.Unit, Multiple: version.Multiple, Segments: k.HasSegments()}
+	w.ctaids = ctaidsRead(k)
 	w.layOutFrame()
-	driver := split.Driver{Builder: w.Builder, Kernel: in.Kernel, Order: version.order(in.Kernel), Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
-	driver.Build()
+	w.driver = &split.Driver{Builder: w.Builder, Kernel: k, Order: version.order(), Width: w.width, Height: w.height, Start: w.startPhase, Body: w.runStep}
+	w.driver.Build()
+	w.lowerScheduling()
 	in.Tune(w.Func)
 	opt.StepSums(w.Func)
 	w.hoistSettings()
@@ -46,6 +49,8 @@ type widener struct {
 	Input
 	ssa.Unit
 	*ssa.Builder
+	Kernel  *split.Kernel
+	driver  *split.Driver
 	version Version
 	plan    *ssa.LanesPlan
 	frame   frame
@@ -127,7 +132,7 @@ func (g *group) begin(step split.Step) {
 
 // trialGroup is a group to ask questions of. It cannot emit code.
 func trialGroup(in Input, version Version, phase *split.Phase, lanes int) *group {
-	return newGroup(&widener{Input: in, Unit: version.Unit, version: version}, phase, lanes)
+	return newGroup(&widener{Input: in, Kernel: version.Kernel, Unit: version.Unit, version: version}, phase, lanes)
 }
 
 // newGroup analyses a copy of a phase for so many lanes.
@@ -149,6 +154,9 @@ func analyse(w *widener, f *ssa.Func, lanes int) *group {
 
 // threadsInStep returns the lanes that stand for threads.
 func (g *group) threadsInStep() *ssa.Value {
+	if g.Step.Mask != nil && g.Lanes > 1 {
+		return g.Step.Mask
+	}
 	if g.Multiple >= g.Lanes {
 		return g.allLanes()
 	}
@@ -172,12 +180,14 @@ func (g *group) widenValue(v *ssa.Value) wide {
 	case ssa.OpTally:
 		count := g.Kernel.Variables[v.Int]
 		g.Write(count, g.Op(ssa.OpAdd, g.Read(count), g.Op(ssa.OpPopCount, g.activeWhere(v.Args[0]))))
+	case ssa.OpMark:
+		g.driver.Mark(v, g.Step, g.mask)
 	case ssa.OpSetThread:
 		g.thread = g.scalar(v.Args[0])
 	case ssa.OpFence:
 		g.Emit(ssa.OpFence, ssa.Void, 0, nil)
 	case ssa.OpYield:
-		g.yield()
+		g.callOnce(v)
 	case ssa.OpLocate:
 		p := g.locate(v)
 		g.prefetch(v, p)
@@ -188,6 +198,8 @@ func (g *group) widenValue(v *ssa.Value) wide {
 		return g.access(v)
 	case ssa.OpFrameLoad:
 		return g.restore(v)
+	case ssa.OpFrameBroadcast:
+		return g.restoreFirst(v)
 	case ssa.OpFrameStore:
 		g.save(v)
 	case ssa.OpWarpSync: // the lanes are together anyway

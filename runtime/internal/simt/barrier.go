@@ -1,105 +1,100 @@
 package simt
 
-import "github.com/ptxgo/ptxgo/runtime/internal/fault"
-
-// This file holds the barriers of a block, in the threads plan.
+// This file holds the barriers of a block, for lanes that have stopped.
 //
 // As on a GPU they count warps: a thread first waits for the live lanes of its own warp, and then the warp
-// arrives as 32 threads. Wherever a method takes a number of threads, 0 stands for the whole block.
+// arrives as 32 threads.
+
+import (
+	"math/bits"
+
+	"github.com/ptxgo/ptxgo/runtime/board"
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+)
 
 const barrierCount = 16
 
 // barrier is the state of one numbered barrier since it last opened.
 type barrier struct {
-	needed           uint32 // warps, or 0 for all
-	arrived, waiting uint32 // warps
-	votes, voters    uint32 // threads
+	needed  uint32 // warps, or 0 for all
+	arrived uint32 // warps
+	holding uint32 // a bit for each warp that has lanes waiting here
+	stuck   uint32 // warps whose every lane is
+	votes   uint32 // threads
 }
 
-// arrival is one thread's part in a barrier.
-type arrival struct {
-	id      int
-	threads uint32
-	vote    bool
-	stays   bool
-	voters  uint32 // how many threads took part, once it has opened
+// atBarriers is the lanes of a warp that are at barriers. The key of each says which.
+type atBarriers struct {
+	arriving laneSet // the rest of the warp has yet to come
+	passing  laneSet // those of them that will not wait for other warps
+	waiting  laneSet // for other warps
+	voting   laneSet // those of either kind that want a result
 }
 
-// Barrier waits at the numbered barrier for every thread of the block that has not exited.
-func (t *Thread) Barrier(line int, id uint32) { t.BarrierSync(line, id, 0) }
-
-// BarrierCount is Barrier, and returns how many threads gave a true vote.
-func (t *Thread) BarrierCount(line int, id uint32, vote bool) uint32 {
-	votes, _ := t.BarrierReduce(line, id, 0, vote)
-	return votes
-}
-
-// BarrierSync is bar.sync with a number of threads.
-func (t *Thread) BarrierSync(line int, id, threads uint32) { t.arrive(line, id, threads, false, true) }
-
-// BarrierArrive is bar.arrive, which does not wait for other warps.
-func (t *Thread) BarrierArrive(line int, id, threads uint32) {
-	t.arrive(line, id, threads, false, false)
-}
-
-// BarrierReduce is bar.red with a number of threads. It returns how many gave a true vote, and how many voted.
-func (t *Thread) BarrierReduce(line int, id, threads uint32, vote bool) (votes, voters uint32) {
-	t.arrive(line, id, threads, vote, true)
-	return t.lane.result, t.lane.arrival.voters
-}
-
-func (t *Thread) arrive(line int, id, threads uint32, vote, stays bool) {
-	if id >= barrierCount {
-		t.raise(line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, barrierCount))
+func (w *warp) arrive(at stop) {
+	w.arriving |= at.lanes
+	switch at.reason {
+	case board.BarrierArrive:
+		w.passing |= at.lanes
+	case board.BarrierVote:
+		w.voting |= at.lanes
 	}
-	l := t.lane
-	l.line, l.arrival = line, arrival{id: int(id), threads: threads, vote: vote, stays: stays}
-	l.warp.arriving[id] |= l.bit
-	l.warp.tryArrival(int(id))
-	l.suspend()
+	w.tryArrival()
 }
 
-// tryArrival counts the warp as arrived at a barrier, if all its live lanes are there.
-func (w *warp) tryArrival(id int) {
-	if w.arriving[id] != w.live || w.live == 0 {
+// tryArrival counts the warp as arrived, if all its live lanes are at one barrier.
+func (w *warp) tryArrival() {
+	if w.arriving != w.live || w.live == 0 {
 		return
 	}
-	b := &w.scheduler.barriers[id]
-	for i := range w.live.all() {
-		l := &w.lanes[i]
-		if !l.arrival.stays {
-			w.ready |= l.bit
-			continue
-		}
-		w.waiting[id] |= l.bit
-		b.votes += uint32(count(l.arrival.vote))
-		b.voters++
+	key := w.key[w.live.lowest()]
+	id, threads := key>>board.BarrierShift, key%(1<<board.BarrierShift)
+	if id >= barrierCount {
+		w.raise(w.stops[0].lanes.lowest(), w.stops[0].line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, barrierCount))
 	}
-	threads := w.lanes[w.live.lowest()].arrival.threads
-	b.needed = uint32((uint64(threads) + warpSize - 1) / warpSize)
-	b.arrived++
-	b.waiting += uint32(count(w.waiting[id] == w.live))
-	w.arriving[id] = 0
-	w.scheduler.tryRelease(id)
+	for i := range (w.live &^ w.key.where(w.live, key)).all() {
+		if w.key[i]>>board.BarrierShift != id {
+			return
+		}
+	}
+	b := &w.scheduler.barriers[id]
+	w.ready, w.waiting = w.passing, w.live&^w.passing
+	w.arriving, w.passing = 0, 0
+	b.needed, b.arrived = (threads+warpSize-1)/warpSize, b.arrived+1
+	b.holding |= uint32(count(w.waiting != 0)) << (w.first / warpSize)
+	b.stuck += uint32(count(w.waiting == w.live))
+	if w.voting != 0 {
+		b.votes += uint32(bits.OnesCount32(uint32(w.low.where(w.voting, 1))))
+	}
+	w.scheduler.tryRelease(b)
+}
+
+// leaveBarriers follows the exit of some of the warp's lanes.
+func (w *warp) leaveBarriers() {
+	s := w.scheduler
+	w.tryArrival()
+	if w.live == 0 {
+		for id := range s.barriers {
+			s.tryRelease(&s.barriers[id])
+		}
+	}
 }
 
 // tryRelease opens a barrier if enough warps have arrived. Exited warps make up the number once no other can come.
-func (s *scheduler) tryRelease(id int) {
-	b := &s.barriers[id]
-	exited := uint32(len(s.warps)) - s.liveWarps
-	enough := b.needed != 0 && b.arrived >= b.needed
-	everyone := b.waiting == s.liveWarps && b.arrived+exited >= b.needed
-	if b.arrived == 0 || !enough && !everyone {
+func (s *scheduler) tryRelease(b *barrier) {
+	if b.arrived == 0 {
 		return
 	}
-	for i := range s.warps {
-		w := &s.warps[i]
-		for j := range w.waiting[id].all() {
-			w.lanes[j].result, w.lanes[j].arrival.voters = b.votes, b.voters
-		}
-		w.ready |= w.waiting[id]
-		w.waiting[id] = 0
+	exited := uint32(len(s.warps)) - s.liveWarps
+	enough := b.needed != 0 && b.arrived >= b.needed
+	everyone := b.stuck == s.liveWarps && b.arrived+exited >= b.needed
+	if !enough && !everyone {
+		return
+	}
+	for ; b.holding != 0; b.holding &= b.holding - 1 {
+		w := &s.warps[bits.TrailingZeros32(b.holding)]
+		w.result.fill(w.voting&w.waiting, b.votes)
+		w.ready, w.voting, w.waiting = w.ready|w.waiting, w.voting&^w.waiting, 0
 	}
 	*b = barrier{}
-	s.runner.progressed = true
 }

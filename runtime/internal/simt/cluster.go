@@ -28,11 +28,8 @@ type ClusterRules struct {
 type cluster struct {
 	members []*member // by rank; those beyond its length are kept for later launches
 
-	// The parties to the barrier are threads if those are coroutines, and otherwise blocks.
-	live, pending uint32
-	phase         uint64
-	waiters       []*lane
-	deadlocked    bool
+	clusterBarrier
+	deadlocked bool
 }
 
 // member is one block of a cluster.
@@ -41,7 +38,7 @@ type member struct {
 	resume func() (turn, bool) // nil once the block has ended
 	yield  func(turn) bool
 
-	// Where the block is one party, these count its waits at the barrier, and those of each thread.
+	// These count the waits of the block in ClusterSync, and the calls of each thread.
 	waits       uint32
 	threadWaits [MaxThreads]uint32
 }
@@ -86,7 +83,7 @@ func (c *cluster) release() {
 
 // run runs the cluster of the given linear index. Its blocks always run to their ends, which come soon if the launch stops.
 func (c *cluster) run(l *Launch, index uint64, waiter Waiter) {
-	c.start(l)
+	c.live, c.pending, c.deadlocked = uint32(len(c.members)), uint32(len(c.members)), false
 	at := l.Clusters().position(index)
 	for rank, m := range c.members {
 		within := l.Cluster.position(uint64(rank))
@@ -121,14 +118,12 @@ func (c *cluster) round() (liveliest turn, running bool) {
 }
 
 func (m *member) start(block Dim3) {
-	m.waits = 0
+	m.waits, m.awaited = 0, 0
 	clear(m.threadWaits[:m.launch.Block.Count()])
 	m.resume, _ = iter.Pull(func(yield func(turn) bool) {
 		m.yield = yield
 		m.runBlocks(block, 1)
-		if !m.launch.threadsWait() {
-			m.cluster.leave(0)
-		}
+		m.cluster.leave(m.awaited)
 	})
 }
 

@@ -1,85 +1,102 @@
 package simt
 
-import (
-	"slices"
+// This file holds the barrier of a cluster. Its parties are blocks, and one that has ended counts as arrived.
 
+import (
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
 
-// This file holds the barrier of a cluster. A party that has ended counts as arrived.
-
-// start readies the barrier for new blocks.
-func (c *cluster) start(l *Launch) {
-	c.live, c.deadlocked = uint32(l.Cluster.Count()), false
-	if l.threadsWait() {
-		c.live *= uint32(l.Block.Count())
-	}
-	c.pending, c.waiters = c.live, c.waiters[:0]
+// clusterBarrier counts the blocks that have not ended, and those that have yet to arrive in this phase.
+type clusterBarrier struct {
+	live, pending uint32
+	phase         uint64
 }
 
-// arrive counts a party, and returns the phase that starts when all have come.
-func (c *cluster) arrive() (next uint64) {
+// arrive counts a block, and returns the phase that starts when all have come.
+func (c *clusterBarrier) arrive() (next uint64) {
 	next = c.phase + 1
 	if c.pending--; c.pending == 0 {
 		c.phase, c.pending = next, c.live
-		for _, l := range c.waiters {
-			l.warp.ready |= l.bit
-		}
-		c.waiters = c.waiters[:0]
 	}
 	return next
 }
 
-// leave takes out a party that has ended, given what its last arrival returned.
-func (c *cluster) leave(awaited uint64) {
+// leave takes out a block that has ended, given what its last arrival returned.
+func (c *clusterBarrier) leave(awaited uint64) {
 	if c.live--; awaited <= c.phase {
 		c.arrive()
 	}
 }
 
-// ClusterArrive is barrier.cluster.arrive. Unless threads are coroutines, the block arrives when it waits.
-func (t *Thread) ClusterArrive(line int) {
-	l, c := t.lane, t.runner.cluster
-	if l == nil {
-		return
-	}
-	if l.awaited > c.phase {
-		t.raise(line, fault.New(fault.ErrTrap, "the thread arrives at the cluster's barrier for a second time, without having waited"))
-	}
-	l.awaited, t.runner.progressed = c.arrive(), true
+// atCluster is the lanes of a warp that are between arriving at the cluster's barrier and having waited for it.
+type atCluster struct {
+	signalled laneSet // in the current phase
+	awaiting  laneSet // those of them that are waiting
+	cleared   laneSet // their phase is over
 }
 
-// ClusterWait is barrier.cluster.wait. Unless threads are coroutines it must follow a barrier
-// of the block, and then the first thread to come waits for them all.
-func (t *Thread) ClusterWait(line int) {
-	l, c := t.lane, t.runner.cluster
-	switch {
-	case l == nil:
-		t.runner.member.waitAsBlock(t.Index)
-		return
-	case l.awaited == 0:
-		t.raise(line, fault.New(fault.ErrDeadlock, "the thread waits at the cluster's barrier without having arrived"))
-	case l.awaited > c.phase:
-		l.line, c.waiters = line, append(c.waiters, l)
-		l.suspend()
+func (w *warp) arriveAtCluster(at stop) {
+	if again := at.lanes & w.signalled; again != 0 {
+		w.raise(again.lowest(), at.line, fault.New(fault.ErrTrap, "the thread arrives at the cluster's barrier for a second time, without having waited"))
 	}
-	l.awaited = 0
+	w.signalled, w.cleared, w.ready = w.signalled|at.lanes, w.cleared&^at.lanes, w.ready|at.lanes
+	w.scheduler.runner.progressed = true
+	w.scheduler.tryClusterArrival()
 }
 
-// waitAsBlock does nothing for a block that is alone, whose member is nil.
-func (m *member) waitAsBlock(thread uint32) {
+func (w *warp) waitForCluster(at stop) {
+	if early := at.lanes &^ (w.signalled | w.cleared); early != 0 {
+		w.raise(early.lowest(), at.line, fault.New(fault.ErrDeadlock, "the thread waits at the cluster's barrier without having arrived"))
+	}
+	w.ready, w.awaiting, w.cleared = w.ready|at.lanes&w.cleared, w.awaiting|at.lanes&w.signalled, w.cleared&^at.lanes
+}
+
+// tryClusterArrival counts the block as arrived, if all its live threads have.
+func (s *scheduler) tryClusterArrival() {
+	r := s.runner
+	if r.awaited != 0 || s.liveWarps == 0 {
+		return
+	}
+	for i := range s.warps {
+		if w := &s.warps[i]; w.live&^w.signalled != 0 {
+			return
+		}
+	}
+	if r.member == nil {
+		s.passCluster()
+		return
+	}
+	r.awaited = r.cluster.arrive()
+	s.noticeCluster()
+}
+
+// noticeCluster releases the threads that wait, if the phase in which the block arrived is over.
+func (s *scheduler) noticeCluster() {
+	if r := s.runner; r.awaited != 0 && r.awaited <= r.cluster.phase {
+		r.awaited = 0
+		s.passCluster()
+	}
+}
+
+func (s *scheduler) passCluster() {
+	for i := range s.warps {
+		w := &s.warps[i]
+		w.ready |= w.awaiting
+		w.atCluster = atCluster{cleared: w.cleared | w.signalled&^w.awaiting}
+	}
+}
+
+// ClusterSync arrives at the cluster's barrier and waits, for the whole block. It must follow
+// a barrier of the block, and every thread must call it: the first to do so waits for them all.
+func (t *Thread) ClusterSync(int) {
+	m := t.runner.member
 	if m == nil {
 		return
 	}
-	if m.threadWaits[thread]++; m.threadWaits[thread] > m.waits {
+	if m.threadWaits[t.Index]++; m.threadWaits[t.Index] > m.waits {
 		m.waits++
 		for next := m.cluster.arrive(); m.cluster.phase < next; {
 			m.stall()
 		}
 	}
-}
-
-// holds reports whether a thread of the block that s runs is waiting at the barrier.
-func (c *cluster) holds(s *scheduler) bool {
-	return slices.ContainsFunc(c.waiters, func(l *lane) bool { return l.warp.scheduler == s })
 }

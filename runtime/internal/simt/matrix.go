@@ -12,9 +12,6 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/arith"
 )
 
-// warpWord is one word of each lane.
-type warpWord [warpSize]uint32
-
 // matrixUnit is what a block needs for such operations.
 type matrixUnit struct {
 	warps [MaxThreads / warpSize]exchange

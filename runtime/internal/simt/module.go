@@ -91,7 +91,6 @@ type Param struct {
 type Lanes struct {
 	Wide     bool   // it needs AVX-512
 	Multiple uint32 // it is right only if %ntid.x is a multiple of this
-	OneRow   bool   // and only if %ntid.y and %ntid.z are 1
 
 	Spill, Frame int // bytes
 
@@ -133,5 +132,5 @@ func (l *Lanes) needs() cpu.Vectors {
 }
 
 func (l *Lanes) suits(block Dim3) bool {
-	return (l.Multiple <= 1 || block.X%l.Multiple == 0) && (!l.OneRow || block.Y == 1 && block.Z == 1)
+	return l.Multiple <= 1 || block.X%l.Multiple == 0
 }

@@ -37,13 +37,15 @@ type Runner struct {
 	buffers      memory.Cache
 	stacks       [MaxThreads]uint32
 	deepest      [MaxThreads]uint32 // the most that each stack has held in this launch
-	threads      scheduler
+	scheduler    scheduler
+	threads      coroutines
 	matrices     matrixUnit
 
 	// A runner that is given clusters of several blocks leaves them to the members of its own cluster.
 	own     cluster
 	cluster *cluster // that the running block is in
 	member  *member  // that r is part of, or nil
+	awaited uint64   // the phase of the cluster's barrier for which the scheduler has arrived, or 0
 
 	prepared   bool // the lanes version's Setup has run
 	progressed bool
@@ -99,6 +101,7 @@ func (r *Runner) bind(l *Launch, waiter Waiter) {
 func (r *Runner) Release() {
 	r.own.release()
 	r.threads.close()
+	r.scheduler.release()
 	r.buffers.Clear()
 	clear(r.windows)
 	if r.launch.Kernel.UsesStack {

@@ -1,24 +1,23 @@
 package simt
 
+// This file decides which threads of a block run next, when they may wait for one another in ways that the
+// compiler could not settle. It works on sets of lanes, and does not know whether those are coroutines or segments.
+//
+// A warp runs its ready lanes, and then releases those in lockstep, the earliest place first. When no warp can
+// do more, other blocks get a turn, and then the lanes that are spinning try again. If there are none, it is a deadlock.
+
 import (
 	"iter"
 	"math/bits"
-	"runtime/debug"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
 
-// This file is the threads plan: each thread is a coroutine that runs until it must wait.
-//
-// The block goes round its warps. A warp runs its ready lanes, and then lets the ones that are
-// waiting to converge go on, the earliest site first, until every lane waits for something outside
-// the warp or is spinning. Spinners try again in the next round, after other blocks have had a turn.
-// A round in which nothing can run is a deadlock.
-
-// stragglerTurns is how many turns of a loop that may spin a warp waits for, before its other lanes go
-// on alone. A compare-and-swap loop ends within 32; a lane that waits for its neighbours never would.
-const stragglerTurns = 40
+// stragglerTurns is how many turns lanes in lockstep wait for lanes that spin, if none of those catches up.
+// The spinners may be waiting for them, so they must go on in the end.
+const stragglerTurns = 128
 
 // laneSet has a bit for each lane of a warp.
 type laneSet uint32
@@ -33,223 +32,203 @@ func (s laneSet) all() iter.Seq[int] {
 
 func (s laneSet) lowest() int { return bits.TrailingZeros32(uint32(s)) }
 
-// scheduler runs the threads of one block.
+// scheduler holds the state of one block's threads.
 type scheduler struct {
 	runner    *Runner
-	lanes     []lane
 	warps     []warp
 	liveWarps uint32
 	barriers  [barrierCount]barrier
-	turns     uint32 // that lanes have had
-
-	coroutines []*coroutine // all that this launch has made
-	idle       []*coroutine
+	impatient []place // where lanes in lockstep have waited in vain during this launch
 }
 
-// warp sorts its live lanes by what they are doing. A lane that is in none of the sets is running.
+// warp sorts its live lanes by what they are doing.
 type warp struct {
-	scheduler *scheduler
-	lanes     []lane
+	scheduler              *scheduler
+	first                  uint32 // the index of lane 0 in the block
+	key, low, high, result *warpWord
+	stops                  []stop // of every live lane that is not running
 
-	live, ready laneSet
-	spinning    laneSet
-	converging  laneSet
-	meeting     laneSet               // at a collective
-	arriving    [barrierCount]laneSet // at a barrier, where the rest of the warp has yet to come
-	waiting     [barrierCount]laneSet // at a barrier, for other warps
+	warpState
 }
 
-// lane is a thread, and what it is waiting for.
-type lane struct {
-	Thread
-	warp      *warp
-	bit       laneSet
-	coroutine *coroutine
+// warpState is the part of a warp that starts empty.
+type warpState struct {
+	live, ready, running laneSet
+	spinning, converging laneSet
+	meeting              laneSet // at a collective
+	atBarriers
+	atCluster
 
-	line    int
-	site    int
-	meeting meeting
-	arrival arrival
-	awaited uint64 // the phase of the cluster's barrier that it has arrived for, or 0
-	operand uint64
-	result  uint32
+	held      laneSet // the converging lanes that spinning ones have held up
+	heldTurns int     // since the last of those came
 }
 
-func (s *scheduler) run(r *Runner) {
-	s.start(r)
-	for s.liveWarps > 0 {
-		ran, spinning := false, false
-		for i := range s.warps {
-			w := &s.warps[i]
-			ran = w.run() || ran
-			spinning = spinning || w.spinning != 0
-		}
-		switch {
-		case spinning:
-			r.wait(r.progressed)
-			r.progressed = false
-		case ran:
-			r.poll()
-		case !r.cluster.holds(s) || !r.stall():
-			s.deadlock()
-		}
-	}
+// stop is some lanes that have stopped at one place.
+type stop struct {
+	lanes  laneSet
+	reason board.Reason
+	line   uint32
+	place  place
 }
 
-func (s *scheduler) start(r *Runner) {
+// place rises along the order in which lanes must run to meet again.
+type place int64
+
+// start readies s for a block in which every thread is running.
+func (s *scheduler) start(r *Runner, exchange *board.Exchange) {
 	threads := int(r.thread.Ntid.Count())
-	warps := (threads + warpSize - 1) / warpSize
-	if threads > cap(s.lanes) {
-		s.lanes, s.warps = make([]lane, threads), make([]warp, warps)
-	}
-	s.runner, s.lanes, s.warps, s.liveWarps = r, s.lanes[:threads], s.warps[:warps], uint32(warps)
+	count := (threads + warpSize - 1) / warpSize
+	s.runner, s.warps, s.liveWarps = r, extended(s.warps[:cap(s.warps)], count)[:count], uint32(count)
 	clear(s.barriers[:])
-	if r.member == nil {
-		r.cluster.start(r.launch)
-	}
 	for i := range s.warps {
-		lanes := s.lanes[i*warpSize : min((i+1)*warpSize, threads)]
-		all := laneSet(uint64(1)<<len(lanes) - 1)
-		s.warps[i] = warp{scheduler: s, lanes: lanes, live: all, ready: all}
-	}
-	for i := range s.lanes {
-		l := &s.lanes[i]
-		l.Thread, l.warp, l.bit, l.coroutine = r.thread, &s.warps[i/warpSize], 1<<(i%warpSize), nil
-		l.Index, l.lane, l.awaited = uint32(i), l, 0
+		w, first := &s.warps[i], i*warpSize
+		all := laneSet(uint64(1)<<min(threads-first, warpSize) - 1)
+		w.scheduler, w.first, w.stops, w.warpState = s, uint32(first), w.stops[:0], warpState{live: all, running: all}
+		w.key, w.result = (*warpWord)(exchange.Key[first:]), (*warpWord)(exchange.Result[first:])
+		w.low, w.high = (*warpWord)(exchange.Low[first:]), (*warpWord)(exchange.High[first:])
 	}
 }
 
-// run takes the warp as far as it can go, and reports whether any lane ran.
-func (w *warp) run() (ran bool) {
-	w.ready, w.spinning = w.ready|w.spinning, 0
-	for turns := 0; ; ran = true {
-		switch {
-		case w.ready != 0:
-			l := &w.lanes[w.ready.lowest()]
-			w.ready &^= l.bit
-			l.resume()
-			w.scheduler.countTurn()
-		case w.converging == 0:
-			return ran
-		case w.spinning != 0 && turns < stragglerTurns:
-			w.ready, w.spinning = w.spinning, 0
-			turns++
-		default:
-			w.converge()
+// release forgets a launch, which may have ended in the middle of a block.
+func (s *scheduler) release() { s.liveWarps, s.impatient = 0, s.impatient[:0] }
+
+// stop sets aside lanes that were running.
+func (w *warp) stop(at stop) {
+	w.running &^= at.lanes
+	w.note(at)
+	switch at.reason {
+	case board.Join:
+		w.ready |= at.lanes
+	case board.Turn:
+		w.spinning |= at.lanes
+	case board.Lockstep:
+		w.converging |= at.lanes
+	case board.Barrier, board.BarrierVote, board.BarrierArrive:
+		w.arrive(at)
+	case board.ClusterArrive:
+		w.arriveAtCluster(at)
+	case board.ClusterWait:
+		w.waitForCluster(at)
+	default:
+		w.meeting |= at.lanes
+		w.tryMeetings(at.lanes, at.reason)
+	}
+}
+
+func (w *warp) note(at stop) {
+	for i := range w.stops {
+		if other := &w.stops[i]; other.place == at.place && other.reason == at.reason && other.line == at.line {
+			other.lanes |= at.lanes
+			return
 		}
 	}
+	w.stops = append(w.stops, at)
 }
 
-// countTurn polls now and then. A thread's own ticks are too rare for that when its warp shares each of them, as in a loop of shuffles.
-func (s *scheduler) countTurn() {
-	const turnsPerPoll = 256
-	if s.turns++; s.turns%turnsPerPoll == 0 {
-		s.runner.poll()
+// resume marks ready lanes as running.
+func (w *warp) resume(lanes laneSet) {
+	w.ready, w.running = w.ready&^lanes, w.running|lanes
+	left := w.stops[:0]
+	for _, at := range w.stops {
+		if at.lanes &^= lanes; at.lanes != 0 {
+			left = append(left, at)
+		}
 	}
+	w.stops = left
 }
 
-// resume runs the thread until it waits or ends.
-func (l *lane) resume() {
-	s := l.warp.scheduler
-	if l.coroutine == nil {
-		l.coroutine = s.coroutine()
-		l.coroutine.thread = &l.Thread
-	}
-	if ended, _ := l.coroutine.next(); ended {
-		s.idle = append(s.idle, l.coroutine)
-		l.exit()
-	}
-}
-
-// suspend returns to the scheduler, which resumes the thread once it has been made ready.
-func (l *lane) suspend() {
-	if !l.coroutine.yield(false) {
-		panic(stopped{})
-	}
-}
-
-func (l *lane) spin() {
-	l.warp.spinning |= l.bit
-	l.suspend()
-}
-
-// exit removes a thread from its warp, which may be all that others were waiting for.
-func (l *lane) exit() {
-	w, s := l.warp, l.warp.scheduler
-	w.live &^= l.bit
+// exit removes lanes that were running, which may be all that others were waiting for.
+func (w *warp) exit(lanes laneSet) {
+	s := w.scheduler
+	w.live, w.running = w.live&^lanes, w.running&^lanes
 	s.runner.progressed = true
-	s.runner.cluster.leave(l.awaited)
-	for i := range w.meeting.all() {
-		w.tryMeeting(&w.lanes[i])
-	}
-	for id := range w.arriving {
-		w.tryArrival(id)
+	for _, at := range w.stops {
+		w.tryMeetings(at.lanes&w.meeting, at.reason)
 	}
 	if w.live == 0 {
 		s.liveWarps--
-		for id := range s.barriers {
-			s.tryRelease(id)
+	}
+	w.leaveBarriers()
+	s.tryClusterArrival()
+}
+
+// earliest returns the first place at which any of some lanes have stopped, and those that are there.
+func (w *warp) earliest(among laneSet) (first place, lanes laneSet) {
+	for _, at := range w.stops {
+		switch here := at.lanes & among; {
+		case here == 0:
+		case lanes == 0 || at.place < first:
+			first, lanes = at.place, here
+		case at.place == first:
+			lanes |= here
 		}
 	}
+	return first, lanes
+}
+
+// canRun reports whether any lane is ready, after releasing some that are in lockstep if need be.
+func (w *warp) canRun() bool {
+	if w.ready == 0 && w.converging != 0 {
+		w.converge()
+	}
+	return w.ready != 0
+}
+
+func (w *warp) converge() {
+	s := w.scheduler
+	at, lanes := w.earliest(w.converging)
+	if w.spinning != 0 && !slices.Contains(s.impatient, at) {
+		if w.heldTurns < stragglerTurns {
+			return
+		}
+		s.impatient, w.held, w.heldTurns = append(s.impatient, at), 0, 0
+	}
+	w.result.fill(lanes, uint32(lanes))
+	w.converging, w.ready = w.converging&^lanes, lanes
+}
+
+// idle is called when no lane can run. It returns once some may be able to.
+func (s *scheduler) idle() {
+	r, spinning := s.runner, false
+	for i := range s.warps {
+		w := &s.warps[i]
+		if w.heldTurns++; w.converging == 0 {
+			w.held, w.heldTurns = 0, 0
+		} else if w.converging&^w.held != 0 {
+			w.held, w.heldTurns = w.held|w.converging, 0
+		}
+		r.progressed = r.progressed || w.converging != 0 // the wait is not for another block, as far as is known yet
+		spinning = spinning || w.spinning != 0
+		w.ready, w.spinning = w.spinning, 0
+	}
+	if spinning {
+		r.wait(r.progressed)
+		r.progressed = false
+	} else if r.awaited == 0 || !r.stall() {
+		s.deadlock()
+	}
+	s.noticeCluster()
 }
 
 // deadlock faults on behalf of the first thread that has not exited.
 func (s *scheduler) deadlock() {
-	for i := range s.lanes {
-		l := &s.lanes[i]
-		if l.warp.meeting&l.bit != 0 {
-			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the block can go on; this one waits at %s for lanes %#08x",
-				l.meeting.collective.name, uint32(l.meeting.members&l.warp.live&^l.warp.present(l.meeting))))
-		} else if slices.Contains(s.runner.cluster.waiters, l) {
-			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the cluster can go on; this one waits at the cluster's barrier"))
-		} else if l.warp.live&l.bit != 0 {
-			l.raise(l.line, fault.New(fault.ErrDeadlock, "no thread of the block can go on; this one waits at barrier %d", l.arrival.id))
-		}
+	w := &s.warps[slices.IndexFunc(s.warps, func(w warp) bool { return w.live != 0 })]
+	lane := w.live.lowest()
+	at := w.stops[slices.IndexFunc(w.stops, func(at stop) bool { return at.lanes>>lane&1 != 0 })]
+	const stuck = "no thread of the block can go on; this one waits at "
+	switch key := w.key[lane]; {
+	case at.reason.IsCollective():
+		absent := laneSet(key) & w.live &^ w.present(at.reason, key)
+		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, stuck+"%s for lanes %#08x", collectiveName(at.reason), uint32(absent)))
+	case at.reason == board.ClusterWait:
+		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, "no thread of the cluster can go on; this one waits at the cluster's barrier"))
+	default:
+		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, stuck+"barrier %d", key>>board.BarrierShift))
 	}
 }
 
-// coroutine runs one thread after another.
-type coroutine struct {
-	thread  *Thread
-	next    func() (ended, ok bool)
-	yield   func(ended bool) bool
-	stop    func()
-	closing bool
-}
-
-func (s *scheduler) coroutine() *coroutine {
-	if n := len(s.idle) - 1; n >= 0 {
-		c := s.idle[n]
-		s.idle = s.idle[:n]
-		return c
-	}
-	c, run := new(coroutine), s.runner.launch.Kernel.Run
-	c.next, c.stop = iter.Pull(func(yield func(bool) bool) {
-		defer func() {
-			if c.closing {
-				_ = recover() // the panic of suspend; any other passes through next to the runner
-			}
-		}()
-		debug.SetPanicOnFault(true)
-		c.yield = yield
-		for more := true; more; more = yield(true) {
-			run(c.thread)
-		}
-	})
-	s.coroutines = append(s.coroutines, c)
-	return c
-}
-
-// close ends the coroutines. They do not outlast a launch, because the next may come from
-// a goroutine that is locked to another thread, and resuming them from there is fatal.
-func (s *scheduler) close() {
-	if len(s.lanes) == 0 {
-		return
-	}
-	for _, c := range s.coroutines {
-		c.closing = true
-		c.stop()
-	}
-	clear(s.lanes)
-	s.lanes, s.coroutines, s.idle = s.lanes[:0], nil, nil
+func (w *warp) raise(lane int, line uint32, e *fault.Error) {
+	t := &w.scheduler.runner.thread
+	t.Index = w.first + uint32(lane)
+	t.raise(int(line), e)
 }

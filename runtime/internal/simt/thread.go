@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ptxgo/ptxgo/runtime/board"
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 )
@@ -98,7 +99,7 @@ func (t *Thread) Poll() {
 // Yield lets other threads and blocks run, in a loop that may be waiting for them. It also polls.
 func (t *Thread) Yield() {
 	if t.lane != nil {
-		t.lane.spin()
+		t.Wait(0, uint32(board.Turn), 0, 0, 0)
 		return
 	}
 	t.runner.wait(false)

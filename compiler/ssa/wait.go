@@ -1,0 +1,15 @@
+package ssa
+
+import "github.com/ptxgo/ptxgo/runtime/board"
+
+// Wait appends an OpWait. Its key and operands are zero where they are left out.
+func (b *Builder) Wait(reason board.Reason, operands ...*Value) *Value {
+	args := []*Value{b.Int(I32, 0), b.Int(I32, 0), b.Int(I32, 0)}
+	copy(args, operands)
+	return b.Emit(OpWait, I32, int64(reason), nil, args...)
+}
+
+// WaitsFor reports whether v is an OpWait for the reason.
+func (v *Value) WaitsFor(reason board.Reason) bool {
+	return v.Op == OpWait && board.Reason(v.Int) == reason
+}
