@@ -37,14 +37,19 @@ func (in Input) sources(given string, opts *Options) ([]*source, error) {
 	}
 	var sources []*source
 	for _, unit := range units {
-		s := &source{input: in, given: given, unit: unit.Unit, units: len(units)}
+		s := &source{input: in, given: given, unit: unit.Unit}
 		if err := s.chooseTargets(unit.Targets, opts); err != nil {
 			return nil, err
 		}
 		if err := s.parseNewest(opts); err != nil {
 			return nil, err
 		}
-		sources = append(sources, s)
+		if !link.IsDeviceRuntime(s.newest) {
+			sources = append(sources, s)
+		}
+	}
+	for _, s := range sources {
+		s.units = len(sources)
 	}
 	return sources, nil
 }

@@ -51,6 +51,12 @@ func Exports(file *syntax.File) (names []string) {
 	return names
 }
 
+// IsDeviceRuntime reports whether file is libcudadevrt, which nvcc links into a library whose kernels launch others.
+// It calls a GPU's driver, so lowering provides its functions instead.
+func IsDeviceRuntime(file *syntax.File) bool {
+	return slices.ContainsFunc(Exports(file), func(name string) bool { return name == "__cudaCDP2LaunchDeviceV2" || name == "cudaLaunchDeviceV2" })
+}
+
 // imports returns the names that file uses, and declares without a definition.
 func imports(file *syntax.File) (names []string) {
 	missing := map[string]bool{}

@@ -134,6 +134,8 @@ func (in *instr) addressValue(x syntax.Expr, t *scalarType) value {
 	ref, isRef := x.(*syntax.Ref)
 	if fn := in.functionNamed(ref); fn != nil {
 		address = in.word(in.module.addressOfFunction(fn, ref))
+	} else if handle := in.referencedHandle(x); handle.exists() {
+		address = handle
 	} else if at := in.symbolic(x); isRef && ref.Generic {
 		address = in.generic(at)
 	} else {

@@ -193,3 +193,11 @@ func (b *body) abort() {
 	b.build.Exit()
 	b.skipOn()
 }
+
+// faultIf calls an intrinsic that faults, if the condition holds.
+func (b *body) faultIf(condition value, fault *ssa.Intrinsic, args ...value) {
+	b.when(condition, func() {
+		b.intrinsic(fault, args...)
+		b.abort()
+	})
+}

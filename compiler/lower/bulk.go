@@ -21,7 +21,7 @@ func init() {
 	)
 	rows := []row{
 		{"cp" + toShared, signalled + policy, copyBulk},
-		{"cp.async.bulk.shared::cluster.global" + signal + ".multicast::cluster" + hint, signalled + ", blocks:b16" + policy, multicast},
+		{"cp.async.bulk.shared::cluster.global" + signal + ".multicast::cluster" + hint, signalled + ", blocks:b16" + policy, copyBulk},
 		{"cp" + toPeer, signalled, copyBulk},
 		{"cp" + toGlobal, operands + policy, copyBulk},
 		{"cp.async.bulk.prefetch.L2.global" + hint, "[a], size:u32" + policy, ignore},
@@ -85,17 +85,23 @@ func (in *instr) move(t transfer) {
 	in.signal(t)
 }
 
-func copyBulk(in *instr) { in.move(in.transfer()) }
-
-// multicast copies to the same place in each block that has a bit in the mask, and signals each one's mbarrier.
-func multicast(in *instr) {
+func copyBulk(in *instr) {
 	t := in.transfer()
-	left := newTemporary(in.source(4))
+	in.toEachBlock(t.to, t.mbarrier, 4, func(to, mbarrier location) { in.move(transfer{to, t.from, t.size, mbarrier}) })
+}
+
+// toEachBlock does a copy. A multicast does it for the same places in each block that has a bit in operand i.
+func (in *instr) toEachBlock(to, mbarrier location, i int, move func(to, mbarrier location)) {
+	if !in.has("multicast::cluster") {
+		move(to, mbarrier)
+		return
+	}
+	left := newTemporary(in.source(i))
 	in.when(left.get().nonzero(), func() {
 		in.repeat(func() value {
 			blocks := left.get()
 			rank := blocks.plus(-1).and(blocks.not()).op(ssa.OpPopCount)
-			in.move(transfer{to: in.inBlock(t.to, rank), from: t.from, size: t.size, mbarrier: in.inBlock(t.mbarrier, rank)})
+			move(in.inBlock(to, rank), in.inBlock(mbarrier, rank))
 			left.set(blocks.and(blocks.plus(-1)))
 			return left.get().is(0)
 		})

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
@@ -86,18 +85,16 @@ func (in *instr) candidates(site callSite) (found []*function) {
 	return slices.Compact(found)
 }
 
-func (fn *function) isDefined() bool { return fn.ssa != nil || builtins[fn.decl.Name] != nil }
-
-// deviceRuntime matches the functions of CUDA's device runtime, through which a kernel launches others.
-var deviceRuntime = regexp.MustCompile(`^(__)?cuda[A-Z]`)
+func (fn *function) isDefined() bool { return fn.ssa != nil || builtinNamed(fn.decl.Name) != nil }
 
 func (in *instr) callDirect(site callSite, fn *function) {
 	name := fn.decl.Name
 	switch {
 	case fn.decl.Entry:
 		panic(invalid(site.callee.Pos, "%s is a kernel, which cannot be called", name))
-	case !fn.isDefined() && deviceRuntime.MatchString(name):
-		panic(unsupported(site.callee.Pos, "a call to %s (dynamic parallelism)", name).WithHint("launch each kernel from Go"))
+	case !fn.isDefined() && runtimeName(name) != "":
+		panic(unsupported(site.callee.Pos, "a call to %s, of CUDA's device runtime", runtimeName(name)).
+			WithHint("docs/child-launches.md lists the functions that ptxgo provides"))
 	case !fn.isDefined():
 		panic(unsupported(site.callee.Pos, "a call to %s, which this module declares but does not define", name).WithHint(linkAdvice))
 	}
@@ -173,45 +170,4 @@ func (in *instr) writeResult(x syntax.Expr, f *formal, values []value) {
 	}
 	t, _ := f.operandShape(x)
 	in.writeAll(x, t, values)
-}
-
-// builtin is a function that the CUDA driver provides.
-type builtin struct {
-	intrinsic ssa.Intrinsic
-	params    []ssa.Type // Void for one that the runtime does not need
-	faults    bool
-}
-
-var builtins = map[string]*builtin{
-	"vprintf": {intrinsic: ssa.Intrinsic{Method: "Printf", Results: []ssa.Type{ssa.I32}}, params: []ssa.Type{ssa.I64, ssa.I64}},
-	"malloc":  {intrinsic: ssa.Intrinsic{Method: "Malloc", Results: []ssa.Type{ssa.I64}}, params: []ssa.Type{ssa.I64}},
-	"free":    {intrinsic: ssa.Intrinsic{Method: "Free"}, params: []ssa.Type{ssa.I64}},
-	"__assertfail": {
-		intrinsic: ssa.Intrinsic{Method: "AssertFail"},
-		params:    []ssa.Type{ssa.I64, ssa.I64, ssa.I32, ssa.I64, ssa.Void},
-		faults:    true,
-	},
-}
-
-// callBuiltin adapts the widths that the module declares, which follow its address size, to the runtime's.
-func (in *instr) callBuiltin(fn *function, args []value) (results []value) {
-	target, declared := builtins[fn.decl.Name], fn.signature.results
-	if len(args) != len(target.params) || len(declared) > len(target.intrinsic.Results) ||
-		slices.ContainsFunc(slices.Concat(fn.signature.params, declared), func(f *formal) bool { return len(f.pieces) != 1 || f.size < 4 }) {
-		panic(invalid(fn.decl.Pos, "%s is not declared as the CUDA driver defines it", fn.decl.Name))
-	}
-	var operands []value
-	for i, t := range target.params {
-		if t != ssa.Void {
-			operands = append(operands, args[i].bits().resize(t, false))
-		}
-	}
-	returned := in.intrinsic(&target.intrinsic, operands...)
-	if target.faults {
-		in.abort()
-	}
-	for i, f := range declared {
-		results = append(results, returned[i].as(f.pieces[0].typ))
-	}
-	return results
 }

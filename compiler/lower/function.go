@@ -28,7 +28,7 @@ func (m *module) declareFunction(decl *syntax.Func) {
 	switch {
 	case !known:
 		fn = &function{part: m.newPart(m.unit), address: int64(len(m.functions)+1) * functionSpacing}
-		fn.part.fn = fn
+		fn.owner = fn
 		m.adopt(fn, decl)
 		m.globals.declare(decl.Pos, decl.Name, fn)
 		m.functions = append(m.functions, fn)

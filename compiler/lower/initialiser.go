@@ -24,7 +24,7 @@ func (m *module) initialiseGlobals() {
 }
 
 func (m *module) initialise(s *scope, v *variable) {
-	if v.decl.Init == nil {
+	if v.decl.Init == nil || referenceKind(v.decl) != "" { // What a reference is bound to has modes of its own.
 		return
 	}
 	dims := dimensions(v.decl)
@@ -81,6 +81,9 @@ func (init initialiser) address(ref *syntax.Ref, reloc ssa.Reloc) {
 	v, ok := sym.(*variable)
 	if !ok || v.space != ssa.Global && v.space != ssa.Constant || ref.Not || ref.Negated {
 		panic(invalid(ref.Pos, "%s is %s, whose address cannot be an initialiser", ref.Name, sym.kind()))
+	}
+	if referenceKind(v.decl) != "" {
+		panic(unsupported(ref.Pos, "the reference %s as an initialiser", ref.Name))
 	}
 	v.checkDefined(ref)
 	init.module.use(v.part)

@@ -55,7 +55,7 @@ func (b *body) declareKernelParam(decl *syntax.Var) {
 	}
 	b.scope.declare(decl.Pos, decl.Name, v)
 	b.kernel.Params = append(b.kernel.Params, ssa.Param{
-		Name: decl.Name, Offset: v.offset, Size: v.size, Align: v.align, Type: decl.Type.Text,
+		Name: decl.Name, Offset: v.offset, Size: v.size, Align: v.align, Type: declaredType(decl).name,
 		Array: len(decl.Dims) > 0 || decl.Vector > 0, Pointer: decl.Pointer != nil,
 	})
 }

@@ -43,11 +43,12 @@ type module struct {
 	reachesPeers       bool // an address may be in the shared memory of another block
 	impliedAddressBits int  // for a module that has no .address_size
 
-	functions   []*function // in source order
-	callTargets []*function // the device functions whose address is taken
-	shared      sharedLayout
-	scratch     *variable
-	budget      int64 // operations that may still be made
+	functions    []*function // in source order
+	callTargets  []*function // the device functions whose address is taken
+	shared       sharedLayout
+	scratch      *variable
+	errorStrings *variable // nil until cudaGetErrorString is called
+	budget       int64     // operations that may still be made
 }
 
 func lowerModule(file *syntax.File) *module {

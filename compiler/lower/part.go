@@ -9,10 +9,10 @@ import (
 // part is a function, a variable or the top level of a unit: something with errors of its own.
 // What cannot be translated in a function or a variable refuses only the kernels that reach it.
 type part struct {
-	unit *unit
-	log  diag.Log
-	uses []*part   // what it calls, launches or takes the address of
-	fn   *function // nil unless it is one
+	unit  *unit
+	log   diag.Log
+	uses  []*part   // what it calls, launches or takes the address of
+	owner *function // whose part it is, if any
 }
 
 func (m *module) newPart(u *unit) *part {
@@ -62,7 +62,7 @@ func (p *part) reachable(throughKernels bool) []*part {
 	found, seen := []*part{p}, map[*part]bool{p: true}
 	for i := 0; i < len(found); i++ {
 		for _, used := range found[i].uses {
-			if !seen[used] && (throughKernels || used.fn == nil || used.fn.kernel == nil) {
+			if !seen[used] && (throughKernels || used.owner == nil || used.owner.kernel == nil) {
 				found, seen[used] = append(found, used), true
 			}
 		}
@@ -79,8 +79,8 @@ func (m *module) judgeKernels() {
 		reached := fn.reachable(true)
 		fn.kernel.Refusals = errorsOf(reached).Errors()
 		for _, p := range reached {
-			if p.fn != nil && p.fn.kernel != nil && p.fn.isTaken {
-				fn.kernel.Children = append(fn.kernel.Children, p.fn.kernel)
+			if p.owner != nil && p.owner.kernel != nil && p.owner.isTaken {
+				fn.kernel.Children = append(fn.kernel.Children, p.owner.kernel)
 			}
 		}
 	}

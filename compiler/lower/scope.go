@@ -34,7 +34,7 @@ type targetList struct {
 type refused string
 
 const (
-	opaque    refused = "a texture, sampler or surface reference"
+	sampler   refused = "a sampler that is separate from its texture"
 	perThread refused = "a .reg or .local variable that a device function shares with kernels"
 )
 

@@ -54,9 +54,9 @@ func (b *body) sharedAddress(v *variable) value {
 func (b *body) layOutShared() {
 	var layout sharedLayout
 	for _, p := range b.fn.reachable(false) {
-		if p.fn != nil {
-			layout.end = max(layout.end, p.fn.shared.end)
-			layout.dynamicAlign = max(layout.dynamicAlign, p.fn.shared.dynamicAlign)
+		if p.owner != nil {
+			layout.end = max(layout.end, p.owner.shared.end)
+			layout.dynamicAlign = max(layout.dynamicAlign, p.owner.shared.dynamicAlign)
 		}
 	}
 	offsets := map[*variable]int{}

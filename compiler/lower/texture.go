@@ -57,6 +57,8 @@ type geometry struct {
 	cube    bool
 }
 
+func (g geometry) coordinates() int { return g.axes + either(g.layered, 1, 0) }
+
 var geometries = map[string]geometry{
 	"1d": {axes: 1}, "2d": {axes: 2}, "3d": {axes: 3}, "cube": {axes: 3, cube: true},
 	"a1d": {axes: 1, layered: true}, "a2d": {axes: 2, layered: true}, "acube": {axes: 3, layered: true, cube: true},
@@ -73,9 +75,9 @@ type texturePoint struct {
 
 func (in *instr) texturePoint() (p texturePoint) {
 	p.geometry, _ = chosen(in, geometries)
-	var coordinates []syntax.Expr
-	p.handle, coordinates = in.textureOperand(true)
-	vector := in.leading(coordinates[0], p.axes+either(p.layered, 1, 0))
+	var coordinates syntax.Expr
+	p.handle, coordinates = in.imageOperand(1, "texture", true)
+	vector := in.leading(coordinates, p.coordinates())
 	if p.layer = in.word(0); p.layered {
 		p.layer, vector = in.read(vector[0], exactly(u32)), vector[1:]
 	}
@@ -96,20 +98,44 @@ func (in *instr) texturePoint() (p texturePoint) {
 	return p
 }
 
-// textureOperand reads the handle in the second operand, and returns what follows it in the brackets.
-func (in *instr) textureOperand(hasCoordinates bool) (handle value, rest []syntax.Expr) {
-	operand := in.node.Operands[1]
+// imageOperand reads the handle of a texture or a surface in operand i, and returns the coordinates that follow it.
+func (in *instr) imageOperand(i int, kind string, hasCoordinates bool) (handle value, coordinates syntax.Expr) {
+	operand := in.node.Operands[i]
 	address, ok := operand.(*syntax.Address)
 	if ok && len(address.Parts) == 3 && hasCoordinates {
 		panic(unsupported(address.Parts[1].Start(), "%v with a separate sampler", in))
 	}
 	if !ok || len(address.Parts) != either(hasCoordinates, 2, 1) {
-		panic(invalid(operand.Start(), "%v needs a texture%s in square brackets here", in, either(hasCoordinates, " and coordinates", "")))
+		panic(invalid(operand.Start(), "%v needs a %s%s in square brackets here", in, kind, either(hasCoordinates, " and coordinates", "")))
 	}
-	if ref, ok := address.Parts[0].(*syntax.Ref); ok && in.scope.find(ref.Name) == opaque {
-		panic(unsupported(ref.Pos, "the texture reference %s", ref.Name).WithHint("pass a texture object as a parameter"))
+	if handle = in.referencedHandle(address.Parts[0]); !handle.exists() {
+		handle = in.read(address.Parts[0], exactly(u64))
 	}
-	return in.read(address.Parts[0], exactly(u64)), address.Parts[1:]
+	return handle, address.Parts[len(address.Parts)-1]
+}
+
+// referenceKind says what a declaration is a reference to, if anything. A reference is a variable that holds a handle.
+func referenceKind(decl *syntax.Var) string {
+	switch {
+	case decl.Space.Text == "tex" || decl.Type.Text == "texref":
+		return "texture"
+	case decl.Type.Text == "surfref":
+		return "surface"
+	}
+	return ""
+}
+
+// referencedHandle returns the handle that x is bound to, if x names a reference.
+func (in *instr) referencedHandle(x syntax.Expr) value {
+	ref, ok := x.(*syntax.Ref)
+	if !ok {
+		return value{}
+	}
+	if v, ok := in.scope.find(ref.Name).(*variable); !ok || referenceKind(v.decl) == "" {
+		return value{}
+	}
+	at := in.symbolic(ref)
+	return in.load(&ssa.Access{Space: at.space, Elem: ssa.ElemI64, Count: 1, ReadOnly: true}, at.address)[0]
 }
 
 // leading returns the elements of a vector that has at least n. A scalar is a vector of one.
@@ -194,7 +220,7 @@ func (in *instr) setTexel(channels []value) {
 // query makes the expansion of txq, for an intrinsic that gives the answers to the named questions.
 func query(intrinsic *ssa.Intrinsic, questions ...string) expansion {
 	return func(in *instr) {
-		handle, _ := in.textureOperand(false)
+		handle, _ := in.imageOperand(1, "texture", false)
 		for i, answer := range in.intrinsic(intrinsic, handle) {
 			if in.has(questions[i]) {
 				in.set(0, answer)

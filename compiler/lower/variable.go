@@ -50,16 +50,15 @@ func spellOut(decl *syntax.Var) []*syntax.Var {
 	return decls
 }
 
-func isOpaque(decl *syntax.Var) bool {
-	name := decl.Type.Text
-	return decl.Space.Text == "tex" || name == "texref" || name == "samplerref" || name == "surfref"
-}
+func isSampler(decl *syntax.Var) bool { return decl.Type.Text == "samplerref" }
 
 func declaredType(decl *syntax.Var) *scalarType {
 	t := typeNamed[decl.Type.Text]
 	switch {
-	case isOpaque(decl):
-		panic(unsupported(decl.Pos, "%s is %s", decl.Name, opaque.kind()))
+	case referenceKind(decl) != "":
+		return u64
+	case isSampler(decl):
+		panic(unsupported(decl.Pos, "%s is %s", decl.Name, sampler.kind()))
 	case t == nil:
 		panic(invalid(decl.Type.Pos, "unknown type .%s", decl.Type.Text))
 	case !t.isDeclarable():
@@ -82,7 +81,7 @@ func dimensions(decl *syntax.Var) []int64 {
 }
 
 func newVariable(decl *syntax.Var) *variable {
-	v := &variable{name: decl.Name, decl: decl, space: spaces[decl.Space.Text]}
+	v := &variable{name: decl.Name, decl: decl, space: either(decl.Space.Text == "tex", ssa.Global, spaces[decl.Space.Text])}
 	v.elementSize = declaredType(decl).size() * max(decl.Vector, 1)
 	size := int64(v.elementSize)
 	for _, n := range dimensions(decl) {
@@ -121,8 +120,8 @@ func (m *module) declareGlobals(decl *syntax.Var) (variables []*variable) {
 // declareGlobal declares a variable at the top level. It returns nil if that defines nothing.
 func (m *module) declareGlobal(decl *syntax.Var) *variable {
 	switch {
-	case isOpaque(decl):
-		m.globals.declare(decl.Pos, decl.Name, opaque)
+	case isSampler(decl):
+		m.globals.declare(decl.Pos, decl.Name, sampler)
 		return nil
 	case decl.Space.Text == "param":
 		panic(invalid(decl.Pos, "the .param variable %s is outside any function", decl.Name))
@@ -170,7 +169,10 @@ func (m *module) allocate(v *variable) {
 		}
 	}
 	v.index = len(m.out.Vars)
-	m.out.Vars = append(m.out.Vars, &ssa.Var{Name: v.name, Space: v.space, Size: v.size, Align: v.align, Offset: v.offset, Pos: m.inModule(v.decl.Pos)})
+	m.out.Vars = append(m.out.Vars, &ssa.Var{
+		Name: v.name, Space: v.space, Size: v.size, Align: v.align, Offset: v.offset,
+		Reference: referenceKind(v.decl), Pos: m.inModule(v.decl.Pos),
+	})
 }
 
 // declareVariable declares a variable in memory inside a function.

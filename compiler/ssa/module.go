@@ -53,6 +53,7 @@ type Var struct {
 	Offset      int     // its address, for one in constant memory
 	Init        []Chunk // in rising order; other bytes are zero
 	Relocs      []Reloc
+	Reference   string // "texture" or "surface", if it holds the handle that such a reference is bound to
 	Pos         diag.Pos
 }
 

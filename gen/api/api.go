@@ -131,8 +131,8 @@ func (k *Kernel) infer(cxx cxxFunc, uses []use, addressSize int) {
 		if len(cxx.params) == len(k.Params) {
 			t = cxxParamType(cxx.params[i], addressSize)
 		}
-		// In C++ a texture is an unsigned long long.
-		if t == nil || !k.fits(t, p) || t == uint64Type && uses[i].texture {
+		// In C++ a texture or a surface is an unsigned long long.
+		if t == nil || !k.fits(t, p) || t == uint64Type && uses[i].handle != nil {
 			t = uses[i].goType(p, addressSize)
 		} else {
 			k.ranges[i] = integerOf(t)

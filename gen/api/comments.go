@@ -23,6 +23,10 @@ func (m *Module) doc() []string {
 	}
 	lines = append(lines, "", "[ptx.Variable] finds its variables:")
 	for _, v := range m.Vars {
+		if v.Reference != "" {
+			lines = append(lines, fmt.Sprintf("  - %s: a %s reference, for [ptx.Bind%s]", Printable(v.Name), v.Reference, Exported(v.Reference)))
+			continue
+		}
 		lines = append(lines, fmt.Sprintf("  - %s: %d bytes of %s memory", Printable(v.Name), v.Size, v.Space))
 	}
 	return lines

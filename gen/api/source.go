@@ -23,6 +23,7 @@ type translator struct {
 // typedefs are the aliases that say more than what they stand for.
 var typedefs = map[string]Type{
 	"cudaTextureObject_t": textureType, "CUtexObject": textureType,
+	"cudaSurfaceObject_t": surfaceType, "CUsurfObject": surfaceType, "CUtensorMap": tensorMapType, "CUtensorMap_st": tensorMapType,
 	"cuFloatComplex": complex64Type, "cuDoubleComplex": complex128Type,
 }
 

@@ -64,7 +64,9 @@ var (
 	float16Type  = basic{ptxPath, "Float16", 2}
 	bfloat16Type = basic{ptxPath, "BFloat16", 2}
 
-	textureType = basic{ptxPath, "Texture", 8}
+	textureType   = basic{ptxPath, "Texture", 8}
+	surfaceType   = basic{ptxPath, "Surface", 8}
+	tensorMapType = basic{ptxPath, "TensorMap", 128}
 
 	complex64Type  = basic{"", "complex64", 8}
 	complex128Type = basic{"", "complex128", 16}
@@ -72,7 +74,7 @@ var (
 	basicTypes = []basic{
 		boolType, int8Type, int16Type, int32Type, int64Type, uint8Type, uint16Type, uint32Type, uint64Type,
 		float32Type, float64Type, float16Type, bfloat16Type, complex64Type, complex128Type,
-		byteType, {"", "rune", 4}, textureType,
+		byteType, {"", "rune", 4}, textureType, surfaceType, tensorMapType,
 	}
 )
 

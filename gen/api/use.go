@@ -17,7 +17,7 @@ import (
 type use struct {
 	read     bool
 	address  bool // it is certainly a pointer
-	texture  bool // it is the handle of one
+	handle   Type // of a texture or a surface, if it is one
 	number   bool // it is an operand of arithmetic that pointers do not take
 	integer  bool // it is an operand of any integer instruction
 	float    bool
@@ -108,7 +108,12 @@ func (f *useFinder) instr(in *syntax.Instr) {
 		f.access(sources[0], "")
 		return
 	case "tex", "tld4", "txq":
-		f.noteTexture(sources[0])
+		f.noteHandle(sources[0], textureType)
+	case "suld", "suq":
+		f.noteHandle(sources[0], surfaceType)
+	case "sust", "sured":
+		f.noteHandle(in.Operands[0], surfaceType)
+		return
 	case "cvta":
 		f.access(sources[0], "")
 		derived = f.origins(sources[0])
@@ -161,11 +166,13 @@ func (u *use) noteOperand(in *syntax.Instr, typ string) {
 	}
 }
 
-// noteTexture notes an operand such as [%rd1, {%f1, %f2}].
-func (f *useFinder) noteTexture(e syntax.Expr) {
+// noteHandle notes an operand such as [%rd1, {%f1, %f2}].
+func (f *useFinder) noteHandle(e syntax.Expr, t Type) {
 	if address, ok := e.(*syntax.Address); ok {
 		for _, o := range f.origins(address.Parts[0]) {
-			o.texture = o.texture || o.exact
+			if o.exact {
+				o.handle = t
+			}
 		}
 	}
 }
@@ -265,8 +272,8 @@ func (u use) goType(p ssa.Param, addressSize int) Type {
 	switch {
 	case p.Array:
 		return untyped{}
-	case u.texture && p.Size == textureType.bytes:
-		return textureType
+	case u.handle != nil && p.Size == textureType.bytes:
+		return u.handle
 	case p.Size == addressSize && !isFloat(p.Type) && (u.address || u.elem != ""):
 		return sliceOf(settledTypes[u.elem])
 	case settledTypes[p.Type] != nil:

@@ -52,6 +52,9 @@ func list[T any](elem string, items []T, describe func(T) jen.Code) jen.Code {
 func (m *Module) descriptor() jen.Code {
 	return jen.Qual(abiPath, "Module").Add(lines(
 		field("File", m.source.File),
+		listField("Linked", "LinkedFile", m.source.Linked, func(f ssa.LinkedFile) jen.Code {
+			return jen.Values(field("Name", f.Name), field("LinesBefore", f.LinesBefore))
+		}),
 		field("AddressBits", m.source.AddressBits),
 		field("ConstSize", m.source.ConstSize),
 		listField("Variables", "Variable", m.source.Vars, describeVariable),
@@ -70,7 +73,7 @@ func sourceChanges(places map[int]string) []int {
 func describeVariable(v *ssa.Var) jen.Code {
 	return jen.Values(
 		field("Name", v.Name), field("Constant", v.Space == ssa.Constant), field("Offset", v.Offset),
-		field("Size", v.Size), field("Align", v.Align),
+		field("Size", v.Size), field("Align", v.Align), field("Reference", v.Reference),
 		listField("Init", "Chunk", v.Init, func(c ssa.Chunk) jen.Code { return jen.Values(field("At", c.At), field("Bytes", string(c.Bytes))) }),
 		listField("Relocations", "Relocation", v.Relocs, describeRelocation),
 	)
@@ -88,6 +91,7 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("Name", k.Name),
 		listField("Params", "Param", m.renamedParams(k), describeParam),
 		field("ParamSize", k.ParamSize),
+		wideField("Address", k.Address),
 		field("SharedSize", k.SharedSize),
 		field("LocalSize", k.LocalSize),
 		field("UsesStack", k.UsesStack),

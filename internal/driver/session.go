@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/internal/launch"
@@ -14,12 +13,14 @@ import (
 
 // A session is a launch file made ready to run: its modules loaded, its buffers placed, its arguments built.
 type session struct {
-	file     *launch.File
-	device   *ptx.Device
-	modules  []*ptx.Module
-	buffers  map[string]*buffer
-	textures map[string]ptx.Texture
-	calls    []call
+	file       *launch.File
+	device     *ptx.Device
+	modules    []*ptx.Module
+	buffers    map[string]*buffer
+	textures   map[string]ptx.Texture
+	surfaces   map[string]ptx.Surface
+	tensorMaps map[string]ptx.TensorMap
+	calls      []call
 }
 
 type buffer struct {
@@ -37,7 +38,7 @@ type call struct {
 }
 
 func newSession(file *launch.File, load Loader) (*session, error) {
-	s := &session{file: file, buffers: map[string]*buffer{}, textures: map[string]ptx.Texture{}}
+	s := &session{file: file, buffers: map[string]*buffer{}}
 	if err := s.load(load); err != nil {
 		return nil, err
 	}
@@ -51,10 +52,8 @@ func newSession(file *launch.File, load Loader) (*session, error) {
 			return nil, fmt.Errorf("buffer %q: %w", name, err)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(file.Textures)) {
-		if s.textures[name], err = s.texture(file.Textures[name]); err != nil {
-			return nil, fmt.Errorf("texture %q: %w", name, err)
-		}
+	if err := s.makeViews(); err != nil {
+		return nil, err
 	}
 	for i, l := range file.Launches {
 		c, err := s.prepare(l)
@@ -195,6 +194,10 @@ func (s *session) argument(a launch.Arg) (ptx.Arg, error) {
 		return s.address(a.Buffer, a.Offset).Arg(), nil
 	case a.Texture != "":
 		return ptx.Value(s.textures[a.Texture]), nil
+	case a.Surface != "":
+		return ptx.Value(s.surfaces[a.Surface]), nil
+	case a.TensorMap != "":
+		return ptx.Value(s.tensorMaps[a.TensorMap]), nil
 	}
 	value := a.Value()
 	if err := s.checkPointers(a.Pointers, len(value)); err != nil {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,10 +29,12 @@ func (f *File) check() error {
 		}
 		room -= int64(f.Buffers[name].Size())
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Textures)) {
-		if err := f.checkTexture(f.Textures[name]); err != nil {
-			return fmt.Errorf("texture %q: %w", name, err)
-		}
+	if err := cmp.Or(
+		checkEach("texture", f.Textures, f.checkTexture),
+		checkEach("surface", f.Surfaces, f.checkImage),
+		checkEach("tensor map", f.TensorMaps, f.checkTensorMap),
+	); err != nil {
+		return err
 	}
 	for i, l := range f.Launches {
 		if err := f.checkLaunch(l); err != nil {
@@ -73,11 +76,35 @@ func (f *File) checkBufferName(name string) error {
 	return nil
 }
 
+func checkEach[T any](kind string, named map[string]T, check func(T) error) error {
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		if err := check(named[name]); err != nil {
+			return fmt.Errorf("%s %q: %w", kind, name, err)
+		}
+	}
+	return nil
+}
+
+// checkName accepts one of the named things, or the empty name of a key that was left out.
+func checkName[T any](kind, name string, named map[string]T) error {
+	if _, ok := named[name]; !ok && name != "" {
+		return fmt.Errorf("there is no %s %q", kind, name)
+	}
+	return nil
+}
+
+func (f *File) checkImage(i Image) error {
+	return errors.Join(f.checkBufferName(i.Buffer), checkShape("dims", i.Dims), checkChoice("channels", i.Channels, 1, 2, 4))
+}
+
+// checkTensorMap leaves the shape to the runtime.
+func (f *File) checkTensorMap(m TensorMap) error {
+	return errors.Join(f.checkBufferName(m.Buffer), checkChoice("fill", m.Fill, "zero", "nan"))
+}
+
 func (f *File) checkTexture(t Texture) error {
 	return errors.Join(
-		f.checkBufferName(t.Buffer),
-		checkShape("dims", t.Dims),
-		checkChoice("channels", t.Channels, 1, 2, 4),
+		f.checkImage(t.Image),
 		checkChoice("filter", t.Filter, "point", "linear"),
 		checkChoice("address", t.Address, "wrap", "clamp", "mirror", "border"),
 		checkChoice("read", t.Read, "element", "normalized"),
@@ -114,25 +141,23 @@ func (f *File) checkLaunch(l Launch) error {
 
 func (f *File) checkArg(a Arg) error {
 	kinds := len(a.values())
-	for _, name := range []string{a.Buffer, a.Texture} {
+	for _, name := range []string{a.Buffer, a.Texture, a.Surface, a.TensorMap} {
 		if name != "" {
 			kinds++
 		}
 	}
-	_, textureExists := f.Textures[a.Texture]
 	switch {
 	case kinds != 1:
-		return errors.New(`it must have exactly one of a scalar type such as "s32", "buffer", "texture" and "bytes"`)
+		return errors.New(`it must have exactly one of a scalar type such as "s32", "buffer", "texture", "surface", "tensor_map" and "bytes"`)
 	case a.Offset != 0 && a.Buffer == "":
 		return errors.New(`"offset" needs "buffer"`)
 	case a.Pointers != nil && a.Bytes == nil:
 		return errors.New(`"pointers" needs "bytes"`)
 	case a.F32 != nil && math.IsInf(float64(float32(*a.F32)), 0) && !math.IsInf(float64(*a.F32), 0):
 		return fmt.Errorf("%g is too large for f32", *a.F32)
-	case a.Texture != "" && !textureExists:
-		return fmt.Errorf("there is no texture %q", a.Texture)
 	case a.Buffer != "":
 		return f.checkBufferName(a.Buffer)
 	}
-	return f.checkPointers(a.Pointers, len(a.Bytes))
+	return cmp.Or(checkName("texture", a.Texture, f.Textures), checkName("surface", a.Surface, f.Surfaces),
+		checkName("tensor map", a.TensorMap, f.TensorMaps), f.checkPointers(a.Pointers, len(a.Bytes)))
 }

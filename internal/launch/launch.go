@@ -26,12 +26,14 @@ const (
 
 // A File is a launch file.
 type File struct {
-	PTX      string             `json:"ptx"`
-	Link     []string           `json:"link,omitempty"`
-	Inputs   string             `json:"inputs,omitempty"`
-	Buffers  map[string]Buffer  `json:"buffers,omitempty"`
-	Textures map[string]Texture `json:"textures,omitempty"`
-	Launches []Launch           `json:"launches"`
+	PTX        string               `json:"ptx"`
+	Link       []string             `json:"link,omitempty"`
+	Inputs     string               `json:"inputs,omitempty"`
+	Buffers    map[string]Buffer    `json:"buffers,omitempty"`
+	Textures   map[string]Texture   `json:"textures,omitempty"`
+	Surfaces   map[string]Image     `json:"surfaces,omitempty"`
+	TensorMaps map[string]TensorMap `json:"tensor_maps,omitempty"`
+	Launches   []Launch             `json:"launches"`
 
 	dir string
 }
@@ -103,11 +105,28 @@ type Pointer struct {
 	Offset int64  `json:"offset,omitempty"`
 }
 
+// An Image is texels in a buffer: a surface, or part of a texture.
+type Image struct {
+	Buffer    string `json:"buffer"`
+	Dims      []int  `json:"dims,omitempty"`
+	Channels  int    `json:"channels,omitempty"`
+	Reference string `json:"reference,omitempty"` // the .texref or .surfref to bind it to
+}
+
+// A TensorMap is a tiled tensor map of a buffer.
+type TensorMap struct {
+	Buffer  string `json:"buffer"`
+	Dims    []int  `json:"dims"`
+	Strides []int  `json:"strides,omitempty"`
+	Box     []int  `json:"box"`
+	Steps   []int  `json:"steps,omitempty"`
+	Swizzle int    `json:"swizzle,omitempty"`
+	Fill    string `json:"fill,omitempty"`
+}
+
 // A Texture is a texture object that reads a buffer.
 type Texture struct {
-	Buffer     string `json:"buffer"`
-	Dims       []int  `json:"dims,omitempty"`
-	Channels   int    `json:"channels,omitempty"`
+	Image
 	Filter     string `json:"filter,omitempty"`
 	Address    string `json:"address,omitempty"`
 	Normalized bool   `json:"normalized,omitempty"`
@@ -125,7 +144,7 @@ type Launch struct {
 	Args        []Arg  `json:"args"`
 }
 
-// An Arg is a kernel argument: one scalar, the address of a buffer, a texture, or the bytes of an aggregate.
+// An Arg is a kernel argument: one scalar, the address of a buffer, a texture, a surface, a tensor map, or the bytes of an aggregate.
 type Arg struct {
 	U8  *uint8  `json:"u8,omitempty"`
 	S8  *int8   `json:"s8,omitempty"`
@@ -141,7 +160,9 @@ type Arg struct {
 	Buffer string `json:"buffer,omitempty"`
 	Offset int64  `json:"offset,omitempty"`
 
-	Texture string `json:"texture,omitempty"`
+	Texture   string `json:"texture,omitempty"`
+	Surface   string `json:"surface,omitempty"`
+	TensorMap string `json:"tensor_map,omitempty"`
 
 	Bytes    Hex       `json:"bytes,omitempty"`
 	Pointers []Pointer `json:"pointers,omitempty"`

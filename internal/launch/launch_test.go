@@ -59,6 +59,11 @@ func TestErrors(t *testing.T) {
 		{`2.5`, `1e39`, "too large for f32"},
 		{`"x", "offset"`, `"y", "offset"`, `argument 6: there is no buffer "y"`},
 		{`"texture": "t"`, `"texture": "u"`, `there is no texture "u"`},
+		{`"texture": "t"`, `"surface": "t"`, `there is no surface "t"`},
+		{`"texture": "t"`, `"tensor_map": "t"`, `there is no tensor map "t"`},
+		{`"textures"`, `"surfaces": {"s": {"buffer": "x", "channels": 3}}, "textures"`, `surface "s": channels 3 is not one of`},
+		{`"textures"`, `"tensor_maps": {"m": {"buffer": "y"}}, "textures"`, `tensor map "m": there is no buffer "y"`},
+		{`"textures"`, `"link": ["saxpy.ptx"], "textures"`, `"link" must name further files`},
 	} {
 		_, err := Parse("launch.json", []byte(strings.Replace(sample, test.old, test.new, 1)))
 		if !strings.Contains(fmt.Sprint(err), test.want) {
@@ -91,6 +96,8 @@ func FuzzParse(f *testing.F) {
 		`"buffers":{"a":{"dtype":"f64","count":1073741824.0},"b":{"dtype":"u8","count":0,"fill":255,"symbol":"s"}}`,
 		`"buffers":{"a":{"dtype":"u8","count":8,"pointers":[{"at":4,"buffer":"a","offset":-1}]}}`,
 		`"buffers":{"a":{"dtype":"f16","count":4}},"textures":{"t":{"buffer":"a","dims":[2,2],"channels":1,"address":"wrap","read":"element"}}`,
+		`"link":["h"],"buffers":{"a":{"dtype":"u8"}},"surfaces":{"s":{"buffer":"a","reference":"r"}},"launches":[{"kernel":"k","grid":[1],"args":[{"surface":"s"}]}]`,
+		`"buffers":{"a":{"dtype":"f32"}},"tensor_maps":{"m":{"buffer":"a","dims":[4,2],"strides":[16],"box":[4,1],"swizzle":32,"fill":"nan"}}`,
 		`"launches":[{"kernel":"k","grid":[1,2,3],"cluster":[2],"shared":4,"cooperative":true}]`,
 		`"launches":[{"kernel":"k","grid":[1],"args":[{"f32":NaN},{"f64":-Infinity},{"u8":1},{"s64":-1}]}]`,
 		`"buffers":{"a":{"dtype":"u8"}},"launches":[{"kernel":"k","grid":[1],"args":[{"bytes":"00000000","pointers":[{"buffer":"a"}]}]}]`,
@@ -113,7 +120,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, l := range file.Launches {
 			for _, a := range l.Args {
-				if a.Value() == nil && a.Buffer == "" && a.Texture == "" {
+				if a.Value() == nil && a.Buffer+a.Texture+a.Surface+a.TensorMap == "" {
 					t.Fatalf("accepted %+v, which passes nothing", a)
 				}
 			}

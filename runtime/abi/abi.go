@@ -11,11 +11,12 @@
 //   - global and generic memory: Window, Readable, Writable, FillWindow, Symbols, Fence, and the atomics of 16 and 128 bits
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
 //   - loops: Tick, Poll, Yield, SetThread, Frame
-//   - faults: Trap, BadCall, BadBranch
+//   - faults: Trap, BadCall, BadBranch, BadSurface, OutsideSurface, NoChildBuffer, NotCooperative
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
+//   - child launches: SwapLastError, and the methods that start with Child
 //   - matrices that a warp holds: Give, Regroup, Multiply, Take
 //   - mbarriers: the methods that start with MBarrier
-//   - clusters, bulk copies and textures: ClusterSync, and the methods that start with Bulk and Texture
+//   - clusters, bulk copies and textures: ClusterSync, and the methods that start with Bulk, Tensor and Texture
 //   - waiting for other threads: Schedule, or Wait if Kernel.Synchronises is set and Kernel.Loops is not
 //
 // A global access tries a [Window] first, and only a miss does the full look-up:
@@ -44,6 +45,8 @@ type (
 	Relocation = simt.Relocation
 	// Source maps PTX lines to the source that they were compiled from.
 	Source = simt.Source
+	// LinkedFile is one of the sources of a linked module.
+	LinkedFile = simt.LinkedFile
 	// Kernel describes an entry point and its portable version.
 	Kernel = simt.Kernel
 	// ClusterRules is what a kernel declares about its clusters.

@@ -19,7 +19,7 @@ var (
 	ErrReadOnly = fault.ErrReadOnly
 	// ErrUseAfterFree is a use of a buffer that has been freed, or of a module that has been unloaded.
 	ErrUseAfterFree = fault.ErrUseAfterFree
-	// ErrTrap is a trap instruction, or an operand that a GPU traps on, such as a bad function pointer.
+	// ErrTrap is a trap instruction, or an operand that a GPU traps on, such as a bad function pointer or tensor map.
 	ErrTrap = fault.ErrTrap
 	// ErrAssert is a failed assert in device code.
 	ErrAssert = fault.ErrAssert
@@ -29,7 +29,7 @@ var (
 	ErrDeadlock = fault.ErrDeadlock
 	// ErrInvalidLaunch is a bad configuration or argument. The kernel has not run.
 	ErrInvalidLaunch = fault.ErrInvalidLaunch
-	// ErrLimit is a request beyond a limit in [Options].
+	// ErrLimit is a request beyond a limit in [Options], or on child launches.
 	ErrLimit = fault.ErrLimit
 	// ErrInternal is a bug in ptxgo.
 	ErrInternal = fault.ErrInternal
@@ -84,6 +84,11 @@ func newFault(m *simt.Module, kernel string, e *fault.Error) *Fault {
 	}
 	if i := sort.Search(len(m.Sources), func(i int) bool { return m.Sources[i].Line > e.Line }); i > 0 {
 		f.Source = m.Sources[i-1].Place
+	}
+	for _, file := range m.Linked {
+		if e.Line > file.LinesBefore {
+			f.File, f.Line = file.Name, e.Line-file.LinesBefore
+		}
 	}
 	return f
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/sched"
 )
 
-// Launch runs the kernel that has the given name in the PTX, with arguments as for [Any], and returns when it has ended.
+// Launch runs the kernel that has the given name in the PTX, with arguments as for [Any], and returns when it and all that it launches have ended.
 //
 // The error is a *[Fault] if the launch is invalid or the kernel faults. If ctx ends first, so does the kernel,
 // and the error matches ctx.Err() under errors.Is.
@@ -37,6 +37,9 @@ func (m *Module) Call(ctx context.Context, index int, config Config, args ...Arg
 	if failure == nil && config.Grid.X > 0 {
 		m.device.pool.Run(j, &m.paces[index])
 	}
+	if !j.Family.IsEmpty() {
+		kernel, failure = m.runChildren(j)
+	}
 	outcome := j.Close()
 	m.device.jobs.Put(j)
 
@@ -61,15 +64,20 @@ func (m *Module) prepare(j *sched.Job, config *Config, args []Arg) *fault.Error 
 	if m.unloaded.Load() {
 		return fault.New(fault.ErrUseAfterFree, "its module has been unloaded")
 	}
-	if err := config.apply(&j.Launch); err != nil {
-		return err
-	}
-	j.Lanes, j.Cooperative, j.Workspace = m.lanesFor(j.Kernel, j.Block), config.Cooperative, 0
-	if err := j.CheckSize(); err != nil {
+	if err := m.shape(j, config); err != nil {
 		return err
 	}
 	if j.Cooperative {
 		j.Workspace = j.Memory.AddWorkspace()
 	}
 	return bind(&j.Launch, args)
+}
+
+// shape gives the job its grid and its version of the kernel.
+func (m *Module) shape(j *sched.Job, config *Config) *fault.Error {
+	if err := config.apply(&j.Launch); err != nil {
+		return err
+	}
+	j.Lanes, j.Cooperative, j.Workspace = m.lanesFor(j.Kernel, j.Block), config.Cooperative, 0
+	return j.CheckSize()
 }

@@ -33,6 +33,7 @@ func (d *Device) Load(description *abi.Module) (*Module, error) {
 		instance: simt.Instance{Module: description, StackSize: d.options.StackSize, PrintfLimit: d.options.PrintfLimit},
 		paces:    make([]sched.Pace, len(description.Kernels)),
 	}
+	m.instance.Admits = m.admits
 	if err := m.makeVariables(); err != nil {
 		m.Unload()
 		return nil, fmt.Errorf("loading %s: %w", description.File, err)

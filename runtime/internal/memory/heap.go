@@ -12,6 +12,9 @@ import (
 // granule is the size and the alignment of the heap's smallest chunk.
 const granule = 16
 
+// heapAlignment is the arena's. Up to that, a chunk is aligned to its size, which an aligned malloc relies on.
+const heapAlignment = 1 << 24
+
 // Heap serves a kernel's malloc and free. It is a buddy allocator (Knowlton, 1965) over one arena,
 // which is made on first use and then kept, so that a window onto a freed block never dangles.
 // A block gets a chunk that is larger than itself, so the byte after it belongs to no other.
@@ -38,7 +41,7 @@ func orderOf(size uint64) int { return bits.Len64(size / granule) }
 func (h *Heap) open() error {
 	h.top = orderOf(2*h.limit - 1) // twice the limit, since a chunk may be half empty
 	size := granule << h.top
-	arena := &Buffer{Origin: Internal}
+	arena := &Buffer{Origin: Internal, Align: heapAlignment}
 	arena.Name, arena.Size, arena.Host = "the heap", uint64(size), Allocate(size, 0)
 	if err := h.space.Add(arena); err != nil {
 		return err

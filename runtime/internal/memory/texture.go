@@ -26,6 +26,9 @@ func (s *Space) RemoveTexture(handle uint64) *fault.Error {
 
 // ExplainTexture returns the fault for a handle that has no texture.
 func (s *Space) ExplainTexture(handle uint64) *fault.Error {
+	if handle == 0 {
+		return fault.New(fault.ErrOutOfBounds, "the texture is null, or a reference that has not been bound")
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, r := range s.freed {

@@ -42,10 +42,15 @@ func (t *Thread) bounds(line int, a memory.Access) memory.Window {
 func (t *Thread) region(line int, a memory.Access) memory.Window {
 	w, ok := t.find(a)
 	if !ok {
-		t.raise(line, t.runner.launch.Memory.Explain(a,
-			t.sharedNear(a.Address), t.localRegion(t.LocalWindow), t.constRegion(t.ConstWindow), t.paramRegion(t.ParamWindow)))
+		t.raise(line, t.explain(a))
 	}
 	return w
+}
+
+// explain returns the fault for an access that is in no region.
+func (t *Thread) explain(a memory.Access) *fault.Error {
+	return t.runner.launch.Memory.Explain(a,
+		t.sharedNear(a.Address), t.localRegion(t.LocalWindow), t.constRegion(t.ConstWindow), t.paramRegion(t.ParamWindow))
 }
 
 func (t *Thread) find(a memory.Access) (memory.Window, bool) {
@@ -159,10 +164,14 @@ func region(name string, base uint64, size uint32, host unsafe.Pointer, readOnly
 // Where it can, it works on the whole word, so that it is atomic against operations on packed pairs too.
 func (t *Thread) AtomicCompareSwap16(line int, addr uint64, want, value uint32) uint32 {
 	w := t.bounds(line, memory.Access{Address: addr, Size: 2, Write: true})
+	return compareSwap16(&w, addr, uint16(want), uint16(value))
+}
+
+func compareSwap16(w *memory.Window, addr uint64, want, value uint16) uint32 {
 	if word := addr &^ 3; w.Holds(word, 4) {
-		return uint32(atomics.CompareSwapHalf(w.At(word), 8*uint(addr-word), uint16(want), uint16(value)))
+		return uint32(atomics.CompareSwapHalf(w.At(word), 8*uint(addr-word), want, value))
 	}
-	return uint32(atomics.LockedCompareSwap(w.At(addr), uint16(want), uint16(value)))
+	return uint32(atomics.LockedCompareSwap(w.At(addr), want, value))
 }
 
 // AtomicExchange128 is a checked exchange of the 128 bits at a global or generic address. It returns what was there.

@@ -54,6 +54,8 @@ type Instance struct {
 
 	StackSize   int // bytes of local memory for the calls and allocas of one thread
 	PrintfLimit int // bytes from one launch
+
+	Admits func(*Child) bool // reports whether a launch has a valid shape
 }
 
 // Launch is what the blocks of one grid share. Its fields are set before any block runs. It is reused after Close.
@@ -68,6 +70,7 @@ type Launch struct {
 	Workspace       uint64          // the address of a cooperative launch's scratch, or 0
 	Done            <-chan struct{} // closed when the launch is cancelled
 	Memory          memory.View
+	Family          Family
 
 	params []byte
 	lease  atomic.Pointer[memory.Lease] // nil until a thread calls malloc

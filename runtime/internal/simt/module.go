@@ -18,7 +18,14 @@ type Module struct {
 	ConstSize   int    // bytes of constant memory
 	Variables   []Variable
 	Kernels     []Kernel
-	Sources     []Source // in rising order of Line
+	Sources     []Source     // in rising order of Line
+	Linked      []LinkedFile // in rising order of LinesBefore
+}
+
+// LinkedFile is a PTX source that was linked with Module.File. Its lines are numbered on from those before it.
+type LinkedFile struct {
+	Name        string
+	LinesBefore int
 }
 
 // Variable is a module variable.
@@ -29,6 +36,7 @@ type Variable struct {
 	Size, Align int64
 	Init        []Chunk // other bytes start as zero
 	Relocations []Relocation
+	Reference   string // "texture" or "surface", if it holds the handle that such a reference is bound to
 }
 
 // Chunk is part of a variable's first contents.
@@ -57,6 +65,7 @@ type Kernel struct {
 	Name      string
 	Params    []Param
 	ParamSize int
+	Address   uint64 // by which a kernel launches it, or 0
 
 	SharedSize    int    // static bytes; dynamic shared memory starts here
 	LocalSize     int    // bytes of local memory that the kernel's own function uses
