@@ -152,7 +152,7 @@ func TestTensorMapFaults(t *testing.T) {
 		"it has 2 dimensions, but the instruction has 3": {kind: ptx.ErrTrap, rank: 3},
 		"f32, which a reduction cannot inc":              {kind: ptx.ErrTrap, rank: 2, operation: incBox},
 		"a box of one row":                               {kind: ptx.ErrTrap},
-		"a row of the tensor":                            {kind: ptx.ErrOutOfBounds, rank: 2, row: 1},
+		"rows of the tensor":                             {kind: ptx.ErrOutOfBounds, rank: 2, row: 1},
 		"not at a multiple of 128":                       {kind: ptx.ErrMisaligned, rank: 2, shared: 16},
 		"the box of a tensor map: 32-byte load":          {kind: ptx.ErrOutOfBounds, rank: 2, shared: 128},
 		"a tensor map: 128-byte load":                    {kind: ptx.ErrOutOfBounds, rank: 2, at: 64},
@@ -190,4 +190,24 @@ func FuzzTensorMap(f *testing.F) {
 			t.Errorf("got error %v, and round the buffer %v", err, memory)
 		}
 	})
+}
+
+// BenchmarkTensorLoad copies a swizzled box of 64 rows of 128 bytes, beside one bulk copy of as many.
+func BenchmarkTensorLoad(b *testing.B) {
+	const size = 8192
+	d := ptx.NewDevice(ptx.Options{})
+	m := mapOf(b, d, make([]ptx.Float16, 512*64), ptx.TensorMapOptions{Dims: []int{512, 64}, Box: []int{64, 64}, Swizzle: 128})
+	for name, load := range map[string]func(t *abi.Thread, m uint64){
+		"box":  func(t *abi.Thread, m uint64) { t.TensorLoad(line, t.SharedWindow, m, 2, 64, 0, 0, 0, 0) },
+		"bulk": func(t *abi.Thread, _ uint64) { t.BulkCopy(line, t.SharedWindow, t.SharedWindow+size, size) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(size)
+			check(b, withMap(b, d, m, make([]byte, 2*size), func(t *abi.Thread, m uint64) {
+				for b.Loop() {
+					load(t, m)
+				}
+			}))
+		})
+	}
 }

@@ -17,32 +17,38 @@ import (
 
 // TensorLoad copies a box to shared memory, and returns how many bytes that was.
 func (t *Thread) TensorLoad(line int, shared, tensorMap uint64, rank, c0, c1, c2, c3, c4 uint32) uint32 {
-	m, place := t.tensorBox(line, tensorMap, rank, c0, c1, c2, c3, c4)
-	held, spanned := m.Extent(&place)
-	tile, tensor := tensormap.Tile{Map: &m, Address: shared, Bytes: t.tileAt(line, shared, spanned, true)}, memory.Window{}
-	for row := range m.Rows(&place) {
-		tile.Put(row, t.tensorRow(line, row, false, &tensor))
+	var tile tensormap.Tile
+	place := t.readMap(line, &tile.Map, tensorMap, rank, c0, c1, c2, c3, c4)
+	held, spanned := tile.Extent(&place)
+	tile.Open(shared, t.tileAt(line, shared, spanned, true))
+	for run := range tile.Runs(&place) {
+		span, _ := t.tensorSpan(line, run, false)
+		tile.Put(run, span)
 	}
 	return uint32(held)
 }
 
 // TensorStore copies a box from shared memory, or reduces it into the tensor. The operation is a [tensormap.Operation].
 func (t *Thread) TensorStore(line int, shared, tensorMap uint64, operation, rank, c0, c1, c2, c3, c4 uint32) {
-	m, place := t.tensorBox(line, tensorMap, rank, c0, c1, c2, c3, c4)
-	_, spanned := m.Extent(&place)
-	tile, tensor := tensormap.Tile{Map: &m, Address: shared, Bytes: t.tileAt(line, shared, spanned, false)}, memory.Window{}
+	var tile tensormap.Tile
+	place := t.readMap(line, &tile.Map, tensorMap, rank, c0, c1, c2, c3, c4)
+	_, spanned := tile.Extent(&place)
+	tile.Open(shared, t.tileAt(line, shared, spanned, false))
 	var combine tensormap.Combiner
 	if op := tensormap.Operation(operation); op != tensormap.Copy {
 		var err error
-		if combine, err = m.Element.Combiner(op); err != nil {
+		if combine, err = tile.Element.Combiner(op); err != nil {
 			t.badTensorMap(line, tensorMap, err)
 		}
 	}
-	for row := range m.Rows(&place) {
-		if to := t.tensorRow(line, row, true, &tensor); combine == nil {
-			copy(to, tile.Get(row))
-		} else {
-			reduceRow(&tensor, row.Address, tile.Get(row), m.Element.Size(), combine)
+	for run := range tile.Runs(&place) {
+		span, w := t.tensorSpan(line, run, true)
+		for i := uint64(0); i < run.Count && span != nil; i++ {
+			if combine == nil {
+				copy(span[i*run.Stride:], tile.Get(run, i))
+			} else {
+				reduceRow(&w, run.Address+i*run.Stride, tile.Get(run, i), tile.Element.Size(), combine)
+			}
 		}
 	}
 }
@@ -56,10 +62,10 @@ func (t *Thread) TensorMapReplace(line int, tensorMap uint64, field, axis uint32
 	*at = *m.Bytes()
 }
 
-// tensorBox returns a checked copy of a map, which no other thread can change.
-func (t *Thread) tensorBox(line int, addr uint64, rank, c0, c1, c2, c3, c4 uint32) (m tensormap.Map, place tensormap.Place) {
+// readMap makes m a checked copy of a map, which no other thread can change, and returns the place of the box.
+func (t *Thread) readMap(line int, m *tensormap.Map, addr uint64, rank, c0, c1, c2, c3, c4 uint32) tensormap.Place {
 	*m.Bytes() = *t.tensorMapAt(line, addr, false)
-	place = tensormap.Place{Corner: [...]int32{int32(c0), int32(c1), int32(c2), int32(c3), int32(c4)}, Gathers: rank == 0}
+	place := tensormap.Place{Corner: [...]int32{int32(c0), int32(c1), int32(c2), int32(c3), int32(c4)}, Gathers: rank == 0}
 	switch err := m.Check(); {
 	case err != nil:
 		t.badTensorMap(line, addr, err)
@@ -68,7 +74,7 @@ func (t *Thread) tensorBox(line int, addr uint64, rank, c0, c1, c2, c3, c4 uint3
 	case !place.Gathers && rank != uint32(m.LastAxis)+1:
 		t.badTensorMap(line, addr, fmt.Errorf("it has %d dimensions, but the instruction has %d", m.LastAxis+1, rank))
 	}
-	return m, place
+	return place
 }
 
 func (t *Thread) badTensorMap(line int, addr uint64, cause error) {
@@ -88,15 +94,13 @@ func (t *Thread) tileAt(line int, addr, size uint64, write bool) []byte {
 	return unsafe.Slice((*byte)(w.At(addr)), size)
 }
 
-// tensorRow returns the part of a row that is in the tensor. It keeps the region that it finds in w, for the next row.
-func (t *Thread) tensorRow(line int, row tensormap.Row, write bool, w *memory.Window) []byte {
-	if row.Size == 0 {
-		return nil
+// tensorSpan returns the bytes of the tensor that some rows cover, if any, and the region that they are in.
+func (t *Thread) tensorSpan(line int, run tensormap.Run, write bool) ([]byte, memory.Window) {
+	if run.Size == 0 {
+		return nil, memory.Window{}
 	}
-	if !w.Holds(row.Address, row.Size) {
-		*w = t.regionOf(line, "a row of the tensor that a tensor map describes", memory.Access{Address: row.Address, Size: row.Size, Write: write}, 1)
-	}
-	return unsafe.Slice((*byte)(w.At(row.Address)), row.Size)
+	w := t.regionOf(line, "rows of the tensor that a tensor map describes", memory.Access{Address: run.Address, Size: run.Span(), Write: write}, 1)
+	return unsafe.Slice((*byte)(w.At(run.Address)), run.Span()), w
 }
 
 // regionOf returns the region that a is in. Its faults say what the access was for.

@@ -3,6 +3,7 @@ package tensormap
 import (
 	"encoding/binary"
 	"iter"
+	"unsafe"
 )
 
 // The methods in this file need a map that has passed Check.
@@ -17,12 +18,15 @@ type Place struct {
 	Gathers bool
 }
 
-// Row is one row of a box. What of it is in the tensor is Size bytes at Address, and starts Skip bytes into the row.
-type Row struct {
-	Index      uint64
-	Address    uint64
-	Skip, Size uint64
+// Run is rows of a box that lie a fixed stride apart. Of each, Size bytes are in the tensor, from Skip bytes into the row on.
+type Run struct {
+	First, Count    uint64 // rows of the box
+	Address, Stride uint64 // of the parts that are in the tensor
+	Skip, Size      uint64
 }
+
+// Span returns the bytes from the first that r has in the tensor to the last.
+func (r *Run) Span() uint64 { return (r.Count-1)*r.Stride + r.Size }
 
 func (m *Map) rowSize() uint64 { return uint64(m.Box[0]) * m.Element.Size() }
 
@@ -51,75 +55,116 @@ func (m *Map) Extent(p *Place) (held, spanned uint64) {
 	return rows * m.rowSize(), rows * m.pitch()
 }
 
-// Rows yields the rows of the box at p, in the order that they have in shared memory.
-func (m *Map) Rows(p *Place) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		size, left := m.Element.Size(), int64(p.Corner[0])
-		first, end := max(left, 0), min(left+int64(m.Box[0]), int64(m.Dims[0]))
-		var inside Row
-		if first < end {
-			inside = Row{Address: m.Address + uint64(first)*size, Skip: uint64(first-left) * size, Size: uint64(end-first) * size}
+// Runs yields all the rows of the box at p.
+func (m *Map) Runs(p *Place) iter.Seq[Run] {
+	return func(yield func(Run) bool) {
+		planes, rows := uint64(1), uint64(1)
+		for axis := uint8(2); axis <= m.LastAxis; axis++ {
+			planes *= m.taken(axis)
 		}
-		var within [MaxRank]uint64
-		for index, more := uint64(0), true; more; index++ {
-			row := inside
-			for axis := range m.LastAxis {
-				at := uint64(int64(p.Corner[axis+1])) + within[axis+1]
-				if p.Gathers {
-					at = uint64(int64(p.Corner[1+index]))
-				}
-				if row.Address += at * m.Strides[axis]; at >= m.Dims[axis+1] {
-					row.Size = 0
+		if m.LastAxis > 0 {
+			rows = m.taken(1)
+		}
+		if p.Gathers {
+			planes = MaxRank - 1
+		}
+		for plane := range planes {
+			run := m.plane(p, plane)
+			before, after := Run{First: plane * rows, Count: run.First}, Run{First: plane*rows + run.First + run.Count, Count: rows - run.First - run.Count}
+			run.First += before.First
+			for _, r := range [...]Run{before, run, after} {
+				if r.Count > 0 && !yield(r) {
+					return
 				}
 			}
-			row.Index = index
-			more = yield(row) && (m.advance(&within) || p.Gathers && index+2 < MaxRank)
 		}
 	}
 }
 
-// advance moves to the next row of the box, and reports whether there is one.
-func (m *Map) advance(within *[MaxRank]uint64) bool {
-	for axis := uint8(1); axis <= m.LastAxis; axis++ {
-		if within[axis] += m.step(axis); within[axis] < uint64(m.Box[axis]) {
-			return true
-		}
-		within[axis] = 0
+// plane returns those rows of one two-dimensional slice of the box that are in the tensor, numbered within the slice.
+func (m *Map) plane(p *Place, index uint64) Run {
+	size, corner := m.Element.Size(), p.Corner
+	skipped, taken, at := m.clip(0, corner[0], uint64(m.Box[0]), 1)
+	run := Run{Count: 1, Address: m.Address + at*size, Skip: skipped * size, Size: taken * size}
+	if p.Gathers {
+		corner[1] = corner[1+index]
 	}
-	return false
+	if m.LastAxis > 0 {
+		run.First, run.Count, at = m.clip(1, corner[1], m.taken(1), m.step(1))
+		run.Address, run.Stride = run.Address+at*m.Strides[0], m.step(1)*m.Strides[0]
+	}
+	for axis := uint8(2); axis <= m.LastAxis; axis++ {
+		at, index = uint64(corner[axis])+index%m.taken(axis)*m.step(axis), index/m.taken(axis)
+		if run.Address += at * m.Strides[axis-1]; at >= m.Dims[axis] {
+			return Run{}
+		}
+	}
+	if run.Size == 0 {
+		return Run{}
+	}
+	return run
+}
+
+// clip takes n places a step apart on an axis. It returns how many come before the tensor, how many are in it, and the first of those.
+func (m *Map) clip(axis uint8, start int32, n, step uint64) (before, inside, first uint64) {
+	below := func(limit int64) uint64 { return min((uint64(max(limit-int64(start), 0))+step-1)/step, n) }
+	before = below(0)
+	return before, below(int64(m.Dims[axis])) - before, uint64(start) + before*step
 }
 
 // Tile is a box in shared memory.
 type Tile struct {
-	*Map
-	Address uint64 // whose low bits choose the swizzle's pattern
-	Bytes   []byte
+	Map
+	address uint64 // whose low bits choose the swizzle's pattern
+	bytes   []byte
+
+	rowSize, pitch uint64
+	atom           uint64 // bytes, or 0 if there is no swizzle
 
 	spare [maxBox * 8]byte // a row of the widest elements
 }
 
-// row returns a row of the tile, and what to XOR an offset into it with. A swizzle moves atoms only within a row.
-func (t *Tile) row(index uint64) (row []byte, flip uint64) {
-	pitch := t.pitch()
+// Open makes t the box of its map at a shared address, whose memory is bytes.
+func (t *Tile) Open(address uint64, bytes []byte) {
+	t.address, t.bytes, t.rowSize, t.pitch, t.atom = address, bytes, t.Map.rowSize(), t.Map.pitch(), 0
 	if t.Swizzle != 0 {
-		flip = (t.Address + index*pitch) / SharedAlignment * atomSizes[t.Atom] & (pitch - 1)
+		t.atom = atomSizes[t.Atom]
 	}
-	return t.Bytes[index*pitch:][:pitch], flip
 }
 
-// Put sets a row of the tile, given the part of it that is in the tensor.
-func (t *Tile) Put(r Row, inside []byte) {
-	whole := inside
-	if r.Size < t.rowSize() || t.Element >= TF32 {
-		whole = t.completed(r, inside)
+// row returns a row of the tile, and what to XOR an offset into it with. A swizzle moves atoms only within a row.
+func (t *Tile) row(index uint64) (row []byte, flip uint64) {
+	start := index * t.pitch
+	return t.bytes[start:][:t.pitch], (t.address + start) / SharedAlignment * t.atom & (t.pitch - 1)
+}
+
+// units views a row as what a swizzle moves.
+func units(row []byte) [][unit]byte {
+	return unsafe.Slice((*[unit]byte)(unsafe.Pointer(unsafe.SliceData(row))), len(row)/unit)
+}
+
+// Put sets rows of the tile, given the span of the tensor that they cover.
+func (t *Tile) Put(r Run, span []byte) {
+	isPlain := r.Size == t.rowSize && t.Element < TF32
+	for i := range r.Count {
+		whole := span[i*r.Stride:][:r.Size]
+		if !isPlain {
+			whole = t.completed(r.Skip, whole)
+		}
+		row, flip := t.row(r.First + i)
+		moveRow(row, whole, flip, 0)
 	}
-	row, flip := t.row(r.Index)
-	if flip == 0 {
-		copy(row, whole)
+}
+
+// moveRow copies the bytes that both rows have, with each offset XORed as given.
+func moveRow(to, from []byte, flipTo, flipFrom uint64) {
+	if flipTo|flipFrom == 0 {
+		copy(to, from)
 		return
 	}
-	for at := uint64(0); at < uint64(len(whole)); at += unit {
-		*(*[unit]byte)(row[at^flip:]) = [unit]byte(whole[at:])
+	target, source := units(to), units(from)
+	for i := range uint64(min(len(target), len(source))) {
+		target[i^flipTo/unit] = source[i^flipFrom/unit]
 	}
 }
 
@@ -127,13 +172,13 @@ func (t *Tile) Put(r Row, inside []byte) {
 const outOfBounds = 0x7FF7
 
 // completed returns a whole row, with its fill, and rounded if its type calls for that.
-func (t *Tile) completed(r Row, inside []byte) []byte {
-	whole := t.spare[:t.rowSize()]
+func (t *Tile) completed(skip uint64, inside []byte) []byte {
+	whole := t.spare[:t.rowSize]
 	clear(whole)
 	for at := 0; t.FillNaN != 0 && at < len(whole); at += 2 {
 		binary.LittleEndian.PutUint16(whole[at:], outOfBounds)
 	}
-	part := whole[r.Skip:][:r.Size]
+	part := whole[skip:][:len(inside)]
 	copy(part, inside)
 	for at := 0; t.Element >= TF32 && at < len(part); at += 4 {
 		binary.LittleEndian.PutUint32(part[at:], roundFraction(binary.LittleEndian.Uint32(part[at:]), 13))
@@ -141,14 +186,12 @@ func (t *Tile) completed(r Row, inside []byte) []byte {
 	return whole
 }
 
-// Get returns the part of a row of the tile that is in the tensor. It is valid until the next call.
-func (t *Tile) Get(r Row) []byte {
-	row, flip := t.row(r.Index)
-	if flip == 0 {
-		return row[r.Skip:][:r.Size]
+// Get returns the part that is in the tensor of row i of a run. It is valid until the next call.
+func (t *Tile) Get(r Run, i uint64) []byte {
+	row, flip := t.row(r.First + i)
+	if flip != 0 {
+		moveRow(t.spare[:], row, 0, flip)
+		row = t.spare[:]
 	}
-	for at := uint64(0); at < uint64(len(row)); at += unit {
-		*(*[unit]byte)(t.spare[at:]) = [unit]byte(row[at^flip:])
-	}
-	return t.spare[r.Skip:][:r.Size]
+	return row[r.Skip:][:r.Size]
 }

@@ -1,7 +1,7 @@
 // Package tensormap describes tiled tensor maps, and the boxes that cp.async.bulk.tensor moves through them.
 //
 // A map is plain data that a kernel can forge. So [Map.Check] bounds only the work that a copy does,
-// and each row of it is checked like any other access.
+// and its rows are checked like any other access.
 package tensormap
 
 import (
