@@ -73,7 +73,7 @@ func FuzzCompile(f *testing.F) {
 func techniques(f *ssa.Func) string {
 	vectors, gathers := 0, 0
 	for v := range f.Values {
-		if v.Op == ssa.OpPeek && v.Type.IsVector() && !v.Block.Cold {
+		if v.Op == ssa.OpHostLoad && v.Type.IsVector() && !v.Block.Cold {
 			vectors++
 		} else if v.Op == ssa.OpPack && !v.Block.Cold {
 			gathers++

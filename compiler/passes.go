@@ -6,6 +6,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
@@ -87,7 +88,7 @@ func (c *compilation) run() {
 	parallel.Each(kernels, c.optimise)
 
 	c.module.Planned = calleesOf(calls.kernels)
-	module := &plan.Module{Module: c.module, Limit: c.Plan}
+	module := &plan.Module{Module: c.module, Limit: c.Plan, Units: target.All}
 	module.Callees(!c.NoOptimise)
 	c.inspect("guard", c.module.Planned)
 	parallel.Each(kernels, func(u unit) {

@@ -56,9 +56,9 @@ func Observes(v *ssa.Value) bool {
 	case ssa.OpAtomic:
 		return true
 	case ssa.OpLoad:
-		return v.Access().Ordered && v.Access().Space != ssa.Local
+		return v.Access().IsOrdered() && v.Access().Space != ssa.Local
 	case ssa.OpIntrinsic:
-		return v.Aux.(*ssa.Intrinsic).Ordered
+		return v.Aux.(*ssa.Intrinsic).Observes
 	}
 	return false
 }
@@ -66,5 +66,5 @@ func Observes(v *ssa.Value) bool {
 // IsLockstep reports whether v may be a volatile access to shared memory, which orders a converged warp.
 func IsLockstep(v *ssa.Value) bool {
 	access := v.Access()
-	return access != nil && v.Op != ssa.OpAtomic && access.Ordered && (access.Space == ssa.Shared || access.Space == ssa.Generic)
+	return access != nil && access.Order == ssa.Volatile && (access.Space == ssa.Shared || access.Space == ssa.Generic)
 }

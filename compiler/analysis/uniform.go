@@ -50,9 +50,9 @@ func ThreadDependence(f *ssa.Func, loops *Loops, races func(*ssa.Value) bool) *I
 		case ssa.OpSpecial:
 			return ssa.Special(v.Int).PerThread()
 		case ssa.OpLoad:
-			return v.Access().Ordered || isPrivate(f, v.Access().Space) || races(v)
+			return v.Access().IsOrdered() || isPrivate(f, v.Access().Space) || races(v)
 		}
-		return v.Op.Has(ssa.Stays) && v.Op != ssa.OpLocate
+		return v.Op.Has(ssa.SideEffect) && v.Op != ssa.OpLocate
 	})
 	return in
 }

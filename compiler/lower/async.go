@@ -131,7 +131,7 @@ func arriveAfterCopies(in *instr) {
 }
 
 func testPhase(method string) expansion {
-	test := &ssa.Intrinsic{Method: method, Results: []ssa.Type{ssa.Pred}, Ordered: true}
+	test := &ssa.Intrinsic{Method: method, Results: []ssa.Type{ssa.Pred}, Observes: true}
 	return func(in *instr) {
 		in.sourceOr(3, 0) // it never waits, so it keeps any time limit
 		in.set(0, in.intrinsic(test, in.mbarrier(1), in.source(2))[0])

@@ -59,7 +59,7 @@ func (in *instr) update(i int) (old []value) {
 		return in.intrinsic(exchange128, in.generic(at), operands[0], operands[1])
 	}
 	if len(operands) > 1 { // Only a load can check the vector as a whole, which must be aligned to its full size.
-		in.load(&ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: len(operands), Ordered: true}, at.address)
+		in.load(&ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: len(operands), Ordering: in.relaxed()}, at.address)
 	}
 	for n, operand := range operands {
 		old = append(old, in.updateElement(location{at.space, at.address.plus(int64(n * in.typ.size()))}, operand))
@@ -67,11 +67,16 @@ func (in *instr) update(i int) (old []value) {
 	return old
 }
 
+// relaxed is the ordering of a load that only prepares an atomic.
+func (in *instr) relaxed() ssa.Ordering {
+	return ssa.Ordering{Order: ssa.Relaxed, Scope: in.ordering(ssa.Relaxed).Scope}
+}
+
 func (in *instr) updateElement(at location, operand value) value {
 	if in.typ.element().bits > 16 {
 		return in.atomicAt(at, in.atomicOp(), operand)
 	}
-	seen := newTemporary(in.load(&ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: 1, Ordered: true}, at.address)[0])
+	seen := newTemporary(in.load(&ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: 1, Ordering: in.relaxed()}, at.address)[0])
 	in.repeat(func() value {
 		old := seen.get()
 		seen.set(in.atomicAt(at, ssa.AtomicCompareSwap, old, in.combineHalves(old, operand)))
@@ -92,12 +97,11 @@ func (in *instr) combineHalves(x, y value) value {
 }
 
 func (in *instr) atomicAt(at location, op ssa.AtomicOp, operands ...value) value {
-	access := &ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: 1, Atomic: op, Ordered: true}
-	access.Releases = in.has("release", "acq_rel") && !at.space.IsWindowed()
+	access := &ssa.Access{Space: at.space, Elem: in.typ.elem(), Count: 1, Atomic: op, Ordering: in.ordering(ssa.Relaxed)}
 	return in.wrap(in.build.Emit(ssa.OpAtomic, access.Elem.Type(), 0, access, unwrap(append([]value{at.address}, operands...))...))
 }
 
-var compareSwap128 = &ssa.Intrinsic{Method: "AtomicCompareSwap128", Results: []ssa.Type{ssa.I64, ssa.I64}, Ordered: true}
+var compareSwap128 = &ssa.Intrinsic{Method: "AtomicCompareSwap128", Results: []ssa.Type{ssa.I64, ssa.I64}, Observes: true}
 
 func compareAndSwap(in *instr) {
 	in.checkPolicy(4)

@@ -165,9 +165,11 @@ func synchroniseGrid(in *instr, args []value) value {
 		blocks := in.special(ssa.NctaidX).mul(in.special(ssa.NctaidY)).mul(in.special(ssa.NctaidZ))
 		isFirst := in.special(ssa.CtaidX).or(in.special(ssa.CtaidY)).or(in.special(ssa.CtaidZ)).is(0)
 		share, at := isFirst.choose(in.word(flip+1).sub(blocks), in.word(1)), args[0].plus(arrivals)
-		add, read := &ssa.Access{Space: ssa.Global, Elem: ssa.ElemI32, Count: 1, Ordered: true, Atomic: ssa.AtomicAdd}, &ssa.Access{Space: ssa.Global, Elem: ssa.ElemI32, Count: 1, Ordered: true}
+		read := &ssa.Access{Space: ssa.Global, Elem: ssa.ElemI32, Count: 1, Ordering: in.relaxed()}
+		add := *read
+		add.Atomic = ssa.AtomicAdd
 		fence(in)
-		old := in.wrap(in.build.Emit(ssa.OpAtomic, word, 0, add, at.Value, share.Value))
+		old := in.wrap(in.build.Emit(ssa.OpAtomic, word, 0, &add, at.Value, share.Value))
 		in.repeat(func() value { return in.load(read, at)[0].xor(old).hasSign() })
 		fence(in)
 	})

@@ -49,7 +49,7 @@ func (in *instr) access(space ssa.Space) *ssa.Access {
 		Space:    space,
 		Elem:     in.typ.elem(),
 		Count:    either(in.typ == b128, 2, n),
-		Ordered:  in.has("volatile", "relaxed", "acquire", "release", "cv") && space != ssa.Local,
+		Ordering: either(space == ssa.Local, ssa.Ordering{}, in.ordering(ssa.Weak)),
 		ReadOnly: in.has("nc"),
 	}
 }
@@ -69,8 +69,8 @@ func (b *body) load(access *ssa.Access, address value) []value {
 }
 
 var (
-	load128     = &ssa.Intrinsic{Method: "AtomicLoad128", Results: []ssa.Type{ssa.I64, ssa.I64}, Ordered: true}
-	exchange128 = &ssa.Intrinsic{Method: "AtomicExchange128", Results: []ssa.Type{ssa.I64, ssa.I64}, Ordered: true}
+	load128     = &ssa.Intrinsic{Method: "AtomicLoad128", Results: []ssa.Type{ssa.I64, ssa.I64}, Observes: true}
+	exchange128 = &ssa.Intrinsic{Method: "AtomicExchange128", Results: []ssa.Type{ssa.I64, ssa.I64}, Observes: true}
 )
 
 func load(in *instr) {
@@ -111,7 +111,7 @@ func (in *instr) loadFrom(operand syntax.Expr) (values []value) {
 // accesses, or with those that go past the multiprocessor's own cache.
 func (in *instr) movesWhole(access *ssa.Access) bool {
 	isVector := access.Count > 1 && access.Size() <= b128.size() && !access.Space.IsWindowed()
-	if access.Ordered {
+	if access.IsOrdered() {
 		return in.typ == b128 || isVector
 	}
 	return isVector && in.has("cg", "wt") && !access.ReadOnly
@@ -120,7 +120,7 @@ func (in *instr) movesWhole(access *ssa.Access) bool {
 // needsLock reports whether an access that moves whole is left to the runtime, which keeps it atomic against atom.b128.
 // A generic volatile vector stays an access, since it may be in shared memory, where it orders the warp.
 func (in *instr) needsLock(access *ssa.Access) bool {
-	return access.Ordered && access.Size() == b128.size() && (in.typ == b128 || access.Space != ssa.Generic || !in.has("volatile"))
+	return access.IsOrdered() && access.Size() == b128.size() && (in.typ == b128 || access.Space != ssa.Generic || !in.has("volatile"))
 }
 
 // asRow returns an access to the same 16 bytes as four words that move at once.
@@ -210,7 +210,35 @@ func (in *instr) parameterAccess(x syntax.Expr) (p *parameter, spans []piece) {
 	return p, spans
 }
 
-func fence(in *instr) { in.emit(ssa.OpFence, ssa.Void, 0) }
+var (
+	orders = map[string]ssa.Order{
+		"volatile": ssa.Volatile, "cv": ssa.Relaxed, "relaxed": ssa.Relaxed,
+		"acquire": ssa.Acquire, "release": ssa.Release, "acq_rel": ssa.AcquireRelease, "sc": ssa.Sequential,
+	}
+	scopes = map[string]ssa.Scope{
+		"cta": ssa.BlockScope, "cluster": ssa.ClusterScope, "gpu": ssa.DeviceScope, "gl": ssa.DeviceScope,
+		"sys": ssa.SystemScope, "volatile": ssa.SystemScope, "cv": ssa.SystemScope,
+	}
+)
+
+// ordering returns the order and the scope that the modifiers give. The scope is the device unless they say otherwise.
+func (in *instr) ordering(usual ssa.Order) ssa.Ordering {
+	order, hasOrder := chosen(in, orders)
+	if order = either(hasOrder, order, usual); order == ssa.Weak {
+		return ssa.Ordering{}
+	}
+	scope, hasScope := chosen(in, scopes)
+	return ssa.Ordering{Order: order, Scope: either(hasScope, scope, ssa.DeviceScope)}
+}
+
+// fence is also nanosleep, round which a thread must look at memory again.
+func fence(in *instr) {
+	ordering := ssa.Ordering{Order: ssa.Relaxed}
+	if opcode := in.node.Opcode; opcode != "nanosleep" {
+		ordering = in.ordering(either(opcode == "membar", ssa.Sequential, ssa.AcquireRelease))
+	}
+	in.build.Emit(ssa.OpFence, ssa.Void, 0, ordering)
+}
 
 // createPolicy makes the one policy that there is: no access looks at it.
 func createPolicy(in *instr) {

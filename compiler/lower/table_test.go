@@ -100,7 +100,7 @@ func (s speed) String() string { return [...]string{"lanes", "call out", "thread
 func speedOf(v *ssa.Value) speed {
 	intrinsic, isIntrinsic := v.Aux.(*ssa.Intrinsic)
 	switch {
-	case isIntrinsic && (intrinsic.Syncs != 0 || intrinsic.Private):
+	case isIntrinsic && intrinsic.Private:
 		return onThreads
 	case isIntrinsic, !ssa.InLanes(v.Op, v.Rounding()):
 		return callOut

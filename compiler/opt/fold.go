@@ -71,7 +71,7 @@ func (fo *folder) place(v *ssa.Value) *ssa.Value {
 	if w := fo.simplify(v); w != nil {
 		return w
 	}
-	if k := fo.facts.learn(v); k.must == k.may && !v.Op.Has(ssa.Stays) {
+	if k := fo.facts.learn(v); k.must == k.may && !v.Op.Has(ssa.SideEffect) {
 		return fo.f.Const(v.Type, k.must)
 	}
 	return fo.root.Block.Append(v)

@@ -9,7 +9,7 @@ import (
 // nonArithmetic simplifies the operations that move lanes about, and the operands of accesses.
 func (fo *folder) nonArithmetic(v *ssa.Value) *ssa.Value {
 	switch v.Op {
-	case ssa.OpPeek, ssa.OpPeekMasked, ssa.OpPoke, ssa.OpPokeMasked, ssa.OpHostAtomic:
+	case ssa.OpHostLoad, ssa.OpHostLoadMasked, ssa.OpHostStore, ssa.OpHostStoreMasked, ssa.OpHostAtomic:
 		fo.displace(v)
 	case ssa.OpSplat, ssa.OpPack:
 		return fo.pack(v)
@@ -19,7 +19,7 @@ func (fo *folder) nonArithmetic(v *ssa.Value) *ssa.Value {
 		return fo.half(v, v.Args[0])
 	case ssa.OpConcat:
 		return fo.concat(v, v.Args[0], v.Args[1])
-	case ssa.OpPermute, ssa.OpMix:
+	case ssa.OpPermute, ssa.OpShuffleVector:
 		return fo.rearrange(v, v.Args[0], v.Args[1])
 	case ssa.OpMaskBits:
 		return fo.maskBits(v.Args[0])
@@ -81,12 +81,12 @@ func (fo *folder) concat(v, low, high *ssa.Value) *ssa.Value {
 	return nil
 }
 
-// rearrange simplifies an OpPermute or an OpMix.
+// rearrange simplifies an OpPermute or an OpShuffleVector.
 func (fo *folder) rearrange(v, x, y *ssa.Value) *ssa.Value {
 	n := x.Type.Lanes()
 	sources, source := v.Args[:1], func(i int) int { return int(laneOf(y, i)) % n }
 	switch {
-	case v.Op == ssa.OpMix:
+	case v.Op == ssa.OpShuffleVector:
 		sources, source = v.Args, func(i int) int { return int(v.Aux.(*ssa.Pattern).Lanes[i]) }
 	case x.Op == ssa.OpSplat:
 		return x

@@ -40,7 +40,7 @@ type sighting struct {
 
 func (view *memoryView) visit(build *ssa.Builder, v *ssa.Value) {
 	access := v.Access()
-	if access == nil || access.Ordered || v.Op == ssa.OpAtomic {
+	if access == nil || access.IsOrdered() || v.Op == ssa.OpAtomic {
 		if access != nil || v.Has(ssa.Writes) {
 			*view = slices.DeleteFunc(*view, sighting.mayChange)
 		}

@@ -73,7 +73,7 @@ func knowledgeOf(f *ssa.Func) knowledge {
 }
 
 func (ks knowledge) seen(v *ssa.Value) bool {
-	return v.Block == nil && v.Op.Has(ssa.Floats) || v.ID < len(ks) && ks[v.ID].signs > 0
+	return v.Block == nil && v.Op.Has(ssa.Floating) || v.ID < len(ks) && ks[v.ID].signs > 0
 }
 
 func (ks knowledge) of(v *ssa.Value) known {
@@ -106,13 +106,13 @@ func (ks *knowledge) learn(v *ssa.Value) known {
 
 func (ks knowledge) derive(v *ssa.Value) known {
 	switch v.Op {
-	case ssa.OpPhi, ssa.OpPack, ssa.OpConcat, ssa.OpMix, ssa.OpMinS, ssa.OpMaxU:
+	case ssa.OpPhi, ssa.OpPack, ssa.OpConcat, ssa.OpShuffleVector, ssa.OpMinS, ssa.OpMaxU:
 		return ks.anyOf(v.Args)
 	case ssa.OpSelect:
 		return ks.anyOf(v.Args[1:])
 	case ssa.OpSplat, ssa.OpLane, ssa.OpHalf, ssa.OpPermute:
 		return ks.of(v.Args[0])
-	case ssa.OpLoad, ssa.OpAtomic, ssa.OpParam, ssa.OpPeek:
+	case ssa.OpLoad, ssa.OpAtomic, ssa.OpParam, ssa.OpHostLoad:
 		return knownOfRead(v)
 	case ssa.OpExtract:
 		if v.Args[0].Op == ssa.OpLoad {

@@ -125,7 +125,7 @@ func evaluate(v *ssa.Value, args []lanes, i int) (bits uint64) {
 		return args[0][int(v.Int)*v.Type.Lanes()+i]
 	case ssa.OpPermute:
 		return args[0].at(int(args[1][i]))
-	case ssa.OpMix:
+	case ssa.OpShuffleVector:
 		return slices.Concat(args...)[v.Aux.(*ssa.Pattern).Lanes[i]]
 	case ssa.OpBitsMask:
 		return args[0][0] >> (int(v.Int) + i)

@@ -49,6 +49,9 @@ type maker struct {
 
 func randomFunc(r *rand.Rand, kind recipe) *ssa.Func {
 	f := ssa.NewFunc("random")
+	if kind.lanes > 0 {
+		f.Level = ssa.LanesLevel
+	}
 	f.LocalSize, f.LocalAlign = memorySize, 16
 	m := &maker{Builder: ssa.NewBuilder(f), Rand: r, recipe: kind, variables: map[ssa.Type][]*ssa.Variable{}}
 	var all []*ssa.Variable
@@ -196,7 +199,7 @@ func (m *maker) acrossLanes(t ssa.Type, depth int) *ssa.Value {
 		return m.Emit(ssa.OpPermute, t, 0, nil, x, m.value(ssa.I32.Vector(m.lanes), 0))
 	case choice == 2:
 		from := each(ssa.I32.Vector(m.lanes), func(i int) uint64 { return uint64(pick(m.Rand, i, i, i, m.IntN(2*m.lanes))) })
-		return m.Emit(ssa.OpMix, t, 0, &ssa.Pattern{Lanes: from}, x, y)
+		return m.Emit(ssa.OpShuffleVector, t, 0, &ssa.Pattern{Lanes: from}, x, y)
 	case choice == 3:
 		return m.Emit(ssa.OpPack, t, 0, nil, slices.Repeat([]*ssa.Value{m.scalar(t, 0), m.scalar(t, 0)}, m.lanes/2)...)
 	}

@@ -20,6 +20,7 @@ import (
 type Module struct {
 	*ssa.Module
 	Limit ssa.Plan // the fastest plan to consider
+	Units []ssa.Unit
 
 	effects map[*ssa.Func]effects
 
@@ -153,7 +154,7 @@ func (k *Kernel) Widen() {
 		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
 		return
 	}
-	in := widen.Input{General: k.general, Aligned: k.aligned, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
+	in := widen.Input{General: k.general, Aligned: k.aligned, Units: k.module.Units, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
 	k.Lanes = parallel.Map(widen.Versions(in), func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
 	k.shareCallees()
 }

@@ -84,7 +84,7 @@ func (f *Func) Clone() *Func { return f.Cloned().Into }
 // Cloned is Clone, and also tells what stands for each part of f.
 func (f *Func) Cloned() *Cloner {
 	clone := &Func{
-		Name: f.Name, Results: f.Results, Pos: f.Pos, LocalSize: f.LocalSize, LocalAlign: f.LocalAlign,
+		Name: f.Name, Level: f.Level, Results: f.Results, Pos: f.Pos, LocalSize: f.LocalSize, LocalAlign: f.LocalAlign,
 		floating: map[floatingKey]*Value{},
 	}
 	c := &Cloner{Into: clone, Values: make(map[*Value]*Value, f.Size()), Blocks: make(map[*Block]*Block, len(f.Blocks))}

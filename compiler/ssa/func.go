@@ -10,6 +10,7 @@ import (
 // Func is a control-flow graph of values.
 type Func struct {
 	Name    string
+	Level   Level
 	Params  []*Value // OpArg; a kernel has none
 	Results []Type
 	Blocks  []*Block // the first is the entry, which nothing jumps to
@@ -47,9 +48,12 @@ type Block struct {
 	Cold         bool     // rarely run, so it should cost the other paths nothing
 }
 
-// NewFunc returns a function with an empty entry block.
-func NewFunc(name string) *Func {
-	f := &Func{Name: name, floating: map[floatingKey]*Value{}}
+// NewFunc returns a thread function with an empty entry block.
+func NewFunc(name string) *Func { return ThreadLevel.NewFunc(name) }
+
+// NewFunc returns a function of the level with an empty entry block.
+func (l Level) NewFunc(name string) *Func {
+	f := &Func{Name: name, Level: l, floating: map[floatingKey]*Value{}}
 	f.NewBlock()
 	return f
 }

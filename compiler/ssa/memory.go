@@ -98,12 +98,11 @@ func (op AtomicOp) String() string {
 
 // Access describes a load, a store or an atomic.
 type Access struct {
-	Space    Space
-	Elem     Elem
-	Count    int // elements side by side, at least 1
-	Atomic   AtomicOp
-	Ordered  bool // volatile, relaxed, acquire or release: never merged or forwarded, and atomic in global memory
-	Releases bool // an atomic that orders earlier accesses before it, even if it changes nothing
+	Space  Space
+	Elem   Elem
+	Count  int // elements side by side, at least 1
+	Atomic AtomicOp
+	Ordering
 	Whole    bool // four I32 in global memory that another thread sees change at once
 	ReadOnly bool // nothing writes there during the launch, as ld.global.nc promises
 	Proven   bool // the guard pass has shown, or an OpCheck has checked, that it is valid
@@ -120,8 +119,7 @@ func (a *Access) String() string {
 	if a.Atomic != AtomicNone {
 		text += " " + a.Atomic.String()
 	}
-	return text + flag(a.Ordered, " ordered") + flag(a.Releases, " releases") + flag(a.Whole, " whole") +
-		flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven")
+	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven")
 }
 
 func flag(set bool, name string) string {

@@ -97,7 +97,7 @@ const (
 	OpLoad   // gives T, or a Tuple of Access.Count elements when that is above 1
 	OpStore  // stores Args[1:], Access.Count elements; integers are truncated
 	OpAtomic // applies Access.Atomic with b (and c) to one element, and gives the old one
-	OpFence  // orders this thread's accesses for every other thread
+	OpFence  // orders this thread's accesses, as the Ordering in Aux says
 	OpCheck  // faults unless the *Span in Aux, from the I32 address a, is valid: by way of its Probes
 	OpLocate // the Ptr for a+Span.Start if the *Span in Aux is aligned and inside its Window, or else nil
 
@@ -139,27 +139,26 @@ const (
 	// A vector fills one register, except that the narrow side of a conversion between element sizes fills half of one,
 	// and that one which is only moved about may be as small as 16 bytes. A shift count is an I32 scalar, or a vector of type T.
 
-	OpFrame      // the host address of the frame; floating
-	OpPeek       // reads T from a+Int: one Elem (in Aux) for each lane, side by side
-	OpPeekMasked // reads only the lanes that the mask b has, and gives 0 in the others; if the Unit HasMasks
-	OpPoke       // writes b to a+Int likewise
-	OpPokeMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
-	OpPrefetch   // hints that a+Int, which may be any number, will be read soon
-	OpInOrder    // keeps each OpPeek on its side, and done once; it takes no instruction where loads are not reordered
-	OpHostAtomic // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
-	OpSplat      // the scalar a in every lane; not for Pred
-	OpPack       // a vector of the scalars Args; not for Pred
-	OpLane       // lane Int of a; not for Pred
-	OpHalf       // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
-	OpConcat     // the inverse of OpHalf
-	OpPermute    // lane b[i], modulo the lane count, of a; 4-byte elements
-	OpMix        // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
-	OpMaskBits   // an I32 with bit i set if the mask a has lane i
-	OpBitsMask   // the mask whose lane i is bit Int+i of the I32 a
-	OpLowBits    // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
-	OpFirstBit   // the index of the lowest bit set in the I32 a, which is not 0
-	OpSpend      // takes Int from the budget that each entry renews, and gives the Pred "it has run out"
-	OpCallOut    // returns to Go for LanesPlan.CallOuts[Int], then resumes with every value intact
+	OpFrame           // the host address of the frame; floating
+	OpHostLoad        // reads T from a+Int: one Elem (in Aux) for each lane, side by side
+	OpHostLoadMasked  // reads only the lanes that the mask b has, and gives 0 in the others; if the Unit HasMasks
+	OpHostStore       // writes b to a+Int likewise
+	OpHostStoreMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
+	OpPrefetch        // hints that a+Int, which may be any number, will be read soon
+	OpHostAtomic      // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
+	OpSplat           // the scalar a in every lane; not for Pred
+	OpPack            // a vector of the scalars Args; not for Pred
+	OpLane            // lane Int of a; not for Pred
+	OpHalf            // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
+	OpConcat          // the inverse of OpHalf
+	OpPermute         // lane b[i], modulo the lane count, of a; 4-byte elements
+	OpShuffleVector   // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
+	OpMaskBits        // an I32 with bit i set if the mask a has lane i
+	OpBitsMask        // the mask whose lane i is bit Int+i of the I32 a
+	OpLowBits         // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
+	OpFirstBit        // the index of the lowest bit set in the I32 a, which is not 0
+	OpSpend           // takes Int from the budget that each entry renews, and gives the Pred "it has run out"
+	OpCallOut         // returns to Go for LanesPlan.CallOuts[Int], then resumes with every value intact
 
 	opCount
 )

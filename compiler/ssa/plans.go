@@ -47,18 +47,18 @@ type GoPlan struct {
 	Spins        bool // a thread may wait for another block
 }
 
-// Unit is a kind of vector unit.
+// Unit describes a kind of vector unit. Package target has one for each.
 type Unit struct {
+	Name                   string
 	VectorBytes, Registers int
-	MixesFreely            bool // any OpMix is one instruction
-	HasMasks               bool // masked accesses take elements of any size, and cost no more than plain ones
-}
+	Optional               bool // a CPU that has it has another unit too, which can take the blocks that suit it badly
 
-// The units. A CPU that has the wide one has the narrow one too.
-var (
-	Narrow = Unit{VectorBytes: 32, Registers: 16}
-	Wide   = Unit{VectorBytes: 64, Registers: 32, MixesFreely: true, HasMasks: true}
-)
+	LeastShuffle     int  // the bytes of the smallest vector that an OpShuffleVector takes
+	LeastMaskedStore int  // the bytes of the smallest element that an OpHostStoreMasked takes, or 0 if there is no such store
+	FreeShuffles     bool // any OpShuffleVector is one instruction
+	HasMasks         bool // it has OpHostLoadMasked, and masked accesses cost no more than plain ones
+	FewCompares      bool // of integer vectors, only OpEq, OpLtS and OpLeU need no inverting
+}
 
 // LanesPlan is a version of a kernel for a vector unit.
 type LanesPlan struct {

@@ -85,7 +85,7 @@ func (f *Func) dropUnused() {
 	for _, b := range slices.Backward(f.Blocks) {
 		s.use(b.Controls)
 		for _, v := range slices.Backward(b.Values) {
-			if s.used[v.ID] || v.Op.Has(Stays) {
+			if s.used[v.ID] || v.Op.Has(SideEffect) {
 				s.used[v.ID] = true
 				s.use(v.Args)
 			}

@@ -20,7 +20,7 @@ type Value struct {
 	Pos   diag.Pos
 }
 
-// Aux is one of *Access, *Span, Elem, AtomicOp, *Func, *Intrinsic, *Pattern, Regrouping and Product.
+// Aux is one of *Access, *Span, Elem, AtomicOp, Ordering, *Func, *Intrinsic, *Pattern, Regrouping and Product.
 type Aux interface {
 	fmt.Stringer
 	aux()
@@ -30,6 +30,7 @@ func (*Access) aux()    {}
 func (*Span) aux()      {}
 func (Elem) aux()       {}
 func (AtomicOp) aux()   {}
+func (Ordering) aux()   {}
 func (*Func) aux()      {}
 func (*Intrinsic) aux() {}
 func (*Pattern) aux()   {}
@@ -44,11 +45,10 @@ func (p *Pattern) String() string { return fmt.Sprint(p.Lanes) }
 // Intrinsic is an operation that the runtime provides as a method of abi.Thread.
 // The method takes the PTX line and then the operands.
 type Intrinsic struct {
-	Method  string
-	Results []Type
-	Syncs   Trait
-	Ordered bool // its result tells of other threads' progress, so a loop that tests it may spin
-	Private bool // it keeps state in the thread after it returns, as alloca does
+	Method   string
+	Results  []Type
+	Observes bool // its result tells of other threads' progress, so a loop that tests it may spin
+	Private  bool // it keeps state in the thread after it returns, as alloca does
 }
 
 func (i *Intrinsic) String() string { return i.Method }

@@ -12,6 +12,7 @@ import (
 //   - Preds and Succs agree, and a block's successors and controls suit its kind.
 //   - Phis come first, with an operand for each predecessor. There are no copies.
 //   - A value knows its block, and dominates its uses. An OpExtract is in its tuple's block.
+//   - Each operation belongs in the function's level, and only a group or a lanes function has vectors.
 //   - Operands have the number and the types that their operation takes.
 func Verify(f *Func) error {
 	c := verifier{f: f, dom: f.Dominators(), position: map[*Value]int{}}
@@ -84,8 +85,10 @@ func (c *verifier) value(v *Value, b *Block, index int) error {
 		arity = len(b.Preds)
 	}
 	switch {
-	case v.Block != b || v.Op == OpCopy || v.Op == OpInvalid || v.Op.Has(Floats):
+	case v.Block != b || v.Op == OpCopy || v.Op == OpInvalid || v.Op.Has(Floating):
 		return errors.New("it does not belong in this block")
+	case !v.Op.BelongsIn(c.f.Level), v.Type.IsVector() && c.f.Level < GroupLevel:
+		return fmt.Errorf("it does not belong in a %s function", c.f.Level)
 	case arity != variadic && len(v.Args) != arity:
 		return fmt.Errorf("want %d operands", arity)
 	case !wellTyped(v):
@@ -107,7 +110,7 @@ func (c *verifier) available(v *Value, b *Block, index int) bool {
 	switch position, placed := c.position[v]; {
 	case v.Op == OpArg:
 		return slices.Contains(c.f.Params, v)
-	case v.Op.Has(Floats):
+	case v.Op.Has(Floating):
 		return v == c.f.Import(v)
 	case v.Block == b:
 		return placed && position < index
@@ -146,7 +149,50 @@ func wellTyped(v *Value) bool {
 	case OpProduct:
 		return productWellTyped(v)
 	}
-	return !v.Op.Has(Arithmetic) || arithmeticWellTyped(v)
+	if v.Op.Has(Arithmetic) {
+		return arithmeticWellTyped(v)
+	}
+	return lanesWellTyped(v)
+}
+
+func lanesWellTyped(v *Value) bool {
+	t, half := v.Type, v.Type.Vector(v.Type.Lanes()/2)
+	switch v.Op {
+	case OpHostLoad:
+		return haveTypes(v.Args, I64) && t.Scalar() == v.Aux.(Elem).Type()
+	case OpHostLoadMasked:
+		return haveTypes(v.Args, I64, Pred.Vector(t.Lanes())) && t.Scalar() == v.Aux.(Elem).Type()
+	case OpHostStore:
+		return haveTypes(v.Args, I64, v.Aux.(Elem).Type().Vector(v.Args[1].Type.Lanes())) || v.Aux == ElemI32 && haveTypes(v.Args, I64, Pred)
+	case OpHostStoreMasked:
+		lanes := v.Args[1].Type.Lanes()
+		return haveTypes(v.Args, I64, v.Aux.(Elem).Type().Vector(lanes), Pred.Vector(lanes))
+	case OpHostAtomic:
+		return t.IsInt() && v.Args[0].Type == I64 && allHaveType(v.Args[1:], t)
+	case OpPrefetch:
+		return haveTypes(v.Args, I64)
+	case OpSplat:
+		return t.IsVector() && haveTypes(v.Args, t.Scalar())
+	case OpPack:
+		return len(v.Args) == t.Lanes() && allHaveType(v.Args, t.Scalar())
+	case OpLane:
+		return v.Args[0].Type.Scalar() == t && int(v.Int) < v.Args[0].Type.Lanes()
+	case OpHalf:
+		return haveTypes(v.Args, t.Vector(2*t.Lanes()))
+	case OpConcat:
+		return haveTypes(v.Args, half, half)
+	case OpPermute:
+		return haveTypes(v.Args, t, I32.Vector(t.Lanes()))
+	case OpShuffleVector:
+		return haveTypes(v.Args, t, t) && len(v.Aux.(*Pattern).Lanes) == t.Lanes()
+	case OpMaskBits:
+		return t == I32 && v.Args[0].Type.IsVector() && v.Args[0].Type.Scalar() == Pred
+	case OpBitsMask:
+		return t.IsVector() && t.Scalar() == Pred && haveTypes(v.Args, I32)
+	case OpLowBits, OpFirstBit:
+		return t == I32 && allHaveType(v.Args, I32)
+	}
+	return true
 }
 
 func accessWellTyped(v *Value) bool {

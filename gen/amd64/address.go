@@ -20,7 +20,7 @@ func (s *selector) findAddressParts(f *ssa.Func) {
 			case v.Op == ssa.OpAdd && s.addressOnly[v.ID]:
 				asAddress[v.Args[0].ID]++
 				asAddress[v.Args[1].ID]++
-			case v.Op == ssa.OpPeek || v.Op == ssa.OpPeekMasked || v.Op == ssa.OpPoke || v.Op == ssa.OpPokeMasked || v.Op == ssa.OpPrefetch:
+			case v.Op == ssa.OpHostLoad || v.Op == ssa.OpHostLoadMasked || v.Op == ssa.OpHostStore || v.Op == ssa.OpHostStoreMasked || v.Op == ssa.OpPrefetch:
 				asAddress[v.Args[0].ID]++
 			}
 		}
@@ -108,7 +108,7 @@ func isFree(v *ssa.Value) bool { return v.Op == ssa.OpConst || v.Op == ssa.OpFra
 // readsMemory reports whether v may have a load folded into it. An address must not repeat
 // that load, since another goroutine could change the value between a check and the access.
 func (s *selector) readsMemory(v *ssa.Value) bool {
-	return slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Op == ssa.OpPeek && s.uses[arg.ID] == 1 })
+	return slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Op == ssa.OpHostLoad && s.uses[arg.ID] == 1 })
 }
 
 // scaled returns v as index*scale, with the largest scale that an address allows.

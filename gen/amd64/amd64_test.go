@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	units "github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/amd64"
 )
 
@@ -56,7 +57,7 @@ func TestTiles(t *testing.T) {
 func tile(u unit, seed uint64, t ssa.Type, rows, columns int) trial {
 	g := newGenerator(u, fmt.Sprint("tile ", rows, columns), seed)
 	load := func(t ssa.Type) *ssa.Value {
-		return g.Emit(ssa.OpPeek, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.frame())
+		return g.Emit(ssa.OpHostLoad, t, inputsOf(t)+8*g.Int64N(24), ssa.ElemOf(t), g.frame())
 	}
 	sums := slices.Repeat([]*ssa.Value{g.Float(t, 0)}, rows*columns)
 	for range 6 {
@@ -85,7 +86,7 @@ func tile(u unit, seed uint64, t ssa.Type, rows, columns int) trial {
 }
 
 func TestOutputIsRepeatable(t *testing.T) {
-	tr := randomProgram(unit(ssa.Wide), 1, 30).trial(0)
+	tr := randomProgram(unit(units.AVX512), 1, 30).trial(0)
 	before := tr.f.Text()
 	first, second := tr.compile("f"), tr.compile("f")
 	if !bytes.Equal(amd64.File("", first), amd64.File("", second)) || tr.f.Text() != before {
@@ -94,7 +95,7 @@ func TestOutputIsRepeatable(t *testing.T) {
 }
 
 func BenchmarkCompile(b *testing.B) {
-	tr := randomProgram(unit(ssa.Narrow), 1, 1000).trial(0)
+	tr := randomProgram(unit(units.AVX2), 1, 1000).trial(0)
 	for b.Loop() {
 		tr.compile("f")
 	}

@@ -28,7 +28,7 @@ func boundWithin(v *ssa.Value, depth int) uint64 {
 		return arg(0)
 	case ssa.OpFirstBit:
 		return 31
-	case ssa.OpPeek:
+	case ssa.OpHostLoad:
 		if elem := v.Aux.(ssa.Elem); !elem.IsSigned() {
 			return 1<<(8*elem.Size()) - 1
 		}
@@ -65,7 +65,7 @@ func fitsSigned(v *ssa.Value, width int) bool {
 		}
 	case ssa.OpSExt:
 		needs = ssa.I32.Bits()
-	case ssa.OpPeek:
+	case ssa.OpHostLoad:
 		if elem := v.Aux.(ssa.Elem); elem.IsSigned() {
 			needs = 8 * elem.Size()
 		}

@@ -13,9 +13,9 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	switch {
 	case v.Op == ssa.OpMaskBits:
 		return s.maskBits(v, maskMoves[v.Args[0].Type.Lanes()]), true
-	case v.Op == ssa.OpPeekMasked:
+	case v.Op == ssa.OpHostLoadMasked:
 		return s.op(v.Type, loadName(v)+".Z", at(s.address(v)), s.reg(v.Args[1])), true
-	case v.Op == ssa.OpPokeMasked:
+	case v.Op == ssa.OpHostStoreMasked:
 		s.effect(s.maskedPoke(v))
 		return operand{}, true
 	case !isMask(v.Type):

@@ -45,7 +45,7 @@ type generator struct {
 }
 
 func newGenerator(u unit, name string, seed uint64) *generator {
-	return &generator{unit: u, Builder: ssa.NewBuilder(ssa.NewFunc(name)), Rand: rand.New(rand.NewPCG(seed, 1))}
+	return &generator{unit: u, Builder: ssa.NewBuilder(ssa.LanesLevel.NewFunc(name)), Rand: rand.New(rand.NewPCG(seed, 1))}
 }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
@@ -118,7 +118,7 @@ func (g *generator) address(start int64) (*ssa.Value, int64) {
 		var term *ssa.Value
 		switch g.IntN(4) {
 		case 3:
-			term = g.emit(ssa.OpZExt, ssa.I64, g.Emit(ssa.OpPeek, ssa.I32, smallIndex, ssa.ElemI32, g.frame()))
+			term = g.emit(ssa.OpZExt, ssa.I64, g.Emit(ssa.OpHostLoad, ssa.I32, smallIndex, ssa.ElemI32, g.frame()))
 		case 0:
 			n := pick[int64](g, 8, -1000, 1<<33)
 			term, start = g.Builder.Int(ssa.I64, n), start-n
@@ -143,7 +143,7 @@ func (g *generator) peek(t ssa.Type) *ssa.Value {
 		elem = pick(g, ssa.ElemU8, ssa.ElemS8, ssa.ElemU16, ssa.ElemS16)
 	}
 	base, offset := g.address(start)
-	return g.Emit(ssa.OpPeek, t, offset, elem, base)
+	return g.Emit(ssa.OpHostLoad, t, offset, elem, base)
 }
 
 func (g *generator) setting(t ssa.Type) *ssa.Value {
@@ -197,7 +197,7 @@ func (g *generator) output(v *ssa.Value) {
 	if v.Type != ssa.Pred {
 		elem = ssa.ElemOf(v.Type)
 	}
-	g.Emit(ssa.OpPoke, ssa.Void, int64(outputs+outputBytes*g.results), elem, g.frame(), v)
+	g.Emit(ssa.OpHostStore, ssa.Void, int64(outputs+outputBytes*g.results), elem, g.frame(), v)
 	g.results++
 }
 

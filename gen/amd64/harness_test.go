@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	units "github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/amd64"
 )
 
@@ -32,7 +33,7 @@ type job struct {
 // scramble destroys every register that the allocator gives out, as Go code may during a call out.
 func scramble(u unit) string {
 	text := "TEXT ·scramble(SB), $0-0\n\tVZEROALL\n"
-	if u == unit(ssa.Wide) {
+	if u == unit(units.AVX512) {
 		for i := range 16 {
 			text += fmt.Sprintf("\tVPXORD Z0, Z0, Z%d\n\tKXNORD K0, K0, K%d\n", 16+i, i%8)
 		}
@@ -51,8 +52,8 @@ func onEachUnit(t *testing.T, test func(*testing.T, unit)) {
 		unit    ssa.Unit
 		present bool
 	}{
-		{"AVX2", ssa.Narrow, cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2},
-		{"AVX-512", ssa.Wide, cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ},
+		{"AVX2", units.AVX2, cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2},
+		{"AVX-512", units.AVX512, cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ},
 	} {
 		t.Run(target.name, func(t *testing.T) {
 			if !target.present {

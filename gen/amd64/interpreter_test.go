@@ -99,7 +99,7 @@ func (m *machine) evaluate(v *ssa.Value) lanes {
 		args[i] = m.get(arg)
 	}
 	switch v.Op {
-	case ssa.OpPoke, ssa.OpPokeMasked:
+	case ssa.OpHostStore, ssa.OpHostStoreMasked:
 		m.poke(v, args)
 	case ssa.OpCallOut:
 		write(m.frame, frameAddress, 4, read(m.frame, frameAddress, 4)*31+uint64(v.Int)+1)
@@ -118,7 +118,7 @@ func (m *machine) poke(v *ssa.Value, args []lanes) {
 		size = elem.Size()
 	}
 	for i := range max(t.Lanes(), 1) {
-		if address := args[0][0] + uint64(v.Int) + uint64(i*size); v.Op == ssa.OpPoke || args[2][i] != 0 {
+		if address := args[0][0] + uint64(v.Int) + uint64(i*size); v.Op == ssa.OpHostStore || args[2][i] != 0 {
 			write(m.frame, address, size, args[1][i])
 			if t.IsFloat() {
 				m.floats[address] = t.Scalar()
@@ -130,8 +130,8 @@ func (m *machine) poke(v *ssa.Value, args []lanes) {
 func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 	n := v.Type.Lanes()
 	switch v.Op {
-	case ssa.OpPeek, ssa.OpPeekMasked:
-		if v.Op == ssa.OpPeekMasked && args[1][i] == 0 {
+	case ssa.OpHostLoad, ssa.OpHostLoadMasked:
+		if v.Op == ssa.OpHostLoadMasked && args[1][i] == 0 {
 			return 0
 		}
 		elem := v.Aux.(ssa.Elem)
@@ -154,7 +154,7 @@ func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 		return args[2*i/n][i%(n/2)]
 	case ssa.OpPermute:
 		return args[0][args[1][i]%uint64(n)]
-	case ssa.OpMix:
+	case ssa.OpShuffleVector:
 		from := int(v.Aux.(*ssa.Pattern).Lanes[i])
 		return args[from/n][from%n]
 	case ssa.OpMaskBits:

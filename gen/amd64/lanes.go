@@ -21,7 +21,7 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 		return s.concat(v)
 	case ssa.OpPermute:
 		return s.permute(v)
-	case ssa.OpMix:
+	case ssa.OpShuffleVector:
 		return s.mix(v)
 	case ssa.OpMaskBits:
 		return s.maskBits(v, "VMOVMSK"+floatSuffix(v.Args[0].Type))
@@ -36,7 +36,7 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 			return operand{}
 		}
 		spent := s.materialise(spend(v))
-		s.last().Stays = true
+		s.last().SideEffect = true
 		return spent
 	case ssa.OpCallOut:
 		s.effect()

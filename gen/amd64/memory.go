@@ -22,25 +22,26 @@ var (
 // access selects the operations that touch memory.
 func (s *selector) access(v *ssa.Value) operand {
 	switch v.Op {
-	case ssa.OpPeek:
+	case ssa.OpHostLoad:
 		return s.peek(v)
 	case ssa.OpHostAtomic:
 		return s.atomic(v)
-	case ssa.OpPoke:
+	case ssa.OpHostStore:
 		if update, ok := s.update(v); ok {
 			s.effect(update)
 			break
 		}
 		s.effect(s.poke(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
-	case ssa.OpPokeMasked:
+	case ssa.OpHostStoreMasked:
 		x := v.Args[1]
 		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
 	case ssa.OpPrefetch:
 		s.effect(asm("PREFETCHT0", at(s.address(v))))
-	case ssa.OpInOrder: // x86 keeps loads in order by itself
 	case ssa.OpFence:
-		// Any locked instruction is a full fence, and costs less than MFENCE.
-		s.effect(asm("LOCK"), asm("ORL", imm(0), fixed("0(SP)")))
+		// x86 gives every order but this by itself. Any locked instruction is a full fence, and costs less than MFENCE.
+		if ordering := v.Aux.(ssa.Ordering); ordering.Order == ssa.Sequential && ordering.SpansWorkers() {
+			s.effect(asm("LOCK"), asm("ORL", imm(0), fixed("0(SP)")))
+		}
 	default:
 		panic(unsupported(v))
 	}
@@ -56,13 +57,13 @@ func loadName(v *ssa.Value) string {
 		panic(unsupported(v))
 	case narrow:
 		return names[min(v.Type.Lanes(), 1)]
-	case v.Op == ssa.OpPeekMasked: // a mask has a bit for each element
+	case v.Op == ssa.OpHostLoadMasked: // a mask has a bit for each element
 		return "VMOVU" + floatSuffix(v.Type)
 	}
 	return moveName(v.Type)
 }
 
-// update matches an OpPoke that adds to what it has just read from the same place.
+// update matches an OpHostStore that adds to what it has just read from the same place.
 func (s *selector) update(v *ssa.Value) (_ line, ok bool) {
 	sum := v.Args[1]
 	if sum.Op != ssa.OpAdd || sum.Type.IsVector() || !s.isPrivate(sum) || v.Aux != ssa.ElemOf(sum.Type) {
@@ -145,6 +146,6 @@ func (s *selector) atomic(v *ssa.Value) (old operand) {
 	default:
 		panic(unsupported(v))
 	}
-	s.last().Stays = true
+	s.last().SideEffect = true
 	return old
 }

@@ -50,12 +50,14 @@ func drafts(run []*node, registers int) [][]*node {
 }
 
 // waits reports whether n should be put off until it is needed.
-func (n *node) waits() bool { return n.Op == ssa.OpPeek || n.Op == ssa.OpSplat || n.Op == ssa.OpZExt }
+func (n *node) waits() bool {
+	return n.Op == ssa.OpHostLoad || n.Op == ssa.OpSplat || n.Op == ssa.OpZExt
+}
 
 // reloads reports whether each pass should compute n for itself. Another goroutine may change memory
 // outside the frame, so what comes from there, and may have passed a bounds check, is read only once.
 func (n *node) reloads() bool {
-	return n.Op == ssa.OpSplat || n.Op == ssa.OpPeek && isInFrame(n.Args[0], addressDepth)
+	return n.Op == ssa.OpSplat || n.Op == ssa.OpHostLoad && isInFrame(n.Args[0], addressDepth)
 }
 
 func isInFrame(address *ssa.Value, depth int) bool {

@@ -121,7 +121,7 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 	})
 	r.add("mix", t, func(g *generator) *ssa.Value {
 		t := pick(g, t, t, t.Vector(32/t.Size()))
-		return g.Emit(ssa.OpMix, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*t.Lanes())}, g.operand(t), g.operand(t))
+		return g.Emit(ssa.OpShuffleVector, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*t.Lanes())}, g.operand(t), g.operand(t))
 	})
 	r.add("pokemasked", t, func(g *generator) *ssa.Value {
 		g.results++
@@ -129,12 +129,12 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		if elem == ssa.ElemI32 && r.HasMasks {
 			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
 		}
-		return g.Emit(ssa.OpPokeMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
+		return g.Emit(ssa.OpHostStoreMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
 	})
 	if r.HasMasks {
 		r.add("peekmasked", t, func(g *generator) *ssa.Value {
 			whole := g.peek(t)
-			return g.Emit(ssa.OpPeekMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
+			return g.Emit(ssa.OpHostLoadMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
 		})
 	}
 	r.addHalves(t)
@@ -243,7 +243,7 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
 		}
 		base, offset := g.address(scratch)
-		return g.Emit(ssa.OpPoke, ssa.Void, offset, elem, base, x)
+		return g.Emit(ssa.OpHostStore, ssa.Void, offset, elem, base, x)
 	})
 }
 
@@ -263,8 +263,8 @@ func (r *recipes) addAtomics(t ssa.Type) {
 	r.add("add to memory", t, func(g *generator) *ssa.Value {
 		base, offset := g.address(scratch)
 		step, elem := g.operand(t), ssa.ElemOf(t)
-		old := g.Emit(ssa.OpPeek, t, offset+pick[int64](g, 0, 0, 0, 8), elem, base)
-		return g.Emit(ssa.OpPoke, ssa.Void, offset, elem, base, g.Op(ssa.OpAdd, old, step))
+		old := g.Emit(ssa.OpHostLoad, t, offset+pick[int64](g, 0, 0, 0, 8), elem, base)
+		return g.Emit(ssa.OpHostStore, ssa.Void, offset, elem, base, g.Op(ssa.OpAdd, old, step))
 	})
 	r.add("atomic", t, func(g *generator) *ssa.Value {
 		op := pick(g, ssa.AtomicAdd, ssa.AtomicExchange, ssa.AtomicCompareSwap)
@@ -273,7 +273,7 @@ func (r *recipes) addAtomics(t ssa.Type) {
 		if op == ssa.AtomicCompareSwap {
 			args = []*ssa.Value{base, pick(g, args[1], g.Builder.Int(t, 0)), g.operand(t)}
 		}
-		return pick(g, g.Emit(ssa.OpHostAtomic, t, offset, op, args...), g.emit(ssa.OpFence, ssa.Void))
+		return pick(g, g.Emit(ssa.OpHostAtomic, t, offset, op, args...), g.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Sequential, Scope: ssa.DeviceScope}))
 	})
 }
 

@@ -21,7 +21,7 @@ func schedule(f *ssa.Func, t *target) {
 			continue
 		}
 		for len(rest) > 0 {
-			n := slices.IndexFunc(rest, func(v *ssa.Value) bool { return v.Op.Has(ssa.Stays | ssa.Writes) })
+			n := slices.IndexFunc(rest, func(v *ssa.Value) bool { return v.Op.Has(ssa.SideEffect | ssa.Writes) })
 			if n < 0 {
 				n = len(rest)
 			}

@@ -181,7 +181,7 @@ func (s *selector) arg(v *ssa.Value) operand {
 
 // canFold reports whether v is a load that may be done here instead of where it stands.
 func (s *selector) canFold(v *ssa.Value) bool {
-	return v.Op == ssa.OpPeek && s.isPrivate(v) && s.writesAt[v.ID] == s.writes
+	return v.Op == ssa.OpHostLoad && s.isPrivate(v) && s.writesAt[v.ID] == s.writes
 }
 
 // isPrivate reports whether v is in the current block and has one use, so that folding it removes it.
@@ -213,7 +213,7 @@ func (s *selector) define(t ssa.Type, lines ...line) operand {
 }
 
 // effect emits lines that are never pruned.
-func (s *selector) effect(lines ...line) { s.emit(lines).Stays = true }
+func (s *selector) effect(lines ...line) { s.emit(lines).SideEffect = true }
 
 // last returns the instruction just emitted.
 func (s *selector) last() *regalloc.Instr { return s.block.Instrs[len(s.block.Instrs)-1] }

@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	units "github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -21,7 +22,7 @@ var (
 	}
 )
 
-var targets = map[ssa.Unit]*target{ssa.Narrow: avx2, ssa.Wide: avx512}
+var targets = map[ssa.Unit]*target{units.AVX2: avx2, units.AVX512: avx512}
 
 // evex reports whether the target is AVX-512, after the name of its encoding.
 func (t *target) evex() bool { return t.mask != nil }

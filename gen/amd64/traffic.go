@@ -26,7 +26,7 @@ type traffic struct {
 func unavoidableTraffic(run []*node) (loads int) {
 	outside := map[*node]bool{}
 	for _, n := range run {
-		if n.Op == ssa.OpPeek {
+		if n.Op == ssa.OpHostLoad {
 			loads++
 		}
 		for _, arg := range n.args {
@@ -63,7 +63,7 @@ func trafficOf(order []*node, registers int) (cost int) {
 		}
 		held = slices.DeleteFunc(held, func(h *node) bool { return h.nextUse == unused || h == n })
 		n.nextUse, next = next[len(next)-1], next[:len(next)-1]
-		if n.Op == ssa.OpPeek {
+		if n.Op == ssa.OpHostLoad {
 			cost++
 		}
 		if n.vector {

@@ -34,7 +34,7 @@ func isNarrowAtomic(v *ssa.Value) bool { return v.Op == ssa.OpAtomic && isNarrow
 
 // needsRelease reports whether an atomic must release, although the runtime may do it with just a load.
 func needsRelease(access *ssa.Access) bool {
-	return access.Releases && !isIntegerAdd(access) && access.Atomic != ssa.AtomicExchange
+	return access.Order.Releases() && access.SpansWorkers() && !isIntegerAdd(access) && access.Atomic != ssa.AtomicExchange
 }
 
 func (f *function) atomic(s *scope, v *ssa.Value) {
@@ -43,7 +43,7 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 	case access.Space.IsWindowed():
 		f.privateAtomic(s, v)
 	case isNarrowAtomic(v):
-		if access.Releases {
+		if access.Order.Releases() && access.SpansWorkers() {
 			s.do(thread.dot("Fence").call())
 		}
 		f.receive(s, v, thread.dot("AtomicCompareSwap16").call(

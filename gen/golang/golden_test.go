@@ -14,6 +14,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/golang"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
@@ -92,7 +93,7 @@ func blockModule(chain int) *ssa.Module {
 func TestBlockFunction(t *testing.T) {
 	module, shared := blockModule(1), ssa.NewFunc("shared")
 	module.Kernels[0].Lanes = []*ssa.LanesPlan{{
-		Unit: ssa.Wide,
+		Unit: target.AVX512,
 		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
 		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
 	}}

@@ -123,12 +123,12 @@ func (l *layout) isSplit(v *ssa.Value) bool { return v.Op == ssa.OpFMA && l.fast
 
 // mustRun reports whether v is printed even if nothing uses it.
 func mustRun(v *ssa.Value) bool {
-	return v.Has(ssa.Stays) && v.Op != ssa.OpLocate && !isPlainLoad(v)
+	return v.Has(ssa.SideEffect) && v.Op != ssa.OpLocate && !isPlainLoad(v)
 }
 
 // isPlainLoad reports whether v is a load that cannot fault and that orders nothing.
 func isPlainLoad(v *ssa.Value) bool {
-	return v.Op == ssa.OpLoad && isRaw(v.Access()) && !v.Access().Ordered
+	return v.Op == ssa.OpLoad && isRaw(v.Access()) && !v.Access().IsOrdered()
 }
 
 func (l *layout) isPrinted(v *ssa.Value) bool { return l.uses[v.ID] > 0 || mustRun(v) }

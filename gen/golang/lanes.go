@@ -7,6 +7,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // A helper is a Go function that the assembly of a plan relies on.
@@ -28,7 +29,7 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 		if plan.Multiple > 1 {
 			version += fmt.Sprint(plan.Multiple)
 		}
-		if plan.Unit == ssa.Wide {
+		if plan.Unit == target.AVX512 {
 			version += "_wide"
 		}
 		m.name(plan.Func, m.kernelName(kernel), version)
@@ -93,7 +94,7 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 
 func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 	return lines(
-		field("Wide", plan.Unit == ssa.Wide),
+		field("Wide", plan.Unit == target.AVX512),
 		field("Multiple", plan.Multiple),
 		codeField("Spill", m.spillName(plan)),
 		field("Frame", plan.Frame),

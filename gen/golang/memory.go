@@ -12,7 +12,7 @@ import (
 func isRaw(access *ssa.Access) bool { return access.Proven && access.Space.IsWindowed() }
 
 // isConcurrent reports whether goroutines may order themselves by an access. One goroutine runs a block.
-func isConcurrent(access *ssa.Access) bool { return access.Ordered && !access.Space.IsWindowed() }
+func isConcurrent(access *ssa.Access) bool { return access.IsOrdered() && !access.Space.IsWindowed() }
 
 // isWhole reports whether other goroutines could see an access tear, and must not.
 func isWhole(access *ssa.Access) bool { return access.Whole && !access.Space.IsWindowed() }

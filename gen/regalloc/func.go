@@ -84,11 +84,11 @@ type future struct {
 
 // Instr is an instruction. It reads all its uses before it writes its result.
 type Instr struct {
-	Code     int     // the target's name for it, or Move
-	Def      Operand // its Value is nil if there is no result
-	Uses     []Operand
-	Clobbers RegSet // registers that it destroys, and that none of its operands will be in
-	Stays    bool   // it has an effect besides its result
+	Code       int     // the target's name for it, or Move
+	Def        Operand // its Value is nil if there is no result
+	Uses       []Operand
+	Clobbers   RegSet // registers that it destroys, and that none of its operands will be in
+	SideEffect bool   // it has an effect besides its result
 }
 
 // Move is the Code of the instructions that Allocate adds. Each copies Def.Value.Size bytes

@@ -8,7 +8,7 @@ func (f *Func) Prune() {
 	needed := f.neededValues()
 	for _, b := range f.Blocks {
 		b.Phis = slices.DeleteFunc(b.Phis, func(phi Phi) bool { return !needed[phi.Def.ID] })
-		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return !in.Stays && !needed[in.Def.Value.ID] })
+		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return !in.SideEffect && !needed[in.Def.Value.ID] })
 	}
 }
 
@@ -28,7 +28,7 @@ func (f *Func) neededValues() []bool {
 			args[phi.Def.ID] = phi.Args
 		}
 		for _, in := range b.Instrs {
-			if !in.Stays {
+			if !in.SideEffect {
 				uses[in.Def.Value.ID] = in.Uses
 				continue
 			}

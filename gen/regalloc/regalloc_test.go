@@ -41,7 +41,7 @@ func (b *builder) start(cold bool, preds ...*regalloc.Block) {
 }
 
 func (b *builder) emit(class *regalloc.Class, uses ...*regalloc.Value) *regalloc.Instr {
-	in := &regalloc.Instr{Code: b.codes, Stays: true, Def: regalloc.Operand{Value: b.NewValue(class, class.Size, regalloc.Computed)}}
+	in := &regalloc.Instr{Code: b.codes, SideEffect: true, Def: regalloc.Operand{Value: b.NewValue(class, class.Size, regalloc.Computed)}}
 	for _, v := range uses {
 		in.Uses = append(in.Uses, regalloc.Operand{Value: v})
 	}

@@ -60,7 +60,7 @@ func (g *guard) block(b *ssa.Block) {
 	for _, v := range b.Values {
 		access := v.Access()
 		if access == nil {
-			if v.Has(ssa.Stays) && v.Op != ssa.OpFrameStore { // it may never return
+			if v.Has(ssa.SideEffect) && v.Op != ssa.OpFrameStore { // it may never return
 				clear(open)
 			}
 			continue

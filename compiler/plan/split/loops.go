@@ -9,7 +9,7 @@ import (
 // Loops returns the block function that runs k one thread at a time.
 func (k *Kernel) Loops() *ssa.Func {
 	one := func(*Phase) int { return 1 }
-	d := &Driver{Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
+	d := &Driver{Builder: ssa.NewBuilder(ssa.BlockLevel.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
 	if !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
 		d.Order = Flat
 	}

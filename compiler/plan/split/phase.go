@@ -22,7 +22,7 @@ type extractor struct {
 }
 
 func (s *splitter) extract(c *cut) *Phase {
-	f := ssa.NewFunc(fmt.Sprintf("%s.%d", s.f.Name, c.index))
+	f := ssa.PhaseLevel.NewFunc(fmt.Sprintf("%s.%d", s.f.Name, c.index))
 	f.Pos, f.LocalSize, f.LocalAlign = s.f.Pos, s.f.LocalSize, s.f.LocalAlign
 	phase := &Phase{Func: f, heads: s.flow.IsHeader(c.gate), loose: !c.barrier, unsettled: map[Rows]kinds{}}
 	e := extractor{splitter: s, Builder: ssa.NewBuilder(f), phase: phase, clone: ssa.NewCloner(f), start: c}
@@ -216,8 +216,8 @@ func isUniform(f *ssa.Func) bool {
 		case ssa.OpSpecial:
 			return ssa.Special(v.Int).PerThread()
 		case ssa.OpLoad:
-			return v.Access().Ordered || v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic
+			return v.Access().IsOrdered() || v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic
 		}
-		return v.Op.Has(ssa.Stays|ssa.Reads) && v.Op != ssa.OpKeep && !IsYield(v)
+		return v.Op.Has(ssa.SideEffect|ssa.Reads) && v.Op != ssa.OpKeep && !IsYield(v)
 	})
 }

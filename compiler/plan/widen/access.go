@@ -76,8 +76,8 @@ func (g *group) touch(b *bundle, p *place) (results [][]*ssa.Value) {
 		return g.atomic(v, p)
 	case v.Op == ssa.OpLoad && b.isRow:
 		results = g.load(p, access.Elem, access.Count*len(b.members))
-		if access.Ordered && !p.own { // it may be the flag that says that later loads have something to read
-			g.Emit(ssa.OpInOrder, ssa.Void, 0, nil)
+		if access.IsOrdered() && !p.own { // it may be the flag that says that later loads have something to read
+			g.Emit(ssa.OpFence, ssa.Void, 0, access.Ordering)
 		}
 		return results
 	case v.Op == ssa.OpLoad:

@@ -89,13 +89,13 @@ func (u *updater) update(p *place, base *ssa.Value, shift int64, change func(old
 	u.Continue(retry)
 	old := u.peek(u.Elem.Type(), u.Elem, base, shift)
 	expected, wanted := u.asInt(old), u.asInt(change(old))
-	if !u.Releases { // Earlier stores may pass a mere load.
+	if !u.Order.Releases() || !u.SpansWorkers() { // Earlier stores may pass a mere load.
 		u.Unless(u.Op(ssa.OpNe, expected, wanted), done)
 	}
 	found := u.Emit(ssa.OpHostAtomic, expected.Type, shift, ssa.AtomicCompareSwap, base, expected, wanted)
 	u.If(u.Op(ssa.OpEq, found, expected), done, retry)
 	u.Block = done
-	u.Emit(ssa.OpInOrder, ssa.Void, 0, nil) // that load may acquire
+	u.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Acquire, Scope: u.Scope}) // that load may acquire
 }
 
 func (u *updater) asInt(x *ssa.Value) *ssa.Value {

@@ -24,7 +24,7 @@ func (g *group) bundleOf(v *ssa.Value, p *place) *bundle {
 		return g.bundles[v]
 	}
 	var b *bundle
-	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.Ordered {
+	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.IsOrdered() {
 		if access.Elem.Size() == 4 && p.isSparse(4) {
 			b = g.findRow(v)
 		} else if v.Op == ssa.OpLoad && !access.Proven {
@@ -106,9 +106,9 @@ func keepsOrder(v, other *ssa.Value) bool {
 	case ssa.OpCheck:
 		return other.Args[0] == v.Args[0]
 	case ssa.OpLoad:
-		return other.Access().Ordered || v.Op == ssa.OpStore && !other.Access().ReadOnly
+		return other.Access().IsOrdered() || v.Op == ssa.OpStore && !other.Access().ReadOnly
 	case ssa.OpStore:
 		return !v.Access().ReadOnly
 	}
-	return other.Has(ssa.Stays)
+	return other.Has(ssa.SideEffect)
 }

@@ -21,7 +21,7 @@ type errand struct {
 
 // newErrand leaves the callee's builder in the body of its loop.
 func (g *group) newErrand() *errand {
-	b := ssa.NewBuilder(ssa.NewFunc("callOut"))
+	b := ssa.NewBuilder(ssa.BlockLevel.NewFunc("callOut"))
 	e := &errand{group: g, callee: b, left: &ssa.Variable{Type: ssa.I32, Name: "lanes"}, cursor: &ssa.Variable{Type: ssa.I32, Name: "lane"}}
 	b.Write(e.left, e.pass(g.mask))
 	first := e.pass(g.thread)

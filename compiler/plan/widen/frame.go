@@ -61,11 +61,11 @@ func (w *widener) windowOffset(window int) int64 {
 func (w *widener) framePointer() *ssa.Value { return w.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil) }
 
 func (w *widener) peek(t ssa.Type, elem ssa.Elem, base *ssa.Value, offset int64) *ssa.Value {
-	return w.Emit(ssa.OpPeek, t, offset, elem, base)
+	return w.Emit(ssa.OpHostLoad, t, offset, elem, base)
 }
 
 func (w *widener) poke(elem ssa.Elem, base *ssa.Value, offset int64, x *ssa.Value) {
-	w.Emit(ssa.OpPoke, ssa.Void, offset, elem, base, x)
+	w.Emit(ssa.OpHostStore, ssa.Void, offset, elem, base, x)
 }
 
 // array is scratch space with an element for each lane. It lasts while one source value is widened.

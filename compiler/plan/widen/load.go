@@ -71,7 +71,7 @@ func formsRows(elem ssa.Elem, count int) bool {
 
 // isDenseRows reports whether the lanes' rows leave no gap, and are best moved as whole vectors.
 func (g *group) isDenseRows(p *place, elem ssa.Elem, count int) bool {
-	return g.MixesFreely && count == rowElements && elem.Size() == 4 && p.index == nil && isDense(p.offsets, int64(count*elem.Size()))
+	return g.FreeShuffles && count == rowElements && elem.Size() == 4 && p.index == nil && isDense(p.offsets, int64(count*elem.Size()))
 }
 
 // packing returns the words in which count narrow elements travel.

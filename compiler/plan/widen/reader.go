@@ -48,7 +48,7 @@ func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
 		lanes /= 2
 	}
 	starts := r.cover(offsets, lanes*size)
-	if len(starts) == 0 || len(starts) > 2 && (!r.MixesFreely || 2*len(starts) > len(offsets) || r.place.fresh) || !allAligned(offsets, int(size)) {
+	if len(starts) == 0 || len(starts) > 2 && (!r.FreeShuffles || 2*len(starts) > len(offsets) || r.place.fresh) || !allAligned(offsets, int(size)) {
 		return nil
 	}
 	chunks := make([]*ssa.Value, len(starts))

@@ -108,8 +108,8 @@ func (g *group) fromWholeHalves(sources []*ssa.Value, from func(lane int) int) *
 
 // originOf follows a lane of v back through the operations that only move it.
 func originOf(v *ssa.Value, lane int) (*ssa.Value, int) {
-	for v.Op == ssa.OpMix || v.Op == ssa.OpConcat {
-		if v.Op == ssa.OpMix {
+	for v.Op == ssa.OpShuffleVector || v.Op == ssa.OpConcat {
+		if v.Op == ssa.OpShuffleVector {
 			lane = int(v.Aux.(*ssa.Pattern).Lanes[lane])
 		}
 		lanes := v.Args[0].Type.Lanes()

@@ -51,11 +51,11 @@ func isRowSpecial(v *ssa.Value) bool {
 func isPersonal(v *ssa.Value) bool {
 	switch v.Op {
 	case ssa.OpLoad, ssa.OpStore:
-		return v.Access().Ordered || v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic
+		return v.Access().IsOrdered() || v.Access().Space == ssa.Local || v.Access().Space == ssa.Generic
 	case ssa.OpLocate, ssa.OpCheck, ssa.OpKeep, ssa.OpFrameStore:
 		return false
 	}
-	return v.Has(ssa.Stays)
+	return v.Has(ssa.SideEffect)
 }
 
 // isUpFront reports whether v depends only on where the thread is.

@@ -40,7 +40,7 @@ func (g *group) loadRuns(p *place, i int, elem ssa.Elem, offset int64, loaded *s
 	runs, covered := g.twoRuns(p, i)
 	g.either([]*ssa.Value{g.isEmpty(g.without(g.within(g.mask, g.lanesOfVector(i)), covered))}, func() {
 		peek := func(r run) *ssa.Value {
-			return g.Emit(ssa.OpPeekMasked, loaded.Type, r.shift+offset, elem, r.base, r.mask)
+			return g.Emit(ssa.OpHostLoadMasked, loaded.Type, r.shift+offset, elem, r.base, r.mask)
 		}
 		g.Write(loaded, g.Op(ssa.OpSelect, runs[0].mask, peek(runs[0]), peek(runs[1])))
 	}, byLane)
@@ -50,7 +50,7 @@ func (g *group) loadRuns(p *place, i int, elem ssa.Elem, offset int64, loaded *s
 func (g *group) storeRuns(p *place, i int, elem ssa.Elem, vector, lanes *ssa.Value) *ssa.Value {
 	runs, covered := g.twoRuns(p, i)
 	for _, r := range runs {
-		g.Emit(ssa.OpPokeMasked, ssa.Void, r.shift, elem, r.base, vector, g.Op(ssa.OpAnd, r.mask, g.masks(lanes)[i]))
+		g.Emit(ssa.OpHostStoreMasked, ssa.Void, r.shift, elem, r.base, vector, g.Op(ssa.OpAnd, r.mask, g.masks(lanes)[i]))
 	}
 	return g.without(lanes, covered)
 }

@@ -31,7 +31,7 @@ func (w *widener) frameElement(index *ssa.Value, t ssa.Type) *ssa.Value {
 
 // callOnce has Go do v, whose operands are constants, once for the whole group.
 func (w *widener) callOnce(v *ssa.Value) {
-	callee := ssa.NewBuilder(ssa.NewFunc("callOut"))
+	callee := ssa.NewBuilder(ssa.BlockLevel.NewFunc("callOut"))
 	callee.Emit(v.Op, ssa.Void, v.Int, v.Aux, ssa.NewCloner(callee.Func).All(v.Args)...)
 	callee.Return()
 	callee.Finish()

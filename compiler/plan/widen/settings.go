@@ -11,7 +11,7 @@ var fillWindow = &ssa.Intrinsic{Method: "FillWindow"}
 // hoistSettings moves the scalars that are fixed for a launch into Setup, and the block's
 // coordinates into Begin. The assembly reads them from the frame, like constants.
 func (w *widener) hoistSettings() {
-	setup, begin := ssa.NewBuilder(ssa.NewFunc("setup")), ssa.NewBuilder(ssa.NewFunc("begin"))
+	setup, begin := ssa.NewBuilder(ssa.BlockLevel.NewFunc("setup")), ssa.NewBuilder(ssa.BlockLevel.NewFunc("begin"))
 	h := hoister{widener: w, setup: setup, clone: ssa.NewCloner(setup.Func), next: w.frame.settings, settings: map[settingKey]*ssa.Value{}}
 	w.prefillWindows(setup)
 	h.findFixed()

@@ -145,7 +145,7 @@ func (g *group) storeSome(p *place, elem ssa.Elem, elements [][]*ssa.Value) {
 		if p.own && !g.HasMasks {
 			g.poke(elem, p.base, offset, g.Op(ssa.OpSelect, mask, vector, g.peek(vector.Type, elem, p.base, offset)))
 		} else {
-			g.Emit(ssa.OpPokeMasked, ssa.Void, offset, elem, p.base, vector, mask)
+			g.Emit(ssa.OpHostStoreMasked, ssa.Void, offset, elem, p.base, vector, mask)
 		}
 	}
 }

@@ -22,19 +22,24 @@ type Version struct {
 
 // Versions returns the versions that are worth having, the fastest first. A block that none suits runs in Go.
 func Versions(in Input) []Version {
-	if wide, ok := wideVersion(in); ok {
-		return append([]Version{wide}, narrowVersions(in)...)
+	var versions []Version
+	for _, unit := range in.Units {
+		if !unit.Optional {
+			versions = append(versions, narrowVersions(in, unit)...)
+		} else if wide, ok := wideVersion(in, unit); ok {
+			versions = append(versions, wide)
+		}
 	}
-	return narrowVersions(in)
+	return versions
 }
 
-func narrowVersions(in Input) []Version {
-	general := Version{Kernel: in.General, Unit: ssa.Narrow, Multiple: 1, Flat: needsWarps(in.General) || in.General.HasSegments()}
-	aligned, ok := alignedVersion(in, ssa.Narrow)
+func narrowVersions(in Input, unit ssa.Unit) []Version {
+	general := Version{Kernel: in.General, Unit: unit, Multiple: 1, Flat: needsWarps(in.General) || in.General.HasSegments()}
+	aligned, ok := alignedVersion(in, unit)
 	if ok && (in.Aligned.Required[0] > 0 || aligned.Multiple == 1 || needsWarps(in.General) && isHuge(in.General)) {
 		return []Version{aligned}
 	}
-	vector := wordsIn(ssa.Narrow)
+	vector := wordsIn(unit)
 	general.Widths = chooseWidths(in, general, vector)
 	if !ok || aligned.Multiple == vector && !gainsByAlignment(in, aligned, general) {
 		return []Version{general}
@@ -44,12 +49,12 @@ func narrowVersions(in Input) []Version {
 
 // wideVersion returns a version for the wide unit, if one has a use for its vectors.
 // Odd rows would leave too many of its lanes idle, so unless its groups span rows, those stay with the narrow unit.
-func wideVersion(in Input) (_ Version, ok bool) {
-	version, ok := alignedVersion(in, ssa.Wide)
-	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Aligned.Leaves(), hasNarrowProduct) {
+func wideVersion(in Input, unit ssa.Unit) (_ Version, ok bool) {
+	version, ok := alignedVersion(in, unit)
+	if !ok || version.widest() == 1 || slices.ContainsFunc(in.Aligned.Leaves(), func(p *split.Phase) bool { return hasNarrowProduct(p, unit) }) {
 		return version, false
 	}
-	if flat := (Version{Kernel: in.General, Unit: ssa.Wide, Multiple: 1, Flat: true}); version.Multiple < ssa.WarpSize && loopsInRegisters(in, flat) {
+	if flat := (Version{Kernel: in.General, Unit: unit, Multiple: 1, Flat: true}); version.Multiple < ssa.WarpSize && loopsInRegisters(in, flat) {
 		flat.Widths = chooseWidths(in, flat, ssa.WarpSize)
 		if flat.widest() > version.widest() {
 			version = flat
@@ -72,10 +77,10 @@ func loopsInRegisters(in Input, version Version) bool {
 }
 
 // hasNarrowProduct reports whether the rows of a matrix product do not come to whole vectors of the wide unit.
-func hasNarrowProduct(phase *split.Phase) bool {
+func hasNarrowProduct(phase *split.Phase, unit ssa.Unit) bool {
 	return phase.Func.Holds(func(v *ssa.Value) bool {
 		p, ok := v.Aux.(ssa.Product)
-		return ok && p.Columns%stripTiles(ssa.Wide, p) != 0
+		return ok && p.Columns%stripTiles(unit, p) != 0
 	})
 }
 

@@ -99,7 +99,7 @@ func (g *group) mix(a, b *ssa.Value, from func(lane int) int) *ssa.Value {
 	for i := range lanes {
 		lanes[i] = uint64(from(i))
 	}
-	return g.Emit(ssa.OpMix, a.Type, 0, &ssa.Pattern{Lanes: lanes}, a, b)
+	return g.Emit(ssa.OpShuffleVector, a.Type, 0, &ssa.Pattern{Lanes: lanes}, a, b)
 }
 
 // strided returns the shape of an integer that rises by step in each lane.

@@ -21,6 +21,7 @@ import (
 type Input struct {
 	General *split.Kernel // as it is split for any block
 	Aligned *split.Kernel // and for those whose rows are whole warps, which may be the same
+	Units   []ssa.Unit
 	Bounds  guard.Bounds
 	Windows *guard.Windows
 
@@ -31,7 +32,7 @@ type Input struct {
 // Run returns one version of the kernel.
 func Run(in Input, version Version) *ssa.LanesPlan {
 	k := version.Kernel
-	w := &widener{Input: in, Kernel: k, Unit: version.Unit, Builder: ssa.NewBuilder(ssa.NewFunc(k.Name)), version: version, callees: map[string]*ssa.Func{}}
+	w := &widener{Input: in, Kernel: k, Unit: version.Unit, Builder: ssa.NewBuilder(ssa.LanesLevel.NewFunc(k.Name)), version: version, callees: map[string]*ssa.Func{}}
 	w.plan = &ssa.LanesPlan{Func: w.Func, Unit: version.Unit, Multiple: version.Multiple, Segments: k.HasSegments()}
 	w.ctaids = ctaidsRead(k)
 	w.layOutFrame()
@@ -185,7 +186,7 @@ func (g *group) widenValue(v *ssa.Value) wide {
 	case ssa.OpSetThread:
 		g.thread = g.scalar(v.Args[0])
 	case ssa.OpFence:
-		g.Emit(ssa.OpFence, ssa.Void, 0, nil)
+		g.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Sequential, Scope: v.Aux.(ssa.Ordering).Scope})
 	case ssa.OpYield:
 		g.callOnce(v)
 	case ssa.OpLocate:
