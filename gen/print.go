@@ -70,7 +70,11 @@ func (m *module) printWithLanes(pkg string, p *golang.Module, plans []*ssa.Lanes
 func (m *module) aliases() map[*ssa.Kernel]golang.Alias {
 	aliases := map[*ssa.Kernel]golang.Alias{}
 	for _, k := range m.Kernels {
-		aliases[k.Kernel] = golang.Alias{Name: k.GoName, Params: k.FaultNames()}
+		alias := golang.Alias{Name: k.GoName, Params: k.FaultNames()}
+		if m.Untyped && k.Declaration == "" {
+			alias.Name = "" // Its callers know it by its name in the PTX, which is fit to read.
+		}
+		aliases[k.Kernel] = alias
 	}
 	return aliases
 }

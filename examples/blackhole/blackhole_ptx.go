@@ -90,7 +90,8 @@ var _BlackholePTX = abi.Module{
 	AddressBits: 64,
 	Kernels: []abi.Kernel{
 		{
-			Name: "_Z6render6Camera4DiscPhii",
+			Name:   "_Z6render6Camera4DiscPhii",
+			GoName: "Render",
 			Params: []abi.Param{
 				{Name: "camera", Size: 12},
 				{Name: "disc", Offset: 12, Size: 8},

@@ -100,7 +100,8 @@ var _HeatPTX = abi.Module{
 	},
 	Kernels: []abi.Kernel{
 		{
-			Name: "_Z7diffusePfPKfi",
+			Name:   "_Z7diffusePfPKfi",
+			GoName: "Diffuse",
 			Params: []abi.Param{
 				{Name: "next", Size: 8},
 				{Name: "now", Offset: 8, Size: 8},
@@ -112,7 +113,8 @@ var _HeatPTX = abi.Module{
 			Loops:     true,
 		},
 		{
-			Name: "_Z3sumPfPKfi",
+			Name:   "_Z3sumPfPKfi",
+			GoName: "Sum",
 			Params: []abi.Param{
 				{Name: "total", Size: 8},
 				{Name: "values", Offset: 8, Size: 8},

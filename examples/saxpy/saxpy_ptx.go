@@ -63,7 +63,8 @@ var _SaxpyPTX = abi.Module{
 	AddressBits: 64,
 	Kernels: []abi.Kernel{
 		{
-			Name: "saxpy",
+			Name:   "saxpy",
+			GoName: "Saxpy",
 			Params: []abi.Param{
 				{Name: "n", Size: 4},
 				{Name: "a", Offset: 4, Size: 4, Float: true},

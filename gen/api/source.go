@@ -115,7 +115,9 @@ func (t *translator) translate(c *cuda.Type, context string) Type {
 	case cuda.Const, cuda.Typedef:
 		return t.valueType(c.Elem, context)
 	case cuda.Pointer:
-		return pointer{cmp.Or[Type](t.valueType(c.Elem, context), byteType)}
+		if c.Size == 8 { // as a ptx.Ptr is
+			return pointer{cmp.Or[Type](t.valueType(c.Elem, context), byteType)}
+		}
 	case cuda.Array:
 		if elem := t.valueType(c.Elem, context); elem != nil {
 			return array{c.Size / t.Types[c.Elem].Size, elem}

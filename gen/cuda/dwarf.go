@@ -41,10 +41,11 @@ func (n *node) symbol() string {
 // A reader fills a unit from DWARF.
 type reader struct {
 	*Unit
-	nodes    map[dwarf.Offset]*node
-	ids      map[*node]TypeID
-	pointers []pointer          // whose targets are still to be read
-	sources  map[int64][]string // the lines of the user's own files, by their numbers
+	addressSize int
+	nodes       map[dwarf.Offset]*node
+	ids         map[*node]TypeID
+	pointers    []pointer          // whose targets are still to be read
+	sources     map[int64][]string // the lines of the user's own files, by their numbers
 }
 
 type pointer struct {
@@ -56,7 +57,9 @@ type pointer struct {
 func (u *Unit) readDeclarations(data *dwarf.Data, symbols []string, rename func(string) string, sources map[int64][]string) error {
 	r := &reader{Unit: u, nodes: map[dwarf.Offset]*node{}, ids: map[*node]TypeID{nil: 0}, sources: sources}
 	u.Types = []Type{{Kind: Opaque, Name: "void"}}
-	roots, err := r.readNodes(data.Reader())
+	entries := data.Reader()
+	r.addressSize = entries.AddressSize()
+	roots, err := r.readNodes(entries)
 	if err != nil {
 		return err
 	}
@@ -167,7 +170,7 @@ func (r *reader) readType(n *node) TypeID {
 	case dwarf.TagArrayType:
 		return r.array(n)
 	case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
-		id := r.add(Type{Kind: Pointer, Size: 8})
+		id := r.add(Type{Kind: Pointer, Size: r.addressSize})
 		r.pointers = append(r.pointers, pointer{id, r.target(n)})
 		return id
 	case dwarf.TagConstType:

@@ -89,6 +89,7 @@ func describeRelocation(r ssa.Reloc) jen.Code {
 func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 	return lines(
 		field("Name", k.Name),
+		field("GoName", m.aliases[k].Name),
 		listField("Params", "Param", m.renamedParams(k), describeParam),
 		field("ParamSize", k.ParamSize),
 		wideField("Address", k.Address),

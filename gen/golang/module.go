@@ -27,7 +27,7 @@ type Module struct {
 
 // An Alias is how Go's side knows a kernel. What it leaves empty keeps its name from the PTX.
 type Alias struct {
-	Name   string   // for its functions, which profiles show
+	Name   string   // for its faults, and for its functions, which profiles show
 	Params []string // for its faults
 }
 

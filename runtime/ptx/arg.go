@@ -175,8 +175,10 @@ func bind(l *simt.Launch, args []Arg) *fault.Error {
 	block := l.Params()
 	for i := range args {
 		a, p := &args[i], &params[i]
-		if err := a.check(p, l.Instance.AddressBits); err != nil {
-			return invalid("argument %d (%s): %v", i+1, p.Name, err)
+		if !a.plainlyFits(p) {
+			if err := a.check(p, l.Instance.AddressBits); err != nil {
+				return invalid("argument %d (%s): %v", i+1, p.Name, err)
+			}
 		}
 		switch a.kind {
 		case sliceArg, readOnlyArg:
@@ -199,6 +201,11 @@ func bind(l *simt.Launch, args []Arg) *fault.Error {
 		putInteger(block[p.Offset:][:p.Size], s.Address)
 	}
 	return nil
+}
+
+// plainlyFits is the usual cases of check, and small enough to be inlined.
+func (a *Arg) plainlyFits(p *simt.Param) bool {
+	return a.kind == valueArg && a.size == uint64(p.Size) || (a.kind == sliceArg || a.kind == readOnlyArg) && p.Size == 8 && !p.Float
 }
 
 // check says why a cannot be passed as p, if it cannot.

@@ -62,16 +62,19 @@ func Tiles(width, height, blockWidth, blockHeight int) Config {
 	if blockWidth < 1 || blockHeight < 1 {
 		return Config{Block: Dim3{Y: 1}} // a block without threads, which a launch refuses
 	}
-	config := Config{Block: Dim3{blockWidth, blockHeight, 1}}
+	var grid Dim3
 	if width != 0 && height != 0 {
-		config.Grid = Dim3{blocksFor(width, blockWidth), blocksFor(height, blockHeight), 1}
+		grid = Dim3{blocksFor(width, blockWidth), blocksFor(height, blockHeight), 1}
 	}
-	return config
+	return Config{Grid: grid, Block: Dim3{blockWidth, blockHeight, 1}}
 }
 
 func blocksFor(threads, block int) int {
 	if threads < 0 {
 		return threads // for the launch to refuse
+	}
+	if threads <= block {
+		return 1 // A division is a twentieth of so small a launch.
 	}
 	return (threads-1)/block + 1
 }

@@ -64,6 +64,7 @@ type Device struct {
 	pool *sched.Pool
 	jobs sync.Pool // of *sched.Job
 
+	hooks    hooks
 	printing sync.Mutex
 }
 

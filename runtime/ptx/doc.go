@@ -11,6 +11,7 @@
 // Underneath is a layer like the CUDA driver's. A [Device] owns workers and the buffers that last
 // between launches ([Alloc], [Register]), which a [Ptr] points into, and its textures ([NewTexture]).
 // A [Module] is loaded on a device, owns its variables, and can launch kernels by name.
+// [CopyToDevice], [CopyFromDevice], [Copy] and [Fill] move data, and [Device.OnLaunch] reports each launch.
 //
 // [Device.Load], [Module.Call] and [LazyModule] are what generated code is built on. Programs seldom need them.
 package ptx

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"strings"
@@ -41,6 +42,7 @@ type Fault struct {
 	Kind   error  // one of this package's Err values
 	Detail string // what happened, in words
 	Kernel string // its name in the PTX
+	Name   string // its name in Go, which the message uses
 
 	// These say where. Line is 0 if no instruction is to blame, and then the rest mean nothing.
 	File          string
@@ -61,7 +63,7 @@ func (f *Fault) Error() string {
 	if f.Line != 0 {
 		fmt.Fprintf(&text, "%s:%d: ", f.File, f.Line)
 	}
-	fmt.Fprintf(&text, "kernel %s", f.Kernel)
+	fmt.Fprintf(&text, "kernel %s", cmp.Or(f.Name, f.Kernel))
 	if f.Source != "" {
 		fmt.Fprintf(&text, " (%s)", f.Source)
 	}
@@ -75,10 +77,10 @@ func (f *Fault) Error() string {
 // Unwrap returns f.Kind, so that errors.Is matches it.
 func (f *Fault) Unwrap() error { return f.Kind }
 
-func newFault(m *simt.Module, kernel string, e *fault.Error) *Fault {
+func newFault(m *simt.Module, kernel *simt.Kernel, e *fault.Error) *Fault {
 	position := func(p [3]uint32) Dim3 { return Dim3{int(p[0]), int(p[1]), int(p[2])} }
 	f := &Fault{
-		Kind: e.Kind, Detail: e.Detail, Kernel: kernel,
+		Kind: e.Kind, Detail: e.Detail, Kernel: kernel.Name, Name: goName(kernel),
 		File: m.File, Line: e.Line, Block: position(e.Block), Thread: position(e.Thread),
 		Address: e.Address, Buffer: e.Buffer, Argument: e.Argument, Offset: e.Offset,
 	}

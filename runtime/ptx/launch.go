@@ -3,12 +3,14 @@ package ptx
 import (
 	"context"
 	"fmt"
+	"runtime/trace"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/labels"
 	"github.com/ptxgo/ptxgo/runtime/internal/sched"
 )
 
-// Launch runs the kernel that has the given name in the PTX, with arguments as for [Any], and returns when it and all that it launches have ended.
+// Launch runs the kernel that has the given name in the PTX or in Go, with arguments as for [Any], and returns when it and all that it launches have ended.
 //
 // The error is a *[Fault] if the launch is invalid or the kernel faults. If ctx ends first, so does the kernel,
 // and the error matches ctx.Err() under errors.Is.
@@ -27,35 +29,43 @@ func (m *Module) Launch(ctx context.Context, kernel string, config Config, args 
 // Call is Launch for the kernel at an index into [Module.Kernels]. It allocates nothing, and is what generated functions use.
 func (m *Module) Call(ctx context.Context, index int, config Config, args ...Arg) error {
 	if index < 0 || index >= len(m.paces) {
-		return newFault(m.instance.Module, fmt.Sprint(index), invalid("%s has no such kernel", m.instance.File))
+		return m.noKernel(fmt.Sprint(index))
 	}
+	defer labels.Adopt(m.labels[index].Enter(ctx, goName(&m.instance.Kernels[index])))
+	if len(m.device.hooks.get()) > 0 || trace.IsEnabled() {
+		return m.callObserved(ctx, index, &config, args)
+	}
+	return m.call(ctx, index, &config, args)
+}
+
+func (m *Module) call(ctx context.Context, index int, config *Config, args []Arg) error {
 	kernel := &m.instance.Kernels[index]
 	j := m.device.jobs.Get().(*sched.Job)
 	j.Instance, j.Kernel, j.Done = &m.instance, kernel, ctx.Done()
 	j.Memory.Space = m.space
-	failure := m.prepare(j, &config, args)
+	failure := m.prepare(j, config, args)
 	if failure == nil && config.Grid.X > 0 {
 		m.device.pool.Run(j, &m.paces[index])
 	}
 	if !j.Family.IsEmpty() {
 		kernel, failure = m.runChildren(j)
 	}
-	outcome := j.Close()
+	output, stopped, cause := j.Close()
 	m.device.jobs.Put(j)
 
 	var err error
-	if len(outcome.Output) > 0 {
-		if err = m.device.print(outcome.Output); err != nil {
-			err = fmt.Errorf("kernel %s: writing its output: %w", kernel.Name, err)
+	if len(output) > 0 {
+		if err = m.device.print(output); err != nil {
+			err = fmt.Errorf("kernel %s: writing its output: %w", goName(kernel), err)
 		}
 	}
 	switch {
 	case failure != nil:
-		return newFault(m.instance.Module, kernel.Name, failure)
-	case outcome.Fault != nil:
-		return newFault(m.instance.Module, kernel.Name, outcome.Fault)
-	case outcome.Stopped:
-		return fmt.Errorf("kernel %s: %w", kernel.Name, ctx.Err())
+		return newFault(m.instance.Module, kernel, failure)
+	case cause != nil:
+		return newFault(m.instance.Module, kernel, cause)
+	case stopped:
+		return fmt.Errorf("kernel %s: %w", goName(kernel), ctx.Err())
 	}
 	return err
 }

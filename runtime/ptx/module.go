@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
+	"github.com/ptxgo/ptxgo/runtime/internal/labels"
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 	"github.com/ptxgo/ptxgo/runtime/internal/sched"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
@@ -21,7 +22,8 @@ type Module struct {
 	space    *memory.Space
 	instance simt.Instance
 	buffers  []*memory.Buffer
-	paces    []sched.Pace // one for each kernel
+	paces    []sched.Pace   // one for each kernel
+	labels   []labels.Cache // likewise
 	unloaded atomic.Bool
 }
 
@@ -32,6 +34,7 @@ func (d *Device) Load(description *abi.Module) (*Module, error) {
 		space:    d.space(description.AddressBits),
 		instance: simt.Instance{Module: description, StackSize: d.options.StackSize, PrintfLimit: d.options.PrintfLimit},
 		paces:    make([]sched.Pace, len(description.Kernels)),
+		labels:   make([]labels.Cache, len(description.Kernels)),
 	}
 	m.instance.Admits = m.admits
 	if err := m.makeVariables(); err != nil {
@@ -133,7 +136,23 @@ func (m *Module) kernelIndex(name string) (int, error) {
 			return i, nil
 		}
 	}
-	return 0, newFault(m.instance.Module, name, invalid("%s has no such kernel", m.instance.File))
+	for i := range m.instance.Kernels {
+		if goName(&m.instance.Kernels[i]) == name {
+			return i, nil
+		}
+	}
+	return 0, m.noKernel(name)
+}
+
+func (m *Module) noKernel(name string) *Fault {
+	return newFault(m.instance.Module, &simt.Kernel{Name: name}, invalid("%s has no such kernel", m.instance.File))
+}
+
+func goName(k *simt.Kernel) string {
+	if k.GoName == "" {
+		return k.Name
+	}
+	return k.GoName
 }
 
 // Variable returns the address of a __device__ or __constant__ variable, and how many elements of T it holds.

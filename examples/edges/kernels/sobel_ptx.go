@@ -65,7 +65,8 @@ var _SobelPTX = abi.Module{
 	AddressBits: 64,
 	Kernels: []abi.Kernel{
 		{
-			Name: "_Z5sobelPhPKhii",
+			Name:   "_Z5sobelPhPKhii",
+			GoName: "Sobel",
 			Params: []abi.Param{
 				{Name: "out", Size: 8},
 				{Name: "in", Offset: 8, Size: 8},

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 	"sync"
@@ -20,6 +19,10 @@ type Slice struct {
 }
 
 func (s *Slice) start() uint64 { return uint64(uintptr(s.Host)) }
+
+func (s *Slice) precedes(other *Slice) bool {
+	return s.start() < other.start() || s.Host == other.Host && s.Size > other.Size
+}
 
 // View is the memory that one launch can reach. It holds every buffer by a real pointer, and keeps
 // the ones that the launch has reached from being freed. A View is reused from launch to launch.
@@ -91,15 +94,14 @@ func (v *View) Place() *fault.Error {
 
 // group finds the slices that overlap.
 func (v *View) group() {
+	// An insertion sort, since there are few and slices.SortFunc would be a twentieth of a small launch.
 	for i := range v.Slices {
-		v.sorted = append(v.sorted, &v.Slices[i])
-	}
-	slices.SortFunc(v.sorted, func(a, b *Slice) int {
-		if a.Host == b.Host {
-			return cmp.Compare(b.Size, a.Size)
+		s := &v.Slices[i]
+		v.sorted = append(v.sorted, s)
+		for ; i > 0 && s.precedes(v.sorted[i-1]); i-- {
+			v.sorted[i-1], v.sorted[i] = s, v.sorted[i-1]
 		}
-		return cmp.Compare(a.start(), b.start())
-	})
+	}
 	first := v.sorted[0]
 	for _, s := range v.sorted {
 		if s.start() >= first.start()+first.reach {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+	"github.com/ptxgo/ptxgo/runtime/internal/labels"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
 
@@ -45,6 +46,7 @@ type Job struct {
 	workers  uint64 // the most that may take part
 	shortest uint64 // blocks in a chunk
 	offered  bool
+	labels   labels.Set // the caller's, which its helpers take on
 
 	vacancies int // guarded by pool.mu
 	helpers   sync.WaitGroup

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ptxgo/ptxgo/runtime/internal/labels"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
 
@@ -55,7 +56,7 @@ func (p *Pool) offer(j *Job, limit int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.jobs, p.limit = append(p.jobs, j), limit
-	j.vacancies = int(j.workers) - 1
+	j.vacancies, j.labels = int(j.workers)-1, labels.Current()
 	p.vacancies.Add(int32(j.vacancies))
 	p.hire()
 }
@@ -97,6 +98,7 @@ func (p *Pool) help() {
 			return
 		}
 		if j != nil {
+			labels.Adopt(j.labels)
 			w.work(j, func() (first, count uint64) { return j.claim(1+seat, j.chunkSize) })
 			p.leave(j)
 		}

@@ -106,26 +106,20 @@ func (l *Launch) stop(e *fault.Error) {
 	l.stopped.Store(true)
 }
 
-// Outcome is how a launch ended.
-type Outcome struct {
-	Stopped bool
-	Fault   *fault.Error // nil if it ran to its end or was cancelled
-	Output  []byte       // from printf
-}
-
-// Close ends a launch whose blocks have all returned.
-func (l *Launch) Close() Outcome {
-	outcome := Outcome{Stopped: l.Stopped(), Fault: l.fault, Output: l.output}
-	if outcome.Stopped {
+// Close ends a launch whose blocks have all returned. It returns what the launch printed, whether it
+// was stopped, and its fault, which is nil if it ran to its end or was cancelled.
+func (l *Launch) Close() (output []byte, stopped bool, cause *fault.Error) {
+	output, stopped, cause = l.output, l.Stopped(), l.fault
+	if stopped {
 		l.stopped.Store(false)
 	}
 	if lease := l.lease.Load(); lease != nil {
-		l.Memory.Space.Heap.End(lease, outcome.Stopped)
+		l.Memory.Space.Heap.End(lease, stopped)
 		l.lease.Store(nil)
 	}
 	l.Memory.Close()
 	l.Instance, l.Done, l.fault, l.output = nil, nil, nil, nil
-	return outcome
+	return output, stopped, cause
 }
 
 // Clusters returns the size of the grid in clusters, which are what a runner runs.

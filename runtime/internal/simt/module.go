@@ -62,7 +62,8 @@ type Source struct {
 
 // Kernel describes an entry point.
 type Kernel struct {
-	Name      string
+	Name      string // in the PTX
+	GoName    string // for faults and profiles; if it is empty, Name
 	Params    []Param
 	ParamSize int
 	Address   uint64 // by which a kernel launches it, or 0
