@@ -138,11 +138,6 @@ func (t *Tile) row(index uint64) (row []byte, flip uint64) {
 	return t.bytes[start:][:t.pitch], (t.address + start) / SharedAlignment * t.atom & (t.pitch - 1)
 }
 
-// units views a row as what a swizzle moves.
-func units(row []byte) [][unit]byte {
-	return unsafe.Slice((*[unit]byte)(unsafe.Pointer(unsafe.SliceData(row))), len(row)/unit)
-}
-
 // Put sets rows of the tile, given the span of the tensor that they cover.
 func (t *Tile) Put(r Run, span []byte) {
 	isPlain := r.Size == t.rowSize && t.Element < TF32
@@ -157,14 +152,15 @@ func (t *Tile) Put(r Run, span []byte) {
 }
 
 // moveRow copies the bytes that both rows have, with each offset XORed as given.
+// A row that has a flip is a power of two that is longer than the flip, so no offset leaves it.
 func moveRow(to, from []byte, flipTo, flipFrom uint64) {
 	if flipTo|flipFrom == 0 {
 		copy(to, from)
 		return
 	}
-	target, source := units(to), units(from)
-	for i := range uint64(min(len(target), len(source))) {
-		target[i^flipTo/unit] = source[i^flipFrom/unit]
+	target, source := unsafe.Pointer(unsafe.SliceData(to)), unsafe.Pointer(unsafe.SliceData(from))
+	for at, end := uint64(0), uint64(min(len(to), len(from))); at < end; at += unit {
+		*(*[unit]byte)(unsafe.Add(target, at^flipTo)) = *(*[unit]byte)(unsafe.Add(source, at^flipFrom))
 	}
 }
 
