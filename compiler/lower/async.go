@@ -22,8 +22,8 @@ func init() {
 		{"mbarrier.arrive|arrive_drop" + order + ".b64", "state, [a], count:u32?", arrive},
 		{"mbarrier.arrive|arrive_drop.noComplete" + order + ".b64", "state, [a], count:u32", arrive},
 		{"mbarrier.arrive|arrive_drop.expect_tx" + order + ".b64", "state, [a], bytes:u32", arriveExpecting},
-		{"mbarrier.test_wait|try_wait" + order + ".b64", "p:pred, [a], state, limit:u32?", testPhase("MBarrierTest")},
-		{"mbarrier.test_wait|try_wait.parity" + order + ".b64", "p:pred, [a], parity:u32, limit:u32?", testPhase("MBarrierTestParity")},
+		{"mbarrier.test_wait|try_wait" + order + ".b64", "p:pred, [a], state, limit:u32?", testPhase},
+		{"mbarrier.test_wait|try_wait.parity" + order + ".b64", "p:pred, [a], parity:u32, limit:u32?", testPhase},
 		{"mbarrier.pending_count.b64", "count:u32, state", func(in *instr) { in.set(0, in.intrinsic(mbarrierPending, in.source(1))[0]) }},
 	})
 }
@@ -130,10 +130,14 @@ func arriveAfterCopies(in *instr) {
 	}
 }
 
-func testPhase(method string) expansion {
-	test := &ssa.Intrinsic{Method: method, Results: []ssa.Type{ssa.Pred}, Observes: true}
-	return func(in *instr) {
-		in.sourceOr(3, 0) // it never waits, so it keeps any time limit
-		in.set(0, in.intrinsic(test, in.mbarrier(1), in.source(2))[0])
+// testPhase reads the parity of the current phase, which the runtime keeps in the top bit of an mbarrier and of a state.
+// Every thread of a pipeline does this on every step, so it is a load and not a call.
+func testPhase(in *instr) {
+	in.sourceOr(3, 0) // it never waits, so it keeps any time limit
+	at, awaited := in.locate(in.node.Operands[1]), in.source(2)
+	if in.has("parity") {
+		awaited = awaited.resize(ssa.I64, false).shl(63)
 	}
+	current := in.load(&ssa.Access{Space: at.space, Elem: ssa.ElemI64, Count: 1, Ordering: in.ordering(ssa.Acquire)}, at.address)[0]
+	in.set(0, current.xor(awaited).hasSign())
 }

@@ -166,7 +166,7 @@ func TestCooperatingThreads(t *testing.T) {
 					if phase == 0 && t.MBarrierPending(line, state) == 1 {
 						t.MBarrierComplete(line, t.SharedWindow, 16)
 					}
-					for !t.MBarrierTest(line, t.SharedWindow, state) {
+					for (*(*uint64)(t.Shared)^state)>>63 == 0 {
 						t.Yield()
 					}
 					sum += *shared(t, 2+phase*40+39-t.Index)

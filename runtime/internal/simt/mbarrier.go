@@ -5,7 +5,8 @@ import "github.com/ptxgo/ptxgo/runtime/internal/fault"
 // An mbarrier lives in 8 bytes of shared memory, in a form that PTX leaves open. Only its block can reach it,
 // so nothing here is atomic. The methods take its generic address.
 //
-// From the lowest bit, it holds three counts and then the parity of the current phase.
+// From the lowest bit, it holds three counts and then the parity of the current phase. That is the top bit, which
+// generated code reads for itself to test a phase.
 const (
 	countBits = 21
 	countMask = 1<<countBits - 1
@@ -77,16 +78,6 @@ func (t *Thread) MBarrierExpect(line int, addr uint64, bytes uint32) {
 // MBarrierComplete is mbarrier.complete_tx.
 func (t *Thread) MBarrierComplete(line int, addr uint64, bytes uint32) {
 	t.MBarrierExpect(line, addr, -bytes)
-}
-
-// MBarrierTest is mbarrier.test_wait and try_wait: it reports whether the phase of a state is over.
-func (t *Thread) MBarrierTest(line int, addr, state uint64) bool {
-	return t.MBarrierTestParity(line, addr, unpack(state).parity)
-}
-
-// MBarrierTestParity is the .parity form of MBarrierTest.
-func (t *Thread) MBarrierTestParity(line int, addr uint64, parity uint32) bool {
-	return unpack(*t.mbarrierAt(line, addr)).parity != parity&1
 }
 
 // MBarrierPending is mbarrier.pending_count.
