@@ -137,7 +137,7 @@ func newModule(sources []*source, opts *Options) *module {
 		m.unit = ""
 	}
 	m.Name, m.Untyped = first.name(m.unit), opts.Untyped
-	if opts.Name != "" {
+	if opts.Name != "" && first.input.madeFrom == "" { // PTX that ptxgo made has the name already.
 		m.origin.name = fileSafe(opts.Name)
 	}
 	return m

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,10 @@ const defaultArch = "sm_80"
 var ErrNoCompiler = errors.New("there is no CUDA compiler")
 
 const installAdvice = "hint: install nvcc, which needs no GPU: it is in NVIDIA's CUDA toolkit, and in the conda-forge package cuda-nvcc.\n" +
-	"      clang works too, with a toolkit's headers. Put either on the PATH, or name it with -cc"
+	"      clang works too, with the headers of a toolkit that it supports. Put either on the PATH, or name it with -cc"
+
+// lacksToolkit matches what clang says if it has no toolkit, or one that it cannot read.
+var lacksToolkit = regexp.MustCompile(`cannot find CUDA installation|__clang_cuda_runtime_wrapper\.h:.*fatal error`)
 
 // A dialect is the flags of one compiler.
 type dialect struct {
@@ -110,7 +114,7 @@ func (c compiler) run(source, out string, flags ...[]string) (ptx []byte, warnin
 	output, err := exec.Command(c.path, slices.Concat(c.always, slices.Concat(flags...), []string{"-o", out, source})...).CombinedOutput()
 	output = bytes.TrimSpace(output)
 	if err != nil {
-		if bytes.Contains(output, []byte("cannot find CUDA installation")) {
+		if lacksToolkit.Match(output) {
 			output = fmt.Appendf(output, "\n%s", installAdvice)
 		}
 		return nil, "", fmt.Errorf("%s failed: %w\n%s", programName(c.path), err, output)
