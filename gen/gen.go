@@ -104,7 +104,7 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 	}
 	for _, m := range p.modules {
 		opts.progress("%s: printing", m.File)
-		files, err := m.print(p.Name, opts.Verify)
+		files, err := m.print(p.Name, &opts)
 		if err != nil {
 			return nil, err
 		}

@@ -47,6 +47,7 @@ type module struct {
 	api.Module
 	sources []*source
 	syntax  *syntax.File
+	stages  *stages
 	source  Input  // that of the first of the sources
 	unit    string // which of the input's modules it is
 	origin  origin // regenerating replaces the files with this origin
@@ -86,16 +87,17 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 		return err
 	}
 	name := filepath.Base(m.syntax.Source.Name)
-	stages, picked := newStages(opts, name, m.Name), picker.pick(m.syntax, m.Aliases)
+	m.stages = newStages(opts, name, m.Name)
+	picked := picker.pick(m.syntax, m.Aliases)
 	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
 		Plan:        ssa.Plan(opts.Plan),
 		NoOptimise:  opts.NoOptimise,
 		Verify:      opts.Verify,
 		Kernels:     func(name string) bool { return picked[name] },
 		SkipRefused: skipRefused,
-		Trace:       stages.trace,
+		Trace:       m.stages.trace,
 	})
-	if err := cmp.Or(err, stages.err); err != nil {
+	if err := cmp.Or(err, m.stages.err); err != nil {
 		return err
 	}
 	m.File = name // Generated code must not depend on where the input lies.

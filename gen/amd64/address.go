@@ -3,6 +3,7 @@ package amd64
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -59,7 +60,7 @@ func (s *selector) address(v *ssa.Value) address {
 // whose eight loads then need one register and not eight.
 func (s *selector) freshIndex(v *ssa.Value) operand {
 	if v.Op == ssa.OpZExt && s.isPrivate(v) && s.current.Op == ssa.OpPack {
-		if load := v.Args[0]; s.canFold(load) && isInFrame(load.Args[0], addressDepth) {
+		if load := v.Args[0]; s.canFold(load) && analysis.IsInFrame(load.Args[0]) {
 			return s.peek(load)
 		}
 	}
@@ -99,7 +100,7 @@ func (s *selector) isWorthAbsorbing(v *ssa.Value) bool {
 	if s.readsMemory(v) {
 		return false
 	}
-	return s.addressOnly[v.ID] && (s.loops.Of(v.Block) == s.loops.Of(s.source) || slices.ContainsFunc(v.Args, isFree))
+	return s.addressOnly[v.ID] && (s.Loops.Of(v.Block) == s.Loops.Of(s.source) || slices.ContainsFunc(v.Args, isFree))
 }
 
 // isFree reports whether v can be part of an address without taking a register.

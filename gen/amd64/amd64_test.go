@@ -40,7 +40,7 @@ func TestControlFlow(t *testing.T) {
 	})
 }
 
-// TestTiles runs sums of products that are too many for the registers, and so are done in passes.
+// TestTiles runs sums of products that are too many for the registers, and so are done in batches.
 func TestTiles(t *testing.T) {
 	onEachUnit(t, func(t *testing.T, u unit) {
 		var trials []trial
@@ -49,7 +49,7 @@ func TestTiles(t *testing.T) {
 		}
 		runTrials(t, trials)
 		if spill := trials[0].compile("f").Spill; spill > 8*32+64 {
-			t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one pass", spill)
+			t.Errorf("a 4x4 tile spills %d bytes, which is more than the results of one batch", spill)
 		}
 	})
 }

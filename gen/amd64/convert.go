@@ -44,7 +44,7 @@ func (s *selector) scalarConversion(v *ssa.Value) operand {
 
 // zeroExtended returns an I32 as an I64. Registers and slots hold it so already, but a setting has only four bytes.
 func (s *selector) zeroExtended(x operand) operand {
-	if o, floats := s.origins[x.value]; floats {
+	if o, floats := s.remats[x.value]; floats {
 		return s.float(o.unaddressable())
 	}
 	return x

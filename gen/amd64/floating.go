@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -25,11 +26,11 @@ func (s *selector) floatingValue(v *ssa.Value) operand {
 	panic(unsupported(v))
 }
 
-func (s *selector) float(o origin) operand {
+func (s *selector) float(o remat) operand {
 	v := s.floating[o]
 	if v == nil {
 		v = s.NewValue(o.class, o.size, o.kind)
-		s.floating[o], s.origins[v] = v, o
+		s.floating[o], s.remats[v] = v, o
 	}
 	return operand{value: v}.sized(o.size)
 }
@@ -37,7 +38,7 @@ func (s *selector) float(o origin) operand {
 // constant returns the constant of type t with the given lanes, repeated to fill it.
 func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 	if s.classOf(t) == general {
-		o := origin{load: "MOVQ", from: imm(int64(lanes[0])).text, size: word, class: general, kind: regalloc.Floating}
+		o := remat{load: "MOVQ", from: imm(int64(lanes[0])).text, size: word, class: general, kind: regalloc.Floating}
 		if lanes[0] <= math.MaxUint32 {
 			o.load = "MOVL"
 		}
@@ -48,7 +49,7 @@ func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 		for i := range t.Lanes() {
 			bits |= lanes[i%len(lanes)] << i
 		}
-		return s.float(origin{load: "KMOVD", bytes: bytesOf(word, word, bits), size: word, class: s.mask, kind: regalloc.Floating})
+		return s.float(remat{load: "KMOVD", bytes: backend.BytesOf(word, word, bits), size: word, class: s.mask, kind: regalloc.Floating})
 	}
 	if t.Scalar() == ssa.Pred {
 		lanes = slices.Clone(lanes)
@@ -61,11 +62,11 @@ func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 
 // pooled returns a vector of size bytes, from lanes of each bytes.
 func (s *selector) pooled(size, each int, lanes []uint64) operand {
-	b := bytesOf(max(size, ymm), each, lanes...)
+	b := backend.BytesOf(max(size, ymm), each, lanes...)
 	if size == zmm && b[word:] == b[:zmm-word] { // the linker would not keep the whole within a cache line
-		return s.float(origin{load: "VBROADCASTSD", bytes: b[:word], size: size, class: s.vector, kind: regalloc.Floating})
+		return s.float(remat{load: "VBROADCASTSD", bytes: b[:word], size: size, class: s.vector, kind: regalloc.Floating})
 	}
-	return s.float(origin{load: "VMOVUPS", bytes: b, size: size, class: s.vector, kind: regalloc.Addressable})
+	return s.float(remat{load: "VMOVUPS", bytes: b, size: size, class: s.vector, kind: regalloc.Addressable})
 }
 
 // byteTable returns a vector of bytes, repeated to fill it.
@@ -76,20 +77,20 @@ func (s *selector) byteTable(size int, bytes ...uint64) operand {
 func frameOffset(offset int64) string { return strconv.FormatInt(offset, 10) + "(" + frameReg + ")" }
 
 func (s *selector) setting(t ssa.Type, offset int64) operand {
-	return s.float(origin{load: moveName(t), from: frameOffset(offset), size: word, class: s.classOf(t), kind: regalloc.Addressable})
+	return s.float(remat{load: moveName(t), from: frameOffset(offset), size: word, class: s.classOf(t), kind: regalloc.Addressable})
 }
 
 // widenedSetting returns an I32 setting as an I64, which an instruction cannot read from memory.
 func (s *selector) widenedSetting(load string, offset int64) operand {
-	return s.float(origin{load: load, from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
+	return s.float(remat{load: load, from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
 }
 
 func (s *selector) splatSetting(t ssa.Type, offset int64) operand {
-	return s.float(origin{load: broadcastName(t), from: frameOffset(offset), size: s.sizeOf(t), class: s.vector, kind: regalloc.Floating})
+	return s.float(remat{load: broadcastName(t), from: frameOffset(offset), size: s.sizeOf(t), class: s.vector, kind: regalloc.Floating})
 }
 
 func (s *selector) frameAddress(offset int64) operand {
-	return s.float(origin{load: "LEAQ", from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
+	return s.float(remat{load: "LEAQ", from: frameOffset(offset), size: word, class: general, kind: regalloc.Floating})
 }
 
 // moveName returns the instruction that loads or stores exactly the bytes of t.
@@ -131,7 +132,7 @@ func constantLast(v *ssa.Value) (a, b *ssa.Value) {
 	return a, b
 }
 
-func (o origin) unaddressable() origin {
+func (o remat) unaddressable() remat {
 	o.kind = regalloc.Floating
 	return o
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	units "github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/amd64"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // trial is a function, and the frames on which to hold its assembly against the interpreter.
@@ -64,14 +65,14 @@ func onEachUnit(t *testing.T, test func(*testing.T, unit)) {
 	}
 }
 
-func (tr trial) compile(symbol string) amd64.Function {
-	return amd64.Compile(tr.f, ssa.Unit(tr.unit), symbol)
+func (tr trial) compile(symbol string) backend.Function {
+	return amd64.Targets[ssa.Unit(tr.unit)].Compile(tr.f, symbol, backend.Options{Verify: true})
 }
 
 // runTrials assembles all the trials into one program, which must pass go vet, and checks what it does.
 func runTrials(t *testing.T, trials []trial) {
 	t.Helper()
-	var functions []amd64.Function
+	var functions []backend.Function
 	var jobs []job
 	var stubs, table string
 	for i, trial := range trials {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -29,14 +30,14 @@ const (
 	regDX = regalloc.Reg(len(generalNames) - 2)
 	regAX = regDX + 1
 	regV0 = regAX + 1
-	regK1 = regV0 + 32 // K0 cannot be obeyed
+	regK1 = regV0 + 32 // K0 is left out, since as a write mask it means "no mask"
 )
 
-var general = &regalloc.Class{Regs: regRange(0, regAX), Size: word, CheapLoads: true}
+var general = &regalloc.Class{Regs: regRange(0, len(generalNames)), Size: word, CheapLoads: true}
 
-func regRange(first, last regalloc.Reg) (regs []regalloc.Reg) {
-	for r := first; r <= last; r++ {
-		regs = append(regs, r)
+func regRange(first regalloc.Reg, count int) (regs []regalloc.Reg) {
+	for i := range regalloc.Reg(count) {
+		regs = append(regs, first+i)
 	}
 	return regs
 }
@@ -184,11 +185,11 @@ type instruction struct {
 	ptxLine int
 }
 
-// origin says how to get a floating value: by the instruction load, from a text or else from the pool.
-type origin struct {
+// remat says how to rematerialise a floating value: by the instruction load, whose operand is from, or else bytes in the constant pool.
+type remat struct {
 	load  string
 	from  string
-	bytes vectorBytes
+	bytes backend.Bytes
 	size  int
 	class *regalloc.Class
 	kind  regalloc.Kind
@@ -196,9 +197,9 @@ type origin struct {
 
 // function is selected code. The tables hold what the allocator does not need to know.
 type function struct {
-	*regalloc.Func
+	*backend.Graph
 	*target
 	instructions []instruction // by regalloc.Instr.Code
-	origins      map[*regalloc.Value]origin
+	remats       map[*regalloc.Value]remat
 	branches     map[*regalloc.Block]conditionCode // when a block goes to its first successor
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -39,7 +40,7 @@ func (s *selector) vectorMul(v *ssa.Value) operand {
 		return s.longMul(a, b)
 	}
 	// This adds the products of the signed 16-bit halves, and one of the high halves is zero.
-	if fitsSigned(a, 16) && fitsSigned(b, 16) && min(upperBound(a), upperBound(b)) <= math.MaxInt16 {
+	if legalise.FitsSigned(a, 16) && legalise.FitsSigned(b, 16) && min(legalise.UpperBound(a), legalise.UpperBound(b)) <= math.MaxInt16 {
 		return s.commutative(t, "VPMADDWD", s.arg(a), s.arg(b))
 	}
 	if high, ok := s.highs[[2]*ssa.Value{a, b}]; ok {
@@ -100,15 +101,15 @@ func (s *selector) highHalves(v *ssa.Value) operand {
 
 // longMul returns the low half of a 64-bit product, leaving out the parts that are known to be zero.
 func (s *selector) longMul(a, b *ssa.Value) operand {
-	if fitsSigned(a, 32) && fitsSigned(b, 32) {
+	if legalise.FitsSigned(a, 32) && legalise.FitsSigned(b, 32) {
 		return s.product("VPMULDQ", s.reg(a), s.reg(b))
 	}
-	if s.evex() && min(upperBound(a), upperBound(b)) > math.MaxUint32 {
+	if s.evex() && min(legalise.UpperBound(a), legalise.UpperBound(b)) > math.MaxUint32 {
 		return s.commutative(a.Type, "VPMULLQ", s.arg(a), s.arg(b))
 	}
 	var cross operand
 	for _, pair := range [...][2]*ssa.Value{{a, b}, {b, a}} {
-		if upperBound(pair[0]) <= math.MaxUint32 {
+		if legalise.UpperBound(pair[0]) <= math.MaxUint32 {
 			continue
 		}
 		part := s.product("VPMULUDQ", s.highHalves(pair[0]), s.reg(pair[1]))

@@ -2,18 +2,16 @@ package amd64
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
 // selector gives every operation instructions of its own, even one that its users fold into theirs.
-// Pruning then removes those whose result nothing reads.
+// Dead code removal then drops those whose result nothing reads.
 type selector struct {
 	*function
-	loops *analysis.Loops
 
 	// By value ID.
 	uses        []int
@@ -22,7 +20,7 @@ type selector struct {
 	inverses    []operand // where its complement is, if that is what the machine computes
 	writesAt    []int     // for a load, what writes was
 
-	floating map[origin]*regalloc.Value
+	floating map[remat]*regalloc.Value
 
 	source  *ssa.Block
 	block   *regalloc.Block
@@ -38,62 +36,23 @@ type derivation struct {
 	a, b *regalloc.Value
 }
 
-func selectInstructions(f *ssa.Func, t *target) *function {
-	n := f.ValueCount()
+func (t *target) selectInstructions(g *backend.Graph, w *backend.Writer) backend.Printer {
+	f, n := g.Source, g.Source.ValueCount()
 	s := &selector{
 		function: &function{
-			Func:         &regalloc.Func{Classes: t.classes()},
+			Graph:        g,
 			target:       t,
 			instructions: make([]instruction, 0, n),
-			origins:      map[*regalloc.Value]origin{},
+			remats:       map[*regalloc.Value]remat{},
 			branches:     map[*regalloc.Block]conditionCode{},
 		},
-		loops: analysis.FindLoops(f), uses: f.UseCounts(),
+		uses:   f.UseCounts(),
 		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
-		floating: map[origin]*regalloc.Value{}, shared: map[derivation]operand{}, highs: map[[2]*ssa.Value]ssa.Op{},
+		floating: map[remat]*regalloc.Value{}, shared: map[derivation]operand{}, highs: map[[2]*ssa.Value]ssa.Op{},
 	}
 	s.findAddressParts(f)
-	order, blocks := s.copyGraph(f)
-	for _, b := range order {
-		s.selectBlock(b, blocks[b.ID])
-	}
-	for _, b := range order {
-		s.connectPhis(b, blocks[b.ID])
-	}
-	return s.function
-}
-
-// copyGraph makes the blocks and their loops. It returns f's blocks in the same order, and the new ones by f's IDs.
-func (s *selector) copyGraph(f *ssa.Func) (order []*ssa.Block, blocks []*regalloc.Block) {
-	order, blocks = s.loops.Order, make([]*regalloc.Block, f.BlockCount())
-	if !s.loops.Irreducible {
-		order = s.loops.Nested()
-	}
-	isHot := func(b *ssa.Block) bool { return blocks[b.ID] != nil && !blocks[b.ID].Cold }
-	for i, b := range order {
-		cold := i > 0 && (b.Cold || !slices.ContainsFunc(b.Preds, isHot))
-		blocks[b.ID] = s.NewBlock()
-		blocks[b.ID].Cold = cold
-	}
-	// A hot block that only cold paths lead back to, as when a failed check retries, does not start a loop.
-	loops := map[*analysis.Loop]*regalloc.Loop{}
-	for _, loop := range s.loops.All {
-		loops[loop] = loops[loop.Parent]
-		if _, latches := s.loops.Edges(loop); !isHot(loop.Header) || slices.ContainsFunc(latches, isHot) {
-			loops[loop] = &regalloc.Loop{Header: blocks[loop.Header.ID], Parent: loops[loop.Parent]}
-		}
-	}
-	for _, b := range order {
-		block := blocks[b.ID]
-		block.Loop = loops[s.loops.Of(b)]
-		for _, pred := range b.Preds {
-			block.Preds = append(block.Preds, blocks[pred.ID])
-		}
-		for _, succ := range b.Succs {
-			block.Succs = append(block.Succs, blocks[succ.ID])
-		}
-	}
-	return order, blocks
+	g.Fill(s.selectBlock, func(v *ssa.Value) *regalloc.Value { return s.reg(v).value })
+	return &printer{s.function, w}
 }
 
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
@@ -112,18 +71,6 @@ func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
 		cond := s.condition(b.Controls[0])
 		s.effect(cond.test...)
 		s.branches[block] = cond.code
-	}
-}
-
-func (s *selector) connectPhis(b *ssa.Block, block *regalloc.Block) {
-	for _, phi := range b.Phis() {
-		args := make([]*regalloc.Value, len(phi.Args))
-		for i, arg := range phi.Args {
-			if arg.Op != ssa.OpUndef {
-				args[i] = s.reg(arg).value
-			}
-		}
-		block.Phis = append(block.Phis, regalloc.Phi{Def: s.values[phi.ID].value, Args: args})
 	}
 }
 
@@ -212,7 +159,7 @@ func (s *selector) define(t ssa.Type, lines ...line) operand {
 	return def
 }
 
-// effect emits lines that are never pruned.
+// effect emits lines that are never removed.
 func (s *selector) effect(lines ...line) { s.emit(lines).SideEffect = true }
 
 // last returns the instruction just emitted.

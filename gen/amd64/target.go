@@ -1,8 +1,10 @@
 package amd64
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	units "github.com/ptxgo/ptxgo/compiler/target"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -13,26 +15,24 @@ type target struct {
 	mask   *regalloc.Class // nil if a mask is a vector whose lanes are all zeros or all ones
 }
 
-var (
-	avx2   = &target{width: ymm, vector: &regalloc.Class{Regs: regRange(regV0, regV0+15), Size: ymm}}
-	avx512 = &target{
-		width:  zmm,
-		vector: &regalloc.Class{Regs: regRange(regV0, regV0+31), Size: zmm},
-		mask:   &regalloc.Class{Regs: regRange(regK1, regK1+6), Size: word},
-	}
-)
+// Targets describes each unit to the back end.
+var Targets = map[ssa.Unit]*backend.Target{
+	units.AVX2:   describe(units.AVX2, avx2Rules),
+	units.AVX512: describe(units.AVX512, avx512Rules),
+}
 
-var targets = map[ssa.Unit]*target{units.AVX2: avx2, units.AVX512: avx512}
+func describe(unit ssa.Unit, rules []legalise.Rule) *backend.Target {
+	t := &target{width: unit.VectorBytes, vector: &regalloc.Class{Regs: regRange(regV0, unit.Registers), Size: unit.VectorBytes}}
+	classes := []*regalloc.Class{t.vector, general}
+	if unit.HasMasks {
+		t.mask = &regalloc.Class{Regs: regRange(regK1, 7), Size: word}
+		classes = append(classes, t.mask)
+	}
+	return &backend.Target{Unit: unit, Rules: rules, Costs: &costs, Classes: classes, Select: t.selectInstructions}
+}
 
 // evex reports whether the target is AVX-512, after the name of its encoding.
 func (t *target) evex() bool { return t.mask != nil }
-
-func (t *target) classes() []*regalloc.Class {
-	if t.evex() {
-		return []*regalloc.Class{t.vector, general, t.mask}
-	}
-	return []*regalloc.Class{t.vector, general}
-}
 
 func isMask(t ssa.Type) bool { return t.IsVector() && t.Scalar() == ssa.Pred }
 

@@ -2,9 +2,9 @@ package regalloc
 
 import "slices"
 
-// Prune removes the instructions and phis that nothing needs. It lets a target select code for
+// RemoveDeadCode removes the instructions and phis that nothing needs. It lets a target select code for
 // every operation, and fold that operation into its users as well. Allocate expects it to have run.
-func (f *Func) Prune() {
+func (f *Func) RemoveDeadCode() {
 	needed := f.neededValues()
 	for _, b := range f.Blocks {
 		b.Phis = slices.DeleteFunc(b.Phis, func(phi Phi) bool { return !needed[phi.Def.ID] })

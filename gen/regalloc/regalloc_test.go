@@ -123,7 +123,7 @@ func (b *builder) finish() {
 	for _, v := range b.variables {
 		b.emit(v.Class, v)
 	}
-	b.Prune()
+	b.RemoveDeadCode()
 }
 
 // place is where an operand is. Before allocation, every value has one of its own.

@@ -1,4 +1,4 @@
-package amd64
+package opt
 
 import (
 	"slices"
@@ -9,15 +9,18 @@ import (
 // maxCopies bounds how many cold paths get their own copy of a value whose operands might follow it there.
 const maxCopies = 4
 
-// use is the place of an operand, and the block in which it is read.
-type use struct {
+// coldUse is the place of an operand, and the block in which it is read.
+type coldUse struct {
 	operand **ssa.Value
 	block   *ssa.Block
 }
 
-// sinkIntoCold moves what only cold paths need to the start of each, so that the hot path
-// neither computes it nor keeps it.
-func sinkIntoCold(f *ssa.Func) {
+// Sink moves each pure value that only cold paths need to the start of each of them,
+// so that the hot path neither computes it nor keeps a register for it.
+//
+//	b0: a = add x, 4; if c b1, b2          b0: if c b1, b2
+//	b1: cold; use a                  =>    b1: cold; a = add x, 4; use a
+func Sink(f *ssa.Func) {
 	dom := f.Dominators()
 	heads := make([]*ssa.Block, f.BlockCount()) // the first block of the cold path that each block is on
 	for _, b := range dom.Order[1:] {
@@ -25,7 +28,7 @@ func sinkIntoCold(f *ssa.Func) {
 			heads[b.ID] = b
 		}
 	}
-	s := sinker{f, heads, make([]bool, f.ValueCount()), make([][]use, f.ValueCount()), map[*ssa.Block][]*ssa.Value{}}
+	s := sinker{f, heads, make([]bool, f.ValueCount()), make([][]coldUse, f.ValueCount()), map[*ssa.Block][]*ssa.Value{}}
 	for _, b := range dom.Order {
 		s.note(b.Controls, b)
 		for _, phi := range b.Phis() {
@@ -51,8 +54,8 @@ func sinkIntoCold(f *ssa.Func) {
 type sinker struct {
 	f        *ssa.Func
 	heads    []*ssa.Block
-	usedHot  []bool  // by value ID
-	coldUses [][]use // likewise
+	usedHot  []bool      // by value ID
+	coldUses [][]coldUse // likewise
 	arrivals map[*ssa.Block][]*ssa.Value
 }
 
@@ -61,7 +64,7 @@ func (s *sinker) note(operands []*ssa.Value, b *ssa.Block) {
 		if s.heads[b.ID] == nil {
 			s.usedHot[v.ID] = true
 		} else if v.Block != nil && s.heads[v.Block.ID] == nil {
-			s.coldUses[v.ID] = append(s.coldUses[v.ID], use{&operands[i], b})
+			s.coldUses[v.ID] = append(s.coldUses[v.ID], coldUse{&operands[i], b})
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package amd64
+package schedule
 
 import (
 	"math"
@@ -7,25 +7,22 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// This file estimates the loads and stores of an order, by doing with vector registers what the allocator will.
-
-// storeCost is the price of a spill, where a load costs 1. It includes the wait for the value to come back.
-const storeCost = 3
+// This file estimates the loads and stores of an order, by simulating the allocator on the vector registers.
 
 const (
-	afterRun = math.MaxInt - 1
-	unused   = math.MaxInt
+	afterRegion = math.MaxInt - 1
+	unused      = math.MaxInt
 )
 
-// traffic is the state of a node in the model.
-type traffic struct {
+// spillState is the state of a node in the model.
+type spillState struct {
 	nextUse int
 	stored  bool
 }
 
-func unavoidableTraffic(run []*node) (loads int) {
+func unavoidableLoads(region []*node) (loads int) {
 	outside := map[*node]bool{}
-	for _, n := range run {
+	for _, n := range region {
 		if n.Op == ssa.OpHostLoad {
 			loads++
 		}
@@ -38,14 +35,15 @@ func unavoidableTraffic(run []*node) (loads int) {
 	return loads + len(outside)
 }
 
-func trafficOf(order []*node, registers int) (cost int) {
+// memoryCost returns the price of the loads and spills of an order. It evicts the value whose next use is furthest away.
+func (s *scheduler) memoryCost(order []*node) (cost int) {
 	var held []*node
 	next := nextUses(order)
 	hold := func(n *node, stored bool) {
-		if len(held) == registers-1 { // one is left for constants and sequences
+		if len(held) == s.Registers-1 { // one is left for constants and sequences
 			victim := slices.MaxFunc(held, func(a, b *node) int { return a.nextUse - b.nextUse })
 			if !victim.stored {
-				cost += storeCost
+				cost += s.Spill
 			}
 			held = slices.DeleteFunc(held, func(n *node) bool { return n == victim })
 		}
@@ -84,7 +82,7 @@ func nextUses(order []*node) []int {
 	}
 	for _, n := range order {
 		if n.nextUse = unused; n.result {
-			n.nextUse = afterRun
+			n.nextUse = afterRegion
 		}
 	}
 	stack := make([]int, 0, size)

@@ -19,20 +19,15 @@ type placed struct {
 
 func (o placed) inRegister() bool { return o.reg != regalloc.Memory }
 
-func (p *printer) instr(in *regalloc.Instr) {
-	if in.Def.Value != nil && in.Def.Reg != regalloc.Memory {
-		p.written |= regalloc.SetOf(in.Def.Reg)
-	}
+func (p *printer) Instr(in *regalloc.Instr) {
 	if in.Code == regalloc.Move {
 		p.move(in.Def, in.Uses[0])
 		return
 	}
 	code := p.instructions[in.Code]
-	if code.ptxLine != 0 && code.ptxLine != p.ptxLine {
-		p.ptxLine, p.comment = code.ptxLine, code.ptxLine
-	}
+	p.From(code.ptxLine)
 	if code.callOut != 0 {
-		p.callOut(code.callOut)
+		p.CallOut(code.callOut)
 	}
 	operands := placer{p, in.Def, in.Uses}
 	for _, l := range code.lines {
@@ -84,11 +79,11 @@ func (p *printer) location(o regalloc.Operand, size int) placed {
 	case o.Reg != regalloc.Memory:
 		return placed{regName(o.Reg, size), o.Reg}
 	case o.Value.HasSlot():
-		return placed{frameOffset(int64(o.Value.Slot() - p.slotArea)), o.Reg}
+		return placed{frameOffset(int64(p.Slot(o.Value))), o.Reg}
 	}
-	from := p.origins[o.Value]
+	from := p.remats[o.Value]
 	if from.from == "" {
-		return placed{p.pool.operand(from.bytes), o.Reg}
+		return placed{p.Constant(from.bytes), o.Reg}
 	}
 	return placed{from.from, o.Reg}
 }
@@ -116,13 +111,13 @@ func (p *printer) move(to, from regalloc.Operand) {
 }
 
 func (p *printer) rematerialise(to regalloc.Reg, from regalloc.Operand) {
-	o := p.origins[from.Value]
+	o := p.remats[from.Value]
 	name := regName(to, o.size)
 	switch {
-	case o.from == "" && o.class == p.vector && o.bytes.isAll(0):
+	case o.from == "" && o.class == p.vector && o.bytes.IsAll(0):
 		name = regName(to, xmm)
 		p.line("VXORPS", name, name, name)
-	case o.from == "" && !p.evex() && o.bytes.isAll(0xff):
+	case o.from == "" && !p.evex() && o.bytes.IsAll(0xff):
 		p.line("VPCMPEQD", name, name, name)
 	default:
 		p.line(o.load, p.location(from, o.size).text, name)

@@ -1,4 +1,4 @@
-package amd64
+package legalise
 
 import (
 	"math/bits"
@@ -11,8 +11,8 @@ import (
 // boundDepth is how many operations back the questions in this file look.
 const boundDepth = 4
 
-// upperBound returns a number that the unsigned integer v plainly does not exceed in any lane.
-func upperBound(v *ssa.Value) uint64 { return boundWithin(v, boundDepth) }
+// UpperBound returns a number that the unsigned integer v plainly does not exceed in any lane.
+func UpperBound(v *ssa.Value) uint64 { return boundWithin(v, boundDepth) }
 
 func boundWithin(v *ssa.Value, depth int) uint64 {
 	if n, ok := v.Const(); ok {
@@ -52,8 +52,8 @@ func boundWithin(v *ssa.Value, depth int) uint64 {
 	return ones
 }
 
-// fitsSigned reports whether every lane of v plainly holds a signed number of so many bits.
-func fitsSigned(v *ssa.Value, width int) bool {
+// FitsSigned reports whether every lane of v plainly holds a signed number of so many bits.
+func FitsSigned(v *ssa.Value, width int) bool {
 	if v.Op == ssa.OpSplat {
 		v = v.Args[0]
 	}
@@ -74,5 +74,5 @@ func fitsSigned(v *ssa.Value, width int) bool {
 			needs -= int(count)
 		}
 	}
-	return needs <= width || upperBound(v) < 1<<(width-1)
+	return needs <= width || UpperBound(v) < 1<<(width-1)
 }

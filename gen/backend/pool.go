@@ -1,4 +1,4 @@
-package amd64
+package backend
 
 import (
 	"bytes"
@@ -8,30 +8,31 @@ import (
 	"strconv"
 )
 
-// vectorBytes is the contents of a register. Its length is a power of two, and at least a word.
-type vectorBytes string
+// Bytes is the contents of a register. Its length is a power of two, and at least 8.
+type Bytes string
 
-// bytesOf fills length bytes with elements of the given size, starting the lanes again when they run out.
-func bytesOf(length, size int, lanes ...uint64) vectorBytes {
+// BytesOf fills length bytes with elements of the given size, starting the lanes again when they run out.
+func BytesOf(length, size int, lanes ...uint64) Bytes {
 	b := make([]byte, length)
 	for i := range b {
 		b[i] = byte(lanes[i/size%len(lanes)] >> (i % size * 8))
 	}
-	return vectorBytes(b)
+	return Bytes(b)
 }
 
-func (b vectorBytes) isAll(n byte) bool { return b == bytesOf(len(b), 1, uint64(n)) }
+// IsAll reports whether every byte is n.
+func (b Bytes) IsAll(n byte) bool { return b == BytesOf(len(b), 1, uint64(n)) }
 
 // pool holds distinct constants. Each function is printed with a pool of its own,
 // so that all can be printed at once, and is then linked to that of the file.
 type pool struct {
-	entries []vectorBytes
-	offsets map[vectorBytes]int
+	entries []Bytes
+	offsets map[Bytes]int
 	size    int
 }
 
 const (
-	// poolSymbol is private to the file, so the assembler does not take R15 to reach it when it links dynamically.
+	// poolSymbol is private to the file, so the assembler does not take a register to reach it when it links dynamically.
 	poolSymbol = "constants<>"
 
 	// offsetMark stands on both sides of the offset of a constant, until link puts an address there.
@@ -39,11 +40,11 @@ const (
 )
 
 // offset returns where b is, having added it if need be.
-func (p *pool) offset(b vectorBytes) int {
+func (p *pool) offset(b Bytes) int {
 	offset, ok := p.offsets[b]
 	if !ok {
 		if p.offsets == nil {
-			p.offsets = map[vectorBytes]int{}
+			p.offsets = map[Bytes]int{}
 		}
 		offset = (p.size + len(b) - 1) &^ (len(b) - 1)
 		p.entries, p.offsets[b], p.size = append(p.entries, b), offset, offset+len(b)
@@ -52,7 +53,7 @@ func (p *pool) offset(b vectorBytes) int {
 }
 
 // operand returns what stands for the memory operand that holds b.
-func (p *pool) operand(b vectorBytes) string {
+func (p *pool) operand(b Bytes) string {
 	return offsetMark + strconv.Itoa(p.offset(b)) + offsetMark
 }
 

@@ -1,0 +1,111 @@
+// Package backend takes lanes functions to Go assembly. It holds the table of passes, and all that targets share.
+// A [Target] adds data (its registers, the operations that it lacks, and its costs), and code to select and spell instructions.
+//
+// The result is a leaf function that Go calls with a frame, aligned to 64 bytes, and 0 to start.
+// It gives 0 when it has finished. For call out k it gives k+1, and Go calls it with that number to resume.
+// It keeps its spills, and its registers during a call out, below the frame.
+package backend
+
+import (
+	"fmt"
+
+	"github.com/ptxgo/ptxgo/compiler/legalise"
+	"github.com/ptxgo/ptxgo/compiler/opt"
+	"github.com/ptxgo/ptxgo/compiler/schedule"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
+)
+
+// Target describes a vector unit.
+type Target struct {
+	Unit    ssa.Unit
+	Rules   []legalise.Rule // the operations that it lacks
+	Costs   *schedule.Costs
+	Classes []*regalloc.Class // its registers
+
+	// Select fills g with instructions, and returns what will print them to w once they have registers.
+	Select func(g *Graph, w *Writer) Printer
+}
+
+// Options adjusts a compilation, as the fields of the same names in compiler.Options do.
+type Options struct {
+	NoOptimise, Verify bool
+	Trace              func(pass string, f *ssa.Func)
+}
+
+// passes is the way through the back end. Once instructions are selected, the SSA no longer changes.
+var passes = []struct {
+	name     string
+	run      func(*compilation)
+	required bool
+}{
+	{name: "legalise", run: func(c *compilation) { legalise.Run(c.f, c.Rules) }, required: true},
+	{name: "sink", run: func(c *compilation) { opt.Sink(c.f) }},
+	{name: "schedule", run: func(c *compilation) { schedule.Run(c.f, c.Unit, c.Costs) }},
+	{name: "select", run: (*compilation).selectInstructions, required: true},
+	{name: "allocate", run: func(c *compilation) { c.slots = regalloc.Allocate(c.graph.Func) }, required: true},
+	{name: "print", run: func(c *compilation) { c.writer.function(c.symbol, c.graph, c.slots) }, required: true},
+}
+
+// compilation is one function on its way through the passes.
+type compilation struct {
+	*Target
+	symbol string
+	f      *ssa.Func
+	graph  *Graph // nil until instructions are selected
+	slots  int    // bytes
+	writer Writer
+}
+
+func (c *compilation) selectInstructions() {
+	c.graph = newGraph(c.f, c.Classes)
+	c.writer.target = c.Select(c.graph, &c.writer)
+	c.graph.RemoveDeadCode()
+}
+
+// Function is a lanes function in assembly.
+type Function struct {
+	Spill int // the bytes that it needs below its frame, a multiple of 64
+
+	text      []byte
+	constants pool // that text refers to
+}
+
+// Compile prints f, which was built for the target's unit, as
+//
+//	func symbol(frame unsafe.Pointer, resume uint32) uint32
+//
+// It leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
+func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
+	c := &compilation{Target: t, symbol: symbol, f: f.Clone()}
+	for _, pass := range passes {
+		if opts.NoOptimise && !pass.required {
+			continue
+		}
+		if pass.run(c); c.graph == nil {
+			opts.inspect(pass.name, c.f)
+		}
+	}
+	return Function{c.writer.spill, c.writer.text.Bytes(), c.writer.pool}
+}
+
+func (opts Options) inspect(pass string, f *ssa.Func) {
+	if opts.Trace != nil {
+		opts.Trace(pass, f)
+	}
+	if !opts.Verify {
+		return
+	}
+	if err := ssa.Verify(f); err != nil {
+		panic(fmt.Errorf("after pass %s: %w", pass, err))
+	}
+}
+
+// File returns an assembly file that holds the functions, after a header.
+func File(header string, functions ...Function) []byte {
+	text, shared := []byte(header), pool{}
+	for _, fn := range functions {
+		text = shared.link(append(text, '\n'), fn)
+	}
+	return shared.appendData(text)
+}
