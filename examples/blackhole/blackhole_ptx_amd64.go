@@ -14,13 +14,13 @@ import (
 func init() {
 	_BlackholePTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Wide:     true,
+			Needs:    abi.AVX512,
 			Multiple: 1,
-			Spill:    _spill_BlackholePTX_Render_lanes_wide,
+			Spill:    _spill_BlackholePTX_Render_lanes_avx512,
 			Frame:    11072,
-			Setup:    _BlackholePTX_Render_lanes_wide_setup,
-			Begin:    _BlackholePTX_Render_lanes_wide_begin,
-			Run:      _BlackholePTX_Render_lanes_wide,
+			Setup:    _BlackholePTX_Render_lanes_avx512_setup,
+			Begin:    _BlackholePTX_Render_lanes_avx512_begin,
+			Run:      _BlackholePTX_Render_lanes_avx512,
 			CallOuts: []abi.CallOut{
 				{Line: 17},
 				{Line: 309},
@@ -28,6 +28,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_BlackholePTX_Render_lanes,
 			Frame:    11072,
@@ -43,11 +44,11 @@ func init() {
 	}
 }
 
-// _BlackholePTX_Render_lanes_wide runs the kernel at line 17 in 512-bit vectors, for one block of any width.
-func _BlackholePTX_Render_lanes_wide(frame unsafe.Pointer, resume uint32) uint32
+// _BlackholePTX_Render_lanes_avx512 runs the kernel at line 17 in 512-bit vectors, for one block of any width.
+func _BlackholePTX_Render_lanes_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _BlackholePTX_Render_lanes_wide_setup fills the frame for a launch.
-func _BlackholePTX_Render_lanes_wide_setup(t *abi.Thread) {
+// _BlackholePTX_Render_lanes_avx512_setup fills the frame for a launch.
+func _BlackholePTX_Render_lanes_avx512_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -122,8 +123,8 @@ func _BlackholePTX_Render_lanes_wide_setup(t *abi.Thread) {
 	*(*uint64)(unsafe.Add(frame, 8976)) = n
 }
 
-// _BlackholePTX_Render_lanes_wide_begin fills the frame for a block.
-func _BlackholePTX_Render_lanes_wide_begin(t *abi.Thread) {
+// _BlackholePTX_Render_lanes_avx512_begin fills the frame for a block.
+func _BlackholePTX_Render_lanes_avx512_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 8800)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 8808)) = t.Ctaid.Y
@@ -268,6 +269,6 @@ func _BlackholePTX_Render_callout_2(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_BlackholePTX_Render_lanes_wide = 4736
-	_spill_BlackholePTX_Render_lanes      = 1344
+	_spill_BlackholePTX_Render_lanes_avx512 = 4736
+	_spill_BlackholePTX_Render_lanes        = 1344
 )

@@ -14,13 +14,13 @@ import (
 func init() {
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Wide:     true,
+			Needs:    abi.AVX512,
 			Multiple: 32,
-			Spill:    _spill_HeatPTX_Diffuse_lanes32_wide,
+			Spill:    _spill_HeatPTX_Diffuse_lanes32_avx512,
 			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes32_wide_setup,
-			Begin:    _HeatPTX_Diffuse_lanes32_wide_begin,
-			Run:      _HeatPTX_Diffuse_lanes32_wide,
+			Setup:    _HeatPTX_Diffuse_lanes32_avx512_setup,
+			Begin:    _HeatPTX_Diffuse_lanes32_avx512_begin,
+			Run:      _HeatPTX_Diffuse_lanes32_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _HeatPTX_Diffuse_callout, Line: 50},
@@ -34,6 +34,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Diffuse_lanes32,
 			Frame:    8576,
@@ -53,6 +54,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_HeatPTX_Diffuse_lanes,
 			Frame:    8576,
@@ -70,13 +72,13 @@ func init() {
 	}
 	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
 		{
-			Wide:     true,
+			Needs:    abi.AVX512,
 			Multiple: 32,
-			Spill:    _spill_HeatPTX_Sum_lanes32_wide,
+			Spill:    _spill_HeatPTX_Sum_lanes32_avx512,
 			Frame:    9728,
-			Setup:    _HeatPTX_Sum_lanes32_wide_setup,
-			Begin:    _HeatPTX_Sum_lanes32_wide_begin,
-			Run:      _HeatPTX_Sum_lanes32_wide,
+			Setup:    _HeatPTX_Sum_lanes32_avx512_setup,
+			Begin:    _HeatPTX_Sum_lanes32_avx512_begin,
+			Run:      _HeatPTX_Sum_lanes32_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _HeatPTX_Sum_callout, Line: 99},
@@ -105,6 +107,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Sum_lanes32,
 			Frame:    9728,
@@ -139,6 +142,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_HeatPTX_Sum_lanes,
 			Frame:    9728,
@@ -175,11 +179,11 @@ func init() {
 	}
 }
 
-// _HeatPTX_Diffuse_lanes32_wide runs the kernel at line 17 in 512-bit vectors, for one block of a width that is a multiple of 32.
-func _HeatPTX_Diffuse_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Diffuse_lanes32_avx512 runs the kernel at line 17 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func _HeatPTX_Diffuse_lanes32_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Diffuse_lanes32_wide_setup fills the frame for a launch.
-func _HeatPTX_Diffuse_lanes32_wide_setup(t *abi.Thread) {
+// _HeatPTX_Diffuse_lanes32_avx512_setup fills the frame for a launch.
+func _HeatPTX_Diffuse_lanes32_avx512_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -226,8 +230,8 @@ func _HeatPTX_Diffuse_lanes32_wide_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
-// _HeatPTX_Diffuse_lanes32_wide_begin fills the frame for a block.
-func _HeatPTX_Diffuse_lanes32_wide_begin(t *abi.Thread) {
+// _HeatPTX_Diffuse_lanes32_avx512_begin fills the frame for a block.
+func _HeatPTX_Diffuse_lanes32_avx512_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
@@ -471,11 +475,11 @@ func _HeatPTX_Diffuse_callout_6(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes32_wide runs the kernel at line 71 in 512-bit vectors, for one block of a width that is a multiple of 32.
-func _HeatPTX_Sum_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Sum_lanes32_avx512 runs the kernel at line 71 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func _HeatPTX_Sum_lanes32_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Sum_lanes32_wide_setup fills the frame for a launch.
-func _HeatPTX_Sum_lanes32_wide_setup(t *abi.Thread) {
+// _HeatPTX_Sum_lanes32_avx512_setup fills the frame for a launch.
+func _HeatPTX_Sum_lanes32_avx512_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -536,8 +540,8 @@ func _HeatPTX_Sum_lanes32_wide_setup(t *abi.Thread) {
 	*(*uint64)(unsafe.Add(frame, 5880)) = n6
 }
 
-// _HeatPTX_Sum_lanes32_wide_begin fills the frame for a block.
-func _HeatPTX_Sum_lanes32_wide_begin(t *abi.Thread) {
+// _HeatPTX_Sum_lanes32_avx512_begin fills the frame for a block.
+func _HeatPTX_Sum_lanes32_avx512_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 }
@@ -799,10 +803,10 @@ func _HeatPTX_Sum_callout_5(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_HeatPTX_Diffuse_lanes32_wide = 1600
-	_spill_HeatPTX_Diffuse_lanes32      = 896
-	_spill_HeatPTX_Diffuse_lanes        = 576
-	_spill_HeatPTX_Sum_lanes32_wide     = 384
-	_spill_HeatPTX_Sum_lanes32          = 512
-	_spill_HeatPTX_Sum_lanes            = 320
+	_spill_HeatPTX_Diffuse_lanes32_avx512 = 1600
+	_spill_HeatPTX_Diffuse_lanes32        = 896
+	_spill_HeatPTX_Diffuse_lanes          = 576
+	_spill_HeatPTX_Sum_lanes32_avx512     = 384
+	_spill_HeatPTX_Sum_lanes32            = 512
+	_spill_HeatPTX_Sum_lanes              = 320
 )

@@ -13,13 +13,13 @@ import (
 func init() {
 	_SaxpyPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Wide:     true,
+			Needs:    abi.AVX512,
 			Multiple: 32,
-			Spill:    _spill_SaxpyPTX_Saxpy_lanes32_wide,
+			Spill:    _spill_SaxpyPTX_Saxpy_lanes32_avx512,
 			Frame:    8448,
-			Setup:    _SaxpyPTX_Saxpy_lanes32_wide_setup,
-			Begin:    _SaxpyPTX_Saxpy_lanes32_wide_begin,
-			Run:      _SaxpyPTX_Saxpy_lanes32_wide,
+			Setup:    _SaxpyPTX_Saxpy_lanes32_avx512_setup,
+			Begin:    _SaxpyPTX_Saxpy_lanes32_avx512_begin,
+			Run:      _SaxpyPTX_Saxpy_lanes32_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _SaxpyPTX_Saxpy_callout, Line: 43},
@@ -28,6 +28,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 32,
 			Spill:    _spill_SaxpyPTX_Saxpy_lanes32,
 			Frame:    8448,
@@ -42,6 +43,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_SaxpyPTX_Saxpy_lanes,
 			Frame:    8448,
@@ -58,11 +60,11 @@ func init() {
 	}
 }
 
-// _SaxpyPTX_Saxpy_lanes32_wide runs the kernel at line 15 in 512-bit vectors, for one block of a width that is a multiple of 32.
-func _SaxpyPTX_Saxpy_lanes32_wide(frame unsafe.Pointer, resume uint32) uint32
+// _SaxpyPTX_Saxpy_lanes32_avx512 runs the kernel at line 15 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func _SaxpyPTX_Saxpy_lanes32_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _SaxpyPTX_Saxpy_lanes32_wide_setup fills the frame for a launch.
-func _SaxpyPTX_Saxpy_lanes32_wide_setup(t *abi.Thread) {
+// _SaxpyPTX_Saxpy_lanes32_avx512_setup fills the frame for a launch.
+func _SaxpyPTX_Saxpy_lanes32_avx512_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -115,8 +117,8 @@ func _SaxpyPTX_Saxpy_lanes32_wide_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5880)) = threads
 }
 
-// _SaxpyPTX_Saxpy_lanes32_wide_begin fills the frame for a block.
-func _SaxpyPTX_Saxpy_lanes32_wide_begin(t *abi.Thread) {
+// _SaxpyPTX_Saxpy_lanes32_avx512_begin fills the frame for a block.
+func _SaxpyPTX_Saxpy_lanes32_avx512_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
 }
@@ -331,7 +333,7 @@ func _SaxpyPTX_Saxpy_callout_4(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_SaxpyPTX_Saxpy_lanes32_wide = 448
-	_spill_SaxpyPTX_Saxpy_lanes32      = 448
-	_spill_SaxpyPTX_Saxpy_lanes        = 320
+	_spill_SaxpyPTX_Saxpy_lanes32_avx512 = 448
+	_spill_SaxpyPTX_Saxpy_lanes32        = 448
+	_spill_SaxpyPTX_Saxpy_lanes          = 320
 )

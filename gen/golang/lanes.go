@@ -3,11 +3,11 @@ package golang
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // A helper is a Go function that the assembly of a plan relies on.
@@ -29,8 +29,8 @@ func (m *Module) nameLanes(kernel *ssa.Kernel) {
 		if plan.Multiple > 1 {
 			version += fmt.Sprint(plan.Multiple)
 		}
-		if plan.Unit == target.AVX512 {
-			version += "_wide"
+		if plan.Unit.Optional {
+			version += "_" + plan.Unit.Name
 		}
 		m.name(plan.Func, m.kernelName(kernel), version)
 		for _, h := range helpers(plan) {
@@ -94,7 +94,7 @@ func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPl
 
 func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
 	return lines(
-		field("Wide", plan.Unit == target.AVX512),
+		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(plan.Unit.Name))),
 		field("Multiple", plan.Multiple),
 		codeField("Spill", m.spillName(plan)),
 		field("Frame", plan.Frame),

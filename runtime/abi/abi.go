@@ -30,6 +30,7 @@
 package abi
 
 import (
+	"github.com/ptxgo/ptxgo/runtime/internal/cpu"
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
@@ -65,4 +66,10 @@ type (
 	// Window caches the bounds of one buffer. Loads and stores use separate windows,
 	// so that a read-only buffer never enters a store's.
 	Window = memory.Window
+)
+
+// The features of a CPU, for Lanes.Needs.
+const (
+	AVX2   = cpu.AVX2
+	AVX512 = cpu.AVX512
 )

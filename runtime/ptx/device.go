@@ -57,7 +57,7 @@ func (o Options) withDefaults() Options {
 // It is safe for concurrent use. It needs no closing, since it keeps no goroutine while it is idle.
 type Device struct {
 	options      Options
-	vectors      cpu.Vectors // the most that kernels may use
+	features     cpu.Features // those that kernels may use
 	wide, narrow *memory.Space
 	allocated    atomic.Int64
 
@@ -78,7 +78,7 @@ func NewDevice(options Options) *Device {
 		pool:    sched.NewPool(options.Workers),
 	}
 	if !options.Portable {
-		d.vectors = cpu.Best()
+		d.features = cpu.Usable()
 	}
 	d.jobs.New = func() any { return new(sched.Job) }
 	return d

@@ -42,5 +42,5 @@ func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
 }
 
 func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
-	return simt.LanesFor(k, block, m.device.vectors)
+	return simt.LanesFor(k, block, m.device.features)
 }

@@ -13,13 +13,13 @@ import (
 func init() {
 	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Wide:     true,
+			Needs:    abi.AVX512,
 			Multiple: 16,
-			Spill:    _spill_SobelPTX_Sobel_lanes16_wide,
+			Spill:    _spill_SobelPTX_Sobel_lanes16_avx512,
 			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes16_wide_setup,
-			Begin:    _SobelPTX_Sobel_lanes16_wide_begin,
-			Run:      _SobelPTX_Sobel_lanes16_wide,
+			Setup:    _SobelPTX_Sobel_lanes16_avx512_setup,
+			Begin:    _SobelPTX_Sobel_lanes16_avx512_begin,
+			Run:      _SobelPTX_Sobel_lanes16_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _SobelPTX_Sobel_callout, Line: 59},
@@ -43,6 +43,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 16,
 			Spill:    _spill_SobelPTX_Sobel_lanes16,
 			Frame:    9536,
@@ -72,6 +73,7 @@ func init() {
 			},
 		},
 		{
+			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_SobelPTX_Sobel_lanes,
 			Frame:    9536,
@@ -94,11 +96,11 @@ func init() {
 	}
 }
 
-// _SobelPTX_Sobel_lanes16_wide runs the kernel at line 15 in 512-bit vectors, for one block of a width that is a multiple of 16.
-func _SobelPTX_Sobel_lanes16_wide(frame unsafe.Pointer, resume uint32) uint32
+// _SobelPTX_Sobel_lanes16_avx512 runs the kernel at line 15 in 512-bit vectors, for one block of a width that is a multiple of 16.
+func _SobelPTX_Sobel_lanes16_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _SobelPTX_Sobel_lanes16_wide_setup fills the frame for a launch.
-func _SobelPTX_Sobel_lanes16_wide_setup(t *abi.Thread) {
+// _SobelPTX_Sobel_lanes16_avx512_setup fills the frame for a launch.
+func _SobelPTX_Sobel_lanes16_avx512_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -149,8 +151,8 @@ func _SobelPTX_Sobel_lanes16_wide_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5848)) = i
 }
 
-// _SobelPTX_Sobel_lanes16_wide_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes16_wide_begin(t *abi.Thread) {
+// _SobelPTX_Sobel_lanes16_avx512_begin fills the frame for a block.
+func _SobelPTX_Sobel_lanes16_avx512_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
@@ -381,7 +383,7 @@ func _SobelPTX_Sobel_callout_5(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_SobelPTX_Sobel_lanes16_wide = 1536
-	_spill_SobelPTX_Sobel_lanes16      = 1152
-	_spill_SobelPTX_Sobel_lanes        = 768
+	_spill_SobelPTX_Sobel_lanes16_avx512 = 1536
+	_spill_SobelPTX_Sobel_lanes16        = 1152
+	_spill_SobelPTX_Sobel_lanes          = 768
 )

@@ -7,8 +7,8 @@
 // DI points to the frame, and spills lie below it. 8(SP) is what may be spent before Go must get a turn.
 // A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
 
-// func _SobelPTX_Sobel_lanes16_wide(frame unsafe.Pointer, resume uint32) uint32
-TEXT ·_SobelPTX_Sobel_lanes16_wide(SB), NOSPLIT, $16-20
+// func _SobelPTX_Sobel_lanes16_avx512(frame unsafe.Pointer, resume uint32) uint32
+TEXT ·_SobelPTX_Sobel_lanes16_avx512(SB), NOSPLIT, $16-20
 	MOVQ frame+0(FP), DI
 	MOVQ $1048576, 8(SP)
 	CMPL resume+8(FP), $0

@@ -3,43 +3,49 @@ package cpu
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
-// Vectors is a level of support. Each includes those below it.
-type Vectors uint8
+// Features is a set of extensions to a processor's instructions.
+type Features uint32
 
-// The levels.
+// The features. Each stands for all that the assembly for one vector unit uses.
 const (
-	None   Vectors = iota
-	AVX2           // x86-64-v3
-	AVX512         // x86-64-v4
+	AVX2   Features = 1 << iota // x86-64-v3
+	AVX512                      // x86-64-v4
+
+	None Features = 0
 )
 
-// options holds the features that GODEBUG can turn off, each with the lowest level that needs it.
-var options = map[string]Vectors{
-	"sse3": AVX2, "ssse3": AVX2, "sse41": AVX2, "sse42": AVX2, "popcnt": AVX2,
-	"avx": AVX2, "avx2": AVX2, "bmi1": AVX2, "bmi2": AVX2, "fma": AVX2,
-	"avx512f": AVX512, "avx512bw": AVX512, "avx512cd": AVX512, "avx512dq": AVX512, "avx512vl": AVX512,
+// Has reports whether f includes all of needed.
+func (f Features) Has(needed Features) bool { return f&needed == needed }
+
+// options lists the names by which GODEBUG can turn features off.
+var options = map[Features][]string{
+	AVX2 | AVX512: {"sse3", "ssse3", "sse41", "sse42", "popcnt", "avx", "avx2", "bmi1", "bmi2", "fma"},
+	AVX512:        {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
 }
 
-// Best returns the highest level that the CPU and the operating system support, and that GODEBUG allows.
-func Best() Vectors { return min(supported(), allowed(os.Getenv("GODEBUG"))) }
+// Usable returns the features that the CPU and the operating system support, and that GODEBUG allows.
+func Usable() Features { return supported() &^ disabled(os.Getenv("GODEBUG")) }
 
-// allowed reads settings such as cpu.all=off,cpu.avx2=on as Go's runtime does: the last word on a feature holds.
-func allowed(godebug string) Vectors {
-	level := AVX512
-	for feature, neededBy := range options {
-		off := false
-		for setting := range strings.SplitSeq(godebug, ",") {
-			key, value, _ := strings.Cut(setting, "=")
-			if (key == "cpu."+feature || key == "cpu.all") && (value == "on" || value == "off") {
-				off = value == "off"
-			}
-		}
-		if off {
-			level = min(level, neededBy-1)
+func disabled(godebug string) (off Features) {
+	for features, names := range options {
+		if slices.ContainsFunc(names, func(name string) bool { return isOff(godebug, name) }) {
+			off |= features
 		}
 	}
-	return level
+	return off
+}
+
+// isOff reads settings such as cpu.all=off,cpu.avx2=on as Go's runtime does: the last word on a name holds.
+func isOff(godebug, name string) (off bool) {
+	for setting := range strings.SplitSeq(godebug, ",") {
+		key, value, _ := strings.Cut(setting, "=")
+		if (key == "cpu."+name || key == "cpu.all") && (value == "on" || value == "off") {
+			off = value == "off"
+		}
+	}
+	return off
 }

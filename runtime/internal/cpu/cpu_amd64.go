@@ -16,7 +16,7 @@ const (
 // What AVX-512 needs besides: F, DQ, CD, BW and VL.
 const leaf7EBX512 = 1<<16 | 1<<17 | 1<<28 | 1<<30 | 1<<31
 
-func supported() Vectors {
+func supported() Features {
 	if leaves, _, _ := cpuid(0); leaves < 7 {
 		return None
 	}
@@ -29,7 +29,7 @@ func supported() Vectors {
 	case !hasAll(newer, leaf7EBX512) || !savesAVX512():
 		return AVX2
 	}
-	return AVX512
+	return AVX2 | AVX512
 }
 
 func hasAll(bits, wanted uint32) bool { return bits&wanted == wanted }

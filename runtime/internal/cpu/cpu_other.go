@@ -2,4 +2,4 @@
 
 package cpu
 
-func supported() Vectors { return None }
+func supported() Features { return None }

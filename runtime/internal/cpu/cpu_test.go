@@ -4,24 +4,24 @@ import "testing"
 
 func TestGODEBUG(t *testing.T) {
 	const v3 = "cpu.sse3=on,cpu.ssse3=on,cpu.sse41=on,cpu.sse42=on,cpu.popcnt=on,cpu.avx=on,cpu.avx2=on,cpu.bmi1=on,cpu.bmi2=on,cpu.fma=on"
-	for godebug, want := range map[string]Vectors{
-		"":                           AVX512,
-		"gctrace=1,cpu.aes=off":      AVX512,
+	for godebug, want := range map[string]Features{
+		"":                           AVX2 | AVX512,
+		"gctrace=1,cpu.aes=off":      AVX2 | AVX512,
 		"cpu.avx512f=off":            AVX2,
 		"gctrace=1,cpu.avx512vl=off": AVX2,
 		"cpu.avx2=off":               None,
 		"cpu.fma=off":                None,
 		"cpu.all=off":                None,
-		"cpu.avx2=off,cpu.avx2=on":   AVX512,
-		"cpu.avx2=off,cpu.all=on":    AVX512,
+		"cpu.avx2=off,cpu.avx2=on":   AVX2 | AVX512,
+		"cpu.avx2=off,cpu.all=on":    AVX2 | AVX512,
 		"cpu.avx2=off,cpu.avx2=1":    None,
-		"cpu.avx2,avx2=off":          AVX512,
+		"cpu.avx2,avx2=off":          AVX2 | AVX512,
 		"cpu.all=off,cpu.avx2=on":    None,
 		"cpu.all=off," + v3:          AVX2,
 	} {
 		t.Setenv("GODEBUG", godebug)
-		if got := allowed(godebug); got != want || Best() != min(want, supported()) {
-			t.Errorf("GODEBUG=%s allows level %d and gives %d, want %d", godebug, got, Best(), want)
+		if got := (AVX2 | AVX512) &^ disabled(godebug); got != want || Usable() != want&supported() {
+			t.Errorf("GODEBUG=%s allows %b and gives %b, want %b", godebug, got, Usable(), want)
 		}
 	}
 }

@@ -99,8 +99,8 @@ type Param struct {
 // Its memory is one aligned block, of which only local and shared memory start a launch cleared: Spill bytes, the frame pointer,
 // Frame bytes, shared memory, and then slack. Local, constant and parameter memory have slack on both sides.
 type Lanes struct {
-	Wide     bool   // it needs AVX-512
-	Multiple uint32 // it is right only if %ntid.x is a multiple of this
+	Needs    cpu.Features // it runs only on a CPU that has these
+	Multiple uint32       // it is right only if %ntid.x is a multiple of this
 
 	Spill, Frame int // bytes
 
@@ -125,20 +125,13 @@ type CallOut struct {
 }
 
 // LanesFor returns the first version of k in assembly that is right for blocks of the given shape, and runs on the given CPU, or nil.
-func LanesFor(k *Kernel, block Dim3, has cpu.Vectors) *Lanes {
+func LanesFor(k *Kernel, block Dim3, has cpu.Features) *Lanes {
 	for i := range k.Lanes {
-		if version := &k.Lanes[i]; version.suits(block) && has >= version.needs() {
+		if version := &k.Lanes[i]; version.suits(block) && has != cpu.None && has.Has(version.Needs) {
 			return version
 		}
 	}
 	return nil
-}
-
-func (l *Lanes) needs() cpu.Vectors {
-	if l.Wide {
-		return cpu.AVX512
-	}
-	return cpu.AVX2
 }
 
 func (l *Lanes) suits(block Dim3) bool {
