@@ -31,7 +31,7 @@ func Render(ctx context.Context, config ptx.Config, camera Camera, disc Disc, rg
 //
 // Where the picture is taken from.
 //
-//ptxgo:shared Camera 067fbc8c0bb5cf43
+//ptxgo:shared Camera b59a08e2e303bd9e
 type Camera struct {
 	Distance float32
 	// in radians above the disc
@@ -43,7 +43,7 @@ type Camera struct {
 //
 // A ring of hot gas that orbits the hole.
 //
-//ptxgo:shared Disc fb3dc2facfd67758
+//ptxgo:shared Disc b4ae448e25aa20fc
 type Disc struct {
 	Inner float32
 	Outer float32

@@ -66,8 +66,11 @@ func (t *translator) alignOf(typ Type) int {
 	case array:
 		return t.alignOf(typ.elem)
 	}
-	if typ == complex64Type || typ == complex128Type {
+	switch typ {
+	case complex64Type, complex128Type:
 		return typ.size(8) / 2
+	case tensorMapType:
+		return 1
 	}
 	return typ.size(8)
 }
@@ -126,9 +129,9 @@ func (t *translator) members(owner string, c *cuda.Type, base int, choose func([
 	}
 	for _, f := range fields {
 		f.Offset += base
-		if inner, _ := t.Underlying(f.Type); f.Name == "" {
+		if inner, _ := t.Underlying(f.Type); f.Name == "" && f.Bits == 0 {
 			members = append(members, t.members(owner, inner, f.Offset, choose)...)
-		} else if t.SizeOf(f) > 0 && t.valueType(f.Type, owner+" "+f.Name) != nil {
+		} else if f.Name != "" && t.SizeOf(f) > 0 && t.valueType(f.Type, owner+" "+f.Name) != nil {
 			members = append(members, f)
 		}
 	}

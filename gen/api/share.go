@@ -45,7 +45,7 @@ func Settle(modules []*Module, neighbours [][]byte) {
 	// Fingerprints hold the names that types would like to have, so all come before any is named.
 	for _, m := range modules {
 		for _, d := range m.typedDefinitions() {
-			d.fingerprint = digest(string(d.describe(nil, map[*definition]bool{})))
+			d.fingerprint = digest(string(d.describe(nil, map[*definition]int{})))
 		}
 	}
 	for _, m := range modules {
@@ -117,12 +117,12 @@ func (m *Module) nameVariables() {
 }
 
 // describe appends to text all that d means, with the types that it mentions.
-func (d *definition) describe(text []byte, seen map[*definition]bool) []byte {
-	if seen[d] {
-		return text
+func (d *definition) describe(text []byte, seen map[*definition]int) []byte {
+	if at, ok := seen[d]; ok {
+		return fmt.Appendln(text, "as at", at)
 	}
-	seen[d] = true
-	text = fmt.Appendln(text, d.name, d.source.Kind, d.underlying, d.values)
+	seen[d] = len(text)
+	text = fmt.Appendln(text, d.name, d.source.Kind, d.source.Size, d.underlying, d.values)
 	for _, f := range d.fields {
 		text = fmt.Appendln(text, f.name, f.typ)
 		if inner := definitionIn(f.typ); inner != nil {

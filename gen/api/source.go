@@ -143,10 +143,10 @@ func storage(size, align int) Type {
 	for size%align != 0 {
 		align /= 2
 	}
-	switch word := integerType(align, true); {
-	case align == size:
+	switch word := integerType(align, true); align {
+	case size:
 		return word
-	case align == 1:
+	case 1:
 		return array{size, byteType}
 	default:
 		return array{size / align, word}
