@@ -6,7 +6,7 @@
 // A program may use this package to check a module, and to ask what its kernels are and how they would run.
 // For that, these stay compatible from release to release:
 //
-//   - [Compile], and all of [Options] but Trace
+//   - [Compile], and all of [Options] but Targets and Trace
 //   - [Plan], and the constants
 //   - what the comments on [Module], [Kernel] and [Error] list
 //
@@ -22,6 +22,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/lower"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // A Module is a compiled module. Its promised fields are:
@@ -72,6 +73,9 @@ type Options struct {
 	// Plan is the fastest plan that a kernel may get, or 0 for no limit.
 	Plan Plan
 
+	// Targets are the vector units to compile for, from package target. If it is nil, all are. It is not promised.
+	Targets []ssa.Unit
+
 	// NoOptimise runs only the required passes.
 	NoOptimise bool
 
@@ -109,6 +113,9 @@ func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) 
 	}
 	if opts.Plan == 0 {
 		opts.Plan = Lanes
+	}
+	if opts.Targets == nil {
+		opts.Targets = target.All
 	}
 	c := &compilation{Options: opts, module: module}
 	defer func() {

@@ -11,21 +11,25 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
 
 const header = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
 // TestPasses compares the SSA that the planner's passes leave with the parts that are named after them.
+// It compiles for one unit, and a kernel that requires its block then has one version.
 func TestPasses(t *testing.T) {
 	eachFile(t, "passes", func(t *testing.T, ptx []byte) map[string]string {
 		var mu sync.Mutex
 		after := map[string]string{}
-		compile(t, ptx, func(pass string, f *ssa.Func) {
+		compile(t, ptx, compiler.Options{Targets: []ssa.Unit{target.AVX2}, Trace: func(pass string, f *ssa.Func) {
 			mu.Lock()
 			defer mu.Unlock()
-			after[pass] += f.Text()
-		})
+			if text := f.Text(); !strings.Contains(after[pass], text) { // the plans may have a phase in common
+				after[pass] += text
+			}
+		}})
 		return after
 	})
 }
@@ -34,7 +38,7 @@ func TestPasses(t *testing.T) {
 func TestPlans(t *testing.T) {
 	eachFile(t, "plans", func(t *testing.T, ptx []byte) map[string]string {
 		var plans strings.Builder
-		for _, kernel := range compile(t, ptx, nil).Kernels {
+		for _, kernel := range compile(t, ptx, compiler.Options{}).Kernels {
 			fmt.Fprintf(&plans, "%s: %s in Go%s", kernel.Name, kernel.Go.Plan, segments(kernel.Go.Segments))
 			for _, lanes := range kernel.Lanes {
 				fmt.Fprintf(&plans, "\n\t%d-bit lanes for widths of %dn%s%s", 8*lanes.Unit.VectorBytes, lanes.Multiple, segments(lanes.Segments), techniques(lanes.Func))
@@ -82,8 +86,9 @@ func techniques(f *ssa.Func) string {
 	return fmt.Sprintf(" (%d vector loads, %d gathers)", vectors, gathers)
 }
 
-func compile(t *testing.T, ptx []byte, trace func(string, *ssa.Func)) *ssa.Module {
-	module, err := compiler.Compile("input.ptx", ptx, compiler.Options{Verify: true, Trace: trace})
+func compile(t *testing.T, ptx []byte, opts compiler.Options) *ssa.Module {
+	opts.Verify = true
+	module, err := compiler.Compile("input.ptx", ptx, opts)
 	if err != nil {
 		t.Fatal(err)
 	}

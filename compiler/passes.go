@@ -2,11 +2,11 @@ package compiler
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
@@ -14,7 +14,8 @@ import (
 type pass[T any] struct {
 	name     string
 	run      func(T)
-	required bool // the result is wrong or cannot be printed without it
+	shows    func(T) []*ssa.Func // what it makes, if that is not the usual
+	required bool                // the result is wrong or cannot be printed without it
 }
 
 // unit is a thread function on its way through the optimiser.
@@ -55,8 +56,39 @@ var optimiser = []pass[unit]{
 var planner = []pass[*plan.Kernel]{
 	{name: "split", run: (*plan.Kernel).Split, required: true},
 	{name: "guard", run: (*plan.Kernel).Guard},
-	{name: "portable", run: (*plan.Kernel).Portable, required: true},
-	{name: "widen", run: (*plan.Kernel).Widen, required: true},
+	{name: "portable", run: (*plan.Kernel).Portable, required: true, shows: func(k *plan.Kernel) []*ssa.Func { return []*ssa.Func{k.Go.Func} }},
+	{name: "rebase", run: (*plan.Kernel).Rebase},
+	{name: "version", run: (*plan.Kernel).ChooseVersions, required: true, shows: func(*plan.Kernel) []*ssa.Func { return nil }},
+}
+
+// vectoriser runs on every version of a kernel. The back end's own table carries on from here.
+var vectoriser = slices.Concat([]pass[*plan.Version]{
+	{name: "jam", run: (*plan.Version).Jam},
+	{name: "speculate", run: (*plan.Version).Speculate},
+	{name: "vectorise", run: (*plan.Version).Vectorise, required: true},
+	{name: "lowermem", run: (*plan.Version).LowerMemory, required: true},
+}, onVersion(cleanup), onVersion([]pass[unit]{
+	{name: "steps", run: on(opt.StepSums)},
+}), []pass[*plan.Version]{
+	{name: "settings", run: (*plan.Version).HoistSettings, required: true},
+})
+
+// cleanup follows each step of planning that builds a function.
+var cleanup = []pass[unit]{
+	{name: "specialise", run: specialise},
+	{name: "fold", run: on(opt.Fold)},
+	{name: "flow", run: on(opt.SimplifyFlow)},
+	{name: "cse", run: on(opt.CSE)},
+	{name: "fold", run: on(opt.Fold)},
+	{name: "licm", run: on(opt.LICM)},
+	{name: "cse", run: on(opt.CSE)},
+}
+
+func onVersion(passes []pass[unit]) (lifted []pass[*plan.Version]) {
+	for _, p := range passes {
+		lifted = append(lifted, pass[*plan.Version]{name: p.name, run: func(v *plan.Version) { p.run(unit{Func: v.Plan.Func, kernel: v.Of.Kernel}) }})
+	}
+	return lifted
 }
 
 func on(pass func(*ssa.Func)) func(unit) { return func(u unit) { pass(u.Func) } }
@@ -88,13 +120,18 @@ func (c *compilation) run() {
 	parallel.Each(kernels, c.optimise)
 
 	c.module.Planned = calleesOf(calls.kernels)
-	module := &plan.Module{Module: c.module, Limit: c.Plan, Units: target.All}
+	module := &plan.Module{Module: c.module, Limit: c.Plan, Units: c.Targets}
 	module.Callees(!c.NoOptimise)
 	c.inspect("guard", c.module.Planned)
-	parallel.Each(kernels, func(u unit) {
-		planned := module.Kernel(u.kernel, u.Func)
-		runPasses(c, u.Func, planner, planned, planned.Funcs)
-	})
+	parallel.Each(kernels, func(u unit) { c.plan(module, u) })
+}
+
+func (c *compilation) plan(module *plan.Module, u unit) {
+	simplify := func(f *ssa.Func) { runPasses(c, u.Func, cleanup, unit{Func: f, kernel: u.kernel}, nil) }
+	k := module.Kernel(u.kernel, u.Func, simplify)
+	runPasses(c, u.Func, planner, k, k.Funcs)
+	parallel.Each(k.Versions, func(v *plan.Version) { runPasses(c, u.Func, vectoriser, v, v.Funcs) })
+	c.inspect("helpers", k.Finish())
 }
 
 func (c *compilation) optimise(u unit) {
@@ -104,6 +141,7 @@ func (c *compilation) optimise(u unit) {
 }
 
 // runPasses takes subject, which stands for f, through passes. If one panics, it says which.
+// Unless results is nil, it returns what to trace and verify after each.
 func runPasses[T any](c *compilation, f *ssa.Func, passes []pass[T], subject T, results func() []*ssa.Func) {
 	var current pass[T]
 	defer func() {
@@ -113,8 +151,11 @@ func runPasses[T any](c *compilation, f *ssa.Func, passes []pass[T], subject T, 
 	}()
 	for _, current = range passes {
 		if current.required || !c.NoOptimise {
-			current.run(subject)
-			c.inspect(current.name, results())
+			if current.run(subject); current.shows != nil {
+				c.inspect(current.name, current.shows(subject))
+			} else if results != nil {
+				c.inspect(current.name, results())
+			}
 		}
 	}
 }

@@ -145,7 +145,7 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return uniformIf(s.allUniform(v.Args) && !isPrivate(s.f, v.Access().Space))
 	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpWait, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
 		return varying
-	case ssa.OpFrameBroadcast:
+	case ssa.OpFrameBroadcast, ssa.OpLaneZero, ssa.OpAllLanes:
 		return Shape{}
 	case ssa.OpBallot, ssa.OpReduce:
 		return uniformIf(s.allUniform(v.Args[:1]))

@@ -5,15 +5,10 @@
 package plan
 
 import (
-	"cmp"
-
 	"github.com/ptxgo/ptxgo/compiler/analysis"
-	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
-	"github.com/ptxgo/ptxgo/compiler/plan/widen"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // Module plans the kernels of one module.
@@ -43,9 +38,12 @@ func (m *Module) Callees(guarded bool) {
 // Kernel plans one kernel.
 type Kernel struct {
 	*ssa.Kernel
-	module *Module
-	thread *ssa.Func // the optimised thread function
-	spins  bool      // a loop of it may wait for another block
+	Versions []*Version
+
+	simplify func(*ssa.Func)
+	module   *Module
+	thread   *ssa.Func // the optimised thread function
+	spins    bool      // a loop of it may wait for another block
 
 	// The kernel as it is split for single threads, for any groups of lanes, and for those that each lie in a row.
 	// They share the phases that need no further splitting. All are nil if it takes the threads plan.
@@ -54,8 +52,8 @@ type Kernel struct {
 	windows guard.Windows
 }
 
-// Kernel starts to plan kernel, whose optimised function is f.
-func (m *Module) Kernel(kernel *ssa.Kernel, f *ssa.Func) *Kernel {
+// Kernel starts to plan kernel, whose optimised function is f. simplify is to clean up a phase that has been rewritten.
+func (m *Module) Kernel(kernel *ssa.Kernel, f *ssa.Func, simplify func(*ssa.Func)) *Kernel {
 	for v := range f.Values {
 		if v.Op == ssa.OpLocals {
 			v.ReplaceWith(f.Const(ssa.I32, 0))
@@ -65,7 +63,7 @@ func (m *Module) Kernel(kernel *ssa.Kernel, f *ssa.Func) *Kernel {
 	kernel.LocalSize = f.LocalSize
 	kernel.UsesStack = f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpCall || isPrivate(v) })
 	kernel.Windows = m.windows.Count()
-	return &Kernel{Kernel: kernel, module: m, thread: f, windows: guard.Windows{First: m.windows.Count()}}
+	return &Kernel{Kernel: kernel, simplify: simplify, module: m, thread: f, windows: guard.Windows{First: m.windows.Count()}}
 }
 
 // Split cuts the kernel into phases, unless something in it needs the threads plan.
@@ -116,9 +114,11 @@ func (k *Kernel) bounds() guard.Bounds {
 }
 
 // phases returns those that run in any plan, each once.
-func (k *Kernel) phases() (phases []*split.Phase) {
+func (k *Kernel) phases() []*split.Phase { return phasesOf(k.aligned, k.general, k.loops) }
+
+func phasesOf(kernels ...*split.Kernel) (phases []*split.Phase) {
 	seen := map[*split.Phase]bool{}
-	for _, kernel := range []*split.Kernel{k.aligned, k.general, k.loops} {
+	for _, kernel := range kernels {
 		if kernel == nil {
 			continue
 		}
@@ -135,7 +135,7 @@ func (k *Kernel) phases() (phases []*split.Phase) {
 func (k *Kernel) Portable() {
 	if k.loops != nil {
 		f := k.loops.Loops()
-		k.tune(f)
+		k.simplify(f)
 		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Segments: k.loops.HasSegments(), Spins: k.spins}
 		return
 	}
@@ -145,59 +145,13 @@ func (k *Kernel) Portable() {
 	k.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: k.thread, Synchronises: does&synchronises != 0, Spins: does&spins != 0}
 }
 
-// Widen builds the versions that are printed as assembly.
-func (k *Kernel) Widen() {
-	if k.general == nil {
-		return
-	}
-	if at := widen.NestsTooDeeply(k.general); at != nil {
-		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
-		return
-	}
-	in := widen.Input{General: k.general, Aligned: k.aligned, Units: k.module.Units, Bounds: k.bounds(), Windows: &k.windows, Tune: k.tune}
-	k.Lanes = parallel.Map(widen.Versions(in), func(version widen.Version) *ssa.LanesPlan { return widen.Run(in, version) })
-	k.shareCallees()
-}
-
-// shareCallees makes the versions use one function where their call outs do the same.
-func (k *Kernel) shareCallees() {
-	byText, shared := map[string]*ssa.Func{}, map[*ssa.Func]*ssa.Func{}
-	for _, f := range k.Callees() {
-		text := f.Text()
-		byText[text] = cmp.Or(byText[text], f)
-		shared[f] = byText[text]
-	}
-	for _, version := range k.Lanes {
-		for i, callOut := range version.CallOuts {
-			version.CallOuts[i].Func = shared[callOut.Func]
-		}
-	}
-}
-
-// tune cleans up after a plan has been built.
-func (k *Kernel) tune(f *ssa.Func) {
-	opt.Specialise(f, k.Kernel)
-	for _, pass := range []func(*ssa.Func){opt.Fold, opt.SimplifyFlow, opt.CSE, opt.Fold, opt.LICM, opt.CSE} {
-		pass(f)
-	}
-}
-
-// Funcs returns the functions that the last step has made or changed.
+// Funcs returns the thread function, or the phases that it has been split into.
 func (k *Kernel) Funcs() (funcs []*ssa.Func) {
-	for _, lanes := range k.Lanes {
-		funcs = append(funcs, lanes.Func, lanes.Setup, lanes.Begin)
+	if k.loops == nil {
+		return []*ssa.Func{k.thread}
 	}
-	funcs = append(funcs, k.Callees()...)
-	switch {
-	case funcs != nil:
-	case k.Go != nil:
-		funcs = append(funcs, k.Go.Func)
-	case k.loops == nil:
-		funcs = append(funcs, k.thread)
-	default:
-		for _, phase := range k.phases() {
-			funcs = append(funcs, phase.Func)
-		}
+	for _, phase := range k.phases() {
+		funcs = append(funcs, phase.Func)
 	}
 	return funcs
 }

@@ -59,6 +59,14 @@ func (b *Builder) Special(s Special) *Value { return b.Emit(OpSpecial, s.Type(),
 // Int returns an integer or Pred constant.
 func (b *Builder) Int(t Type, n int64) *Value { return b.Func.Const(t, uint64(n)) }
 
+// Bool returns a Pred constant.
+func (b *Builder) Bool(set bool) *Value {
+	if set {
+		return b.Int(Pred, 1)
+	}
+	return b.Int(Pred, 0)
+}
+
 // Float returns the constant of type t that is nearest to x.
 func (b *Builder) Float(t Type, x float64) *Value {
 	if t.Scalar() == F32 {
@@ -82,15 +90,16 @@ func (b *Builder) Store(access *Access, address *Value, elements ...*Value) *Val
 
 // Call appends a call of a device function and returns its results.
 func (b *Builder) Call(callee *Func, args ...*Value) []*Value {
-	return b.Extracts(b.Emit(OpCall, tupleOf(callee.Results), 0, callee, args...))
+	return b.Extracts(b.Emit(OpCall, TupleOf(callee.Results), 0, callee, args...))
 }
 
 // Intrinsic appends a call into the runtime and returns its results.
 func (b *Builder) Intrinsic(intrinsic *Intrinsic, args ...*Value) []*Value {
-	return b.Extracts(b.Emit(OpIntrinsic, tupleOf(intrinsic.Results), 0, intrinsic, args...))
+	return b.Extracts(b.Emit(OpIntrinsic, TupleOf(intrinsic.Results), 0, intrinsic, args...))
 }
 
-func tupleOf(results []Type) Type {
+// TupleOf returns the type of a value that has the results.
+func TupleOf(results []Type) Type {
 	if len(results) == 0 {
 		return Void
 	}

@@ -125,7 +125,11 @@ const (
 	OpTally // adds 1 to the block's variable Int if the Pred a is true
 	OpMark  // adds this lane to the set in the block's variable Int
 
+	// These are for a phase that a group of lanes will run, and give the same result in all of them.
+
 	OpFrameBroadcast // OpFrameLoad as the first active lane does it
+	OpLaneZero       // a in the group's first lane, active or not
+	OpAllLanes       // whether the Pred a is true in every active lane
 
 	// These are printed as Go.
 
@@ -134,6 +138,13 @@ const (
 	OpSetThread  // says that what follows is done for the thread of linear index a
 	OpFrameLoad  // element a (an I32) of the array of T at frame offset Int; unchecked
 	OpFrameStore // sets element a of the array at frame offset Int to b; unchecked
+
+	// A group reaches host memory through these, at a+Int and as the *Layout in Aux says, for the set of lanes b.
+	// Package simd knows their other operands. An OpRegroup of a group takes and gives the vectors of each word.
+
+	OpGather      // gives a Tuple, and may read the other lanes too
+	OpScatter     // where lanes overlap, any one's element remains
+	OpGroupAtomic // applies the atomic of each lane in turn; gives a Tuple, or Void if nothing uses that
 
 	// These are printed as assembly. A host address is an I64, and nothing is checked.
 	// A vector fills one register, except that the narrow side of a conversion between element sizes fills half of one,

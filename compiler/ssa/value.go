@@ -1,6 +1,7 @@
 package ssa
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,7 @@ type Value struct {
 	Pos   diag.Pos
 }
 
-// Aux is one of *Access, *Span, Elem, AtomicOp, Ordering, *Func, *Intrinsic, *Pattern, Regrouping and Product.
+// Aux is one of *Access, *Span, *Layout, Elem, AtomicOp, Ordering, *Func, *Intrinsic, *Pattern, Regrouping and Product.
 type Aux interface {
 	fmt.Stringer
 	aux()
@@ -28,6 +29,7 @@ type Aux interface {
 
 func (*Access) aux()    {}
 func (*Span) aux()      {}
+func (*Layout) aux()    {}
 func (Elem) aux()       {}
 func (AtomicOp) aux()   {}
 func (Ordering) aux()   {}
@@ -105,7 +107,10 @@ func (v *Value) Results() []Type {
 	case *Access:
 		return slices.Repeat([]Type{aux.Elem.Type()}, aux.Count)
 	case Regrouping:
-		return slices.Repeat([]Type{I32}, aux.Words)
+		t := v.Args[0].Type
+		return slices.Repeat([]Type{t}, aux.Words*WarpSize/cmp.Or(t.Lanes(), WarpSize))
+	case *Layout:
+		return aux.Parts
 	case Product:
 		return slices.Repeat([]Type{aux.Factors.Sum()}, aux.Sums())
 	}

@@ -145,7 +145,9 @@ func wellTyped(v *Value) bool {
 	case OpLoad, OpStore, OpAtomic:
 		return accessWellTyped(v)
 	case OpRegroup, OpWait:
-		return allHaveType(v.Args, I32)
+		return allHaveType(v.Args, I32.Vector(v.Args[0].Type.Lanes()))
+	case OpGather, OpScatter, OpGroupAtomic:
+		return haveTypes(v.Args[:2], I64, I32)
 	case OpProduct:
 		return productWellTyped(v)
 	}

@@ -29,7 +29,7 @@ b1:
 	MOVL 8960(DI), CX
 	MOVQ CX, SI
 	SUBL BX, SI // line 17
-	SUBQ $3695, 8(SP)
+	SUBQ $3690, 8(SP)
 	JLT b2
 b3:
 	VPBROADCASTD BX, Z3
@@ -880,7 +880,7 @@ b13:
 	ADDL $2, R8 // line 306
 	CMPL R8, $400 // line 308
 	JCC b16
-	SUBQ $2035, 8(SP) // line 309
+	SUBQ $2080, 8(SP) // line 309
 	JLT b15
 	VMOVAPS Z21, Z5
 	VMOVAPS Z22, Z8

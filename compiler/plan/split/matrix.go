@@ -35,12 +35,6 @@ func isMatrixOperation(v *ssa.Value) bool { return v.Op == ssa.OpProduct || v.Op
 
 func handOver(b *ssa.Builder, v *ssa.Value) {
 	word := func(n int) *ssa.Value { return b.Int(ssa.I32, int64(n)) }
-	flag := func(set bool) *ssa.Value {
-		if set {
-			return b.Int(ssa.Pred, 1)
-		}
-		return b.Int(ssa.Pred, 0)
-	}
 	b.Intrinsic(give, b.Words(v.Args...)...)
 	b.Emit(ssa.OpWarpSync, ssa.Void, ssa.AlignedSync, nil, word(-1))
 	switch how := v.Aux.(type) {
@@ -48,7 +42,7 @@ func handOver(b *ssa.Builder, v *ssa.Value) {
 		b.Intrinsic(regroup, word(how.Words), b.Func.Const(ssa.I64, how.Routes))
 	case ssa.Product:
 		b.Intrinsic(multiply, word(int(how.Factors)), word(how.Rows), word(how.Columns), word(how.Depth),
-			flag(how.TransposedA), flag(how.TransposedB), flag(how.Saturates))
+			b.Bool(how.TransposedA), b.Bool(how.TransposedB), b.Bool(how.Saturates))
 	}
 }
 

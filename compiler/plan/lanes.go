@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/opt"
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/lowermem"
+	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
+	"github.com/ptxgo/ptxgo/compiler/plan/settings"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/vectorise"
+	"github.com/ptxgo/ptxgo/compiler/plan/version"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Rebase readies the loops of the phases for lanes. The portable plan, which shares them, has been built by now.
+func (k *Kernel) Rebase() {
+	for _, phase := range phasesOf(k.aligned, k.general) {
+		rebase.Run(phase.Func, func(*analysis.Loops, *ssa.Block) bool { return true })
+	}
+}
+
+// ChooseVersions sets k.Versions.
+func (k *Kernel) ChooseVersions() {
+	if k.general == nil {
+		return
+	}
+	if at := nestsTooDeeply(k.general); at != nil {
+		k.Obstacle, k.ObstaclePos = "branches on which threads may disagree nest too deeply here", at.Pos
+		return
+	}
+	for _, unit := range k.module.Units {
+		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Simplify: k.simplify}, unit) {
+			k.Versions = append(k.Versions, &Version{Version: v, Of: k})
+		}
+	}
+}
+
+// nestsTooDeeply returns a block at which lanes may be waiting in so many other places that their
+// masks would take time and room out of proportion to the kernel, or nil.
+func nestsTooDeeply(k *split.Kernel) *ssa.Block {
+	const maxWaiting = 200
+	for _, phase := range k.Leaves() {
+		if len(phase.Func.Blocks) <= maxWaiting {
+			continue
+		}
+		f := phase.Func.Clone()
+		flow := analysis.ThreadDependence(f, canon.Loops(f), analysis.NoRaces)
+		for _, b := range flow.Blocks {
+			if b.Kind == ssa.If && len(flow.Waiting(b)) > maxWaiting {
+				return b
+			}
+		}
+	}
+	return nil
+}
+
+// Version takes one version of a kernel into lanes. Its methods, and Jam and Speculate, are the steps.
+type Version struct {
+	*version.Version
+	Of   *Kernel
+	Plan *ssa.LanesPlan // nil until it has been vectorised
+
+	frame vectorise.Frame
+}
+
+// Vectorise makes the group function.
+func (v *Version) Vectorise() {
+	v.Plan, v.frame = vectorise.Run(v.Version, vectorise.Guards{Bounds: v.Of.bounds(), Windows: &v.Of.windows})
+}
+
+// LowerMemory makes it a lanes function.
+func (v *Version) LowerMemory() { lowermem.Run(v.Plan.Func, v.Unit, v.frame.Scratch) }
+
+// HoistSettings leaves to Go what is fixed for a launch or a block.
+func (v *Version) HoistSettings() { settings.Hoist(v.Plan, v.frame.Settings, v.frame.SettingsEnd) }
+
+// Funcs returns the functions that the last step has made or changed.
+func (v *Version) Funcs() []*ssa.Func {
+	if v.Plan == nil {
+		return v.Bodies()
+	}
+	return []*ssa.Func{v.Plan.Func}
+}
+
+// Finish gives the kernel its versions, and makes them use one function where their call outs do the same.
+// It returns the functions in Go that they need.
+func (k *Kernel) Finish() (helpers []*ssa.Func) {
+	byText := map[string]*ssa.Func{}
+	for _, v := range k.Versions {
+		k.Lanes, helpers = append(k.Lanes, v.Plan), append(helpers, v.Plan.Setup, v.Plan.Begin)
+		for i, callOut := range v.Plan.CallOuts {
+			if callOut.Func != nil {
+				text := callOut.Func.Text()
+				byText[text] = cmp.Or(byText[text], callOut.Func)
+				v.Plan.CallOuts[i].Func = byText[text]
+			}
+		}
+	}
+	for _, callee := range k.Callees() {
+		opt.Fold(callee)
+	}
+	return append(helpers, k.Callees()...)
+}

@@ -1,0 +1,165 @@
+package lowermem
+
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/plan/simd"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// store writes elements side by side at each active lane's place. They are scalars if that is the same for all.
+func (a access) store(elem ssa.Elem, elements [][]*ssa.Value) {
+	switch {
+	case a.IsUniform():
+		a.storeLane(a.Base, a.Shift+a.Offsets[0], elem, slices.Concat(elements...))
+	case len(elements) > 1 && elem.Size() < 4:
+		a.store(a.packNarrow(elem, elements))
+	case len(elements) == 1 && a.LikelySteps(elem.Size()):
+		a.scatterIndexed(elem, elements)
+	case a.allActive():
+		a.storeAll(elem, elements)
+	default:
+		a.Mostly(func() { a.storeAll(elem, elements) }, func() { a.storeSome(elem, elements) }, a.IsFull(a.active))
+	}
+}
+
+// storeLane stores the elements of one lane at a host address.
+func (a access) storeLane(base *ssa.Value, shift int64, elem ssa.Elem, elements []*ssa.Value) {
+	if a.Whole {
+		elements = []*ssa.Value{a.Emit(ssa.OpPack, elem.Type().Vector(RowElements), 0, nil, elements...)}
+	}
+	for i, element := range elements {
+		a.Store(elem, base, shift+int64(i*elem.Size()), element)
+	}
+}
+
+// packNarrow is the inverse of loadPacked.
+func (a access) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Elem, words [][]*ssa.Value) {
+	word, _ = packing(elem, len(elements))
+	width := int64(8 * elem.Size())
+	for fields := range slices.Chunk(elements, word.Size()/elem.Size()) {
+		words = append(words, simd.Map(fields[0], func(i int, x *ssa.Value) *ssa.Value {
+			packed := a.Int(x.Type, 0)
+			for j, field := range fields {
+				packed = a.Op(ssa.OpOr, packed, a.OpImm(ssa.OpShl, a.OpImm(ssa.OpAnd, field[i], 1<<width-1), int64(j)*width))
+			}
+			return packed
+		}))
+	}
+	return word, words
+}
+
+// storeAll stores every lane.
+func (a access) storeAll(elem ssa.Elem, elements [][]*ssa.Value) {
+	if count := len(elements); a.isDenseRows(elem, count) {
+		sources := slices.Concat(elements...)
+		a.StoreVectors(a.Base, a.Shift+a.Offsets[0], a.Rearrange(sources, len(sources), func(i int) int { return i%count*a.Builder.Lanes + i/count }))
+		return
+	}
+	for i := range elements[0] {
+		vectors := make([]*ssa.Value, len(elements))
+		for j := range elements {
+			vectors[j] = elements[j][i]
+		}
+		a.storeLanes(i*a.PerVector(elem.Type()), elem, vectors)
+	}
+}
+
+// storeLanes stores a vector of each element, whose lane 0 is the group's lane first.
+func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
+	t, size := vectors[0].Type, int64(elem.Size())
+	mayBeDense := a.Index == nil && len(vectors) <= 2
+	switch n := t.Lanes(); {
+	case formsRows(elem, len(vectors)):
+		for j := 0; j < len(vectors); j += RowElements {
+			a.storeRows(first, elem, int64(j)*size, [RowElements]*ssa.Value(vectors[j:]))
+		}
+	case mayBeDense && ssa.AreSpaced(slices.Sorted(slices.Values(a.Offsets[first:][:n])), int64(len(vectors))*size):
+		a.storeDense(a.Offsets[first:][:n], elem, vectors)
+	case mayBeDense && n*t.Size() > a.LeastShuffle:
+		for i := range 2 {
+			a.storeLanes(first+i*n/2, elem, simd.Map(vectors, func(_ int, x *ssa.Value) *ssa.Value { return a.Half(x, i) }))
+		}
+	default:
+		for lane := range n {
+			base, shift := a.addressOf(first + lane)
+			for j := range vectors {
+				a.Store(elem, base, shift+int64(j)*size, a.Lane(vectors[j:], lane))
+			}
+		}
+	}
+}
+
+// storeDense stores one or two vectors whose lanes, in some order, leave no gap.
+func (a access) storeDense(offsets []int64, elem ssa.Elem, vectors []*ssa.Value) {
+	size, low, lanes := int64(elem.Size()), slices.Min(offsets), len(offsets)
+	if ssa.AreSpaced(offsets, size) {
+		a.Store(elem, a.Base, a.Shift+low, vectors[0])
+		return
+	}
+	for chunk := range vectors {
+		a.Store(elem, a.Base, a.Shift+low+int64(chunk*lanes)*size, a.Shuffle(vectors[0], vectors[len(vectors)-1], func(i int) int {
+			position := chunk*lanes + i
+			element := position % len(vectors)
+			return element*lanes + slices.Index(offsets, low+int64(position-element)*size)
+		}))
+	}
+}
+
+// storeSome is storeAll for the active lanes.
+func (a access) storeSome(elem ssa.Elem, elements [][]*ssa.Value) {
+	blends, masks := a.Private && !a.HasMasks, a.LeastMaskedStore > 0 && elem.Size() >= a.LeastMaskedStore
+	if len(elements) > 1 || !a.hasStride(elem.Size()) || !blends && !masks {
+		a.scatter(a.active, elem, elements)
+		return
+	}
+	for i, mask := range a.Masks(elem.Type(), a.active) {
+		vector := elements[0][i]
+		offset := a.Shift + a.Offsets[i*vector.Type.Lanes()]
+		if blends {
+			a.Store(elem, a.Base, offset, a.Op(ssa.OpSelect, mask, vector, a.Load(vector.Type, elem, a.Base, offset)))
+		} else {
+			a.Emit(ssa.OpHostStoreMasked, ssa.Void, offset, elem, a.Base, vector, mask)
+		}
+	}
+}
+
+// scatterIndexed stores through an index: whole vectors where they turn out to be dense, and the rest by lane.
+func (a access) scatterIndexed(elem ssa.Elem, elements [][]*ssa.Value) {
+	left := &ssa.Variable{Type: ssa.I32}
+	a.Write(left, a.active)
+	unfit := a.Op(ssa.OpOr, a.Strays, a.OtherLanes(a.active))
+	for i := range a.Index {
+		a.Either(func() {
+			base, shift := a.addressOf(i * a.PerVector(ssa.I32))
+			parts := len(elements[0]) / len(a.Index)
+			for j, vector := range elements[0][i*parts:][:parts] {
+				a.Store(elem, base, shift+int64(j*vector.Type.Lanes()*elem.Size()), vector)
+			}
+			a.Write(left, a.Without(a.Read(left), a.LanesOfVector(i)))
+		}, func() {
+			if a.mayBeTwoRuns(elem) {
+				a.Write(left, a.storeRuns(i, elem, elements[0][i], a.Read(left)))
+			}
+		}, a.IsEmpty(a.Op(ssa.OpAnd, unfit, a.LanesOfVector(i))))
+	}
+	rest := a.Read(left)
+	a.When(a.OpImm(ssa.OpNe, rest, 0), func() { a.scatter(rest, elem, elements) })
+}
+
+// scatter stores lanes one at a time.
+func (a access) scatter(lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value) {
+	addressOf := a.runtimeAddresses()
+	arrays := make([]simd.Array, len(elements))
+	for i, vectors := range elements {
+		arrays[i] = a.Spill(vectors...)
+	}
+	a.EachLane(lanes, func(lane *ssa.Value) {
+		base, shift := addressOf(lane)
+		var scalars []*ssa.Value
+		for _, array := range arrays {
+			scalars = append(scalars, array.At(lane))
+		}
+		a.storeLane(base, shift, elem, scalars)
+	})
+}

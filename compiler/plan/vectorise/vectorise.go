@@ -1,0 +1,120 @@
+// Package vectorise turns a version of a split kernel into a group function, in which neighbouring threads run at once.
+//
+// Each value takes the cheapest form that its shape allows: one scalar for the whole group, or some vectors.
+// The lanes that are active are the bits of a scalar, and branches on which they disagree run under that mask.
+// Checks become compares and branches, and whatever fails one, or has no vector form, is a call out to Go.
+// An access is left as one operation that says where its lanes are:
+//
+//	p = locate a+4*tid.x          if index < count { x0, x1 = gather [stride 4] host+4*index }
+//	x = load p              =>    else { callout }
+//	y = fadd x, x                 y0 = fadd x0, x0; y1 = fadd x1, x1
+package vectorise
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/plan/guard"
+	"github.com/ptxgo/ptxgo/compiler/plan/simd"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/version"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Guards is what the guard pass took for granted in the kernel's phases.
+type Guards struct {
+	Bounds  guard.Bounds
+	Windows *guard.Windows
+}
+
+// Run returns the plan of a version, and where it has left room in the frame for later passes.
+func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
+	k := v.Kernel
+	name := k.Name + "." + v.String()
+	z := &vectoriser{Guards: guards, Builder: &simd.Builder{Builder: ssa.NewBuilder(ssa.GroupLevel.NewFunc(name)), Unit: v.Unit}, version: v}
+	z.plan = &ssa.LanesPlan{Func: z.Func, Unit: v.Unit, Multiple: v.Multiple, Segments: k.HasSegments()}
+	for i := range z.ctaids {
+		z.ctaids[i] = k.Reads(ssa.CtaidX + ssa.Special(i))
+	}
+	z.layOutFrame()
+	z.driver = &split.Driver{
+		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep,
+		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes },
+		Height: func(p *split.Phase) int { return v.Steps[p].Rows },
+	}
+	z.driver.Build()
+	z.lowerScheduling()
+	z.plan.Setup, z.plan.Begin = z.fillWindows(name+".setup"), ssa.BlockLevel.NewFunc(name+".begin")
+	z.plan.Begin.Entry().Kind = ssa.Return
+	return z.plan, z.frame.Frame
+}
+
+// vectoriser builds one version.
+type vectoriser struct {
+	Guards
+	*simd.Builder
+	version *version.Version
+	driver  *split.Driver
+	plan    *ssa.LanesPlan
+	frame   frame
+	ctaids  [3]bool // which of them the kernel reads
+}
+
+func order(v *version.Version) split.Order {
+	switch {
+	case v.Flat:
+		return split.Flat
+	case v.Multiple >= ssa.WarpSize/2 && v.Kernel.Reads(ssa.TidY):
+		return split.ByColumns
+	}
+	return split.ByRows
+}
+
+// runStep emits one trip round a loop over threads.
+func (z *vectoriser) runStep(step split.Step) {
+	how := z.version.Steps[step.Phase]
+	if z.Lanes = how.Lanes; how.Rows == 1 {
+		z.runBodies(step, how.Bodies, nil)
+		return
+	}
+	apart, after := z.NewBlock(), z.NewBlock()
+	z.Unless(z.OpImm(ssa.OpEq, step.Rows, int64(how.Rows)), apart)
+	z.runBodies(step, how.Jammed, apart)
+	z.Jump(after)
+	z.Block = apart
+	z.Count("row", step.Rows, z.Int(ssa.I32, 1), func(row *ssa.Value) { z.runBodies(step.Below(z.Builder.Builder, row), how.Bodies, nil) })
+	z.Continue(after)
+}
+
+// runBodies emits the first of bodies whose guard holds, or goes to otherwise.
+func (z *vectoriser) runBodies(step split.Step, bodies []*ssa.Func, otherwise *ssa.Block) {
+	if cost := duration(bodies[len(bodies)-1].Blocks, z.Lanes); cost >= longPhase {
+		z.spend(cost)
+	}
+	end := z.NewBlock()
+	for i, body := range bodies {
+		next := otherwise
+		if i+1 < len(bodies) {
+			next = z.NewBlock()
+		}
+		z.newWidener(body, step).linearise(end, next)
+		z.Block = next
+	}
+	z.Block = end
+}
+
+// lowerScheduling rewrites what the driver does with the board, which is in terms of a block function.
+func (z *vectoriser) lowerScheduling() {
+	if !z.plan.Segments {
+		return
+	}
+	ssa.Expand(z.Func, func(b *ssa.Builder, v *ssa.Value) {
+		switch z.Builder.Builder = b; v.Op {
+		case ssa.OpFrameLoad:
+			v.ReplaceWith(z.Load(ssa.I32, ssa.ElemI32, z.frameElement(v.Args[0], ssa.I32), v.Int))
+		case ssa.OpFrameStore:
+			z.Store(ssa.ElemI32, z.frameElement(v.Args[0], ssa.I32), v.Int, v.Args[1])
+		case ssa.OpIntrinsic:
+			z.callOnce(v)
+		default:
+			b.Block.Append(v)
+		}
+	})
+}

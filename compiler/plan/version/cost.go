@@ -1,0 +1,105 @@
+package version
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/group"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
+// share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
+func (v *Version) cheapestWidth(f *ssa.Func, most int) int {
+	const maxCode = 3000 // beyond so many instructions it would outgrow the instruction cache
+	width := v.vectorLanes()
+	a := v.Analyse(f, width)
+	if prefersScalars(a) {
+		return 1
+	}
+	for pressure := a.Pressure(); width < most && 2*pressure <= v.Unit.Registers+2 && size(a.Blocks)*(1+2*width/a.Lanes) <= maxCode; pressure *= 2 {
+		width *= 2
+	}
+	return width
+}
+
+func size(blocks []*ssa.Block) int {
+	values := len(blocks)
+	for _, b := range blocks {
+		values += len(b.Values)
+	}
+	return values
+}
+
+// prefersScalars compares the instructions that a vector of threads takes in lanes and one at a time.
+func prefersScalars(a *group.Analysis) bool {
+	if a.Source.Holds(func(v *ssa.Value) bool { return isContended(a, v) }) {
+		return true
+	}
+	addresses := a.OnlyAddresses()
+	uneven := map[*analysis.Loop]bool{}
+	for _, b := range a.Blocks {
+		if loop := a.Of(b); a.Diverges(b) && (!a.Contains(loop, b.Succs[0]) || !a.Contains(loop, b.Succs[1])) {
+			uneven[loop] = true
+		}
+	}
+	lanes, scalars := 0, 0
+	for _, b := range a.Blocks {
+		inLanes := 0
+		for _, v := range b.Values {
+			if !addresses[v.ID] {
+				inLanes += vectorCost(a, v)
+			}
+			scalars += a.Lanes * scalarCost(v) * a.Frequency(b)
+		}
+		if a.Of(b) != nil && a.Diverges(b) {
+			inLanes += 8
+		}
+		// Lanes idle while the longest trip count runs out.
+		if uneven[a.Of(b)] {
+			inLanes *= 2
+		}
+		lanes += inLanes * a.Frequency(b)
+	}
+	return scalars < lanes+lanes/16 // scalar units are more numerous, but pay for each branch that they guess wrong
+}
+
+// isContended reports whether v is a compare-and-swap in a loop that is a good part of the phase.
+// Lanes would keep defeating one another there.
+func isContended(a *group.Analysis, v *ssa.Value) bool {
+	if v.Op != ssa.OpAtomic || v.Access().Atomic != ssa.AtomicCompareSwap {
+		return false
+	}
+	loop := a.Of(v.Block)
+	return loop != nil && 16*size(loop.Blocks) > size(a.Blocks)
+}
+
+func scalarCost(v *ssa.Value) int {
+	switch {
+	case v.Op == ssa.OpLocate:
+		return 5
+	case v.Op == ssa.OpPhi, v.Op == ssa.OpExtract, len(v.Args) == 0:
+		return 0
+	case v.Access() != nil:
+		return v.Access().Count + 1
+	}
+	return 1
+}
+
+func vectorCost(a *group.Analysis, v *ssa.Value) int {
+	const check, perLane = 24, 3
+	switch {
+	case v.Op == ssa.OpLocate && isIrregular(a, v.Args[0]):
+		return check
+	case v.Access() != nil && isIrregular(a, v.Address()):
+		return a.Lanes * (perLane + v.Access().Count - 1)
+	}
+	if v.Type == ssa.I64 && v.Op >= ssa.OpMul && v.Op <= ssa.OpRemU && !a.IsUniform(v) && !v.Args[0].Op.Has(ssa.Converts) {
+		return 2 * a.Lanes // vector units multiply only 32 bits
+	}
+	return scalarCost(v) * v.Type.Size() / 4
+}
+
+// isIrregular reports whether an address is likely to need a load or a store for each lane.
+func isIrregular(a *group.Analysis, address *ssa.Value) bool {
+	step, ok := a.LikelyStep(address, a.Lanes/2)
+	return a.Shape(address).Varying && (!ok || step < 0 || step > 16)
+}

@@ -1,0 +1,227 @@
+// Package version chooses the ways in which the threads of a block are put into groups. A launch takes the
+// first version that suits its CPU and the shape of its blocks. The choices decide only speed and size.
+package version
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/group"
+	"github.com/ptxgo/ptxgo/compiler/plan/jam"
+	"github.com/ptxgo/ptxgo/compiler/plan/speculate"
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/tensor"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// Input is a kernel whose phases have been guarded.
+type Input struct {
+	General  *split.Kernel   // as it is split for any block
+	Aligned  *split.Kernel   // and for those whose rows are whole warps, which may be the same
+	Simplify func(*ssa.Func) // cleans up a phase function that has been rewritten
+}
+
+// Version is one way to put the threads of a block into groups.
+type Version struct {
+	Kernel   *split.Kernel
+	Unit     ssa.Unit
+	Multiple int  // it assumes that the block's width is a multiple of this
+	Flat     bool // groups follow linear indices, so they may span rows
+	Steps    map[*split.Phase]*Step
+
+	simplify func(*ssa.Func)
+}
+
+// Step says how a version runs one phase. A group takes the first of its bodies whose guard it passes.
+type Step struct {
+	Lanes, Rows int
+	Bodies      []*ssa.Func // for one row; the last has no guard
+	Jammed      []*ssa.Func // for Rows at once, if that is more than one
+}
+
+// Choose returns the versions for a unit that are worth having, the fastest first.
+func Choose(in Input, unit ssa.Unit) []*Version {
+	aligned := in.aligned(unit)
+	if unit.Optional {
+		return in.forOptionalUnit(aligned)
+	}
+	if aligned != nil && (in.Aligned.Required[0] > 0 || aligned.Multiple == 1 || needsWarps(in.General) && isHuge(in.General)) {
+		return []*Version{aligned}
+	}
+	general := &Version{Kernel: in.General, Unit: unit, Multiple: 1, Flat: needsWarps(in.General) || in.General.HasSegments(), simplify: in.Simplify}
+	general.chooseWidths(general.vectorLanes())
+	if aligned == nil || aligned.Multiple == general.vectorLanes() && !aligned.gainsOver(general) {
+		return []*Version{general}
+	}
+	return []*Version{aligned, general}
+}
+
+// forOptionalUnit returns at most one version, since odd rows would leave too many lanes idle, and another unit can take those.
+func (in Input) forOptionalUnit(aligned *Version) []*Version {
+	if aligned == nil || aligned.widest() == 1 || aligned.holds(func(v *ssa.Value) bool {
+		product, ok := v.Aux.(ssa.Product)
+		return ok && !tensor.Suits(aligned.Unit, product)
+	}) {
+		return nil
+	}
+	if flat := (&Version{Kernel: in.General, Unit: aligned.Unit, Multiple: 1, Flat: true, simplify: in.Simplify}); aligned.Multiple < ssa.WarpSize && flat.loopsInRegisters() {
+		if flat.chooseWidths(ssa.WarpSize); flat.widest() > aligned.widest() {
+			return []*Version{flat}
+		}
+	}
+	return []*Version{aligned}
+}
+
+// loopsInRegisters reports whether a kernel is one phase with loops, in which lanes only load what is the same for all.
+// Such a loop waits on its own arithmetic, so it gains more from a group that spans rows than the rest loses.
+func (v *Version) loopsInRegisters() bool {
+	phases := v.Kernel.Leaves()
+	if len(phases) != 1 {
+		return false
+	}
+	a := v.Analyse(v.body(phases[0]), ssa.WarpSize)
+	return len(a.All) > 0 && !a.Source.Holds(func(x *ssa.Value) bool {
+		return x.Access() != nil && a.Of(x.Block) != nil && (x.Op != ssa.OpLoad || !a.IsUniform(x))
+	})
+}
+
+// aligned returns the version in which every group is whole, or nil if the kernel requires a block that rules it out.
+func (in Input) aligned(unit ssa.Unit) *Version {
+	required, warps := in.Aligned.Required[0], needsWarps(in.Aligned)
+	v := &Version{Kernel: in.Aligned, Unit: unit, Multiple: ssa.WarpSize, simplify: in.Simplify}
+	switch {
+	case required > 0:
+		v.Multiple = min(1<<bits.TrailingZeros(uint(required)), ssa.WarpSize)
+	case !warps && v.Kernel.Reads(ssa.TidY, ssa.TidZ):
+		v.Multiple = ssa.WarpSize / 2 // blocks of 16 by 16 are the commonest of those with rows
+	}
+	if v.Multiple < v.vectorLanes() || warps && v.Multiple < ssa.WarpSize {
+		return nil
+	}
+	if v.chooseWidths(v.Multiple); required == 0 {
+		v.Multiple = v.widest()
+	}
+	return v
+}
+
+func needsWarps(k *split.Kernel) bool {
+	return slices.ContainsFunc(k.Leaves(), (*split.Phase).NeedsWarp)
+}
+
+// isHuge reports whether a second copy of k at a warp's width would cost more, to build and to
+// vendor, than the rare block whose rows are not whole warps gains over the portable code.
+func isHuge(k *split.Kernel) bool {
+	const limit = 2000
+	size := 0
+	for _, phase := range k.Leaves() {
+		size += phase.Func.Size()
+	}
+	return size > limit
+}
+
+// gainsOver reports whether v is worth its code beside a version that assumes nothing.
+// Masks cost a long phase next to nothing, so it must be wider, or find more values that are regular.
+func (v *Version) gainsOver(general *Version) bool {
+	return v.Kernel != general.Kernel || slices.ContainsFunc(v.Kernel.Leaves(), func(phase *split.Phase) bool {
+		own, other := v.Steps[phase], general.Steps[phase]
+		if own.Lanes != other.Lanes {
+			return true
+		}
+		a := v.Analyse(own.Bodies[0], own.Lanes)
+		return a.Gathers() < general.Analyse(other.Bodies[0], other.Lanes).Gathers() || speculate.Run(a, v.simplify) != nil
+	})
+}
+
+func (v *Version) String() string { return fmt.Sprintf("%s.%d", v.Unit.Name, v.Multiple) }
+
+// vectorLanes returns how many 4-byte elements a vector holds.
+func (v *Version) vectorLanes() int { return v.Unit.VectorBytes / ssa.I32.Size() }
+
+func (v *Version) holds(matches func(*ssa.Value) bool) bool {
+	return slices.ContainsFunc(v.Kernel.Leaves(), func(p *split.Phase) bool { return p.Func.Holds(matches) })
+}
+
+func (v *Version) widest() int {
+	most := 1
+	for _, step := range v.Steps {
+		most = max(most, step.Lanes)
+	}
+	return most
+}
+
+// Analyse analyses a body for groups of so many lanes.
+func (v *Version) Analyse(body *ssa.Func, lanes int) *group.Analysis {
+	return group.Analyse(body, analysis.Group{Lanes: lanes, Flat: v.Flat, Multiple: v.Multiple})
+}
+
+func (v *Version) chooseWidths(most int) {
+	v.Steps = map[*split.Phase]*Step{}
+	for _, phase := range v.Kernel.Leaves() {
+		step := &Step{Rows: 1, Bodies: []*ssa.Func{v.body(phase)}}
+		switch v.Steps[phase] = step; {
+		case phase.Once:
+			step.Lanes = 1
+		case phase.NeedsWarp():
+			step.Lanes = ssa.WarpSize
+		default:
+			step.Lanes = v.cheapestWidth(step.Bodies[0], most)
+		}
+	}
+}
+
+// body returns the function of a phase. For a flat version it computes the thread's coordinates from its linear index.
+func (v *Version) body(phase *split.Phase) *ssa.Func {
+	if !v.Flat || !phase.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
+		return phase.Func
+	}
+	f := phase.Func.Clone()
+	f.Entry().SplitAt(0)
+	b := ssa.NewBuilder(f)
+	tid := split.Coordinates(b, b.Special(ssa.ThreadIndex))
+	for x := range f.Values {
+		if x.Op == ssa.OpSpecial && ssa.Special(x.Int) <= ssa.TidZ {
+			x.ReplaceWith(tid[x.Int])
+		}
+	}
+	f.Tidy()
+	v.simplify(f)
+	return f
+}
+
+// Jam adds a body for several rows to each step that gains by one.
+func (v *Version) Jam() {
+	for phase, step := range v.Steps {
+		if v.Flat || v.Multiple < step.Lanes || step.Lanes == 1 || phase.IsSegment || !phase.Reads(ssa.TidY) {
+			continue
+		}
+		a := v.Analyse(step.Bodies[0], step.Lanes)
+		if step.Rows = jam.Height(a, v.Unit); step.Rows > 1 {
+			step.Jammed = []*ssa.Func{jam.Run(a, step.Rows)}
+			v.simplify(step.Jammed[0])
+		}
+	}
+}
+
+// Speculate puts a faster body ahead of each that has one.
+func (v *Version) Speculate() {
+	for _, step := range v.Steps {
+		for _, bodies := range []*[]*ssa.Func{&step.Bodies, &step.Jammed} {
+			if len(*bodies) == 0 {
+				continue
+			}
+			if fast := speculate.Run(v.Analyse((*bodies)[0], step.Lanes), v.simplify); fast != nil {
+				*bodies = slices.Insert(*bodies, 0, fast)
+			}
+		}
+	}
+}
+
+// Bodies returns those of every step.
+func (v *Version) Bodies() (bodies []*ssa.Func) {
+	for _, phase := range v.Kernel.Leaves() {
+		bodies = slices.Concat(bodies, v.Steps[phase].Jammed, v.Steps[phase].Bodies)
+	}
+	return bodies
+}
