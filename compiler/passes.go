@@ -29,6 +29,7 @@ type unit struct {
 // pointers whose space can be inferred, and that uncovers more locals.
 var optimiser = []pass[unit]{
 	{name: "inline", run: inline},
+	{name: "arrivals", run: on(plan.InlineArrivals)},
 	{name: "flow", run: on(opt.SimplifyFlow)},
 	{name: "fold", run: on(opt.Fold)},
 	{name: "locals", run: on(opt.PromoteLocals)},

@@ -91,7 +91,6 @@ func (b *body) copyBytes(to, from location, n value) {
 }
 
 var (
-	mbarrierArrive   = &ssa.Intrinsic{Method: "MBarrierArrive", Results: []ssa.Type{ssa.I64}}
 	mbarrierExpect   = &ssa.Intrinsic{Method: "MBarrierExpect"}
 	mbarrierComplete = &ssa.Intrinsic{Method: "MBarrierComplete"}
 	mbarrierPending  = &ssa.Intrinsic{Method: "MBarrierPending", Results: []ssa.Type{ssa.I32}}
@@ -112,7 +111,7 @@ func onMBarrier(intrinsic *ssa.Intrinsic) expansion {
 }
 
 func (in *instr) arriveAt(address, count value) value {
-	return in.intrinsic(mbarrierArrive, address, count, in.truth(in.has("arrive_drop")))[0]
+	return in.intrinsic(ssa.MBarrierArrive, address, count, in.truth(in.has("arrive_drop")))[0]
 }
 
 func arrive(in *instr) { in.set(0, in.arriveAt(in.mbarrier(1), in.sourceOr(2, 1))) }

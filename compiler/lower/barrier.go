@@ -21,7 +21,7 @@ func init() {
 	define("Barriers", byBranch, rows)
 }
 
-const barriersPerBlock = 16
+const barriersPerBlock = board.Barriers
 
 // barrier reads the number of a barrier from operand i.
 func (in *instr) barrier(i int) value {

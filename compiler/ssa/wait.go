@@ -13,3 +13,6 @@ func (b *Builder) Wait(reason board.Reason, operands ...*Value) *Value {
 func (v *Value) WaitsFor(reason board.Reason) bool {
 	return v.Op == OpWait && board.Reason(v.Int) == reason
 }
+
+// MBarrierArrive takes a generic address, a count, and whether to drop that many from later phases. It gives the state before.
+var MBarrierArrive = &Intrinsic{Method: "MBarrierArrive", Results: []Type{I64}}

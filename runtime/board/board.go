@@ -12,6 +12,7 @@ const (
 	Lockstep               // lanes of their warp that are behind are to catch up; the result is the lanes that go on together
 
 	// The key of a barrier is its number above BarrierShift, and below that its count of threads, or 0 for all.
+	// It is the same for the lanes of a Stop, which holds it.
 
 	Barrier
 	BarrierVote // the result is how many threads gave a low operand of 1
@@ -42,6 +43,9 @@ const (
 // IsCollective reports whether lanes that stop for r wait for the members of a mask.
 func (r Reason) IsCollective() bool { return r >= WarpSync }
 
+// IsBarrier reports whether lanes that stop for r arrive at a barrier of the block.
+func (r Reason) IsBarrier() bool { return r >= Barrier && r <= BarrierArrive }
+
 // Operands returns how many of the key and the two operands r takes.
 func (r Reason) Operands() int {
 	switch r {
@@ -63,8 +67,14 @@ func (r Reason) String() string {
 	}[r]
 }
 
-// BarrierShift is the position of a barrier's number in its key.
-const BarrierShift = 12
+// A block has so many barriers, and this is the position of the number of one in its key.
+const (
+	Barriers     = 16
+	BarrierShift = 12
+)
+
+// MBarrierCountBits is the width of each count in an mbarrier. The lowest is that of the pending arrivals.
+const MBarrierCountBits = 21
 
 // The most threads in a warp, and warps in a block.
 const (
@@ -103,5 +113,6 @@ const (
 type Stop struct {
 	Lanes, Warp, Segment uint32
 	Reason               Reason
+	Key                  uint32 // of a barrier
 	Line                 uint32
 }

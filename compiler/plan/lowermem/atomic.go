@@ -24,6 +24,8 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 	switch {
 	case a.Builder.Lanes == 1:
 		u.one(a.Base, a.Shift+a.Offsets[0], a.Int(ssa.I32, 0))
+	case a.IsUniform() && a.Atomic == ssa.AtomicAdd && a.Elem == ssa.ElemI32 && !operands[0][0].Type.IsVector():
+		return u.addUniform(operands[0][0])
 	case a.IsUniform():
 		u.together()
 	case a.Private && a.InLoop: // so cheap that the loop would cost as much
@@ -35,6 +37,21 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 		return nil
 	}
 	return u.olds.All()
+}
+
+// addUniform adds x for every lane at once, as in handing out tickets.
+func (u *updater) addUniform(x *ssa.Value) (olds []*ssa.Value) {
+	base, shift, total := u.Base, u.Shift+u.Offsets[0], u.Op(ssa.OpMul, u.Op(ssa.OpPopCount, u.active), x)
+	var old *ssa.Value
+	if u.Private {
+		old = u.Load(ssa.I32, u.Elem, base, shift)
+		u.Store(u.Elem, base, shift, u.Op(ssa.OpAdd, old, total))
+	} else {
+		old = u.Emit(ssa.OpHostAtomic, ssa.I32, shift, ssa.AtomicAdd, base, total)
+	}
+	below := u.Each(ssa.OpAnd, u.Constants(ssa.I32, func(lane int) uint64 { return 1<<lane - 1 }), u.Splat(u.active))
+	earlier := simd.Map(below, func(_ int, lanes *ssa.Value) *ssa.Value { return u.Op(ssa.OpPopCount, lanes) })
+	return u.Each(ssa.OpAdd, u.Each(ssa.OpMul, earlier, u.Splat(x)), u.Splat(old))
 }
 
 func (u *updater) looped() {

@@ -20,6 +20,7 @@ type cut struct {
 	// Why lanes stop before a segment, unless they come from an OpYield.
 	reason   board.Reason
 	pos      diag.Pos
+	key      int  // the variable that takes the key of a barrier
 	passable bool // a whole warp need not stop
 	gathers  bool // the lanes must not be parted again
 

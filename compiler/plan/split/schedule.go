@@ -4,6 +4,7 @@ package split
 // where their lanes stop. Lanes that need not wait go straight on, so the runtime is called only for real waits.
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
@@ -17,6 +18,7 @@ type stop struct {
 	reason   board.Reason
 	pos      diag.Pos
 	passable bool // lanes that have no others to wait for can go on by themselves
+	key      int  // the variable that holds the key of a barrier
 	lanes    int  // the variable in which OpMark gathers them
 }
 
@@ -31,6 +33,9 @@ type taskRunner struct {
 
 	lanes, segment, stops *ssa.Variable
 	warp, ahead           *ssa.Value
+
+	// These hold the bits that any and all of a round's keys have. They agree only if whole warps have all stopped at one barrier.
+	anyKey, everyKey *ssa.Variable
 }
 
 // field is the place of a word of the board: one of each element of an array, if it has a stride.
@@ -46,7 +51,7 @@ var (
 
 	stopLanes, stopWarp     = stopField(unsafe.Offsetof(layout.Stops[0].Lanes)), stopField(unsafe.Offsetof(layout.Stops[0].Warp))
 	stopSegment, stopReason = stopField(unsafe.Offsetof(layout.Stops[0].Segment)), stopField(unsafe.Offsetof(layout.Stops[0].Reason))
-	stopLine                = stopField(unsafe.Offsetof(layout.Stops[0].Line))
+	stopKey, stopLine       = stopField(unsafe.Offsetof(layout.Stops[0].Key)), stopField(unsafe.Offsetof(layout.Stops[0].Line))
 )
 
 func taskField(offset uintptr) field {
@@ -75,6 +80,7 @@ func (r *taskRunner) store(f field, element, x *ssa.Value) {
 func (d *Driver) schedule(s *Sequence) {
 	variable := func(name string) *ssa.Variable { return &ssa.Variable{Type: ssa.I32, Name: name} }
 	r := &taskRunner{Driver: d, Sequence: s, lanes: variable("lanes"), segment: variable("segment"), stops: variable("stops")}
+	r.anyKey, r.everyKey = variable("anyKey"), variable("everyKey")
 	tasks, begun := variable("tasks"), variable("begun")
 	round, end, zero := d.NewBlock(), d.NewBlock(), r.word(0)
 	d.Write(tasks, r.startWarps())
@@ -82,14 +88,40 @@ func (d *Driver) schedule(s *Sequence) {
 
 	d.Continue(round)
 	d.Write(r.stops, zero)
+	d.Write(r.anyKey, d.Read(begun))
+	d.Write(r.everyKey, d.Op(ssa.OpNot, d.Read(begun)))
 	d.Count("task", d.Read(tasks), r.word(1), r.runTask)
 	d.Unless(d.OpImm(ssa.OpNe, d.Op(ssa.OpOr, d.Read(r.stops), d.Read(begun)), 0), end)
+	if slices.ContainsFunc(s.Phases, stopsAtBarrier) {
+		d.Write(tasks, d.Read(r.stops))
+		r.openBarrier(round)
+	}
 	r.store(stopCount, zero, d.Read(r.stops))
 	d.Intrinsic(scheduleTasks, r.word(s.board))
 	d.Write(tasks, r.load(taskCount, zero))
-	d.Write(begun, r.word(1))
+	d.Write(begun, r.word(-1))
 	d.If(d.OpImm(ssa.OpEq, d.Read(tasks), 0), end, round)
 	d.Block = end
+}
+
+func stopsAtBarrier(segment *Phase) bool {
+	return slices.ContainsFunc(segment.stops, func(at stop) bool { return at.reason == board.Barrier })
+}
+
+// openBarrier makes tasks of the stops and goes to round, if the runtime holds no threads and the rest are all at a barrier for them all.
+func (r *taskRunner) openBarrier(round *ssa.Block) {
+	key, closed := r.Read(r.anyKey), r.NewBlock()
+	count, all := r.OpImm(ssa.OpAnd, key, 1<<board.BarrierShift-1), r.OpImm(ssa.OpAnd, r.OpImm(ssa.OpAdd, r.threads(), ssa.WarpSize-1), -ssa.WarpSize)
+	r.Unless(r.Op(ssa.OpEq, key, r.Read(r.everyKey)), closed)
+	r.Unless(r.OpImm(ssa.OpLtU, key, board.Barriers<<board.BarrierShift), closed)
+	r.Unless(r.Op(ssa.OpOr, r.OpImm(ssa.OpEq, count, 0), r.Op(ssa.OpEq, count, all)), closed)
+	r.Count("task", r.Read(r.stops), r.word(1), func(i *ssa.Value) {
+		r.store(taskLanes, i, r.load(stopLanes, i))
+		r.store(taskWarp, i, r.load(stopWarp, i))
+		r.store(taskSegment, i, r.load(stopSegment, i))
+	})
+	r.Jump(round)
+	r.Block = closed
 }
 
 // startWarps gives each warp a task at the first segment, and returns how many there are.
@@ -140,7 +172,9 @@ func (r *taskRunner) search(segment *ssa.Value, low, high int) {
 // runSegment emits a step for each group of the warp that has some of the task's lanes.
 func (r *taskRunner) runSegment(segment *Phase) {
 	for _, stop := range segment.stops {
-		r.Write(r.Kernel.Variables[stop.lanes], r.word(0))
+		if r.Write(r.Kernel.Variables[stop.lanes], r.word(0)); stop.reason.IsBarrier() {
+			r.Write(r.Kernel.Variables[stop.key], r.word(0))
+		}
 	}
 	r.Start(segment)
 	r.Pos = segment.Func.Pos
@@ -178,7 +212,16 @@ func (r *taskRunner) leave(index int, stops []stop) {
 			if stop.passable {
 				r.pass(index, stop, lanes, all)
 			}
-			count := r.Read(r.stops)
+			count, key, shown := r.Read(r.stops), r.word(0), r.word(-1)
+			if stop.reason.IsBarrier() {
+				key = r.Read(r.Kernel.Variables[stop.key])
+			}
+			if stop.reason == board.Barrier {
+				shown = r.Op(ssa.OpSelect, r.Op(ssa.OpEq, lanes, all), key, shown)
+			}
+			r.Write(r.anyKey, r.Op(ssa.OpOr, r.Read(r.anyKey), shown))
+			r.Write(r.everyKey, r.Op(ssa.OpAnd, r.Read(r.everyKey), shown))
+			r.store(stopKey, count, key)
 			r.store(stopLanes, count, lanes)
 			r.store(stopWarp, count, r.warp)
 			r.store(stopSegment, count, r.word(int64(stop.segment)))

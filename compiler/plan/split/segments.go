@@ -110,7 +110,12 @@ func (s *splitter) cutAtWait(b *ssa.Block, i int) *cut {
 	var x board.Exchange
 	c := &cut{gate: gate, reason: board.Reason(wait.Int), pos: v.Pos}
 	for i, array := range []uintptr{unsafe.Offsetof(x.Key), unsafe.Offsetof(x.Low), unsafe.Offsetof(x.High)}[:c.reason.Operands()] {
-		build.Emit(ssa.OpFrameStore, ssa.Void, s.board+int64(array), nil, build.Special(ssa.ThreadIndex), wait.Args[i])
+		if i == 0 && c.reason.IsBarrier() {
+			c.key = s.kernel.newVariable(ssa.I32, "barrier")
+			build.Emit(ssa.OpKeep, ssa.Void, int64(c.key), nil, wait.Args[0])
+		} else {
+			build.Emit(ssa.OpFrameStore, ssa.Void, s.board+int64(array), nil, build.Special(ssa.ThreadIndex), wait.Args[i])
+		}
 	}
 	wholeWarp := wait.Args[0].IsConst(-1)
 	c.passable = s.inLanes && c.reason == board.Lockstep || wholeWarp && (c.reason == board.WarpSync || c.reason == board.AlignedSync)

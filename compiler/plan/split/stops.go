@@ -17,7 +17,7 @@ func stopAt(edge *ssa.Block, to *cut) stop {
 	if before := edge.Preds[0].Values; len(before) > 0 && IsYield(before[len(before)-1]) {
 		return stop{segment: to.index, reason: board.Turn}
 	}
-	return stop{segment: to.index, reason: to.reason, pos: to.pos, passable: to.passable || to.reason == board.Join}
+	return stop{segment: to.index, reason: to.reason, pos: to.pos, key: to.key, passable: to.passable || to.reason == board.Join}
 }
 
 // stop ends the current block by noting that its lanes have stopped.

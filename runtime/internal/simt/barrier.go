@@ -12,8 +12,6 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 )
 
-const barrierCount = 16
-
 // barrier is the state of one numbered barrier since it last opened.
 type barrier struct {
 	needed  uint32 // warps, or 0 for all
@@ -23,7 +21,7 @@ type barrier struct {
 	votes   uint32 // threads
 }
 
-// atBarriers is the lanes of a warp that are at barriers. The key of each says which.
+// atBarriers is the lanes of a warp that are at barriers.
 type atBarriers struct {
 	arriving laneSet // the rest of the warp has yet to come
 	passing  laneSet // those of them that will not wait for other warps
@@ -47,16 +45,17 @@ func (w *warp) tryArrival() {
 	if w.arriving != w.live || w.live == 0 {
 		return
 	}
-	key := w.key[w.live.lowest()]
-	id, threads := key>>board.BarrierShift, key%(1<<board.BarrierShift)
-	if id >= barrierCount {
-		w.raise(w.stops[0].lanes.lowest(), w.stops[0].line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, barrierCount))
+	at := &w.stops[0]
+	id, threads := at.key>>board.BarrierShift, at.key%(1<<board.BarrierShift)
+	if id >= board.Barriers {
+		w.raise(at.lanes.lowest(), at.line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, board.Barriers))
 	}
-	for i := range (w.live &^ w.key.where(w.live, key)).all() {
-		if w.key[i]>>board.BarrierShift != id {
+	for _, other := range w.stops[1:] {
+		if other.key>>board.BarrierShift != id {
 			return
 		}
 	}
+	w.scheduler.entered |= 1 << id
 	b := &w.scheduler.barriers[id]
 	w.ready, w.waiting = w.passing, w.live&^w.passing
 	w.arriving, w.passing = 0, 0
@@ -66,7 +65,7 @@ func (w *warp) tryArrival() {
 	if w.voting != 0 {
 		b.votes += uint32(bits.OnesCount32(uint32(w.low.where(w.voting, 1))))
 	}
-	w.scheduler.tryRelease(b)
+	w.scheduler.tryRelease(id)
 }
 
 // leaveBarriers follows the exit of some of the warp's lanes.
@@ -74,18 +73,15 @@ func (w *warp) leaveBarriers() {
 	s := w.scheduler
 	w.tryArrival()
 	if w.live == 0 {
-		for id := range s.barriers {
-			s.tryRelease(&s.barriers[id])
+		for left := s.entered; left != 0; left &= left - 1 {
+			s.tryRelease(uint32(bits.TrailingZeros32(left)))
 		}
 	}
 }
 
 // tryRelease opens a barrier if enough warps have arrived. Exited warps make up the number once no other can come.
-func (s *scheduler) tryRelease(b *barrier) {
-	if b.arrived == 0 {
-		return
-	}
-	exited := uint32(len(s.warps)) - s.liveWarps
+func (s *scheduler) tryRelease(id uint32) {
+	b, exited := &s.barriers[id], uint32(len(s.warps))-s.liveWarps
 	enough := b.needed != 0 && b.arrived >= b.needed
 	everyone := b.stuck == s.liveWarps && b.arrived+exited >= b.needed
 	if !enough && !everyone {
@@ -93,8 +89,10 @@ func (s *scheduler) tryRelease(b *barrier) {
 	}
 	for ; b.holding != 0; b.holding &= b.holding - 1 {
 		w := &s.warps[bits.TrailingZeros32(b.holding)]
-		w.result.fill(w.voting&w.waiting, b.votes)
+		if w.voting != 0 {
+			w.result.fill(w.voting&w.waiting, b.votes)
+		}
 		w.ready, w.voting, w.waiting = w.ready|w.waiting, w.voting&^w.waiting, 0
 	}
-	*b = barrier{}
+	*b, s.entered = barrier{}, s.entered&^(1<<id)
 }

@@ -30,7 +30,9 @@ type lane struct {
 func (t *Thread) Wait(line int, reason, key, low, high uint32) uint32 {
 	w, i := t.lane.warp, t.LaneID()
 	at := stop{lanes: 1 << i, reason: board.Reason(reason), line: uint32(line)}
-	if at.reason == board.Lockstep { // lanes that are deeper in calls have yet to return to the others
+	if at.reason.IsBarrier() {
+		at.key = key
+	} else if at.reason == board.Lockstep { // lanes that are deeper in calls have yet to return to the others
 		at.place = place(key) - place(t.depth)<<32
 	}
 	w.key[i], w.low[i], w.high[i] = key, low, high

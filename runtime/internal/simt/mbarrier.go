@@ -1,6 +1,9 @@
 package simt
 
-import "github.com/ptxgo/ptxgo/runtime/internal/fault"
+import (
+	"github.com/ptxgo/ptxgo/runtime/board"
+	"github.com/ptxgo/ptxgo/runtime/internal/fault"
+)
 
 // An mbarrier lives in 8 bytes of shared memory, in a form that PTX leaves open. Only its block can reach it,
 // so nothing here is atomic. The methods take its generic address.
@@ -8,7 +11,7 @@ import "github.com/ptxgo/ptxgo/runtime/internal/fault"
 // From the lowest bit, it holds three counts and then the parity of the current phase. That is the top bit, which
 // generated code reads for itself to test a phase.
 const (
-	countBits = 21
+	countBits = board.MBarrierCountBits
 	countMask = 1<<countBits - 1
 	maxCount  = 1<<20 - 1
 )
@@ -58,13 +61,35 @@ func (t *Thread) MBarrierArrive(line int, addr uint64, count uint32, drop bool) 
 	word := t.mbarrierAt(line, addr)
 	state, m := *word, unpack(*word)
 	if count > m.pending {
-		t.raise(line, fault.New(fault.ErrTrap, "%d arrivals at an mbarrier that awaits %d", count, m.pending))
+		t.tooManyArrivals(line, count, m.pending)
 	}
 	if m.pending -= count; drop {
 		m.expected -= count
 	}
 	t.settle(word, m)
 	return state
+}
+
+func (t *Thread) tooManyArrivals(line int, count, pending uint32) {
+	t.raise(line, fault.New(fault.ErrTrap, "%d arrivals at an mbarrier that awaits %d", count, pending))
+}
+
+// MBarrierSettle follows an arrival that generated code has subtracted from the low word, where no more than count were pending.
+// Other lanes may have subtracted theirs since, and those belong to the next phases.
+func (t *Thread) MBarrierSettle(line int, addr uint64, pending, count uint32) {
+	const spare = 32 - countBits
+	word := t.mbarrierAt(line, addr)
+	left := int32(*word) << spare >> spare
+	m := unpack(*word>>32<<32 | uint64(uint32(*word)-uint32(left)))
+	isComplete := m.bytes == 0 && m.expected > 0
+	if pending > 0 && count > pending || count > maxCount || left < 0 && !isComplete {
+		t.tooManyArrivals(line, count, pending)
+	}
+	for ; left <= 0 && isComplete; left += int32(m.expected) {
+		m.parity, t.runner.progressed = m.parity^1, true
+	}
+	m.pending = uint32(left)
+	*word = m.pack()
 }
 
 // MBarrierExpect is mbarrier.expect_tx.

@@ -37,7 +37,8 @@ type scheduler struct {
 	runner    *Runner
 	warps     []warp
 	liveWarps uint32
-	barriers  [barrierCount]barrier
+	barriers  [board.Barriers]barrier
+	entered   uint32  // a bit for each barrier at which a warp has arrived
 	impatient []place // where lanes in lockstep have waited in vain during this launch
 }
 
@@ -67,6 +68,7 @@ type warpState struct {
 type stop struct {
 	lanes  laneSet
 	reason board.Reason
+	key    uint32 // of a barrier
 	line   uint32
 	place  place
 }
@@ -79,7 +81,9 @@ func (s *scheduler) start(r *Runner, exchange *board.Exchange) {
 	threads := int(r.thread.Ntid.Count())
 	count := (threads + warpSize - 1) / warpSize
 	s.runner, s.warps, s.liveWarps = r, extended(s.warps[:cap(s.warps)], count)[:count], uint32(count)
-	clear(s.barriers[:])
+	for ; s.entered != 0; s.entered &= s.entered - 1 {
+		s.barriers[bits.TrailingZeros32(s.entered)] = barrier{}
+	}
 	for i := range s.warps {
 		w, first := &s.warps[i], i*warpSize
 		all := laneSet(uint64(1)<<min(threads-first, warpSize) - 1)
@@ -117,7 +121,7 @@ func (w *warp) stop(at stop) {
 
 func (w *warp) note(at stop) {
 	for i := range w.stops {
-		if other := &w.stops[i]; other.place == at.place && other.reason == at.reason && other.line == at.line {
+		if other := &w.stops[i]; other.place == at.place && other.reason == at.reason && other.key == at.key && other.line == at.line {
 			other.lanes |= at.lanes
 			return
 		}
@@ -223,7 +227,7 @@ func (s *scheduler) deadlock() {
 	case at.reason == board.ClusterWait:
 		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, "no thread of the cluster can go on; this one waits at the cluster's barrier"))
 	default:
-		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, stuck+"barrier %d", key>>board.BarrierShift))
+		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, stuck+"barrier %d", at.key>>board.BarrierShift))
 	}
 }
 

@@ -19,7 +19,7 @@ func (t *Thread) Schedule(_ int, offset uint32) {
 	}
 	for i := range b.StopCount {
 		at := &b.Stops[i]
-		s.warps[at.Warp].stop(stop{laneSet(at.Lanes), at.Reason, at.Line, place(at.Segment)})
+		s.warps[at.Warp].stop(stop{laneSet(at.Lanes), at.Reason, at.Key, at.Line, place(at.Segment)})
 	}
 	for i := range s.warps {
 		if w := &s.warps[i]; w.running != 0 {
@@ -41,6 +41,10 @@ func (t *Thread) Schedule(_ int, offset uint32) {
 
 // nextTask takes the ready lanes that are furthest behind, so that they can catch up with the others.
 func (w *warp) nextTask() board.Task {
+	if at := &w.stops[0]; at.lanes == w.live && w.ready == w.live { // as it nearly always is
+		w.ready, w.running, w.stops = 0, w.live, w.stops[:0]
+		return board.Task{Lanes: uint32(w.live), Warp: w.first / warpSize, Segment: uint32(at.place), Ahead: board.Alone}
+	}
 	segment, lanes := w.earliest(w.ready)
 	w.resume(lanes)
 	task := board.Task{Lanes: uint32(lanes), Warp: w.first / warpSize, Segment: uint32(segment), Ahead: board.Unhindered}

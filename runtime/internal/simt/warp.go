@@ -23,8 +23,11 @@ func (words *warpWord) fill(lanes laneSet, word uint32) {
 
 // where returns those of some lanes that hold a word.
 func (words *warpWord) where(among laneSet, word uint32) (lanes laneSet) {
-	const rest = warpSize - 1
-	if words[0] == word && *(*[rest]uint32)(words[:]) == *(*[rest]uint32)(words[1:]) {
+	var differences uint32
+	for _, other := range words {
+		differences |= other ^ word
+	}
+	if differences == 0 {
 		return among
 	}
 	for i := range among.all() {
