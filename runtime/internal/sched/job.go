@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// worthSharing is the least work that repays inviting helpers.
+	// This is the least work that repays inviting helpers, and that repays waking them first.
 	worthSharing = 8 * time.Microsecond
+	worthWaking  = 60 * time.Microsecond
 
 	// leastChunk is the least work that repays a trip to the shared counter.
 	leastChunk = 2 * time.Microsecond
@@ -40,13 +41,14 @@ type Job struct {
 	simt.Launch
 	Cooperative bool // all its blocks must be able to run at once
 
-	pool     *Pool
-	caller   worker
-	blocks   uint64 // a cluster counts as one, since one worker runs it
-	workers  uint64 // the most that may take part
-	shortest uint64 // blocks in a chunk
-	offered  bool
-	labels   labels.Set // the caller's, which its helpers take on
+	pool          *Pool
+	caller        worker
+	blocks        uint64 // a cluster counts as one, since one worker runs it
+	workers       uint64 // the most that may take part
+	shortest      uint64 // blocks in a chunk
+	offered       bool
+	streak, ended time.Duration // the time spent on launches that have followed one another closely, and when the last ended
+	labels        labels.Set    // the caller's, which its helpers take on
 
 	vacancies int // guarded by pool.mu
 	helpers   sync.WaitGroup
@@ -88,16 +90,18 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 		j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
 		return
 	}
-	known := time.Duration(pace.nanosPerBlock.Load())
-	if known == 0 || j.Kernel.Spins || repaysSharing(j.blocks, known) {
+	known, start := time.Duration(pace.nanosPerBlock.Load()), simt.Now()
+	if start-j.ended > leastLinger {
+		j.streak = 0
+	}
+	if known == 0 || j.Cooperative || j.repaysSharing(j.blocks, known) {
 		j.invite(known)
 	}
-	start := simt.Now()
 	j.caller.work(j, func() (first, count uint64) {
 		// A launch that was expected to be small goes in chunks that double, and is shared if it turns out not to be.
 		done := j.caller.done
 		if !j.offered && done > 0 {
-			if each := (simt.Now() - start) / time.Duration(done); repaysSharing(j.blocks-done, each) {
+			if each := (simt.Now() - start) / time.Duration(done); j.repaysSharing(j.blocks-done, each) {
 				j.invite(each)
 			}
 		}
@@ -106,16 +110,24 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 		}
 		return j.claim(0, j.chunkSize)
 	})
+	j.ended = simt.Now()
 	if done := j.caller.done; done > 0 {
-		pace.nanosPerBlock.Store(max(int64(simt.Now()-start)/int64(done), 1))
+		pace.nanosPerBlock.Store(max(int64(j.ended-start)/int64(done), 1))
 	}
 	if j.workers > 1 {
 		p.withdraw(j)
+		j.ended = simt.Now()
 	}
+	j.streak += j.ended - start
 }
 
-func repaysSharing(blocks uint64, each time.Duration) bool {
-	return blocks > uint64(worthSharing/max(each, 1))
+// repaysSharing counts on helpers being awake, or staying so, only in a long streak.
+func (j *Job) repaysSharing(blocks uint64, each time.Duration) bool {
+	least := worthWaking
+	if j.streak >= worthWaking {
+		least = worthSharing
+	}
+	return blocks > uint64(least/max(each, 1))
 }
 
 // invite asks for helpers. Each is how long a block takes, or 0 if that is not known.

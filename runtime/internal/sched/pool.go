@@ -16,8 +16,13 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
 
-// linger is how long a goroutine spins for work, or for others to finish theirs. Waking a sleeping thread takes about as long.
-const linger = 200 * time.Microsecond
+// A helper spins for more work for a share of the time that its last work took, so that an idle one wastes little.
+// Waking a sleeping thread takes about the longest of these.
+const (
+	lingerShare = 4
+	leastLinger = 5 * time.Microsecond
+	mostLinger  = 200 * time.Microsecond
+)
 
 // Pool is the helpers of one device.
 type Pool struct {
@@ -68,7 +73,7 @@ func (p *Pool) withdraw(j *Job) {
 	p.jobs = slices.Delete(p.jobs, i, i+1)
 	p.close(j)
 	p.mu.Unlock()
-	spinUntil(func() bool { return j.busy.Load() == 0 })
+	spinUntil(mostLinger, func() bool { return j.busy.Load() == 0 })
 	j.helpers.Wait()
 }
 
@@ -91,16 +96,18 @@ func (p *Pool) help() {
 	defer p.runners.Put(w.runner)
 	seat := p.takeSeat()
 	defer p.freeSeat(seat)
-	for {
-		invited := spinUntil(func() bool { return p.vacancies.Load() > 0 })
+	for linger := leastLinger; ; {
+		invited := spinUntil(linger, func() bool { return p.vacancies.Load() > 0 })
 		j, stay := p.join(invited)
 		if !stay {
 			return
 		}
 		if j != nil {
+			start := simt.Now()
 			labels.Adopt(j.labels)
 			w.work(j, func() (first, count uint64) { return j.claim(1+seat, j.chunkSize) })
 			p.leave(j)
+			linger = min(max((simt.Now()-start)/lingerShare, leastLinger), mostLinger)
 		}
 	}
 }
@@ -158,7 +165,7 @@ func (p *Pool) leave(j *Job) {
 }
 
 // spinUntil waits briefly for a condition, and reports whether it came true. It keeps no other goroutine from running.
-func spinUntil(condition func() bool) bool {
+func spinUntil(linger time.Duration, condition func() bool) bool {
 	const looksPerYield = 4096
 	for deadline := time.Duration(0); ; runtime.Gosched() {
 		for range looksPerYield {

@@ -29,7 +29,7 @@ type atBarriers struct {
 	voting   laneSet // those of either kind that want a result
 }
 
-func (w *warp) arrive(at stop) {
+func (w *warp) arrive(at *stop) {
 	w.arriving |= at.lanes
 	switch at.reason {
 	case board.BarrierArrive:

@@ -35,7 +35,7 @@ type atCluster struct {
 	cleared   laneSet // their phase is over
 }
 
-func (w *warp) arriveAtCluster(at stop) {
+func (w *warp) arriveAtCluster(at *stop) {
 	if again := at.lanes & w.signalled; again != 0 {
 		w.raise(again.lowest(), at.line, fault.New(fault.ErrTrap, "the thread arrives at the cluster's barrier for a second time, without having waited"))
 	}
@@ -44,7 +44,7 @@ func (w *warp) arriveAtCluster(at stop) {
 	w.scheduler.tryClusterArrival()
 }
 
-func (w *warp) waitForCluster(at stop) {
+func (w *warp) waitForCluster(at *stop) {
 	if early := at.lanes &^ (w.signalled | w.cleared); early != 0 {
 		w.raise(early.lowest(), at.line, fault.New(fault.ErrDeadlock, "the thread waits at the cluster's barrier without having arrived"))
 	}

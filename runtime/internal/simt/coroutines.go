@@ -36,7 +36,7 @@ func (t *Thread) Wait(line int, reason, key, low, high uint32) uint32 {
 		at.place = place(key) - place(t.depth)<<32
 	}
 	w.key[i], w.low[i], w.high[i] = key, low, high
-	w.stop(at)
+	w.stop(&at)
 	if !t.lane.coroutine.yield(false) {
 		panic(stopped{})
 	}

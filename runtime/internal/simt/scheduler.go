@@ -97,7 +97,7 @@ func (s *scheduler) start(r *Runner, exchange *board.Exchange) {
 func (s *scheduler) release() { s.liveWarps, s.impatient = 0, s.impatient[:0] }
 
 // stop sets aside lanes that were running.
-func (w *warp) stop(at stop) {
+func (w *warp) stop(at *stop) {
 	w.running &^= at.lanes
 	w.note(at)
 	switch at.reason {
@@ -119,14 +119,17 @@ func (w *warp) stop(at stop) {
 	}
 }
 
-func (w *warp) note(at stop) {
+func (w *warp) note(at *stop) {
 	for i := range w.stops {
 		if other := &w.stops[i]; other.place == at.place && other.reason == at.reason && other.key == at.key && other.line == at.line {
 			other.lanes |= at.lanes
 			return
 		}
 	}
-	w.stops = append(w.stops, at)
+	// A copy of the whole would be read in wider pieces than it has just been written in, which stalls.
+	w.stops = append(w.stops, stop{})
+	noted := &w.stops[len(w.stops)-1]
+	noted.lanes, noted.reason, noted.key, noted.line, noted.place = at.lanes, at.reason, at.key, at.line, at.place
 }
 
 // resume marks ready lanes as running.
