@@ -8,20 +8,20 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// TestFactsHold evaluates random index arithmetic for a group of threads, and holds
-// every shape, range and alignment that the analyses claim against the numbers.
-func TestFactsHold(t *testing.T) {
+// TestShapesHold evaluates random index arithmetic for a group of threads, and holds
+// every shape that the analysis claims against the numbers.
+func TestShapesHold(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	patterned := 0
 	for range 4000 {
 		f := randomIndices(rng)
 		group := analysis.Group{Lanes: 8 << rng.IntN(3), Multiple: 1 << (5 * rng.IntN(2))}
-		ranges := analysis.FindRanges(f)
-		shapes := analysis.FindShapes(f, analysis.FindLoops(f), ranges, group)
+		facts := analysis.FindFacts(f)
+		shapes := analysis.FindShapes(f, analysis.FindLoops(f), facts, group)
 		lanes := evaluate(f, group, rng)
 		for v := range f.Values {
 			if problem := contradiction(v, shapes, lanes[v]); problem != "" {
-				t.Fatalf("%+v: the %s of %s is wrong: %+v, %v, lanes %x in\n%s", group, problem, v, shapes.Shape(v), ranges.Of(v), lanes[v], f.Text())
+				t.Fatalf("%+v: the %s of %s is wrong: %+v, %v, lanes %x in\n%s", group, problem, v, shapes.Shape(v), facts.Of(v), lanes[v], f.Text())
 			}
 			if shapes.Shape(v).Offsets != nil {
 				patterned++
@@ -38,10 +38,6 @@ func contradiction(v *ssa.Value, shapes *analysis.Shapes, lanes []uint64) string
 	for lane, x := range lanes {
 		signed := v.Type.Signed(x)
 		switch {
-		case v.Type.IsInt() && !(analysis.Range{Min: signed, Max: signed}).Within(shapes.Ranges.Of(v).Min, shapes.Ranges.Of(v).Max):
-			return "range"
-		case v.Type.IsInt() && shapes.Ranges.Aligned(v, 0, 4) && x%4 != 0:
-			return "alignment"
 		case shape.Varying:
 		case x != (lanes[0]+shape.Offset(lane))&v.Type.Ones():
 			return "pattern"

@@ -14,7 +14,7 @@ func UnsignedToFloatBySigned(b Builder, v *ssa.Value) *ssa.Value {
 	x, t := v.Args[0], v.Type
 	signed := func(x *ssa.Value) *ssa.Value { return b.Convert(ssa.OpSToF, t, x) }
 	switch {
-	case UpperBound(x) <= x.Type.Ones()>>1:
+	case b.facts.Of(x).Min >= 0:
 		return signed(x)
 	case x.Type == ssa.I32:
 		return signed(b.Convert(ssa.OpZExt, ssa.I64, x))

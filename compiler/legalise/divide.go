@@ -47,7 +47,9 @@ func DivisionInFloats(signed, unsigned Truncation) Expansion {
 func (b Builder) floatQuotient(x, y *ssa.Value, half int64, toFloat ssa.Op) *ssa.Value {
 	lanes := x.Type.Lanes() / 2
 	part := func(whole *ssa.Value) *ssa.Value {
-		return b.LegalConvert(toFloat, ssa.F64.Vector(lanes), b.Emit(ssa.OpHalf, ssa.I32.Vector(lanes), half, nil, whole))
+		part := b.Emit(ssa.OpHalf, ssa.I32.Vector(lanes), half, nil, whole)
+		b.facts.Learn(part)
+		return b.LegalConvert(toFloat, ssa.F64.Vector(lanes), part)
 	}
 	if y.Op != ssa.OpSplat {
 		return b.Op(ssa.OpFDiv, part(x), part(y))

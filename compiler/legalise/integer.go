@@ -29,7 +29,7 @@ func ShiftModuloWidth(b Builder, v *ssa.Value) *ssa.Value {
 	switch {
 	case count.Op == ssa.OpAnd && count.Args[1].IsConst(last):
 		return b.Op(v.Op, x, count.Args[0])
-	case UpperBound(count) <= uint64(last):
+	case b.facts.Of(count).UnsignedMax() <= uint64(last):
 		return nil
 	case v.Op == ssa.OpShrS:
 		return b.Op(v.Op, x, b.Legal(ssa.OpMinU, count, b.Int(ssa.I32, last)))

@@ -12,6 +12,7 @@ package legalise
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -55,11 +56,14 @@ type Rule struct {
 func Run(f *ssa.Func, rules []Rule) {
 	f.Tidy()
 	divides := f.Holds(func(v *ssa.Value) bool { return slices.Contains(Divisions, v.Op) })
+	facts := analysis.NewFacts(f)
 	ssa.Expand(f, func(b *ssa.Builder, v *ssa.Value) {
 		for i, arg := range v.Args {
 			v.Args[i] = arg.Source()
 		}
-		if w := (Builder{b, rules}).place(v); w != v {
+		fact := facts.Learn(v)
+		if w := (Builder{b, rules, facts}).place(v); w != v {
+			facts.Set(w, fact)
 			v.ReplaceWith(w)
 		}
 	})
@@ -75,6 +79,7 @@ func Run(f *ssa.Func, rules []Rule) {
 type Builder struct {
 	*ssa.Builder
 	rules []Rule
+	facts *analysis.Facts
 }
 
 // place appends v or its expansion, and returns the result.

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -23,7 +24,7 @@ func Fold(f *ssa.Func) {
 // It builds that with op and its kin, which simplify what they build.
 type folder struct {
 	f     *ssa.Func
-	facts knowledge
+	facts *analysis.Facts
 	uses  []int // by ID, for the values that were there at the start
 
 	root      *ssa.Value // the value being simplified
@@ -32,7 +33,7 @@ type folder struct {
 }
 
 func foldOnce(f *ssa.Func) bool {
-	fo := &folder{f: f, uses: f.UseCounts(), facts: make(knowledge, f.ValueCount())}
+	fo := &folder{f: f, uses: f.UseCounts(), facts: analysis.NewFacts(f)}
 	terms, visited := addressTerms(f), make([]bool, f.BlockCount())
 	var values []*ssa.Value
 	for _, b := range f.Blocks {
@@ -71,8 +72,8 @@ func (fo *folder) place(v *ssa.Value) *ssa.Value {
 	if w := fo.simplify(v); w != nil {
 		return w
 	}
-	if k := fo.facts.learn(v); k.must == k.may && !v.Op.Has(ssa.SideEffect) {
-		return fo.f.Const(v.Type, k.must)
+	if k := fo.facts.Learn(v); k.IsConst() && !v.Op.Has(ssa.SideEffect) {
+		return fo.f.Const(v.Type, k.Must)
 	}
 	return fo.root.Block.Append(v)
 }
@@ -106,7 +107,7 @@ func (fo *folder) simplify(v *ssa.Value) *ssa.Value {
 
 func (fo *folder) phi(v *ssa.Value) *ssa.Value {
 	first := v.Args[0]
-	if fo.facts.seen(first) && !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg != first && arg != v }) {
+	if fo.facts.Knows(first) && !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg != first && arg != v }) {
 		return first
 	}
 	return nil
@@ -214,3 +215,8 @@ func otherOperand(v *ssa.Value, op ssa.Op, x *ssa.Value) (other *ssa.Value) {
 	}
 	return nil
 }
+
+func (fo *folder) nonNegative(v *ssa.Value) bool { return fo.facts.Of(v).Min >= 0 }
+
+// lowMask returns the number whose low n bits are set.
+func lowMask(n int) uint64 { return 1<<n - 1 }

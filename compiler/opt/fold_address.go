@@ -60,12 +60,11 @@ func (fo *folder) liftThroughConversion(v, x *ssa.Value) *ssa.Value {
 
 // neverWraps reports whether the sum of the I32 x and n is always in range.
 func (fo *folder) neverWraps(x *ssa.Value, n uint64, signed bool) bool {
-	k := fo.facts.of(x)
+	k := fo.facts.Of(x)
 	if !signed {
-		return (k.may+n)>>32 == 0
+		return (k.UnsignedMax()+n)>>32 == 0
 	}
-	least, greatest := k.signedRange(ssa.I32)
-	return fitsInt32(least+ssa.I32.Signed(n)) && fitsInt32(greatest+ssa.I32.Signed(n))
+	return fitsInt32(k.Min+ssa.I32.Signed(n)) && fitsInt32(k.Max+ssa.I32.Signed(n))
 }
 
 func fitsInt32(n int64) bool { return n == int64(int32(n)) }

@@ -3,36 +3,16 @@ package opt
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
-
-// opposites gives, for the integer compare of x with y, the compare of y with x that is its negation.
-var opposites = map[ssa.Op]ssa.Op{
-	ssa.OpEq: ssa.OpNe, ssa.OpLtS: ssa.OpLeS, ssa.OpLtU: ssa.OpLeU,
-	ssa.OpNe: ssa.OpEq, ssa.OpLeS: ssa.OpLtS, ssa.OpLeU: ssa.OpLtU,
-}
 
 // always reports whether the integer compare is certain to hold.
 func (fo *folder) always(op ssa.Op, x, y *ssa.Value) bool {
 	if x == y {
 		return op == ssa.OpEq || op == ssa.OpLeS || op == ssa.OpLeU
 	}
-	kx, ky := fo.facts.of(x), fo.facts.of(y)
-	_, greatest := kx.signedRange(x.Type)
-	least, _ := ky.signedRange(y.Type)
-	switch op {
-	case ssa.OpNe:
-		return kx.must&^ky.may|ky.must&^kx.may != 0
-	case ssa.OpLtS:
-		return greatest < least
-	case ssa.OpLeS:
-		return greatest <= least
-	case ssa.OpLtU:
-		return kx.may < ky.must
-	case ssa.OpLeU:
-		return kx.may <= ky.must
-	}
-	return false
+	return analysis.Implies(op, fo.facts.Of(x), fo.facts.Of(y))
 }
 
 func (fo *folder) compare(op ssa.Op, x, y *ssa.Value) *ssa.Value {
@@ -40,7 +20,7 @@ func (fo *folder) compare(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	switch {
 	case fo.always(op, x, y):
 		return fo.f.Const(result, 1)
-	case fo.always(opposites[op], y, x):
+	case fo.always(analysis.Negations[op], y, x):
 		return fo.f.Const(result, 0)
 	case x.Type == ssa.I64:
 		if w := fo.compareNarrow(op, x, y); w != nil {
@@ -59,12 +39,12 @@ func (fo *folder) compare(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 // compareNarrow compares two I64 as I32, if both are extended from that in the same way.
 func (fo *folder) compareNarrow(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	isWidened := func(v *ssa.Value) bool { return v.Op == ssa.OpSExt || v.Op == ssa.OpZExt || v.Op == ssa.OpConst }
-	kx, ky := fo.facts.of(x), fo.facts.of(y)
+	kx, ky := fo.facts.Of(x), fo.facts.Of(y)
 	switch {
 	case !isWidened(x) || !isWidened(y):
 		return nil
-	case min(kx.signs, ky.signs) > 32:
-	case (kx.may|ky.may)>>32 != 0:
+	case kx.FitsSigned(32) && ky.FitsSigned(32):
+	case (kx.May|ky.May)>>32 != 0:
 		return nil
 	case op == ssa.OpLtS:
 		op = ssa.OpLtU
@@ -154,6 +134,6 @@ func (fo *folder) overChoice(v *ssa.Value) *ssa.Value {
 		return fo.op(ssa.OpSelect, choice.Args[0], results[0], results[1])
 	}
 	phi := choice.Block.NewPhi(v.Type, results...)
-	fo.facts.learn(phi)
+	fo.facts.Learn(phi)
 	return phi
 }

@@ -38,18 +38,18 @@ func (fo *folder) bitcast(t ssa.Type, x *ssa.Value) *ssa.Value {
 
 // toFloat prefers to convert from a signed I32, which every target does in one step.
 func (fo *folder) toFloat(v, x *ssa.Value) *ssa.Value {
-	k := fo.facts.of(x)
+	k := fo.facts.Of(x)
 	switch {
-	case v.Op == ssa.OpUToF && fo.facts.nonNegative(x):
+	case v.Op == ssa.OpUToF && fo.nonNegative(x):
 		return fo.emit(ssa.OpSToF, v.Type, v.Int, x)
-	case v.Op == ssa.OpSToF && x.Type == ssa.I64 && k.signs > 32:
+	case v.Op == ssa.OpSToF && x.Type == ssa.I64 && k.FitsSigned(32):
 		return fo.emit(ssa.OpSToF, v.Type, v.Int, fo.convert(ssa.OpTrunc, ssa.I32, x))
 	case x.Op == ssa.OpZExt && !x.Type.IsVector():
 		return fo.emit(ssa.OpUToF, v.Type, v.Int, x.Args[0])
 	}
 	digits := x.Type.Bits()
 	if v.Op == ssa.OpSToF {
-		digits -= k.signs
+		digits = k.SignedWidth() - 1
 	}
 	if digits <= precision(v.Type) {
 		v.Int = int64(ssa.Nearest)
@@ -59,7 +59,7 @@ func (fo *folder) toFloat(v, x *ssa.Value) *ssa.Value {
 
 // toInteger spares a conversion its saturation, which takes more instructions than the conversion does.
 func (fo *folder) toInteger(v, x *ssa.Value) *ssa.Value {
-	r, limit := fo.facts.intervalOf(x), float64(v.Type.SignBit())
+	r, limit := intervalOf(fo.facts, x), float64(v.Type.SignBit())
 	switch {
 	case v.Int == ssa.InRange || r.high >= limit:
 		return nil
@@ -88,7 +88,7 @@ func (fo *folder) resize(v, x *ssa.Value) *ssa.Value {
 	switch wide := x.Args[0]; {
 	case v.Op == ssa.OpZExt:
 		return fo.imm(ssa.OpAnd, wide, ssa.I32.Ones())
-	case fo.facts.of(wide).signs > 32:
+	case fo.facts.Of(wide).FitsSigned(32):
 		return wide
 	}
 	return nil

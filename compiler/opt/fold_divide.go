@@ -12,7 +12,7 @@ import (
 
 func (fo *folder) divide(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	signed, remainder := op == ssa.OpDivS || op == ssa.OpRemS, op == ssa.OpRemS || op == ssa.OpRemU
-	if signed && fo.facts.nonNegative(x) && fo.facts.nonNegative(y) {
+	if signed && fo.nonNegative(x) && fo.nonNegative(y) {
 		if remainder {
 			return fo.op(ssa.OpRemU, x, y)
 		}
@@ -26,7 +26,7 @@ func (fo *folder) divide(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 		return fo.like(x, x.Type.Ones())
 	case op == ssa.OpRemU && bits.OnesCount64(d) == 1:
 		return fo.imm(ssa.OpAnd, x, d-1)
-	case x.Type == ssa.I64 && !signed && (fo.facts.of(x).may|d)>>32 == 0:
+	case x.Type == ssa.I64 && !signed && (fo.facts.Of(x).May|d)>>32 == 0:
 		return fo.convert(ssa.OpZExt, ssa.I64, fo.imm(op, fo.convert(ssa.OpTrunc, ssa.I32, x), d))
 	}
 	var quotient *ssa.Value
@@ -57,7 +57,7 @@ func reciprocal(d, greatest uint64, from int) (multiplier *big.Int, shift int) {
 }
 
 func (fo *folder) unsignedQuotient(x *ssa.Value, d uint64) *ssa.Value {
-	width, greatest := x.Type.Bits(), fo.facts.of(x).may
+	width, greatest := x.Type.Bits(), fo.facts.Of(x).UnsignedMax()
 	switch {
 	case d > greatest:
 		return fo.like(x, 0)

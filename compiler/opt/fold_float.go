@@ -47,7 +47,7 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 	case ssa.OpFMin, ssa.OpFMax:
 		return fo.floatExtreme(v.Op, x, v.Args[1])
 	case ssa.OpFEq, ssa.OpFLt, ssa.OpFLe, ssa.OpFUnordered:
-		return fo.floatCompare(v, fo.facts.intervalOf(x), fo.facts.intervalOf(v.Args[1]))
+		return fo.floatCompare(v, intervalOf(fo.facts, x), intervalOf(fo.facts, v.Args[1]))
 	case ssa.OpFAdd, ssa.OpFSub:
 		return fo.floatSum(v, x, v.Args[1])
 	case ssa.OpFMul, ssa.OpFMA:
@@ -59,7 +59,7 @@ func (fo *folder) float(v *ssa.Value) *ssa.Value {
 }
 
 func (fo *folder) floatExtreme(op ssa.Op, x, y *ssa.Value) *ssa.Value {
-	a, b := fo.facts.intervalOf(x), fo.facts.intervalOf(y)
+	a, b := intervalOf(fo.facts, x), intervalOf(fo.facts, y)
 	if op == ssa.OpFMax {
 		a, b = a.negated(), b.negated()
 	}

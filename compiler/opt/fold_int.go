@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -123,7 +124,7 @@ func (fo *folder) not(x *ssa.Value) *ssa.Value {
 	if x.Op == ssa.OpNot {
 		return x.Args[0]
 	}
-	if opposite, ok := opposites[x.Op]; ok && fo.usedOnce(x) && !x.Type.IsVector() {
+	if opposite, ok := analysis.Negations[x.Op]; ok && fo.usedOnce(x) && !x.Type.IsVector() {
 		if opposite.Has(ssa.Commutative) {
 			return fo.op(opposite, x.Args[0], x.Args[1])
 		}
@@ -148,27 +149,27 @@ func absorb(op, dual ssa.Op, x, y *ssa.Value) *ssa.Value {
 }
 
 func (fo *folder) and(x, y *ssa.Value) *ssa.Value {
-	kx, ky := fo.facts.of(x), fo.facts.of(y)
+	kx, ky := fo.facts.Of(x), fo.facts.Of(y)
 	switch {
-	case kx.may&ky.may == 0, complementary(x, y):
+	case kx.May&ky.May == 0, complementary(x, y):
 		return fo.like(x, 0)
-	case kx.may&^ky.must == 0:
+	case kx.May&^ky.Must == 0:
 		return x
-	case ky.may&^kx.must == 0:
+	case ky.May&^kx.Must == 0:
 		return y
 	}
-	if simpler := fo.within(x, ky.may); simpler != x {
+	if simpler := fo.within(x, ky.May); simpler != x {
 		return fo.op(ssa.OpAnd, simpler, y)
 	}
 	return cmp.Or(absorb(ssa.OpAnd, ssa.OpOr, x, y), absorb(ssa.OpAnd, ssa.OpOr, y, x))
 }
 
 func (fo *folder) or(x, y *ssa.Value) *ssa.Value {
-	kx, ky := fo.facts.of(x), fo.facts.of(y)
+	kx, ky := fo.facts.Of(x), fo.facts.Of(y)
 	switch {
-	case ky.may&^kx.must == 0:
+	case ky.May&^kx.Must == 0:
 		return x
-	case kx.may&^ky.must == 0:
+	case kx.May&^ky.Must == 0:
 		return y
 	case complementary(x, y):
 		return fo.like(x, x.Type.Ones())
@@ -177,7 +178,7 @@ func (fo *folder) or(x, y *ssa.Value) *ssa.Value {
 			return w
 		}
 	}
-	if fo.inAddress && x.Type.IsInt() && kx.may&ky.may == 0 {
+	if fo.inAddress && x.Type.IsInt() && kx.May&ky.May == 0 {
 		return fo.op(ssa.OpAdd, x, y)
 	}
 	return cmp.Or(absorb(ssa.OpOr, ssa.OpAnd, x, y), absorb(ssa.OpOr, ssa.OpAnd, y, x))
@@ -217,7 +218,7 @@ func (fo *folder) within(x *ssa.Value, mask uint64) *ssa.Value {
 		mask = lowMask(bits.Len64(mask))
 	}
 	for i, arg := range x.Args {
-		if k := fo.facts.of(arg); x.Op == ssa.OpAnd && mask&^k.must == 0 || x.Op != ssa.OpAnd && mask&k.may == 0 {
+		if k := fo.facts.Of(arg); x.Op == ssa.OpAnd && mask&^k.Must == 0 || x.Op != ssa.OpAnd && mask&k.May == 0 {
 			return x.Args[1-i]
 		}
 	}
@@ -228,7 +229,7 @@ func (fo *folder) shift(op ssa.Op, x, count *ssa.Value) *ssa.Value {
 	n, constant := count.Const()
 	width := uint64(x.Type.Bits())
 	switch {
-	case op == ssa.OpShrS && fo.facts.nonNegative(x):
+	case op == ssa.OpShrS && fo.nonNegative(x):
 		return fo.op(ssa.OpShrU, x, count)
 	case count.Op == ssa.OpSplat && count.Args[0].Type == ssa.I32:
 		return fo.op(op, x, count.Args[0])
@@ -267,7 +268,7 @@ func (fo *folder) secondShift(op ssa.Op, x *ssa.Value, n uint64) *ssa.Value {
 		return nil
 	case x.Op == op:
 		return fo.imm(op, base, first+n)
-	case op == ssa.OpShrS && x.Op == ssa.OpShl && first >= n && uint64(fo.facts.of(base).signs) > first:
+	case op == ssa.OpShrS && x.Op == ssa.OpShl && first >= n && fo.facts.Of(base).FitsSigned(x.Type.Bits()-int(min(first, 64))):
 		return fo.imm(ssa.OpShl, base, first-n)
 	case first != n || op == ssa.OpShrS:
 		return nil

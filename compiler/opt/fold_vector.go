@@ -121,8 +121,8 @@ func (fo *folder) maskBits(mask *ssa.Value) *ssa.Value {
 
 func (fo *folder) bitsMask(v, bits *ssa.Value) *ssa.Value {
 	read := lowMask(v.Type.Lanes()) << v.Int
-	if k := fo.facts.of(bits); (k.must^k.may)&read == 0 {
-		return fo.lanewise(v.Type, func(i int) uint64 { return k.must >> (int(v.Int) + i) })
+	if k := fo.facts.Of(bits); (k.Must^k.May)&read == 0 {
+		return fo.lanewise(v.Type, func(i int) uint64 { return k.Must >> (int(v.Int) + i) })
 	}
 	if simpler := fo.within(bits, read); simpler != bits {
 		return fo.emit(v.Op, v.Type, v.Int, simpler)

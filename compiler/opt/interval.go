@@ -3,6 +3,7 @@ package opt
 import (
 	"math"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -21,20 +22,20 @@ func (r interval) finite() bool { return !r.nan && !math.IsInf(r.magnitude(), 0)
 func (r interval) negated() interval { return interval{-r.high, -r.low, r.nan} }
 
 // intervalOf bounds v by the last few operations that led to it.
-func (ks knowledge) intervalOf(v *ssa.Value) interval { return ks.intervalWithin(v, 6) }
+func intervalOf(facts *analysis.Facts, v *ssa.Value) interval { return intervalWithin(facts, v, 6) }
 
-func (ks knowledge) intervalWithin(v *ssa.Value, depth int) interval {
+func intervalWithin(facts *analysis.Facts, v *ssa.Value, depth int) interval {
 	if x := floatConst(v); !math.IsNaN(x) {
 		return interval{low: x, high: x}
 	}
 	if depth == 0 {
 		return anyFloat
 	}
-	arg := func(i int) interval { return ks.intervalWithin(v.Args[i], depth-1) }
+	arg := func(i int) interval { return intervalWithin(facts, v.Args[i], depth-1) }
 	switch v.Op {
 	case ssa.OpSToF:
-		least, greatest := ks.of(v.Args[0]).signedRange(v.Args[0].Type)
-		return interval{low: float64(least), high: float64(greatest)}.rounded()
+		k := facts.Of(v.Args[0])
+		return interval{low: float64(k.Min), high: float64(k.Max)}.rounded()
 	case ssa.OpUToF:
 		return interval{high: 0x1p64}
 	case ssa.OpFExt, ssa.OpSplat:

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -48,10 +49,11 @@ type promotion struct {
 type extent struct{ start, end int64 }
 
 func planPromotion(f *ssa.Func) *promotion {
-	origins, facts := findOrigins(f), knowledgeOf(f)
+	origins := findOrigins(f)
 	if origins.escapes {
 		return nil
 	}
+	facts := analysis.FindFacts(f)
 	p := &promotion{slots: map[*ssa.Value]int64{}}
 	var direct []*ssa.Value
 	var indexed []extent
@@ -77,7 +79,7 @@ func planPromotion(f *ssa.Func) *promotion {
 }
 
 // reachOf bounds the bytes that a local access at OpLocals plus an index plus a constant can touch.
-func reachOf(v *ssa.Value, facts knowledge) (reach extent, bounded bool) {
+func reachOf(v *ssa.Value, facts *analysis.Facts) (reach extent, bounded bool) {
 	base, offset := splitOffset(v.Args[0])
 	if base == nil || v.Access().Space != ssa.Local || base.Op != ssa.OpAdd {
 		return extent{}, false
@@ -86,8 +88,8 @@ func reachOf(v *ssa.Value, facts knowledge) (reach extent, bounded bool) {
 	if at < 0 {
 		return extent{}, false
 	}
-	least, greatest := facts.of(base.Args[1-at]).signedRange(ssa.I32)
-	reach = extent{offset + least, offset + greatest + int64(v.Access().Size())}
+	index := facts.Of(base.Args[1-at])
+	reach = extent{offset + index.Min, offset + index.Max + int64(v.Access().Size())}
 	return reach, fitsInt32(reach.start) && fitsInt32(reach.end)
 }
 

@@ -3,6 +3,7 @@ package opt
 import (
 	"math"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -103,8 +104,8 @@ func (r rounder) inverse(value, factor, product *ssa.Value) estimate {
 }
 
 func (r rounder) fused(x, y, z *ssa.Value) *ssa.Value {
-	var facts knowledge // of integers, which do not matter here
-	product, addend := facts.intervalOf(x).times(facts.intervalOf(y)).rounded(), facts.intervalOf(z)
+	facts := new(analysis.Facts) // of integers, which do not matter here
+	product, addend := intervalOf(facts, x).times(intervalOf(facts, y)).rounded(), intervalOf(facts, z)
 	if product.plus(addend).rounded().finite() && 2*product.magnitude() <= max(addend.low, -addend.high) {
 		// The result is within a factor of two of z, so their difference is exact (Sterbenz's lemma).
 		sum := r.Op(ssa.OpFMA, x, y, z)

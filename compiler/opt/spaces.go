@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -15,11 +16,11 @@ func InferSpaces(f *ssa.Func) {
 		return
 	}
 	rebase(f, spaces)
-	facts := knowledgeOf(f)
+	facts := analysis.FindFacts(f)
 	for _, b := range f.Blocks {
 		for i, v := range slices.Backward(b.Values) {
 			if space, offset := windowedAccess(v); offset != nil && !b.Cold {
-				moveToSpace(b, i, space, offset, facts.of(offset))
+				moveToSpace(b, i, space, offset, facts.Of(offset))
 			}
 		}
 	}
@@ -137,7 +138,7 @@ func windowedAccess(v *ssa.Value) (space ssa.Space, offset *ssa.Value) {
 }
 
 // moveToSpace replaces the generic access at b.Values[index].
-func moveToSpace(b *ssa.Block, index int, space ssa.Space, offset *ssa.Value, k known) {
+func moveToSpace(b *ssa.Block, index int, space ssa.Space, offset *ssa.Value, k analysis.Fact) {
 	f, v := b.Func, b.Values[index]
 	inSpace := *v.Access()
 	inSpace.Space = space
@@ -155,7 +156,7 @@ func moveToSpace(b *ssa.Block, index int, space ssa.Space, offset *ssa.Value, k 
 		build.Jump(after)
 	}
 	// An offset that fits 32 bits is out of bounds in the space whenever it leaves the window.
-	if k.signs <= 32 && k.may>>32 != 0 {
+	if !k.FitsSigned(32) && k.May>>32 != 0 {
 		inside, outside := f.NewBlock(), f.NewBlock()
 		build.If(build.OpImm(ssa.OpLtU, offset, ssa.WindowSize), inside, outside)
 		build.Block, outside.Cold = outside, true

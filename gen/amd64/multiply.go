@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -40,7 +39,7 @@ func (s *selector) vectorMul(v *ssa.Value) operand {
 		return s.longMul(a, b)
 	}
 	// This adds the products of the signed 16-bit halves, and one of the high halves is zero.
-	if legalise.FitsSigned(a, 16) && legalise.FitsSigned(b, 16) && min(legalise.UpperBound(a), legalise.UpperBound(b)) <= math.MaxInt16 {
+	if x, y := s.facts().Of(a), s.facts().Of(b); x.FitsSigned(16) && y.FitsSigned(16) && max(x.Min, y.Min) >= 0 {
 		return s.commutative(t, "VPMADDWD", s.arg(a), s.arg(b))
 	}
 	if high, ok := s.highs[[2]*ssa.Value{a, b}]; ok {
@@ -101,15 +100,15 @@ func (s *selector) highHalves(v *ssa.Value) operand {
 
 // longMul returns the low half of a 64-bit product, leaving out the parts that are known to be zero.
 func (s *selector) longMul(a, b *ssa.Value) operand {
-	if legalise.FitsSigned(a, 32) && legalise.FitsSigned(b, 32) {
+	if s.facts().Of(a).FitsSigned(32) && s.facts().Of(b).FitsSigned(32) {
 		return s.product("VPMULDQ", s.reg(a), s.reg(b))
 	}
-	if s.evex() && min(legalise.UpperBound(a), legalise.UpperBound(b)) > math.MaxUint32 {
+	if s.evex() && min(s.facts().Of(a).UnsignedMax(), s.facts().Of(b).UnsignedMax()) > math.MaxUint32 {
 		return s.commutative(a.Type, "VPMULLQ", s.arg(a), s.arg(b))
 	}
 	var cross operand
 	for _, pair := range [...][2]*ssa.Value{{a, b}, {b, a}} {
-		if legalise.UpperBound(pair[0]) <= math.MaxUint32 {
+		if s.facts().Of(pair[0]).UnsignedMax() <= math.MaxUint32 {
 			continue
 		}
 		part := s.product("VPMULUDQ", s.highHalves(pair[0]), s.reg(pair[1]))

@@ -2,7 +2,9 @@ package amd64
 
 import (
 	"fmt"
+	"sync"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
@@ -12,6 +14,7 @@ import (
 // Dead code removal then drops those whose result nothing reads.
 type selector struct {
 	*function
+	facts func() *analysis.Facts // found on first use
 
 	// By value ID.
 	uses        []int
@@ -46,6 +49,7 @@ func (t *target) selectInstructions(g *backend.Graph, w *backend.Writer) backend
 			remats:       map[*regalloc.Value]remat{},
 			branches:     map[*regalloc.Block]conditionCode{},
 		},
+		facts:  sync.OnceValue(func() *analysis.Facts { return analysis.FindFacts(f) }),
 		uses:   f.UseCounts(),
 		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
 		floating: map[remat]*regalloc.Value{}, shared: map[derivation]operand{}, highs: map[[2]*ssa.Value]ssa.Op{},

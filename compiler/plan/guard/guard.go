@@ -1,6 +1,6 @@
 // Package guard makes the bounds checks of a thread function explicit, and cheap.
 //
-// An access that ranges prove valid gets no check. The others share one for each run of
+// An access that integer facts prove valid, for each thread that reaches it, gets no check. The others share one for each run of
 // constant offsets from an address: an OpCheck in a space whose size is known, and in global
 // memory an OpLocate, which guesses the buffer and leaves the full look-up for a miss.
 //
@@ -16,8 +16,11 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Bounds holds the bytes that each windowed space is sure to have.
-type Bounds struct{ Shared, Local, Constant, Parameter int }
+// Bounds holds the bytes that each windowed space is sure to have, and what limits the threads that index them.
+type Bounds struct {
+	Shared, Local, Constant, Parameter int
+	Block                              analysis.BlockLimits
+}
 
 // Of returns the bound of a windowed space.
 func (b Bounds) Of(space ssa.Space) int {
@@ -31,7 +34,7 @@ const (
 
 // Run guards the accesses of f.
 func Run(f *ssa.Func, bounds Bounds, windows *Windows) {
-	g := guard{f: f, bounds: bounds, windows: windows, ranges: analysis.FindRanges(f)}
+	g := guard{f: f, bounds: bounds, windows: windows, facts: analysis.FindPathFacts(f, bounds.Block)}
 	for _, b := range f.Blocks {
 		g.block(b)
 	}
@@ -42,7 +45,7 @@ type guard struct {
 	f       *ssa.Func
 	bounds  Bounds
 	windows *Windows
-	ranges  *analysis.Ranges
+	facts   *analysis.PathFacts
 }
 
 // run is some accesses at constant offsets from one address, all of which happen if the first does.
@@ -112,8 +115,8 @@ func (g *guard) isProven(v *ssa.Value) bool {
 	if address.Op == ssa.OpLocals && access.Space == ssa.Local {
 		return v.Int >= 0 && v.Int+size <= int64(g.f.LocalSize) && v.Int%size == 0 && int(size) <= g.f.LocalAlign
 	}
-	return g.ranges.Of(address).Within(-v.Int, int64(g.bounds.Of(access.Space))-size-v.Int) &&
-		g.ranges.Aligned(address, v.Int, access.Size())
+	k := g.facts.At(address, v.Block)
+	return k.Within(-v.Int, int64(g.bounds.Of(access.Space))-size-v.Int) && k.Aligned(v.Int, access.Size())
 }
 
 func markProven(v *ssa.Value) {
@@ -143,7 +146,7 @@ func (g *guard) cover(r run) *ssa.Value {
 	widest := r.widest()
 	start := widest.Int + (first.Int-widest.Int)&-size(widest)
 	span := &ssa.Span{Space: first.Access().Space, Start: start, Size: int(last.Int + size(last) - start), Align: int(size(widest))}
-	span.Aligned = g.ranges.Aligned(first.Args[0], start, span.Align)
+	span.Aligned = g.facts.At(first.Args[0], first.Block).Aligned(start, span.Align)
 
 	check := g.f.NewValue(ssa.OpCheck, ssa.Void, first.Args[0])
 	check.Aux, check.Pos = span, r[0].Pos

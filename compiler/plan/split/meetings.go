@@ -36,7 +36,7 @@ type meetings struct {
 // findMeetings analyses f, which it puts into canonical form. kindAt says what a lane comes to at a value.
 func findMeetings(f *ssa.Func, rows Rows, kindAt func(*ssa.Value) kinds) *meetings {
 	loops := canon.Loops(f)
-	m := &meetings{Shapes: analysis.FindShapes(f, loops, analysis.FindRanges(f), rows.warp()), kindAt: kindAt, ahead: make([]kinds, f.BlockCount())}
+	m := &meetings{Shapes: analysis.FindShapes(f, loops, analysis.FindFacts(f), rows.warp()), kindAt: kindAt, ahead: make([]kinds, f.BlockCount())}
 	for changed := true; changed; {
 		changed = false
 		for _, b := range slices.Backward(f.Blocks) {
