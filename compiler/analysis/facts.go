@@ -25,17 +25,6 @@ func FindFacts(f *ssa.Func) *Facts {
 	return &p.facts
 }
 
-// Ranges is Facts.
-type Ranges = Facts
-
-// FindRanges is FindFacts.
-func FindRanges(f *ssa.Func) *Facts { return FindFacts(f) }
-
-// Aligned is Fact.Aligned.
-func (fs *Facts) Aligned(v *ssa.Value, offset int64, align int) bool {
-	return fs.Of(v).Aligned(offset, align)
-}
-
 // Knows reports whether v has been learnt, or is floating.
 func (fs *Facts) Knows(v *ssa.Value) bool {
 	return v.Block == nil && v.Op.Has(ssa.Floating) || fs.hasLearnt(v)

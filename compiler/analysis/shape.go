@@ -95,15 +95,15 @@ type Group struct {
 type Shapes struct {
 	*Flow
 	Group
-	Ranges *Ranges
+	Facts *Facts
 
 	f      *ssa.Func
 	shapes []*Shape // by value ID; nil until first seen
 }
 
 // FindShapes returns the shapes of f's values. Flow and Influence say what f must be like.
-func FindShapes(f *ssa.Func, loops *Loops, ranges *Ranges, group Group) *Shapes {
-	s := &Shapes{Flow: newFlow(loops), Group: group, Ranges: ranges, f: f, shapes: make([]*Shape, f.ValueCount())}
+func FindShapes(f *ssa.Func, loops *Loops, facts *Facts, group Group) *Shapes {
+	s := &Shapes{Flow: newFlow(loops), Group: group, Facts: facts, f: f, shapes: make([]*Shape, f.ValueCount())}
 	s.solve(s.Blocks, s.update, func(v *ssa.Value) bool { return !s.Shape(v).IsUniform() })
 	return s
 }

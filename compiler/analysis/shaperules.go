@@ -143,6 +143,6 @@ func (s *Shapes) NeverWraps(v *ssa.Value, signed bool) bool {
 		return true
 	}
 	const half = math.MaxInt32 / 2 // so that the difference of two lanes fits too
-	r := s.Ranges.Of(v)
+	r := s.Facts.Of(v)
 	return r.Within(-half, half) && (signed || r.Min >= 0)
 }

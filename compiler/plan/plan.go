@@ -110,7 +110,10 @@ func (k *Kernel) Guard() {
 }
 
 func (k *Kernel) bounds() guard.Bounds {
-	return guard.Bounds{Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize}
+	return guard.Bounds{
+		Shared: k.SharedSize, Local: k.LocalSize, Constant: k.module.ConstSize, Parameter: k.ParamSize,
+		Block: analysis.BlockLimits{Required: k.RequiredBlock, MaxThreads: k.MaxThreads},
+	}
 }
 
 // phases returns those that run in any plan, each once.

@@ -177,7 +177,7 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i6 := uint32(n3)
-	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-7-n3, 0xfffffffe)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
 	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i7 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
 	*(*uint32)(unsafe.Add(frame, 8776)) = width

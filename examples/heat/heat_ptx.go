@@ -231,13 +231,8 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				}
 				f27 = *(*float32)(at)
 			}
-			// Line 102.
-			r7 := tidX << 2
-			if uint64(r7)+4 > uint64(t.SharedSize) {
-				t.SharedAt(105, r7, 4, true)
-				panic("unreachable")
-			}
-			*(*float32)(unsafe.Add(shared, r7)) = f27
+			*(*float32)(unsafe.Add(shared, tidX<<2)) = f27
+			// Line 108.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -253,17 +248,10 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_2 + tidX)
 			if tidX <= 63 {
 				r7 := tidX << 2
-				if uint64(r7)+260 > uint64(t.SharedSize) {
-					t.SharedAt(110, r7, 4, false)
-					t.SharedAt(111, r7+256, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+256)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			// Line 118.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -279,14 +267,8 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_3 + tidX)
 			if tidX <= 31 {
 				r7 := tidX << 2
-				if uint64(r7)+132 > uint64(t.SharedSize) {
-					t.SharedAt(120, r7, 4, false)
-					t.SharedAt(121, r7+128, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+128)) + *(*float32)(unsafe.Add(shared, r7))
 			}
 			tidX++
@@ -304,14 +286,8 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_4 + tidX)
 			if tidX <= 15 {
 				r7 := tidX << 2
-				if uint64(r7)+68 > uint64(t.SharedSize) {
-					t.SharedAt(130, r7, 4, false)
-					t.SharedAt(131, r7+64, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+64)) + *(*float32)(unsafe.Add(shared, r7))
 			}
 			// Line 138.
@@ -330,14 +306,8 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_5 + tidX)
 			if tidX <= 7 {
 				r7 := tidX << 2
-				if uint64(r7)+36 > uint64(t.SharedSize) {
-					t.SharedAt(140, r7, 4, false)
-					t.SharedAt(141, r7+32, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+32)) + *(*float32)(unsafe.Add(shared, r7))
 			}
 			tidX++
@@ -355,17 +325,10 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_6 + tidX)
 			if tidX <= 3 {
 				r7 := tidX << 2
-				if uint64(r7)+20 > uint64(t.SharedSize) {
-					t.SharedAt(150, r7, 4, false)
-					t.SharedAt(151, r7+16, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+16)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			// Line 158.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -381,16 +344,11 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_7 + tidX)
 			if tidX <= 1 {
 				r7 := tidX << 2
-				if uint64(r7)+12 > uint64(t.SharedSize) {
-					t.SharedAt(160, r7, 4, false)
-					t.SharedAt(161, r7+8, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+8)) + *(*float32)(unsafe.Add(shared, r7))
 			}
+			// Line 168.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -410,12 +368,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 			t.SetThread(row_8 + tidX)
 			if tidX == 0 {
 				r7 := tidX << 2
-				if uint64(r7)+4 > uint64(t.SharedSize) {
-					t.SharedAt(171, r7, 4, false)
-					panic("unreachable")
-				}
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7))
-				// Line 174.
 				f25 := *(*float32)(shared)
 				if window[1].Holds(rd1, 4) && rd1%4 == 0 {
 					at = window[1].At(rd1)

@@ -75,105 +75,63 @@ func init() {
 			Needs:    abi.AVX512,
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Sum_lanes32_avx512,
-			Frame:    9728,
+			Frame:    8192,
 			Setup:    _HeatPTX_Sum_lanes32_avx512_setup,
 			Begin:    _HeatPTX_Sum_lanes32_avx512_begin,
 			Run:      _HeatPTX_Sum_lanes32_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _HeatPTX_Sum_callout, Line: 99},
-				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 176},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 32,
 			Spill:    _spill_HeatPTX_Sum_lanes32,
-			Frame:    9728,
+			Frame:    8192,
 			Setup:    _HeatPTX_Sum_lanes32_setup,
 			Begin:    _HeatPTX_Sum_lanes32_begin,
 			Run:      _HeatPTX_Sum_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _HeatPTX_Sum_callout, Line: 99},
-				{Do: _HeatPTX_Sum_callout_2, Line: 105},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_callout_3, Line: 176},
+				{Do: _HeatPTX_Sum_callout_2, Line: 176},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 1,
 			Spill:    _spill_HeatPTX_Sum_lanes,
-			Frame:    9728,
+			Frame:    8192,
 			Setup:    _HeatPTX_Sum_lanes_setup,
 			Begin:    _HeatPTX_Sum_lanes_begin,
 			Run:      _HeatPTX_Sum_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Sum_callout_4, Line: 99},
-				{Do: _HeatPTX_Sum_callout_2, Line: 105},
+				{Do: _HeatPTX_Sum_callout_3, Line: 99},
 				{Line: 108},
-				{Do: _HeatPTX_Sum_callout_2, Line: 110},
-				{Do: _HeatPTX_Sum_callout_2, Line: 111},
 				{Line: 118},
-				{Do: _HeatPTX_Sum_callout_2, Line: 120},
-				{Do: _HeatPTX_Sum_callout_2, Line: 121},
 				{Line: 128},
-				{Do: _HeatPTX_Sum_callout_2, Line: 130},
-				{Do: _HeatPTX_Sum_callout_2, Line: 131},
 				{Line: 138},
-				{Do: _HeatPTX_Sum_callout_2, Line: 140},
-				{Do: _HeatPTX_Sum_callout_2, Line: 141},
 				{Line: 148},
-				{Do: _HeatPTX_Sum_callout_2, Line: 150},
-				{Do: _HeatPTX_Sum_callout_2, Line: 151},
 				{Line: 158},
-				{Do: _HeatPTX_Sum_callout_2, Line: 160},
-				{Do: _HeatPTX_Sum_callout_2, Line: 161},
 				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_2, Line: 171},
-				{Do: _HeatPTX_Sum_callout_5, Line: 176},
+				{Do: _HeatPTX_Sum_callout_4, Line: 176},
 			},
 		},
 	}
@@ -203,13 +161,13 @@ func _HeatPTX_Diffuse_lanes32_avx512_setup(t *abi.Thread) {
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
 	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-31-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
 	n7 := uint64(uintptr(t.Const))
 	cond2 := n&3 == 0
 	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
 	i5 := uint32(n9)
-	n10 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff)-31-n9, 0xfffffffe)
+	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
 	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
 	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
 	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
@@ -260,13 +218,13 @@ func _HeatPTX_Diffuse_lanes32_setup(t *abi.Thread) {
 	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
 	i3 := uint32(n4)
 	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-31-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
 	n7 := uint64(uintptr(t.Const))
 	cond2 := n&3 == 0
 	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
 	i5 := uint32(n9)
-	n10 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff)-31-n9, 0xfffffffe)
+	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
 	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
 	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
 	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
@@ -320,12 +278,12 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	n7 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i4 := uint32(n6)
 	n8 := uint64(uintptr(t.Const))
-	i5 := uint32(arith.MaxS64(arith.Select64(cond, arith.MinS64(n5-7-n4, 0xfffffffe), 0xffffffffffffffff)+1, 0))
+	i5 := uint32(arith.MaxS64(arith.Select64(cond, n5-7-n4, 0xffffffffffffffff)+1, 0))
 	cond2 := n&3 == 0
 	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
 	n10 := arith.MaxS64(-uint64(int64(n9)>>2), 0xffffffff80000000)
 	i6 := uint32(n10)
-	n11 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff)-7-n10, 0xfffffffe)
+	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 7 - n10
 	n12 := n9 + (n10 << 2) + *(*uint64)(unsafe.Add(frame, 40))
 	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0))
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
@@ -495,49 +453,24 @@ func _HeatPTX_Sum_lanes32_avx512_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-31-n3, 0xfffffffe)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
 	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	i4 := t.SharedSize
-	i5 := arith.MaxS32(i4-127, 0)
-	i6 := arith.MaxS32(i4-383, 0)
-	i7 := arith.MaxS32(i4-255, 0)
-	i8 := arith.MaxS32(i4-191, 0)
-	i9 := arith.MaxS32(i4-67, 0)
-	i10 := arith.MaxS32(i4-159, 0)
-	i11 := arith.MaxS32(i4-35, 0)
-	i12 := arith.MaxS32(i4-143, 0)
-	i13 := arith.MaxS32(i4-19, 0)
-	i14 := arith.MaxS32(i4-135, 0)
-	i15 := arith.MaxS32(i4-11, 0)
 	n6 := *(*uint64)(params)
 	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
 	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	i16 := arith.MaxS32(i4-3, 0)
 	*(*uint32)(unsafe.Add(frame, 5704)) = i
 	*(*uint32)(unsafe.Add(frame, 5712)) = i2
 	*(*uint32)(unsafe.Add(frame, 5720)) = i3
 	*(*uint64)(unsafe.Add(frame, 5728)) = n5
 	*(*uint64)(unsafe.Add(frame, 5736)) = n
-	*(*uint32)(unsafe.Add(frame, 5744)) = i5
-	*(*uint32)(unsafe.Add(frame, 5752)) = width
-	*(*uint32)(unsafe.Add(frame, 5760)) = threads
-	*(*uint32)(unsafe.Add(frame, 5768)) = i6
-	*(*uint32)(unsafe.Add(frame, 5776)) = i7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i8
-	*(*uint32)(unsafe.Add(frame, 5792)) = i9
-	*(*uint32)(unsafe.Add(frame, 5800)) = i10
-	*(*uint32)(unsafe.Add(frame, 5808)) = i11
-	*(*uint32)(unsafe.Add(frame, 5816)) = i12
-	*(*uint32)(unsafe.Add(frame, 5824)) = i13
-	*(*uint32)(unsafe.Add(frame, 5832)) = i14
-	*(*uint32)(unsafe.Add(frame, 5840)) = i15
-	*(*uint64)(unsafe.Add(frame, 5848)) = n7
-	*(*uint64)(unsafe.Add(frame, 5856)) = n8
-	*(*uint32)(unsafe.Add(frame, 5864)) = i16
-	*(*uint64)(unsafe.Add(frame, 5872)) = n9
-	*(*uint64)(unsafe.Add(frame, 5880)) = n6
+	*(*uint32)(unsafe.Add(frame, 5744)) = width
+	*(*uint32)(unsafe.Add(frame, 5752)) = threads
+	*(*uint64)(unsafe.Add(frame, 5760)) = n7
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint64)(unsafe.Add(frame, 5776)) = n9
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
 }
 
 // _HeatPTX_Sum_lanes32_avx512_begin fills the frame for a block.
@@ -566,49 +499,24 @@ func _HeatPTX_Sum_lanes32_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-31-n3, 0xfffffffe)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
 	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	i4 := t.SharedSize
-	i5 := arith.MaxS32(i4-127, 0)
-	i6 := arith.MaxS32(i4-383, 0)
-	i7 := arith.MaxS32(i4-255, 0)
-	i8 := arith.MaxS32(i4-191, 0)
-	i9 := arith.MaxS32(i4-67, 0)
-	i10 := arith.MaxS32(i4-159, 0)
-	i11 := arith.MaxS32(i4-35, 0)
-	i12 := arith.MaxS32(i4-143, 0)
-	i13 := arith.MaxS32(i4-19, 0)
-	i14 := arith.MaxS32(i4-135, 0)
-	i15 := arith.MaxS32(i4-11, 0)
 	n6 := *(*uint64)(params)
 	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
 	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	i16 := arith.MaxS32(i4-3, 0)
 	*(*uint32)(unsafe.Add(frame, 5704)) = i
 	*(*uint32)(unsafe.Add(frame, 5712)) = i2
 	*(*uint32)(unsafe.Add(frame, 5720)) = i3
 	*(*uint64)(unsafe.Add(frame, 5728)) = n5
 	*(*uint64)(unsafe.Add(frame, 5736)) = n
-	*(*uint32)(unsafe.Add(frame, 5744)) = i5
-	*(*uint32)(unsafe.Add(frame, 5752)) = width
-	*(*uint32)(unsafe.Add(frame, 5760)) = threads
-	*(*uint32)(unsafe.Add(frame, 5768)) = i6
-	*(*uint32)(unsafe.Add(frame, 5776)) = i7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i8
-	*(*uint32)(unsafe.Add(frame, 5792)) = i9
-	*(*uint32)(unsafe.Add(frame, 5800)) = i10
-	*(*uint32)(unsafe.Add(frame, 5808)) = i11
-	*(*uint32)(unsafe.Add(frame, 5816)) = i12
-	*(*uint32)(unsafe.Add(frame, 5824)) = i13
-	*(*uint32)(unsafe.Add(frame, 5832)) = i14
-	*(*uint32)(unsafe.Add(frame, 5840)) = i15
-	*(*uint64)(unsafe.Add(frame, 5848)) = n7
-	*(*uint64)(unsafe.Add(frame, 5856)) = n8
-	*(*uint32)(unsafe.Add(frame, 5864)) = i16
-	*(*uint64)(unsafe.Add(frame, 5872)) = n9
-	*(*uint64)(unsafe.Add(frame, 5880)) = n6
+	*(*uint32)(unsafe.Add(frame, 5744)) = width
+	*(*uint32)(unsafe.Add(frame, 5752)) = threads
+	*(*uint64)(unsafe.Add(frame, 5760)) = n7
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint64)(unsafe.Add(frame, 5776)) = n9
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
 }
 
 // _HeatPTX_Sum_lanes32_begin fills the frame for a block.
@@ -637,55 +545,24 @@ func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-7-n3, 0xfffffffe)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
 	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	i4 := t.SharedSize
-	i5 := arith.MaxS32(i4-31, 0)
-	i6 := arith.MaxS32(i4-3, 0)
-	i7 := arith.MaxS32(i4-287, 0)
-	i8 := arith.MaxS32(i4-259, 0)
-	i9 := arith.MaxS32(i4-159, 0)
-	i10 := arith.MaxS32(i4-131, 0)
-	i11 := arith.MaxS32(i4-95, 0)
-	i12 := arith.MaxS32(i4-67, 0)
-	i13 := arith.MaxS32(i4-63, 0)
-	i14 := arith.MaxS32(i4-35, 0)
-	i15 := arith.MaxS32(i4-47, 0)
-	i16 := arith.MaxS32(i4-19, 0)
-	i17 := arith.MaxS32(i4-39, 0)
-	i18 := arith.MaxS32(i4-11, 0)
 	n6 := *(*uint64)(params)
 	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
 	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	i19 := arith.MaxS32(i4-3, 0)
 	*(*uint32)(unsafe.Add(frame, 5704)) = width
 	*(*uint32)(unsafe.Add(frame, 5712)) = i
 	*(*uint32)(unsafe.Add(frame, 5720)) = i2
 	*(*uint32)(unsafe.Add(frame, 5728)) = i3
 	*(*uint64)(unsafe.Add(frame, 5736)) = n5
 	*(*uint64)(unsafe.Add(frame, 5744)) = n
-	*(*uint32)(unsafe.Add(frame, 5752)) = i5
-	*(*uint32)(unsafe.Add(frame, 5760)) = i6
-	*(*uint32)(unsafe.Add(frame, 5768)) = threads
-	*(*uint32)(unsafe.Add(frame, 5776)) = i7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i8
-	*(*uint32)(unsafe.Add(frame, 5792)) = i9
-	*(*uint32)(unsafe.Add(frame, 5800)) = i10
-	*(*uint32)(unsafe.Add(frame, 5808)) = i11
-	*(*uint32)(unsafe.Add(frame, 5816)) = i12
-	*(*uint32)(unsafe.Add(frame, 5824)) = i13
-	*(*uint32)(unsafe.Add(frame, 5832)) = i14
-	*(*uint32)(unsafe.Add(frame, 5840)) = i15
-	*(*uint32)(unsafe.Add(frame, 5848)) = i16
-	*(*uint32)(unsafe.Add(frame, 5856)) = i17
-	*(*uint32)(unsafe.Add(frame, 5864)) = i18
-	*(*uint64)(unsafe.Add(frame, 5872)) = n7
-	*(*uint64)(unsafe.Add(frame, 5880)) = n8
-	*(*uint32)(unsafe.Add(frame, 5888)) = i19
-	*(*uint64)(unsafe.Add(frame, 5896)) = n9
-	*(*uint64)(unsafe.Add(frame, 5904)) = n6
+	*(*uint32)(unsafe.Add(frame, 5752)) = threads
+	*(*uint64)(unsafe.Add(frame, 5760)) = n7
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint64)(unsafe.Add(frame, 5776)) = n9
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
 }
 
 // _HeatPTX_Sum_lanes_begin fills the frame for a block.
@@ -724,29 +601,6 @@ func _HeatPTX_Sum_callout_2(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			i2 := *(*uint32)(unsafe.Add(frame, 72)) + (lane << 2) + *(*uint32)(unsafe.Add(frame, 76))
-			if uint64(i2)+4 > uint64(t.SharedSize) || i2%4 != 0 {
-				t.SharedAt(0, i2, 4, true)
-				panic("unreachable")
-			}
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
 			x := *(*float32)(unsafe.Add(frame, 80))
 			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
@@ -759,8 +613,8 @@ func _HeatPTX_Sum_callout_3(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_callout_4 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_4(t *abi.Thread) {
+// _HeatPTX_Sum_callout_3 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -780,8 +634,8 @@ func _HeatPTX_Sum_callout_4(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_callout_5 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_5(t *abi.Thread) {
+// _HeatPTX_Sum_callout_4 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout_4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)

@@ -21,7 +21,7 @@ type Analysis struct {
 func Analyse(f *ssa.Func, group analysis.Group) *Analysis {
 	f = f.Clone()
 	loops := canon.Loops(f)
-	return &Analysis{Source: f, Shapes: analysis.FindShapes(f, loops, analysis.FindRanges(f), group)}
+	return &Analysis{Source: f, Shapes: analysis.FindShapes(f, loops, analysis.FindFacts(f), group)}
 }
 
 // IsUniform reports whether all lanes hold the same v.

@@ -87,7 +87,7 @@ func (l *locator) offsetOf(a group.Address, extra int64) (offset, fixedAligned, 
 }
 
 func (l *locator) keepsAlignment(t group.Term) bool {
-	return l.Ranges.Aligned(t.Value, 0, max(1, l.span.Align>>bits.TrailingZeros64(uint64(t.Scale))))
+	return l.Facts.Of(t.Value).Aligned(0, max(1, l.span.Align>>bits.TrailingZeros64(uint64(t.Scale))))
 }
 
 func (l *locator) isAligned(x *ssa.Value) *ssa.Value {
