@@ -27,16 +27,16 @@ func (b *body) instruction(node *syntax.Instr) {
 	b.module.noteSource(node)
 	in.readTypes()
 	if node.Guard == nil {
-		in.form.expand(in)
+		in.expand()
 		return
 	}
 	guard := in.read(node.Guard, exactly(pred))
 	if in.form.guarding == byBranch {
-		in.when(guard, func() { in.form.expand(in) })
+		in.when(guard, func() { in.expand() })
 		return
 	}
 	in.guard = guard
-	in.form.expand(in)
+	in.expand()
 }
 
 // reportBug turns a crash in the lowering of an instruction into an error that points at it.

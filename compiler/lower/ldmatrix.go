@@ -37,14 +37,23 @@ func (in *instr) rowAddress(operand int) value {
 	return offset.op(ssa.OpMinU, offset.int(ssa.WindowSize)).resize(ssa.I32, false)
 }
 
-// loadTiles loads 1, 2 or 4 tiles of pairs from shared memory. The lanes that have no row load the first
-// bytes of that memory, which are there if any row is, and so all lanes take the same path.
-func (b *body) loadTiles(count int, address value, transpose bool) []value {
-	if count < ssa.QuadLanes {
+// loadRow loads the lane's row of so many tiles. The lanes that have none load the first bytes of shared memory, which
+// are there if any row is, and so all lanes take the same path. The sanitizer must not see such a load.
+func (b *body) loadRow(count int, address value) []value {
+	switch {
+	case count == ssa.QuadLanes:
+	case b.module.out.Notes != nil:
+		return b.loadWhen(b.hasRow(count), tileRow, address)
+	default:
 		address = b.hasRow(count).choose(address, b.word(0))
 	}
+	return b.load(tileRow, address)
+}
+
+// loadTiles loads 1, 2 or 4 tiles of pairs from shared memory.
+func (b *body) loadTiles(count int, address value, transpose bool) []value {
 	b.align(ssa.Writes)
-	tiles := b.fetch(b.load(tileRow, address), count, func(tile, lane int) (word, sourceLane int) {
+	tiles := b.fetch(b.loadRow(count, address), count, func(tile, lane int) (word, sourceLane int) {
 		return lane % ssa.QuadLanes, tile*ssa.TileRows + lane/ssa.QuadLanes
 	})
 	if transpose {

@@ -216,7 +216,7 @@ func (b *body) addressOf(v *variable) value {
 	case ssa.Local:
 		return b.emit(ssa.OpLocals, ssa.I32, 0).plus(int64(v.offset))
 	case ssa.Shared:
-		return b.sharedAddress(v)
+		return b.marked(v, b.sharedAddress(v))
 	}
-	return b.word(int64(v.offset))
+	return b.marked(v, b.word(int64(v.offset)))
 }

@@ -27,6 +27,8 @@ type Module struct {
 
 	// Planned holds the device functions that the plans of the kernels call.
 	Planned []*Func
+
+	Notes *Notes // nil unless the module is compiled for the sanitizer
 }
 
 // LinkedFile is one of the sources of a linked module.

@@ -51,6 +51,8 @@ type Intrinsic struct {
 	Results  []Type
 	Observes bool // its result tells of other threads' progress, so a loop that tests it may spin
 	Private  bool // it keeps state in the thread after it returns, as alloca does
+
+	InSanitizer bool // Method is a function of package sanitizer instead, which takes the thread in place of the line
 }
 
 func (i *Intrinsic) String() string { return i.Method }

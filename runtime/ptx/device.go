@@ -41,6 +41,9 @@ type Options struct {
 
 	// PrintfLimit bounds the bytes that one launch prints. The default is 16 MiB, and the most is 1 GiB.
 	PrintfLimit int
+
+	// SanitizerLimit bounds the bytes that the sanitizer takes to check one launch. The default is 4 GiB, or 256 MiB on a 32-bit host.
+	SanitizerLimit int64
 }
 
 func (o Options) withDefaults() Options {
@@ -50,6 +53,7 @@ func (o Options) withDefaults() Options {
 	o.HeapSize = min(cmp.Or(max(o.HeapSize, 0), 8<<20), 256<<20)
 	o.StackSize = min(cmp.Or(max(o.StackSize, 0), 32<<10), 512<<10)
 	o.PrintfLimit = min(cmp.Or(max(o.PrintfLimit, 0), 16<<20), 1<<30)
+	o.SanitizerLimit = cmp.Or(max(o.SanitizerLimit, 0), defaultMemory/4)
 	return o
 }
 

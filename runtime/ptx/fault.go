@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"sort"
 	"strings"
@@ -13,6 +14,7 @@ import (
 // The kinds of [Fault], for errors.Is. The functions that manage memory return them too.
 var (
 	// ErrOutOfBounds is an access outside every buffer, or outside shared, local or constant memory.
+	// The sanitizer also reports one that leaves its variable there.
 	ErrOutOfBounds = fault.ErrOutOfBounds
 	// ErrMisaligned is an access whose address is not a multiple of its size.
 	ErrMisaligned = fault.ErrMisaligned
@@ -34,6 +36,13 @@ var (
 	ErrLimit = fault.ErrLimit
 	// ErrInternal is a bug in ptxgo.
 	ErrInternal = fault.ErrInternal
+
+	// ErrRace is two accesses, one of them a write, that nothing orders. Only the sanitizer reports it and the next two.
+	ErrRace = fault.ErrRace
+	// ErrUninitialised is a value from memory that was never written, which decides a branch or an address or reaches a buffer.
+	ErrUninitialised = fault.ErrUninitialised
+	// ErrCollective is a warp operation whose mask leaves out the lane that runs it, or that needs a lane which never comes.
+	ErrCollective = fault.ErrCollective
 )
 
 // Fault is the error of a launch that failed. Its outputs may be partly written, but
@@ -55,6 +64,10 @@ type Fault struct {
 	Buffer   string // the name of the nearest argument or buffer, if one is near
 	Argument int    // the position of that argument, from 1; or 0 if Buffer is not one
 	Offset   int64  // of Address from the start of Buffer, in bytes
+
+	// Other is the access that this one races with, or the load of an uninitialised value, whose thread is not known.
+	// Its Line is 0 if there is none.
+	Other Place
 }
 
 // Error gives the place, the kind and the detail on one line.
@@ -77,20 +90,56 @@ func (f *Fault) Error() string {
 // Unwrap returns f.Kind, so that errors.Is matches it.
 func (f *Fault) Unwrap() error { return f.Kind }
 
-func newFault(m *simt.Module, kernel *simt.Kernel, e *fault.Error) *Fault {
+// Place is an instruction, and a thread that runs it. Its fields are as in [Fault].
+type Place struct {
+	File          string
+	Line          int
+	Source        string
+	Block, Thread Dim3
+}
+
+func newPlace(m *simt.Module, at fault.Place) Place {
 	position := func(p [3]uint32) Dim3 { return Dim3{int(p[0]), int(p[1]), int(p[2])} }
-	f := &Fault{
-		Kind: e.Kind, Detail: e.Detail, Kernel: kernel.Name, Name: goName(kernel),
-		File: m.File, Line: e.Line, Block: position(e.Block), Thread: position(e.Thread),
-		Address: e.Address, Buffer: e.Buffer, Argument: e.Argument, Offset: e.Offset,
-	}
-	if i := sort.Search(len(m.Sources), func(i int) bool { return m.Sources[i].Line > e.Line }); i > 0 {
-		f.Source = m.Sources[i-1].Place
+	p := Place{File: m.File, Line: at.Line, Block: position(at.Block), Thread: position(at.Thread)}
+	if i := sort.Search(len(m.Sources), func(i int) bool { return m.Sources[i].Line > at.Line }); i > 0 {
+		p.Source = m.Sources[i-1].Place
 	}
 	for _, file := range m.Linked {
-		if e.Line > file.LinesBefore {
-			f.File, f.Line = file.Name, e.Line-file.LinesBefore
+		if at.Line > file.LinesBefore {
+			p.File, p.Line = file.Name, at.Line-file.LinesBefore
 		}
 	}
+	return p
+}
+
+func newFault(m *simt.Module, kernel *simt.Kernel, e *fault.Error) *Fault {
+	at := newPlace(m, e.Place)
+	f := &Fault{
+		Kind: e.Kind, Detail: e.Detail, Kernel: kernel.Name, Name: goName(kernel),
+		File: at.File, Line: at.Line, Source: at.Source, Block: at.Block, Thread: at.Thread,
+		Address: e.Address, Buffer: e.Buffer, Argument: e.Argument, Offset: e.Offset,
+	}
+	if e.Other.Line == 0 {
+		return f
+	}
+	f.Other = newPlace(m, e.Other)
+	if f.Detail += fmt.Sprintf(" at %s:%d", f.Other.File, f.Other.Line); f.Other.Source != "" {
+		f.Detail += fmt.Sprintf(" (%s)", f.Other.Source)
+	}
+	if f.Kind == ErrRace {
+		f.Detail += fmt.Sprintf(" by block %v, thread %v", f.Other.Block, f.Other.Thread)
+	}
 	return f
+}
+
+// joinFaults returns the fault of a launch, joined with any more that the sanitizer has found.
+func joinFaults(m *simt.Module, kernel *simt.Kernel, first *fault.Error) error {
+	faults := []error{newFault(m, kernel, first)}
+	if len(first.More) == 0 {
+		return faults[0]
+	}
+	for _, e := range first.More {
+		faults = append(faults, newFault(m, kernel, e))
+	}
+	return errors.Join(faults...)
 }

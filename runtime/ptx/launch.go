@@ -12,7 +12,8 @@ import (
 
 // Launch runs the kernel that has the given name in the PTX or in Go, with arguments as for [Any], and returns when it and all that it launches have ended.
 //
-// The error is a *[Fault] if the launch is invalid or the kernel faults. If ctx ends first, so does the kernel,
+// The error is a *[Fault] if the launch is invalid or the kernel faults. If the sanitizer has several findings, it joins
+// one for each, as [errors.Join] does. If ctx ends first, so does the kernel,
 // and the error matches ctx.Err() under errors.Is.
 func (m *Module) Launch(ctx context.Context, kernel string, config Config, args ...any) error {
 	index, err := m.kernelIndex(kernel)
@@ -63,7 +64,7 @@ func (m *Module) call(ctx context.Context, index int, config *Config, args []Arg
 	case failure != nil:
 		return newFault(m.instance.Module, kernel, failure)
 	case cause != nil:
-		return newFault(m.instance.Module, kernel, cause)
+		return joinFaults(m.instance.Module, kernel, cause)
 	case stopped:
 		return fmt.Errorf("kernel %s: %w", goName(kernel), ctx.Err())
 	}

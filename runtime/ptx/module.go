@@ -36,7 +36,7 @@ func (d *Device) Load(description *abi.Module) (*Module, error) {
 		paces:    make([]sched.Pace, len(description.Kernels)),
 		labels:   make([]labels.Cache, len(description.Kernels)),
 	}
-	m.instance.Admits = m.admits
+	m.instance.Admits, m.instance.SanitizerLimit = m.admits, d.options.SanitizerLimit
 	if err := m.makeVariables(); err != nil {
 		m.Unload()
 		return nil, fmt.Errorf("loading %s: %w", description.File, err)

@@ -19,6 +19,10 @@ var (
 	ErrInvalidLaunch = errors.New("invalid launch")
 	ErrLimit         = errors.New("limit exceeded")
 	ErrInternal      = errors.New("bug in ptxgo")
+
+	ErrRace          = errors.New("data race")
+	ErrUninitialised = errors.New("uninitialised value")
+	ErrCollective    = errors.New("bad collective")
 )
 
 // Error is a fault, with as much of its place as is known.
@@ -26,14 +30,21 @@ type Error struct {
 	Kind   error
 	Detail string
 
-	Line          int // in the PTX; 0 if no instruction is to blame
-	Block, Thread [3]uint32
+	Place
+	Other Place    // a second instruction that is involved, with which Detail ends
+	More  []*Error // further findings of the sanitizer
 
 	// These describe a bad access.
 	Address  uint64
 	Buffer   string // the nearest one, if any is near
 	Argument int    // the kernel parameter that Buffer was passed as, from 1; or 0
 	Offset   int64  // of Address from the start of Buffer
+}
+
+// Place is an instruction, and a thread that runs it.
+type Place struct {
+	Line          int // in the PTX; 0 if no instruction is to blame
+	Block, Thread [3]uint32
 }
 
 // New returns a fault that has no place yet.

@@ -13,8 +13,8 @@ import (
 // MaxClusterBlocks is the most blocks that a cluster may have.
 const MaxClusterBlocks = 16
 
-// sharedSlot divides the shared window. A block finds its own memory in the first slot, and that of rank r in slot r+1.
-const sharedSlot = 1 << 19
+// SharedSlot divides the shared window. A block finds its own memory in the first slot, and that of rank r in slot r+1.
+const SharedSlot = 1 << 19
 
 // ClusterRules is what a kernel declares about its clusters.
 type ClusterRules struct {
@@ -84,9 +84,9 @@ func (c *cluster) release() {
 // run runs the cluster of the given linear index. Its blocks always run to their ends, which come soon if the launch stops.
 func (c *cluster) run(l *Launch, index uint64, waiter Waiter) {
 	c.live, c.pending, c.deadlocked = uint32(len(c.members)), uint32(len(c.members)), false
-	at := l.Clusters().position(index)
+	at := l.Clusters().Position(index)
 	for rank, m := range c.members {
-		within := l.Cluster.position(uint64(rank))
+		within := l.Cluster.Position(uint64(rank))
 		m.start(Dim3{at.X*l.Cluster.X + within.X, at.Y*l.Cluster.Y + within.Y, at.Z*l.Cluster.Z + within.Z})
 	}
 	for {
@@ -139,9 +139,9 @@ func (r *Runner) stall() bool {
 
 // sharedNear returns the shared memory that a generic address is in or near: that of a block in the cluster, or else the block's own.
 func (t *Thread) sharedNear(addr uint64) memory.Region {
-	members, slot := t.runner.cluster.members, (addr-t.SharedWindow+sharedSlot/4)/sharedSlot
+	members, slot := t.runner.cluster.members, (addr-t.SharedWindow+SharedSlot/4)/SharedSlot
 	if slot-1 >= uint64(len(members)) {
 		return t.sharedRegion(t.SharedWindow)
 	}
-	return region("the shared memory of a block in the cluster", t.SharedWindow+slot*sharedSlot, t.SharedSize, members[slot-1].thread.Shared, false)
+	return region("the shared memory of a block in the cluster", t.SharedWindow+slot*SharedSlot, t.SharedSize, members[slot-1].thread.Shared, false)
 }

@@ -25,8 +25,8 @@ type Dim3 struct{ X, Y, Z uint32 }
 // Count returns the product of the sizes.
 func (d Dim3) Count() uint64 { return uint64(d.X) * uint64(d.Y) * uint64(d.Z) }
 
-// position returns the place of a linear index in a box of size d.
-func (d Dim3) position(index uint64) Dim3 {
+// Position returns the place of a linear index in a box of size d.
+func (d Dim3) Position(index uint64) Dim3 {
 	if index < uint64(d.X) {
 		return Dim3{X: uint32(index)}
 	}
@@ -43,7 +43,8 @@ func (d *Dim3) advance(size Dim3) {
 	}
 }
 
-func (d Dim3) array() [3]uint32 { return [3]uint32{d.X, d.Y, d.Z} }
+// Array returns x, y and z.
+func (d Dim3) Array() [3]uint32 { return [3]uint32{d.X, d.Y, d.Z} }
 
 // Instance is a module as it is loaded on a device.
 type Instance struct {
@@ -54,6 +55,8 @@ type Instance struct {
 
 	StackSize   int // bytes of local memory for the calls and allocas of one thread
 	PrintfLimit int // bytes from one launch
+
+	SanitizerLimit int64 // bytes of shadow memory for one grid
 
 	Admits func(*Child) bool // reports whether a launch has a valid shape
 }
@@ -72,8 +75,9 @@ type Launch struct {
 	Memory          memory.View
 	Family          Family
 
-	params []byte
-	lease  atomic.Pointer[memory.Lease] // nil until a thread calls malloc
+	watcher Watcher // nil unless the kernel is checked
+	params  []byte
+	lease   atomic.Pointer[memory.Lease] // nil until a thread calls malloc
 
 	stopped atomic.Bool
 	mu      sync.Mutex

@@ -83,6 +83,8 @@ type Kernel struct {
 	Synchronises bool // a thread may wait for another
 	Spins        bool // a thread may wait for another block
 
+	Watch func(*Launch) Watcher // nil unless Run has the checks of the sanitizer
+
 	// Lanes are the versions in assembly, the preferred first. The file that holds them sets this in its init function.
 	Lanes []Lanes
 }

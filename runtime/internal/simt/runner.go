@@ -110,13 +110,13 @@ func (r *Runner) Release() {
 	}
 	r.matrices.forget()
 	r.local.trim()
-	r.launch, r.waiter, r.thread.LocalBase = nil, nil, nil
+	r.launch, r.waiter, r.thread.LocalBase, r.thread.Watcher = nil, nil, nil, nil
 }
 
 // Run runs count clusters, from the given linear index upward. It returns early if the launch stops.
 func (r *Runner) Run(first, count uint64) {
 	if len(r.own.members) == 0 {
-		r.runBlocks(r.launch.Grid.position(first), count)
+		r.runBlocks(r.launch.Grid.Position(first), count)
 		return
 	}
 	for i := first; i < first+count && !r.launch.Stopped(); i++ {
@@ -133,6 +133,9 @@ func (r *Runner) runBlocks(first Dim3, count uint64) {
 		if l.Kernel.UsesStack {
 			clear(r.stacks[:l.Block.Count()])
 		}
+		if l.watcher != nil {
+			t.Watcher = l.watcher.Enter(t)
+		}
 		switch {
 		case l.Lanes != nil:
 			r.runLanes(l.Lanes)
@@ -142,6 +145,9 @@ func (r *Runner) runBlocks(first Dim3, count uint64) {
 			r.threads.run(r)
 		default:
 			r.runInTurn()
+		}
+		if t.Watcher != nil {
+			t.Watcher.Leave()
 		}
 		t.Ctaid.advance(l.Grid)
 	}

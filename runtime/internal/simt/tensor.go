@@ -21,8 +21,10 @@ func (t *Thread) TensorLoad(line int, shared, tensorMap uint64, rank, c0, c1, c2
 	place := t.readMap(line, &tile.Map, tensorMap, rank, c0, c1, c2, c3, c4)
 	held, spanned := tile.Extent(&place)
 	tile.Open(shared, t.tileAt(line, shared, spanned, true))
+	t.transfer(Writes, shared, spanned, 1, 0)
 	for run := range tile.Runs(&place) {
 		span, _ := t.tensorSpan(line, run, false)
+		t.transfer(Reads, run.Address, run.Size, run.Count, run.Stride)
 		tile.Put(run, span)
 	}
 	return uint32(held)
@@ -34,15 +36,19 @@ func (t *Thread) TensorStore(line int, shared, tensorMap uint64, operation, rank
 	place := t.readMap(line, &tile.Map, tensorMap, rank, c0, c1, c2, c3, c4)
 	_, spanned := tile.Extent(&place)
 	tile.Open(shared, t.tileAt(line, shared, spanned, false))
+	t.transfer(Reads, shared, spanned, 1, 0)
 	var combine tensormap.Combiner
+	how := Writes
 	if op := tensormap.Operation(operation); op != tensormap.Copy {
 		var err error
+		how = Reduces
 		if combine, err = tile.Element.Combiner(op); err != nil {
 			t.badTensorMap(line, tensorMap, err)
 		}
 	}
 	for run := range tile.Runs(&place) {
 		span, w := t.tensorSpan(line, run, true)
+		t.transfer(how, run.Address, run.Size, run.Count, run.Stride)
 		for i := uint64(0); i < run.Count && span != nil; i++ {
 			if combine == nil {
 				copy(span[i*run.Stride:], tile.Get(run, i))

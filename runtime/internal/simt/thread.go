@@ -41,6 +41,8 @@ type Thread struct {
 
 	Symbols []uint64 // the generic address of each of the module's variables
 
+	Watcher BlockWatcher // nil unless the kernel is checked
+
 	windows   unsafe.Pointer
 	localSize uint32              // the kernel's own
 	stacks    *[MaxThreads]uint32 // the local bytes that calls and allocas have added, for each thread
@@ -128,7 +130,7 @@ func (t *Thread) raise(line int, e *fault.Error) {
 	if line == 0 {
 		line = t.runner.line
 	}
-	e.Line, e.Block, e.Thread = line, t.Ctaid.array(), t.Ntid.position(uint64(t.Index)).array()
+	e.Line, e.Block, e.Thread = line, t.Ctaid.Array(), t.Ntid.Position(uint64(t.Index)).Array()
 	panic(e)
 }
 
