@@ -10,6 +10,8 @@ import (
 
 // CSE replaces each pure value with an equal one that dominates it, and merges the phis of a block
 // that are always equal.
+//
+//	a = add x, y; b = add x, y; c = mul a, b    =>    a = add x, y; c = mul a, a
 func CSE(f *ssa.Func) {
 	shareValues(f)
 	for round := 0; round < maxRounds && mergeInductions(f); round++ {

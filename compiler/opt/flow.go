@@ -11,6 +11,10 @@ const maxRounds = 4
 
 // SimplifyFlow merges straight runs of blocks, drops empty ones, and sends an edge past a branch whose
 // outcome it decides. It copies no operation, keeps reducible flow reducible, and keeps cold paths apart.
+//
+//	b0: a = ...; jump b1
+//	b1: jump b2              =>    b0: a = ...; b = ...
+//	b2: b = ...
 func SimplifyFlow(f *ssa.Func) {
 	f.Tidy()
 	straighten(f)

@@ -11,6 +11,8 @@ import (
 //
 // It leaves constants on the right of commutative operations, subtracts none, multiplies by no
 // power of two, and divides by none. An address ends as x + constant where wrapping allows.
+//
+//	a = sub x, 1; b = mul a, 4; load b    =>    c = shl x, 2; b = add c, -4; load b
 func Fold(f *ssa.Func) {
 	f.Tidy()
 	for round, changed := 0, true; changed && round < maxRounds; round++ {

@@ -9,8 +9,10 @@ import (
 // ForwardLoads replaces a load with what an earlier load or store has seen at its address, if
 // no flow joins in between and nothing there may write to it. The earlier access covers the
 // later one, so it has already faulted if either would.
+//
+//	store a, x; y = load a; use y    =>    store a, x; use x
 func ForwardLoads(f *ssa.Func) {
-	atEnd := make([]memoryView, f.BlockCount())
+	atEnd := make([]availableSet, f.BlockCount())
 	started := make([]bool, f.BlockCount())
 	rewrite(f, func(build *ssa.Builder, v *ssa.Value) {
 		b := build.Block
@@ -25,33 +27,34 @@ func ForwardLoads(f *ssa.Func) {
 	})
 }
 
-// maxSightings bounds a view, and with it both the time taken and how long values are kept alive.
-const maxSightings = 48
+// maxAvailable bounds a set, and with it both the time taken and how long values are kept alive.
+const maxAvailable = 48
 
-// memoryView is the accesses whose elements memory still holds, the latest last.
-type memoryView []sighting
+// availableSet lists the available accesses, the latest last.
+type availableSet []available
 
-type sighting struct {
+// available is an access whose elements memory still holds.
+type available struct {
 	*ssa.Access
 	base     *ssa.Value
 	offset   int64
 	elements []*ssa.Value
 }
 
-func (view *memoryView) visit(build *ssa.Builder, v *ssa.Value) {
+func (set *availableSet) visit(build *ssa.Builder, v *ssa.Value) {
 	access := v.Access()
 	if access == nil || access.IsOrdered() || v.Op == ssa.OpAtomic {
 		if access != nil || v.Has(ssa.Writes) {
-			*view = slices.DeleteFunc(*view, sighting.mayChange)
+			*set = slices.DeleteFunc(*set, available.mayChange)
 		}
 		return
 	}
-	s := sighting{Access: access}
+	s := available{Access: access}
 	s.base, s.offset = splitOffset(v.Args[0])
 	if v.Op == ssa.OpStore {
-		*view = slices.DeleteFunc(*view, s.mayOverwrite)
+		*set = slices.DeleteFunc(*set, s.mayOverwrite)
 		s.elements = v.Args[1:]
-	} else if s.elements = view.find(build, s); s.elements != nil {
+	} else if s.elements = set.find(build, s); s.elements != nil {
 		replaceResults(v, s.elements...)
 		return
 	} else {
@@ -59,11 +62,11 @@ func (view *memoryView) visit(build *ssa.Builder, v *ssa.Value) {
 		s.elements = build.Load(access, v.Args[0])
 		replaceResults(v, s.elements...)
 	}
-	*view = append((*view)[max(0, len(*view)+1-maxSightings):], s)
+	*set = append((*set)[max(0, len(*set)+1-maxAvailable):], s)
 }
 
-func (view memoryView) find(build *ssa.Builder, load sighting) (elements []*ssa.Value) {
-	for _, s := range slices.Backward(view) {
+func (set availableSet) find(build *ssa.Builder, load available) (elements []*ssa.Value) {
+	for _, s := range slices.Backward(set) {
 		at := load.offset - s.offset
 		if s.Space != load.Space || s.base != load.base || s.Elem.Size() != load.Elem.Size() || !fitsFrame(at, load.Size(), s.Size()) {
 			continue
@@ -76,9 +79,9 @@ func (view memoryView) find(build *ssa.Builder, load sighting) (elements []*ssa.
 	return elements
 }
 
-func (s sighting) mayChange() bool { return s.Space != ssa.Constant && s.Space != ssa.Parameter }
+func (s available) mayChange() bool { return s.Space != ssa.Constant && s.Space != ssa.Parameter }
 
-func (s sighting) mayOverwrite(other sighting) bool {
+func (s available) mayOverwrite(other available) bool {
 	if s.Space != other.Space {
 		return other.mayChange() && (s.Space == ssa.Generic || other.Space == ssa.Generic)
 	}

@@ -7,6 +7,10 @@ const maxSpeculation = 12
 
 // IfConvert replaces a branch whose arms are short and pure, and meet at once, with selects.
 // PTX's predicated instructions lower to such branches.
+//
+//	b0: if c b1, b2
+//	b1: y = add x, 1; jump b2    =>    b0: y = add x, 1; z = select c, y, x
+//	b2: z = phi x, y
 func IfConvert(f *ssa.Func) {
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
 		changed = false

@@ -10,6 +10,9 @@ import (
 // It leaves the calls inside those copies alone, so its caller goes bottom-up.
 //
 // The callees' local memory follows f's own. They share it, since no two of them run at once.
+//
+//	func twice(x): y = add x, x; return y
+//	r = call twice, a                        =>    r = add a, a
 func Inline(f *ssa.Func, should func(callee *ssa.Func) bool) {
 	ownSize := f.LocalSize
 	for _, b := range f.Blocks {

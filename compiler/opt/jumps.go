@@ -9,6 +9,9 @@ import (
 // threadJumps sends edges past the blocks that only merge and branch, where the edge decides the branch:
 // the condition is a phi with a constant for it, or has just been tested. Loop headers are never
 // passed, since that would give the loop a second entry.
+//
+//	b0: jump b2                              b0: jump b3
+//	b2: c = phi true, d; if c b3, b4    =>   b2: if d b3, b4
 func threadJumps(f *ssa.Func) (changed bool) {
 	t := threader{Builder: ssa.NewBuilder(f), variables: map[*ssa.Value]*ssa.Variable{}}
 	headers := cycleHeaders(f)

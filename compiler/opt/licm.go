@@ -9,6 +9,9 @@ import (
 
 // LICM moves each pure value out of the loops in which its operands do not change.
 // It leaves cold blocks alone. Every loop ends up with one entry edge, from a block that only jumps to it.
+//
+//	b0: jump b1                                   b0: a = mul x, y; jump b1
+//	b1: a = mul x, y; use a; if c b1, b2    =>    b1: use a; if c b1, b2
 func LICM(f *ssa.Func) {
 	addPreheaders(f)
 	loops := analysis.FindLoops(f)

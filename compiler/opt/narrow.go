@@ -9,6 +9,8 @@ import (
 
 // narrow drops the masks and extensions whose effect nothing observes, and does in I32 the scalar
 // I64 arithmetic whose high half nothing observes.
+//
+//	a = and x, 255; store [u8] p, a    =>    store [u8] p, x
 func narrow(f *ssa.Func) (changed bool) {
 	demanded := demandedBits(f)
 	var wide []*ssa.Value

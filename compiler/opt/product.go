@@ -10,6 +10,8 @@ import (
 // FuseProducts rebuilds the large matrix product that a warp does as many small ones, so that each factor is
 // prepared once and the code is one loop nest. No sum changes its order, so no result changes.
 // A product moves down its block to join a later one, if nothing in between needs its results.
+//
+//	d1 = product a, b1, c1; d2 = product a, b2, c2    =>    [d1 d2] = product a, [b1 b2], [c1 c2]
 func FuseProducts(f *ssa.Func) {
 	if !f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpProduct }) {
 		return

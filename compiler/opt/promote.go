@@ -13,6 +13,8 @@ import (
 // PromoteLocals keeps in SSA values the bytes of f's frame that are only accessed at constant offsets.
 // An indexed access leaves in memory whatever it might reach, and an address that escapes leaves everything.
 // It takes the frame to be reached through OpLocals alone. If nothing is left there, f has no frame any more.
+//
+//	a = add locals, 8; store [local] a, x; ...; y = load [local] a; use y    =>    ...; use x
 func PromoteLocals(f *ssa.Func) {
 	if f.LocalSize == 0 {
 		return
@@ -49,8 +51,8 @@ type promotion struct {
 type extent struct{ start, end int64 }
 
 func planPromotion(f *ssa.Func) *promotion {
-	origins := findOrigins(f)
-	if origins.escapes {
+	pointers := analyseEscape(f)
+	if pointers.escapes {
 		return nil
 	}
 	facts := analysis.FindFacts(f)
@@ -61,11 +63,11 @@ func planPromotion(f *ssa.Func) *promotion {
 		if v.Access() == nil {
 			continue
 		}
-		if offset, ok := origins.slot(v); ok && fitsFrame(offset, v.Access().Size(), f.LocalSize) {
+		if offset, ok := pointers.slot(v); ok && fitsFrame(offset, v.Access().Size(), f.LocalSize) {
 			p.slots[v], direct = offset, append(direct, v)
-		} else if origins.of(v.Args[0]).inFrame() || v.Access().Space == ssa.Local && v.Args[0].Op == ssa.OpConst {
+		} else if pointers.of(v.Args[0]).inFrame() || v.Access().Space == ssa.Local && v.Args[0].Op == ssa.OpConst {
 			reach, bounded := reachOf(v, facts)
-			if !bounded || origins.spilled {
+			if !bounded || pointers.spilled {
 				return nil
 			}
 			indexed = append(indexed, reach)

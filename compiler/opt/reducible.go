@@ -9,6 +9,11 @@ import (
 
 // MakeReducible gives every cycle one entry. Where a cycle has several, all edges to them go to
 // a new header instead, which branches on the number of the entry that was meant. Nothing is copied.
+//
+//	b0: if c b1, b2          b0: entry = c ? 1 : 2; jump h
+//	b1: ...; jump b2    =>   h:  if entry == 1 b1, b2
+//	b2: ...; jump b1         b1: ...; entry = 2; jump h
+//	                         b2: ...; entry = 1; jump h
 func MakeReducible(f *ssa.Func) {
 	if analysis.FindLoops(f).Irreducible {
 		reduceRegion(slices.Clone(f.Blocks))

@@ -10,6 +10,8 @@ import (
 // ExpandRounding rewrites directed rounding, which vector units lack, exactly: it rounds to nearest,
 // finds on which side the true result lies, and steps to the next float if that is the wrong one.
 // Only a fused multiply-add of F64 whose operands cannot be bounded stays as it is.
+//
+//	z = fmul.rp x, y    =>    n = fmul x, y; z = x*y > n ? the float above n : n
 func ExpandRounding(f *ssa.Func) {
 	rewrite(f, func(build *ssa.Builder, v *ssa.Value) {
 		if !ssa.InLanes(v.Op, v.Rounding()) {

@@ -10,6 +10,8 @@ import (
 // InferSpaces turns a generic access whose address is a window's base plus an offset into an access of
 // that window's space. Where the offset may be far out of range, as that of a + (b - a) is, a
 // cold path keeps the generic access for the offsets that leave the window.
+//
+//	a = add shared_window, i; load [generic] a    =>    j = trunc i; load [shared] j
 func InferSpaces(f *ssa.Func) {
 	spaces := windowSpaces(f)
 	if !slices.ContainsFunc(spaces, ssa.Space.IsWindowed) {
@@ -110,7 +112,7 @@ func rebase(f *ssa.Func, spaces []ssa.Space) {
 			offset.Args[i] = offsets[v.Args[i]]
 		}
 	}
-	insertTwins(f, func(_ *ssa.Builder, v *ssa.Value) *ssa.Value {
+	replaceEach(f, func(_ *ssa.Builder, v *ssa.Value) *ssa.Value {
 		if offsets[v] == nil || offsets[v].Op == ssa.OpConst {
 			return nil
 		}

@@ -5,6 +5,8 @@ import "github.com/ptxgo/ptxgo/compiler/ssa"
 // Specialise uses in f, a kernel's own function, what the kernel's declaration fixes: the shape
 // of its blocks, where dynamic shared memory starts, and which parameter bytes there are to read.
 // It finds more once addresses have been folded.
+//
+//	n = special ntid.x; p = load [param] 8    =>    n = 128; p = param 8        with .reqntid 128
 func Specialise(f *ssa.Func, kernel *ssa.Kernel) {
 	rewrite(f, func(build *ssa.Builder, v *ssa.Value) {
 		switch {

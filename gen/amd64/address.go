@@ -61,7 +61,7 @@ func (s *selector) address(v *ssa.Value) address {
 func (s *selector) freshIndex(v *ssa.Value) operand {
 	if v.Op == ssa.OpZExt && s.isPrivate(v) && s.current.Op == ssa.OpPack {
 		if load := v.Args[0]; s.canFold(load) && analysis.IsInFrame(load.Args[0]) {
-			return s.peek(load)
+			return s.load(load)
 		}
 	}
 	return s.reg(v)

@@ -16,7 +16,7 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	case v.Op == ssa.OpHostLoadMasked:
 		return s.op(v.Type, loadName(v)+".Z", at(s.address(v)), s.reg(v.Args[1])), true
 	case v.Op == ssa.OpHostStoreMasked:
-		s.effect(s.maskedPoke(v))
+		s.effect(s.maskedStore(v))
 		return operand{}, true
 	case !isMask(v.Type):
 		return operand{}, false
@@ -28,13 +28,13 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 		return s.shiftMask(s.maskOf(s.reg(v.Args[0])), v.Int), true
 	case ssa.OpHalf:
 		mask := s.cheaper(v.Args[0])
-		return s.settle(v, polarised{s.shiftMask(mask.operand, v.Int*int64(v.Type.Lanes())), mask.inverted}), true
+		return s.recordInverse(v, maybeInverted{s.shiftMask(mask.operand, v.Int*int64(v.Type.Lanes())), mask.inverted}), true
 	case ssa.OpConcat:
 		return s.op(v.Type, "KUNPCKBW", s.reg(v.Args[0]), s.reg(v.Args[1])), true
 	case ssa.OpSelect:
 		mask := s.blendMask(v.Args[0], v.Type)
 		then, otherwise := s.and(v.Type, mask, s.cheaper(v.Args[1])), s.and(v.Type, mask.not(), s.cheaper(v.Args[2]))
-		return s.settle(v, s.and(v.Type, then.not(), otherwise.not()).not()), true
+		return s.recordInverse(v, s.and(v.Type, then.not(), otherwise.not()).not()), true
 	}
 	return operand{}, false
 }
@@ -107,7 +107,7 @@ func (s *selector) merge(v *ssa.Value) operand {
 // maskedNames holds the operations that are worth doing under a mask, in place of a blend.
 var maskedNames = map[ssa.Op]string{ssa.OpAdd: "VPADD", ssa.OpSub: "VPSUB", ssa.OpFAdd: "VADD", ssa.OpFSub: "VSUB", ssa.OpFMul: "VMUL"}
 
-func (s *selector) maskedPoke(v *ssa.Value) line {
+func (s *selector) maskedStore(v *ssa.Value) line {
 	x, name := v.Args[1], "VMOVU"+floatSuffix(v.Args[1].Type)
 	if size := v.Aux.(ssa.Elem).Size(); size < x.Type.Size() {
 		name = narrowingMoves[size]

@@ -22,7 +22,7 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 	case ssa.OpPermute:
 		return s.permute(v)
 	case ssa.OpShuffleVector:
-		return s.mix(v)
+		return s.shuffleVector(v)
 	case ssa.OpMaskBits:
 		return s.maskBits(v, "VMOVMSK"+floatSuffix(v.Args[0].Type))
 	case ssa.OpBitsMask:
@@ -153,7 +153,7 @@ func (s *selector) half(v *ssa.Value) operand {
 		return s.reg(whole.Args[v.Int])
 	case v.Type.Scalar() == ssa.Pred:
 		mask := s.cheaper(whole)
-		return s.settle(v, polarised{s.op(v.Type, "VPMOVSXDQ", s.part(mask.operand, xmm, v.Int).orMemory()), mask.inverted})
+		return s.recordInverse(v, maybeInverted{s.op(v.Type, "VPMOVSXDQ", s.part(mask.operand, xmm, v.Int).orMemory()), mask.inverted})
 	}
 	return s.part(s.reg(whole), s.sizeOf(v.Type), v.Int)
 }
@@ -162,7 +162,7 @@ func (s *selector) concat(v *ssa.Value) operand {
 	low, high := v.Args[0], v.Args[1]
 	switch {
 	case v.Type.Scalar() == ssa.Pred && s.inverses[low.ID].exists() && s.inverses[high.ID].exists():
-		return s.settle(v, polarised{s.truncatePair(v.Type, s.inverses[low.ID], s.inverses[high.ID]), true})
+		return s.recordInverse(v, maybeInverted{s.truncatePair(v.Type, s.inverses[low.ID], s.inverses[high.ID]), true})
 	case v.Type.Scalar() == ssa.Pred:
 		return s.truncatePair(v.Type, s.reg(low), s.reg(high))
 	case low.Op == ssa.OpTrunc && high.Op == ssa.OpTrunc && s.isPrivate(low) && s.isPrivate(high):

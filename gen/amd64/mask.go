@@ -5,24 +5,24 @@ import "github.com/ptxgo/ptxgo/compiler/ssa"
 // This file selects bitwise operations and blends. The machine often computes the complement of what
 // is asked for, and most users can take that as well, so a complement is made only if one cannot.
 
-// polarised is a vector, or its complement if inverted is set.
-type polarised struct {
+// maybeInverted is a vector, or its complement if inverted is set.
+type maybeInverted struct {
 	operand
 	inverted bool
 }
 
-func (p polarised) not() polarised { return polarised{p.operand, !p.inverted} }
+func (p maybeInverted) not() maybeInverted { return maybeInverted{p.operand, !p.inverted} }
 
 // cheaper returns v or its complement, whichever takes fewer instructions.
-func (s *selector) cheaper(v *ssa.Value) polarised {
+func (s *selector) cheaper(v *ssa.Value) maybeInverted {
 	if inverse := s.inverses[v.ID]; inverse.exists() {
-		return polarised{inverse, true}
+		return maybeInverted{inverse, true}
 	}
-	return polarised{s.arg(v), false}
+	return maybeInverted{s.arg(v), false}
 }
 
-// settle returns v, given p, and offers p to v's users.
-func (s *selector) settle(v *ssa.Value, p polarised) operand {
+// recordInverse returns the operand for v, given p. If p is inverted, v's users may take that instead.
+func (s *selector) recordInverse(v *ssa.Value, p maybeInverted) operand {
 	if !p.inverted {
 		return p.operand
 	}
@@ -38,18 +38,18 @@ func (s *selector) vectorNot(v *ssa.Value) operand {
 	if s.isPrivate(a) && (isFloatCompare(a) || s.evex() && a.Op.Has(ssa.Compares)) {
 		return s.compareMask(a, true)
 	}
-	return s.settle(v, s.cheaper(a).not())
+	return s.recordInverse(v, s.cheaper(a).not())
 }
 
 func (s *selector) vectorBitwise(v *ssa.Value) operand {
 	a, b := s.cheaper(v.Args[0]), s.cheaper(v.Args[1])
 	switch v.Op {
 	case ssa.OpAnd:
-		return s.settle(v, s.and(v.Type, a, b))
+		return s.recordInverse(v, s.and(v.Type, a, b))
 	case ssa.OpOr:
-		return s.settle(v, s.and(v.Type, a.not(), b.not()).not())
+		return s.recordInverse(v, s.and(v.Type, a.not(), b.not()).not())
 	}
-	return s.settle(v, polarised{s.commutative(v.Type, s.bitwiseName(v.Type, "XOR"), a.operand, b.operand), a.inverted != b.inverted})
+	return s.recordInverse(v, maybeInverted{s.commutative(v.Type, s.bitwiseName(v.Type, "XOR"), a.operand, b.operand), a.inverted != b.inverted})
 }
 
 // bitwiseName returns the instruction for AND, ANDN, OR or XOR in the unit that works on t.
@@ -63,16 +63,16 @@ func (s *selector) bitwiseName(t ssa.Type, name string) string {
 	return "VP" + name
 }
 
-func (s *selector) and(t ssa.Type, a, b polarised) polarised {
+func (s *selector) and(t ssa.Type, a, b maybeInverted) maybeInverted {
 	switch {
 	case a.inverted && b.inverted:
-		return polarised{s.commutative(t, s.bitwiseName(t, "OR"), a.operand, b.operand), true}
+		return maybeInverted{s.commutative(t, s.bitwiseName(t, "OR"), a.operand, b.operand), true}
 	case a.inverted:
-		return polarised{s.binary(t, s.bitwiseName(t, "ANDN"), a.operand, b.operand), false}
+		return maybeInverted{s.binary(t, s.bitwiseName(t, "ANDN"), a.operand, b.operand), false}
 	case b.inverted:
 		return s.and(t, b, a)
 	}
-	return polarised{s.commutative(t, s.bitwiseName(t, "AND"), a.operand, b.operand), false}
+	return maybeInverted{s.commutative(t, s.bitwiseName(t, "AND"), a.operand, b.operand), false}
 }
 
 // blend selects an OpSelect whose arms are in vector registers.
@@ -81,15 +81,15 @@ func (s *selector) blend(v *ssa.Value) operand {
 	for range 2 {
 		switch {
 		case t.IsVector() && otherwise.IsConst(0) && then.IsConst(-1):
-			return s.settle(v, mask)
+			return s.recordInverse(v, mask)
 		case otherwise.IsConst(0):
-			return s.and(t, mask, polarised{s.arg(then), false}).operand
+			return s.and(t, mask, maybeInverted{s.arg(then), false}).operand
 		case t.IsVector() && !mask.inverted && then.IsConst(-1):
 			return s.commutative(t, s.bitwiseName(t, "OR"), mask.operand, s.arg(otherwise))
 		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && then.Args[1].IsConst(1) && !mask.inverted:
 			return s.binary(t, "VPSUB"+laneSuffix(t), s.reg(otherwise), mask.operand)
 		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && s.isPrivate(then):
-			step := s.and(t, mask, polarised{s.reg(then.Args[1]), false})
+			step := s.and(t, mask, maybeInverted{s.reg(then.Args[1]), false})
 			return s.commutative(t, "VPADD"+laneSuffix(t), s.reg(otherwise), step.operand)
 		}
 		mask, then, otherwise = mask.not(), otherwise, then
@@ -101,7 +101,7 @@ func (s *selector) blend(v *ssa.Value) operand {
 }
 
 // blendMask returns cond as a mask for arms of type t.
-func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) polarised {
+func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) maybeInverted {
 	switch {
 	case cond.Type.IsVector():
 		mask := s.cheaper(cond)
@@ -110,15 +110,15 @@ func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) polarised {
 	case cond.Op == ssa.OpNot:
 		return s.blendMask(cond.Args[0], t).not()
 	case isFloatCompare(cond) && cond.Block == s.source && !t.IsVector() && cond.Args[0].Type.Size() >= t.Size():
-		return polarised{s.floatMask(cond, false), false}
+		return maybeInverted{s.floatMask(cond, false), false}
 	}
 	pred := s.reg(cond)
 	bits := s.share("negated", pred, operand{}, func() operand { return s.inPlace(ssa.I32, "NEGL", pred) })
 	if s.evex() {
-		return polarised{s.maskOf(bits), false}
+		return maybeInverted{s.maskOf(bits), false}
 	}
 	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(s.full(ssa.I32), bits) })
-	return polarised{spread.sized(s.sizeOf(t)), false}
+	return maybeInverted{spread.sized(s.sizeOf(t)), false}
 }
 
 // fitMask narrows a mask of four lanes if t fills only half a register.

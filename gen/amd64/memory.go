@@ -23,7 +23,7 @@ var (
 func (s *selector) access(v *ssa.Value) operand {
 	switch v.Op {
 	case ssa.OpHostLoad:
-		return s.peek(v)
+		return s.load(v)
 	case ssa.OpHostAtomic:
 		return s.atomic(v)
 	case ssa.OpHostStore:
@@ -31,7 +31,7 @@ func (s *selector) access(v *ssa.Value) operand {
 			s.effect(update)
 			break
 		}
-		s.effect(s.poke(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
+		s.effect(s.store(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
 	case ssa.OpHostStoreMasked:
 		x := v.Args[1]
 		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
@@ -48,7 +48,7 @@ func (s *selector) access(v *ssa.Value) operand {
 	return operand{}
 }
 
-func (s *selector) peek(v *ssa.Value) operand { return s.op(v.Type, loadName(v), at(s.address(v))) }
+func (s *selector) load(v *ssa.Value) operand { return s.op(v.Type, loadName(v), at(s.address(v))) }
 
 func loadName(v *ssa.Value) string {
 	names, narrow := extendingLoads[v.Aux.(ssa.Elem)]
@@ -80,8 +80,8 @@ func (s *selector) update(v *ssa.Value) (_ line, ok bool) {
 	return asm("ADD"+generalSuffix(sum.Type), amount, at(s.address(v))), true
 }
 
-// poke returns the line that stores size bytes of each lane of x.
-func (s *selector) poke(x *ssa.Value, size int, to operand) line {
+// store returns the line that stores size bytes of each lane of x.
+func (s *selector) store(x *ssa.Value, size int, to operand) line {
 	if x.Op == ssa.OpBitcast && x.Type.Size() == size {
 		x = x.Args[0]
 	}
@@ -94,9 +94,9 @@ func (s *selector) poke(x *ssa.Value, size int, to operand) line {
 	case isMask(t):
 		panic(unsupported(x))
 	case x.Op == ssa.OpLane && s.isPrivate(x):
-		return s.pokeLane(x, size, to)
+		return s.storeLane(x, size, to)
 	case x.Op == ssa.OpHalf && s.isPrivate(x) && size == t.Size():
-		return s.pokePart(x, to)
+		return s.storePart(x, to)
 	case s.classOf(t) == general:
 		return asm(generalStores[size], s.reg(x), to)
 	case size == t.Size():
@@ -105,8 +105,8 @@ func (s *selector) poke(x *ssa.Value, size int, to operand) line {
 	return asm(vectorStores[size*t.Lanes()], s.narrowed(x, size), to)
 }
 
-// pokePart stores a half, or a half of a half, straight from the whole.
-func (s *selector) pokePart(half *ssa.Value, to operand) line {
+// storePart stores a half, or a half of a half, straight from the whole.
+func (s *selector) storePart(half *ssa.Value, to operand) line {
 	whole, i := half.Args[0], half.Int
 	if whole.Op == ssa.OpHalf {
 		whole, i = whole.Args[0], 2*whole.Int+i
@@ -119,7 +119,7 @@ func (s *selector) pokePart(half *ssa.Value, to operand) line {
 
 var laneStores = map[int]string{1: "VPEXTRB", 2: "VPEXTRW", 4: "VPEXTRD", 8: "VPEXTRQ"}
 
-func (s *selector) pokeLane(lane *ssa.Value, size int, to operand) line {
+func (s *selector) storeLane(lane *ssa.Value, size int, to operand) line {
 	part, i := s.partWithLane(lane)
 	if i == 0 && size >= 4 {
 		return asm(vectorStores[size], part, to)

@@ -136,7 +136,7 @@ func (s *selector) permute(v *ssa.Value) operand {
 	return s.rearrange(v.Type, x, x, from)
 }
 
-func (s *selector) mix(v *ssa.Value) operand {
+func (s *selector) shuffleVector(v *ssa.Value) operand {
 	lanes, parts := v.Aux.(*ssa.Pattern).Lanes, v.Type.Size()/4
 	if s.sizeOf(v.Type) < ymm {
 		panic(unsupported(v))

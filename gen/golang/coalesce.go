@@ -3,15 +3,15 @@ package golang
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
 // web is a set of values that are never live together, and so share a variable.
 type web struct {
-	merged *web       // the web that took this one over
-	owner  *ssa.Value // the member that it is named after
-	live   map[*ssa.Block][]span
-	size   int // of live, in spans
+	owner *ssa.Value // the member that it is named after
+	live  map[*ssa.Block][]span
+	size  int // of live, in spans
 }
 
 // span is the points [from, to) of a block. Phis are at 0, value i is at i+1, and the ending follows.
@@ -30,7 +30,6 @@ type coalescer struct {
 	*layout
 	defined []int     // by value ID, as a point of the value's block
 	used    [][]point // by value ID
-	webs    []*web    // by value ID
 	budget  int
 }
 
@@ -39,23 +38,22 @@ const coalescingEffort = 50 // steps for each value of the function
 // coalesce returns, by value ID, the web of each value that shares a variable with others.
 func coalesce(fn *ssa.Func, order []*ssa.Block, l *layout) []*web {
 	n := fn.ValueCount()
-	c := coalescer{l, make([]int, n), make([][]point, n), make([]*web, n), coalescingEffort * n}
+	c := coalescer{l, make([]int, n), make([][]point, n), coalescingEffort * n}
 	for _, b := range order {
 		c.survey(b)
 	}
-	for _, b := range slices.Backward(order) {
-		for _, phi := range b.Phis() {
-			for _, arg := range slices.Backward(phi.Args) {
-				if c.budget > 0 && c.hasVariable(phi) && c.hasVariable(arg) && arg.Block != nil {
-					c.join(c.webOf(phi), c.webOf(arg))
-				}
-			}
+	webs, shared := analysis.NewWebs(c.newWeb), make([]*web, n)
+	var joined []*ssa.Value
+	analysis.EachPhiOperand(order, func(phi, arg *ssa.Value) {
+		if c.budget > 0 && c.hasVariable(phi) && c.hasVariable(arg) {
+			webs.Join(phi, arg, c.merge)
+			joined = append(joined, phi, arg)
 		}
+	})
+	for _, v := range joined {
+		shared[v.ID] = webs.Of(v)
 	}
-	for i, w := range c.webs {
-		c.webs[i] = w.root()
-	}
-	return c.webs
+	return shared
 }
 
 // survey notes where the statements of b define and use variables.
@@ -94,19 +92,9 @@ func (c *coalescer) use(v *ssa.Value, at point) {
 	c.leaves(v, func(leaf *ssa.Value) { c.used[leaf.ID] = append(c.used[leaf.ID], at) })
 }
 
-func (w *web) root() *web {
-	for w != nil && w.merged != nil {
-		w = w.merged
-	}
-	return w
-}
-
-func (c *coalescer) webOf(v *ssa.Value) *web {
-	if c.webs[v.ID] == nil {
-		live := c.liveRange(v)
-		c.webs[v.ID] = &web{owner: v, live: live, size: len(live)}
-	}
-	return c.webs[v.ID].root()
+func (c *coalescer) newWeb(v *ssa.Value) *web {
+	live := c.liveRange(v)
+	return &web{owner: v, live: live, size: len(live)}
 }
 
 // liveRange walks back from each use of v to its definition.
@@ -127,12 +115,12 @@ func (c *coalescer) liveRange(v *ssa.Value) map[*ssa.Block][]span {
 	return live
 }
 
-func (c *coalescer) join(small, large *web) {
+func (c *coalescer) merge(small, large *web) *web {
 	if small.size > large.size {
 		small, large = large, small
 	}
-	if small == large || c.interfere(small, large) {
-		return
+	if c.interfere(small, large) {
+		return nil
 	}
 	for b, spans := range small.live {
 		large.live[b] = append(large.live[b], spans...)
@@ -141,7 +129,8 @@ func (c *coalescer) join(small, large *web) {
 		large.owner = small.owner
 	}
 	large.size += small.size
-	small.merged, small.live = large, nil
+	small.live = nil
+	return large
 }
 
 // interfere does not stop at the first overlap, so that what it spends does not depend on the order of a map.

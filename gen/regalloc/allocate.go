@@ -5,17 +5,17 @@ import "slices"
 // Allocate sets the Reg of every operand, replaces the phis with moves, and puts the blocks in the order
 // in which to emit them. It may add blocks on edges. It returns the size of the spill area.
 func Allocate(f *Func) (spill int) {
-	f.parkLongest()
+	f.prespillLongest()
 	a := newAllocator(f)
 	a.estimateFrequencies()
 	a.findLiveness()
 	a.buildWebs()
-	futures := slices.Repeat([]future{noFuture}, len(f.values))
+	useInfos := slices.Repeat([]useInfo{noUse}, len(f.values))
 	for _, b := range slices.Backward(f.Blocks) {
-		a.markFutures(b, futures)
-		a.passHeirsBack(b)
+		a.markNextUses(b, useInfos)
+		a.propagateHints(b)
 	}
-	a.findLineages()
+	a.hintLoopChains()
 	// Each walk shows what a loop has in registers when it repeats, which is what the next starts it with.
 	a.walkHot()
 	for i := 1; i < maxWalks && slices.ContainsFunc(f.Blocks, a.isUnsettled); i++ {
@@ -39,8 +39,8 @@ const maxWalks = 3
 
 type allocator struct {
 	*Func
-	blocks []blockInfo  // by ID
-	facts  []valueFacts // by ID
+	blocks []blockInfo // by ID
+	infos  []valueInfo // by ID
 	stores []store
 	spares map[*Class][2]*Value
 
@@ -67,11 +67,11 @@ type blockInfo struct {
 	code            []*Instr
 }
 
-type valueFacts struct {
-	block *Block // where it is defined; nil if it floats and is not parked
+type valueInfo struct {
+	block *Block // where it is defined; nil if it floats and is not prespilled
 	instr *Instr // nil for a phi
 	phi   *Phi
-	heir  *Value // a phi that it flows into
+	hint  *Value // a phi that it flows into, whose register it should take
 
 	needsReg bool // some hot instruction cannot read it from memory
 }
@@ -118,7 +118,7 @@ func newAllocator(f *Func) *allocator {
 	for _, class := range f.Classes {
 		a.spares[class] = [2]*Value{f.NewValue(class, class.Size, Computed), f.NewValue(class, class.Size, Computed)}
 	}
-	a.facts = make([]valueFacts, len(f.values))
+	a.infos = make([]valueInfo, len(f.values))
 	for _, b := range f.Blocks {
 		a.blocks[b.ID].edges = make([]int, len(b.Succs))
 	}
@@ -127,15 +127,15 @@ func newAllocator(f *Func) *allocator {
 			a.blocks[pred.ID].edges[slices.Index(pred.Succs, b)] = i
 		}
 		for i, phi := range b.Phis {
-			a.facts[phi.Def.ID].block, a.facts[phi.Def.ID].phi = b, &b.Phis[i]
+			a.infos[phi.Def.ID].block, a.infos[phi.Def.ID].phi = b, &b.Phis[i]
 		}
 		for _, in := range b.Instrs {
 			if def := in.Def.Value; def != nil {
-				a.facts[def.ID].block, a.facts[def.ID].instr = b, in
+				a.infos[def.ID].block, a.infos[def.ID].instr = b, in
 			}
 			for _, use := range in.Uses {
 				if !use.Foldable && !b.Cold {
-					a.facts[use.Value.ID].needsReg = true
+					a.infos[use.Value.ID].needsReg = true
 				}
 			}
 		}

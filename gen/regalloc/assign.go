@@ -36,7 +36,7 @@ func (a *allocator) assign(in *Instr) {
 			freed |= SetOf(use.Reg)
 		}
 	}
-	if def := &in.Def; def.Value != nil && !def.Value.parked {
+	if def := &in.Def; def.Value != nil && !def.Value.prespilled {
 		if !tied {
 			a.locked = in.Clobbers
 			def.Reg = a.take(def.Value, freed)
@@ -88,7 +88,7 @@ func (a *allocator) worthLoading(use *Operand) bool {
 	case a.freeCount(class) > 1: // the result may need the last
 		return true
 	}
-	return use.reuses >= reusesToEvict && a.idleness(a.victim(class)) > 2*cleanFactor*int(wait)
+	return use.reuses >= reusesToEvict && a.evictionScore(a.victim(class)) > 2*cleanFactor*int(wait)
 }
 
 func (a *allocator) load(use *Operand) {
@@ -113,14 +113,14 @@ func (a *allocator) tie(in *Instr) Reg {
 		case !use.Tied || use.Reg == Memory:
 		case use.next == never && use.Reg == wanted:
 			return wanted
-		case best == nil || use.next == never || best.next != never && a.idleness(use.Reg) >= a.idleness(best.Reg):
+		case best == nil || use.next == never || best.next != never && a.evictionScore(use.Reg) >= a.evictionScore(best.Reg):
 			best = use
 		}
 	}
 	if best.next == never {
 		return best.Reg
 	}
-	if a.freeCount(def.Class) == 0 && a.idleness(best.Reg) >= a.idleness(a.victim(def.Class)) {
+	if a.freeCount(def.Class) == 0 && a.evictionScore(best.Reg) >= a.evictionScore(a.victim(def.Class)) {
 		a.evict(best.Reg)
 		return best.Reg
 	}
@@ -132,8 +132,8 @@ func (a *allocator) tie(in *Instr) Reg {
 
 // wanted returns the register in which v is likeliest to save a move, or Memory if there is none.
 func (a *allocator) wanted(v *Value) Reg {
-	if heir := a.facts[v.ID].heir; v.web.reg == Memory && heir != nil {
-		return heir.web.reg
+	if hint := a.infos[v.ID].hint; v.web.reg == Memory && hint != nil {
+		return hint.web.reg
 	}
 	return v.web.reg
 }
@@ -173,16 +173,16 @@ func (a *allocator) victim(class *Class) Reg {
 	victim, most := Memory, -1
 	for _, r := range class.Regs {
 		if (a.regs.used &^ a.locked).Has(r) {
-			if idleness := a.idleness(r); idleness > most {
-				victim, most = r, idleness
+			if evictionScore := a.evictionScore(r); evictionScore > most {
+				victim, most = r, evictionScore
 			}
 		}
 	}
 	return victim
 }
 
-// idleness says how little the value in r deserves it.
-func (a *allocator) idleness(r Reg) int {
+// evictionScore is higher the better it is to evict the value in r.
+func (a *allocator) evictionScore(r Reg) int {
 	if r == Memory {
 		return -1
 	}
@@ -202,7 +202,7 @@ const (
 // weigh returns the distance to v's next use, scaled up if v is cheap to evict.
 func (a *allocator) weigh(v *Value, wait distance, clean bool) int {
 	scaled := int(min(wait, furthest))
-	folds := v.Kind != Floating && !a.facts[v.ID].needsReg
+	folds := v.Kind != Floating && !a.infos[v.ID].needsReg
 	switch {
 	case !clean && !a.isInvariant(v):
 		if wait >= loopExit/2 && a.block.Loop != nil {
@@ -219,7 +219,7 @@ func (a *allocator) weigh(v *Value, wait distance, clean bool) int {
 
 // isInvariant reports whether v is defined outside the current loop, where any store of it will go.
 func (a *allocator) isInvariant(v *Value) bool {
-	return v.Kind != Computed || !a.block.Loop.contains(a.facts[v.ID].block.Loop)
+	return v.Kind != Computed || !a.block.Loop.contains(a.infos[v.ID].block.Loop)
 }
 
 func (a *allocator) evict(r Reg) {
@@ -234,7 +234,7 @@ func (a *allocator) evict(r Reg) {
 // vacate empties r, and keeps its value in another register unless the others are needed sooner.
 func (a *allocator) vacate(r Reg) {
 	v := a.regs.values[r]
-	if a.freeCount(v.Class) == 0 && a.idleness(r) >= a.idleness(a.victim(v.Class)) {
+	if a.freeCount(v.Class) == 0 && a.evictionScore(r) >= a.evictionScore(a.victim(v.Class)) {
 		a.evict(r)
 		return
 	}

@@ -32,7 +32,7 @@ func (a *allocator) resolveEdges() (edges []*Block) {
 
 func (a *allocator) edgeMoves(pred, b *Block, edge int) []*Instr {
 	exit, entry, live := a.blocks[pred.ID].exit, a.blocks[b.ID].entry, a.blocks[b.ID].liveIn
-	s := shuffle{spares: a.spares}
+	s := parallelMove{spares: a.spares}
 	deliver := func(to, from *Value) {
 		source := Operand{Value: from, Reg: exit.find(from)}
 		if r := entry.find(to); r != Memory {
@@ -51,26 +51,26 @@ func (a *allocator) edgeMoves(pred, b *Block, edge int) []*Instr {
 		}
 	}
 	for r := range entry.used.all {
-		if v := entry.values[r]; a.facts[v.ID].block != b {
+		if v := entry.values[r]; a.infos[v.ID].block != b {
 			deliver(v, v)
 		}
 	}
 	for r := range (exit.used &^ exit.clean).all {
-		if v := exit.values[r]; a.facts[v.ID].block != b && entry.find(v) == Memory && live.distanceTo(v) != never {
+		if v := exit.values[r]; a.infos[v.ID].block != b && entry.find(v) == Memory && live.distanceTo(v) != never {
 			deliver(v, v)
 		}
 	}
 	moves := s.sequence()
 	for _, move := range moves {
 		to, from := move.Def.Value, move.Uses[0].Value
-		if isSpare := a.facts[from.ID].block == nil; move.Def.Reg == Memory && to.web == from.web && !isSpare {
+		if isSpare := a.infos[from.ID].block == nil; move.Def.Reg == Memory && to.web == from.web && !isSpare {
 			a.stores = append(a.stores, store{move, a.edgeFrequency(pred, b)})
 		}
 	}
 	return moves
 }
 
-// place identifies a register, a slot or the origin of a floating value.
+// place identifies a register, a slot or what a floating value is rematerialised from.
 type place struct {
 	reg Reg
 	web *web
@@ -85,8 +85,8 @@ func (o Operand) place() place {
 
 type transfer struct{ to, from Operand }
 
-// shuffle turns transfers that happen all at once into moves that happen in turn.
-type shuffle struct {
+// parallelMove turns transfers that happen all at once into moves that happen in turn.
+type parallelMove struct {
 	spares  map[*Class][2]*Value // slots to break a cycle with, and to borrow a register with
 	pending []transfer
 	readers map[place]int // how many pending transfers read each place
@@ -94,7 +94,7 @@ type shuffle struct {
 	moves   []*Instr
 }
 
-func (s *shuffle) add(to, from Operand) {
+func (s *parallelMove) add(to, from Operand) {
 	if to.place() == from.place() {
 		s.settled |= SetOf(to.Reg)
 		return
@@ -106,7 +106,7 @@ func (s *shuffle) add(to, from Operand) {
 	s.readers[from.place()]++
 }
 
-func (s *shuffle) sequence() []*Instr {
+func (s *parallelMove) sequence() []*Instr {
 	// Slots go first, while the registers that are yet to be filled can carry values between them.
 	slices.SortStableFunc(s.pending, func(x, y transfer) int { return int(min(x.to.Reg, 0) - min(y.to.Reg, 0)) })
 	for len(s.pending) > 0 {
@@ -120,7 +120,7 @@ func (s *shuffle) sequence() []*Instr {
 }
 
 // try makes a transfer unless that would overwrite what another has yet to read.
-func (s *shuffle) try(t transfer) bool {
+func (s *parallelMove) try(t transfer) bool {
 	if s.readers[t.to.place()] > 0 {
 		return false
 	}
@@ -133,7 +133,7 @@ func (s *shuffle) try(t transfer) bool {
 }
 
 // breakCycle sets one source aside. Every pending transfer is in a cycle, so that source has one reader.
-func (s *shuffle) breakCycle() {
+func (s *parallelMove) breakCycle() {
 	t := &s.pending[len(s.pending)-1]
 	class := t.from.Value.Class
 	aside := Operand{Value: s.spares[class][0], Reg: s.freeReg(class)}
@@ -143,7 +143,7 @@ func (s *shuffle) breakCycle() {
 	t.from = aside
 }
 
-func (s *shuffle) freeReg(class *Class) Reg {
+func (s *parallelMove) freeReg(class *Class) Reg {
 	for _, r := range class.Regs {
 		if !s.settled.Has(r) && s.readers[place{reg: r}] == 0 {
 			return r
@@ -153,7 +153,7 @@ func (s *shuffle) freeReg(class *Class) Reg {
 }
 
 // move copies a value, by way of a register if both places are in memory.
-func (s *shuffle) move(to, from Operand) {
+func (s *parallelMove) move(to, from Operand) {
 	if to.Reg != Memory || from.Reg != Memory {
 		s.moves = append(s.moves, newMove(to.Value, to.Reg, from.Value, from.Reg))
 		return

@@ -29,10 +29,10 @@ func (a *allocator) enter(b *Block) {
 		return
 	}
 	if !b.IsHeader() {
-		a.seat(a.mergeCandidates(b, main))
+		a.assignEntry(a.mergeCandidates(b, main))
 		return
 	}
-	a.seat(a.loopCandidates(b, main, a.latch(b)))
+	a.assignEntry(a.loopCandidates(b, main, a.latch(b)))
 	for r := range a.regs.used.all {
 		a.regs.values[r].web.reg = r
 	}
@@ -82,11 +82,11 @@ func (a *allocator) arriving(v *Value, pred, b *Block) *Value {
 	if !a.isPhiOf(b, v) {
 		return v
 	}
-	return a.facts[v.ID].phi.Args[a.edge(pred, b)]
+	return a.infos[v.ID].phi.Args[a.edge(pred, b)]
 }
 
 func (a *allocator) isPhiOf(b *Block, v *Value) bool {
-	return a.facts[v.ID].block == b && a.facts[v.ID].phi != nil
+	return a.infos[v.ID].block == b && a.infos[v.ID].phi != nil
 }
 
 // arrival is the state in which an edge delivers a value.
@@ -113,7 +113,7 @@ func (a *allocator) mergeCandidates(b, main *Block) []candidate {
 	exit, live := a.blocks[main.ID].exit, a.blocks[b.ID].liveIn
 	values := make([]*Value, 0, maxRegs)
 	for r := range exit.used.all {
-		if v := exit.values[r]; a.facts[v.ID].block != b {
+		if v := exit.values[r]; a.infos[v.ID].block != b {
 			values = append(values, v)
 		}
 	}
@@ -147,9 +147,9 @@ func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 	for _, u := range a.blocks[b.ID].liveIn {
 		v := a.values[u.id]
 		first := a.arrival(v, main, b)
-		c := candidate{value: v, next: u.at, reg: first.reg, clean: first.stored && a.facts[v.ID].block != b}
-		keep := u.at < loopExit || first.reg != Memory || a.facts[v.ID].block == b
-		if v.Class.CheapLoads && v.Kind == Addressable && !a.facts[v.ID].needsReg {
+		c := candidate{value: v, next: u.at, reg: first.reg, clean: first.stored && a.infos[v.ID].block != b}
+		keep := u.at < loopExit || first.reg != Memory || a.infos[v.ID].block == b
+		if v.Class.CheapLoads && v.Kind == Addressable && !a.infos[v.ID].needsReg {
 			continue
 		}
 		if keep && latch != nil {
@@ -164,36 +164,36 @@ func (a *allocator) loopCandidates(b, main, latch *Block) []candidate {
 	return candidates
 }
 
-// seat gives registers to the candidates that are needed soonest, leaving each where it is if it can.
-func (a *allocator) seat(candidates []candidate) {
+// assignEntry gives registers to the candidates that are needed soonest, leaving each where it is if it can.
+func (a *allocator) assignEntry(candidates []candidate) {
 	a.candidates = candidates
 	for i, c := range candidates {
 		candidates[i].weight = a.weigh(c.value, c.next+1, c.clean)
 	}
 	slices.SortStableFunc(candidates, func(x, y candidate) int { return cmp.Compare(x.weight, y.weight) })
-	seated, standing := make([]candidate, 0, maxRegs), make([]candidate, 0, maxRegs)
+	chosen, displaced := make([]candidate, 0, maxRegs), make([]candidate, 0, maxRegs)
 	for _, class := range a.Classes {
 		room := len(class.Regs)
 		for _, c := range candidates {
 			if c.value.Class == class && room > 0 {
-				seated = append(seated, c)
+				chosen = append(chosen, c)
 				room--
 			}
 		}
 	}
 	// A value that lives on has the first claim to its register, before a phi that copies it.
 	for _, phis := range []bool{false, true} {
-		for _, c := range seated {
+		for _, c := range chosen {
 			switch {
-			case (a.facts[c.value.ID].block == a.block) != phis:
+			case (a.infos[c.value.ID].block == a.block) != phis:
 			case c.reg == Memory || a.regs.used.Has(c.reg):
-				standing = append(standing, c)
+				displaced = append(displaced, c)
 			default:
 				a.hold(c.reg, c.value, c.clean, c.next)
 			}
 		}
 	}
-	for _, c := range standing {
+	for _, c := range displaced {
 		a.hold(a.take(c.value, 0), c.value, c.clean, c.next)
 	}
 }

@@ -6,12 +6,18 @@
 // away, after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs" (CC 2009).
 // A block starts with the registers that its likeliest predecessor left, and moves on the other edges
 // make up the difference. So a cold path adapts to the hot one, and never the reverse.
+//
+// With two registers, and m for a slot:
+//
+//	a = ...; b = ...          R0 = ...; R1 = ...; m = R0
+//	c = f(b); d = g(b, c)  => R0 = f(R1); R0 = g(R1, R0)
+//	use a, d                  R1 = m; use R1, R0
 package regalloc
 
 // Reg is a register. One numbering covers all classes.
 type Reg int8
 
-// Memory, in place of a register, stands for a value's slot, or for the origin of a floating value.
+// Memory, in place of a register, stands for a value's slot, or for what a floating value is rematerialised from.
 const Memory Reg = -1
 
 // maxRegs bounds the numbers of registers. Each block keeps two tables of this size, so it is no larger than the targets need.
@@ -45,7 +51,7 @@ type Kind uint8
 // The kinds of value.
 const (
 	Computed    Kind = iota // by one instruction or phi
-	Floating                // the target can put it in a register anywhere, so it is never stored
+	Floating                // the target can rematerialise it anywhere, so it is never stored
 	Addressable             // it floats, and can also be read as a memory operand
 )
 
@@ -56,12 +62,12 @@ type Value struct {
 	Size  int // bytes, a power of two
 	Kind  Kind
 
-	parked bool // see park.go
-	web    *web
+	prespilled bool // see prespill.go
+	web        *web
 }
 
 // HasSlot reports whether Memory, for v, means a slot in the spill area.
-func (v *Value) HasSlot() bool { return v.Kind == Computed || v.parked }
+func (v *Value) HasSlot() bool { return v.Kind == Computed || v.prespilled }
 
 // Slot returns the offset in the spill area of a value that has a slot, and that an operand has in Memory.
 func (v *Value) Slot() int { return v.web.offset }
@@ -73,11 +79,11 @@ type Operand struct {
 	Tied     bool // the result will be in the register of one of the tied uses, by preference the last
 	Reg      Reg  // set by Allocate
 
-	future
+	useInfo
 }
 
-// future says what becomes of an operand's value after its instruction.
-type future struct {
+// useInfo says what becomes of an operand's value after its instruction.
+type useInfo struct {
 	next   distance // from the start of the block to its next use
 	reuses int32    // how many more uses follow one another closely
 }

@@ -96,7 +96,7 @@ func (a *allocator) exposedUses(b *Block) liveSet {
 }
 
 func (a *allocator) definedBy(b *Block, id int) bool {
-	return a.facts[id].block == b && a.facts[id].instr != nil
+	return a.infos[id].block == b && a.infos[id].instr != nil
 }
 
 func (a *allocator) updateLiveness(b *Block, exposed liveSet) (changed bool) {
@@ -135,7 +135,7 @@ func (a *allocator) liveOnEdge(pred, succ *Block) liveSet {
 			args = append(args, nextUse{int32(arg.ID), min(live.distanceTo(phi.Def), furthest)})
 		}
 	}
-	others := slices.DeleteFunc(append(a.scratch[2][:0], live...), func(u nextUse) bool { return a.facts[u.id].block == succ })
+	others := slices.DeleteFunc(append(a.scratch[2][:0], live...), func(u nextUse) bool { return a.infos[u.id].block == succ })
 	a.scratch[2], a.scratch[3] = others, union(a.scratch[3], others, normalised(args), 0)
 	return a.scratch[3]
 }
@@ -157,35 +157,35 @@ func (a *allocator) nearFloating(live liveSet) liveSet {
 	return slices.DeleteFunc(live, func(u nextUse) bool { return rank(u) >= horizon && a.values[u.id].Kind != Computed })
 }
 
-// markFutures tells each operand in b when its value is used again. It leaves futures, by value ID, as it found them.
-func (a *allocator) markFutures(b *Block, futures []future) {
+// markNextUses tells each operand in b when its value is used again. It leaves useInfos, by value ID, as it found them.
+func (a *allocator) markNextUses(b *Block, useInfos []useInfo) {
 	end := distance(len(b.Instrs))
 	liveOut := a.blocks[b.ID].liveOut
 	for _, u := range liveOut {
-		futures[u.id] = future{u.at.plus(end), 1}
+		useInfos[u.id] = useInfo{u.at.plus(end), 1}
 	}
 	for i, in := range slices.Backward(b.Instrs) {
 		if def := in.Def.Value; def != nil {
-			in.Def.future, futures[def.ID] = futures[def.ID], noFuture
+			in.Def.useInfo, useInfos[def.ID] = useInfos[def.ID], noUse
 		}
 		for j := range in.Uses {
 			use := &in.Uses[j]
-			if use.future = futures[use.Value.ID]; use.next-distance(i) > reuseHorizon {
+			if use.useInfo = useInfos[use.Value.ID]; use.next-distance(i) > reuseHorizon {
 				use.reuses = 0
 			}
 		}
 		for _, use := range in.Uses {
-			futures[use.Value.ID] = future{distance(i), use.reuses + 1}
+			useInfos[use.Value.ID] = useInfo{distance(i), use.reuses + 1}
 		}
 	}
 	for _, u := range liveOut {
-		futures[u.id] = noFuture
+		useInfos[u.id] = noUse
 	}
 	for _, in := range b.Instrs {
 		for _, use := range in.Uses {
-			futures[use.Value.ID] = noFuture
+			useInfos[use.Value.ID] = noUse
 		}
 	}
 }
 
-var noFuture = future{next: never}
+var noUse = useInfo{next: never}

@@ -237,7 +237,7 @@ func checkAllocation(t *testing.T, f *regalloc.Func, seed uint64) {
 	}
 }
 
-// TestManyValuesAcrossManyBlocks makes the allocator park values, in a loop too, where they are defined anew on each trip.
+// TestManyValuesAcrossManyBlocks makes the allocator prespill values, in a loop too, where they are defined anew on each trip.
 func TestManyValuesAcrossManyBlocks(t *testing.T) {
 	for seed := range uint64(3) {
 		b := newBuilder(seed)
@@ -260,7 +260,7 @@ func TestManyValuesAcrossManyBlocks(t *testing.T) {
 		b.finish()
 		checkAllocation(t, b.Func, seed)
 		if !slices.ContainsFunc(results, func(v *regalloc.Value) bool { return v.Kind != regalloc.Computed }) {
-			t.Errorf("seed %d: nothing was parked", seed)
+			t.Errorf("seed %d: nothing was prespilled", seed)
 		}
 	}
 }

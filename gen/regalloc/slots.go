@@ -19,7 +19,7 @@ func (a *allocator) placeStores(edges []*Block) {
 	}
 	early := func(v *Value) bool {
 		const roundingError = 1e-6
-		return v != nil && cost[v.ID] > 0 && cost[v.ID] >= a.blocks[a.facts[v.ID].block.ID].frequency*(1-roundingError)
+		return v != nil && cost[v.ID] > 0 && cost[v.ID] >= a.blocks[a.infos[v.ID].block.ID].frequency*(1-roundingError)
 	}
 	replaced := map[*Instr]bool{}
 	for _, s := range a.stores {
@@ -33,7 +33,7 @@ func (a *allocator) placeStores(edges []*Block) {
 		code = code[:0]
 		entry := a.blocks[b.ID].entry
 		for r := range (entry.used &^ entry.clean).all {
-			if v := entry.values[r]; a.facts[v.ID].block == b && early(v) {
+			if v := entry.values[r]; a.infos[v.ID].block == b && early(v) {
 				code = append(code, newMove(v, Memory, v, r))
 			}
 		}
@@ -52,7 +52,7 @@ func (a *allocator) placeStores(edges []*Block) {
 func (a *allocator) assignSlots() (size int) {
 	webs := a.spilledWebs()
 	for _, w := range webs {
-		if w.members[0].parked {
+		if w.members[0].prespilled {
 			w.extent = span{0, int(never)}
 		}
 	}
@@ -64,19 +64,19 @@ func (a *allocator) assignSlots() (size int) {
 	slices.SortStableFunc(webs, func(x, y *web) int {
 		return cmp.Or(cmp.Compare(y.size(), x.size()), cmp.Compare(x.extent.from, y.extent.from))
 	})
-	var tenants []*web // the last of each slot of the current size, in the order in which they end
+	var occupants []*web // the last of each slot of the current size, in the order in which they end
 	for i, w := range webs {
 		if i > 0 && w.size() != webs[i-1].size() {
-			tenants = nil
+			occupants = nil
 		}
-		if len(tenants) > 0 && tenants[0].extent.to < w.extent.from {
-			w.offset, tenants = tenants[0].offset, tenants[1:]
+		if len(occupants) > 0 && occupants[0].extent.to < w.extent.from {
+			w.offset, occupants = occupants[0].offset, occupants[1:]
 		} else {
 			w.offset = size
 			size += w.size()
 		}
-		at, _ := slices.BinarySearchFunc(tenants, w, func(x, y *web) int { return cmp.Compare(x.extent.to, y.extent.to) })
-		tenants = slices.Insert(tenants, at, w)
+		at, _ := slices.BinarySearchFunc(occupants, w, func(x, y *web) int { return cmp.Compare(x.extent.to, y.extent.to) })
+		occupants = slices.Insert(occupants, at, w)
 	}
 	return size
 }

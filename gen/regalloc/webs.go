@@ -48,8 +48,8 @@ func (a *allocator) buildWebs() {
 		if l.phi.Size == l.arg.Size {
 			join(l.phi.web, l.arg.web)
 		}
-		if heir := &a.facts[l.arg.ID].heir; *heir == nil {
-			*heir = l.phi
+		if hint := &a.infos[l.arg.ID].hint; *hint == nil {
+			*hint = l.phi
 		}
 	}
 }

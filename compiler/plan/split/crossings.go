@@ -50,7 +50,7 @@ func (s *splitter) findCrossings() {
 		s.recipes[v] = s.findRecipe(v)
 	}
 	live := analysis.LiveIn(s.f)
-	webs := webs{}
+	webs := analysis.NewWebs(func(*ssa.Value) *web { return new(web) })
 	for _, c := range s.cuts {
 		seen := map[*ssa.Value]bool{c.count: true}
 		for _, v := range live[c.gate.ID] {
@@ -58,14 +58,14 @@ func (s *splitter) findCrossings() {
 		}
 		for _, v := range c.crossing {
 			if s.isSaved(v) {
-				web := webs.of(v)
+				web := webs.Of(v)
 				web.cuts.SetBit(&web.cuts, c.index, 1)
 			} else if _, found := s.kept[v]; !found {
 				s.kept[v] = s.kernel.newVariable(v.Type, v.Name)
 			}
 		}
 	}
-	webs.coalesce(s.f)
+	analysis.EachPhiOperand(s.f.Blocks, func(phi, arg *ssa.Value) { webs.Join(phi, arg, (*web).merge) })
 	s.assignSlots(webs)
 }
 
@@ -127,49 +127,29 @@ func isCheap(v *ssa.Value) bool {
 
 // web is some values joined by phis that can share a slot, so that the phis need no copies.
 type web struct {
-	merged *web
-	cuts   big.Int
-	slot   *slot
+	cuts big.Int
+	slot *slot
 }
 
-type webs map[*ssa.Value]*web
-
-func (ws webs) of(v *ssa.Value) *web {
-	if ws[v] == nil {
-		ws[v] = &web{}
+// merge adds other to w, unless they cross the same cut.
+func (w *web) merge(other *web) *web {
+	if !disjoint(&w.cuts, &other.cuts) {
+		return nil
 	}
-	for ws[v].merged != nil {
-		ws[v] = ws[v].merged
-	}
-	return ws[v]
-}
-
-func (ws webs) coalesce(f *ssa.Func) {
-	for _, b := range slices.Backward(f.Blocks) {
-		for _, phi := range b.Phis() {
-			for _, arg := range slices.Backward(phi.Args) {
-				if arg.Block == nil {
-					continue
-				}
-				if into, from := ws.of(phi), ws.of(arg); into != from && disjoint(&into.cuts, &from.cuts) {
-					into.cuts.Or(&into.cuts, &from.cuts)
-					from.merged = into
-				}
-			}
-		}
-	}
+	w.cuts.Or(&w.cuts, &other.cuts)
+	return w
 }
 
 func disjoint(a, b *big.Int) bool { return new(big.Int).And(a, b).Sign() == 0 }
 
-func (s *splitter) assignSlots(webs webs) {
+func (s *splitter) assignSlots(webs *analysis.Webs[web]) {
 	var slots []*slot
 	for _, c := range s.cuts {
 		for _, v := range c.crossing {
 			if !s.isSaved(v) {
 				continue
 			}
-			web := webs.of(v)
+			web := webs.Of(v)
 			if web.slot == nil {
 				free := slices.IndexFunc(slots, func(sl *slot) bool { return sl.typ == v.Type && disjoint(&sl.cuts, &web.cuts) })
 				if free < 0 {

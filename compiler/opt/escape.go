@@ -6,46 +6,46 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// origin says how a value comes from the address of the function's own frame of local memory.
-type origin struct {
-	kind    originKind
+// localPointer says how a value derives from the address of the function's own frame of local memory.
+type localPointer struct {
+	kind    pointerKind
 	generic bool  // an exact one includes the window's base
 	offset  int64 // of an exact one, in the frame
 }
 
-type originKind uint8
+type pointerKind uint8
 
-// The kinds, from the most hopeful to the least.
+// The kinds, in the order of the lattice, from the most precise.
 const (
-	unset   originKind = iota // it comes round a loop, or from bytes that nothing has been seen to store
-	foreign                   // it has nothing to do with the frame
+	unset   pointerKind = iota // it comes round a loop, or from bytes that nothing has been seen to store
+	foreign                    // it has nothing to do with the frame
 	exact
 	derived // in some other way
 )
 
-func (o origin) inFrame() bool { return o.kind >= exact }
+func (o localPointer) inFrame() bool { return o.kind >= exact }
 
-func (o origin) or(other origin) origin {
+func (o localPointer) or(other localPointer) localPointer {
 	switch {
 	case o.kind == unset:
 		return other
 	case other.kind == unset, o == other:
 		return o
 	}
-	return origin{kind: derived}
+	return localPointer{kind: derived}
 }
 
-// storedByte is the origin of the values that are stored over a byte of the frame, and which of their bytes lands there.
+// storedByte describes the values that are stored over a byte of the frame, and which of their bytes lands there.
 type storedByte struct {
-	origin
+	localPointer
 	index, size int
 }
 
-// origins follows the frame's address through a function, and through the frame itself,
+// escapeAnalysis follows the frame's address through a function, and through the frame itself,
 // where unoptimised code keeps its pointers. It ignores the order of accesses.
-type origins struct {
+type escapeAnalysis struct {
 	f       *ssa.Func
-	values  []origin // by ID
+	values  []localPointer // by ID
 	bytes   map[int64]storedByte
 	changed bool
 
@@ -53,8 +53,8 @@ type origins struct {
 	spilled bool // the frame holds its own address
 }
 
-func findOrigins(f *ssa.Func) *origins {
-	o := &origins{f: f, values: make([]origin, f.ValueCount()), bytes: map[int64]storedByte{}, changed: true}
+func analyseEscape(f *ssa.Func) *escapeAnalysis {
+	o := &escapeAnalysis{f: f, values: make([]localPointer, f.ValueCount()), bytes: map[int64]storedByte{}, changed: true}
 	const maxSweeps = 12
 	for sweep := 0; o.changed && !o.escapes; sweep++ {
 		o.changed, o.escapes = false, sweep == maxSweeps
@@ -70,29 +70,29 @@ func findOrigins(f *ssa.Func) *origins {
 	return o
 }
 
-func (o *origins) of(v *ssa.Value) origin {
+func (o *escapeAnalysis) of(v *ssa.Value) localPointer {
 	if v.Block == nil {
-		return origin{kind: foreign}
+		return localPointer{kind: foreign}
 	}
 	return o.values[v.ID]
 }
 
-func (o *origins) anyInFrame(values []*ssa.Value) bool {
+func (o *escapeAnalysis) anyInFrame(values []*ssa.Value) bool {
 	return slices.ContainsFunc(values, func(v *ssa.Value) bool { return o.of(v).inFrame() })
 }
 
 // slot returns the offset in the frame at which an access always starts.
-func (o *origins) slot(v *ssa.Value) (offset int64, ok bool) {
+func (o *escapeAnalysis) slot(v *ssa.Value) (offset int64, ok bool) {
 	at, space := o.of(v.Args[0]), v.Access().Space
 	return at.offset, at.kind == exact && (space == ssa.Local && !at.generic || space == ssa.Generic && at.generic)
 }
 
-func (o *origins) visit(v *ssa.Value) origin {
+func (o *escapeAnalysis) visit(v *ssa.Value) localPointer {
 	switch {
 	case v.Op == ssa.OpLocals:
-		return origin{kind: exact}
+		return localPointer{kind: exact}
 	case v.Op == ssa.OpPhi, v.Op == ssa.OpSelect && v.Type != ssa.Pred:
-		var all origin
+		var all localPointer
 		for _, arg := range v.Args {
 			if arg.Type == v.Type {
 				all = all.or(o.of(arg))
@@ -111,10 +111,10 @@ func (o *origins) visit(v *ssa.Value) origin {
 	case o.anyInFrame(v.Args):
 		o.escapes = true
 	}
-	return origin{kind: foreign}
+	return localPointer{kind: foreign}
 }
 
-func (o *origins) arithmetic(v *ssa.Value) origin {
+func (o *escapeAnalysis) arithmetic(v *ssa.Value) localPointer {
 	x, y := v.Args[0], v.Args[len(v.Args)-1]
 	if v.Op == ssa.OpAdd && x.IsSpecial(ssa.LocalWindow) {
 		x, y = y, x
@@ -137,31 +137,31 @@ func (o *origins) arithmetic(v *ssa.Value) origin {
 	case (v.Op == ssa.OpZExt || v.Op == ssa.OpSExt || v.Op == ssa.OpTrunc) && !at.generic && at.offset >= 0 && at.offset < ssa.WindowSize:
 		return at
 	case o.anyInFrame(v.Args):
-		return origin{kind: derived}
+		return localPointer{kind: derived}
 	}
-	return origin{kind: foreign}
+	return localPointer{kind: foreign}
 }
 
-func (o *origins) load(v *ssa.Value, element int64) (all origin) {
+func (o *escapeAnalysis) load(v *ssa.Value, element int64) (all localPointer) {
 	offset, ok := o.slot(v)
 	if !ok {
 		if o.of(v.Args[0]).kind == unset {
-			return origin{}
+			return localPointer{}
 		}
-		return origin{kind: foreign}
+		return localPointer{kind: foreign}
 	}
 	size := v.Access().Elem.Size()
 	for i := range size {
 		stored := o.bytes[offset+element*int64(size)+int64(i)]
 		if stored.kind == exact && (stored.index != i || stored.size != size || size < 4) {
-			return origin{kind: derived}
+			return localPointer{kind: derived}
 		}
-		all = all.or(stored.origin)
+		all = all.or(stored.localPointer)
 	}
 	return all
 }
 
-func (o *origins) store(v *ssa.Value) {
+func (o *escapeAnalysis) store(v *ssa.Value) {
 	offset, ok := o.slot(v)
 	if o.anyInFrame(v.Args[1:]) {
 		o.spilled, o.escapes = true, o.escapes || !ok
@@ -172,11 +172,11 @@ func (o *origins) store(v *ssa.Value) {
 	size := v.Access().Elem.Size()
 	for i := range v.Access().Size() {
 		old := o.bytes[offset+int64(i)]
-		next := storedByte{origin: old.or(o.of(v.Args[1+i/size]))}
+		next := storedByte{localPointer: old.or(o.of(v.Args[1+i/size]))}
 		if next.kind == exact {
 			next.index, next.size = i%size, size
 			if old.kind == exact && old != next {
-				next = storedByte{origin: origin{kind: derived}}
+				next = storedByte{localPointer: localPointer{kind: derived}}
 			}
 		}
 		o.bytes[offset+int64(i)], o.changed = next, o.changed || next != old

@@ -6,14 +6,14 @@ import (
 )
 
 // Live sets take room for each value in each block that it crosses, which can be the square of a function's size.
-// Where that threatens, the values that cross most are parked: each is stored where it is defined, and from then on
+// Where that threatens, the values that cross most are prespilled: each is stored where it is defined, and from then on
 // floats like a constant that is read from a slot of its own. Few of them could have kept a register anyway.
 
 // crossingsPerInstr bounds how many blocks the values may cross in all, for each instruction. The largest real kernels reach 9.
 const crossingsPerInstr = 64
 
-// parkLongest parks values until the rest stay within the bound.
-func (f *Func) parkLongest() {
+// prespillLongest prespills values until the rest stay within the bound.
+func (f *Func) prespillLongest() {
 	crossings, excess := f.countCrossings(), -crossingsPerInstr*len(f.Blocks)
 	for _, b := range f.Blocks {
 		excess -= crossingsPerInstr * len(b.Instrs)
@@ -26,9 +26,9 @@ func (f *Func) parkLongest() {
 	}
 	longest := slices.SortedStableFunc(slices.Values(f.values), func(x, y *Value) int { return cmp.Compare(crossings[y.ID], crossings[x.ID]) })
 	for i := 0; excess > 0; i++ {
-		longest[i].parked, excess = true, excess-crossings[longest[i].ID]
+		longest[i].prespilled, excess = true, excess-crossings[longest[i].ID]
 	}
-	f.storeParked()
+	f.storePrespilled()
 }
 
 // countCrossings estimates, by ID, how many blocks each computed value is live in: those from its definition
@@ -80,12 +80,12 @@ func (f *Func) findHomes() (homes []*Block, ends map[*Loop]int) {
 	return homes, ends
 }
 
-// storeParked gives the definition of each parked value to a new one, and adds a move from that to the slot.
-func (f *Func) storeParked() {
+// storePrespilled gives the definition of each prespilled value to a new one, and adds a move from that to the slot.
+func (f *Func) storePrespilled() {
 	for _, b := range f.Blocks {
 		var code []*Instr
 		store := func(def **Value) {
-			if v := *def; v != nil && v.parked {
+			if v := *def; v != nil && v.prespilled {
 				*def, v.Kind = f.NewValue(v.Class, v.Size, Computed), Addressable
 				code = append(code, newMove(v, Memory, *def, Memory))
 			}
