@@ -89,6 +89,9 @@ type Group struct {
 
 	// Multiple divides the width of the block.
 	Multiple int
+
+	// If Hopeful, lanes are taken to agree at every branch, which makes the shapes guesses.
+	Hopeful bool
 }
 
 // Shapes holds the shape of each value of a thread function, and the flow that follows from them.
@@ -145,8 +148,10 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return uniformIf(s.allUniform(v.Args) && !isPrivate(s.f, v.Access().Space))
 	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpWait, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
 		return varying
-	case ssa.OpFrameBroadcast, ssa.OpLaneZero, ssa.OpAllLanes:
+	case ssa.OpFrameBroadcast, ssa.OpFirstLane, ssa.OpAllLanes:
 		return Shape{}
+	case ssa.OpLanePattern:
+		return s.lanewise(v.Type, v.Type.Bits(), func(lane int) uint64 { return v.Aux.(*ssa.Pattern).Lanes[lane] })
 	case ssa.OpBallot, ssa.OpReduce:
 		return uniformIf(s.allUniform(v.Args[:1]))
 	case ssa.OpShuffle:
@@ -207,7 +212,7 @@ func (s *Shapes) lanewise(t ssa.Type, known int, part func(lane int) uint64) Sha
 const phiBits = 10
 
 func (s *Shapes) phi(v *ssa.Value) Shape {
-	if s.Lanes > 1 && s.Merges(v.Block) {
+	if s.Lanes > 1 && !s.Hopeful && s.Merges(v.Block) {
 		return varying
 	}
 	var shape *Shape

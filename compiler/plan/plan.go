@@ -76,6 +76,7 @@ func (k *Kernel) Split() {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
 		return
 	}
+	guard.SplitChoices(k.thread)
 	k.module.addTurns(k.thread, analysis.EndsAlone)
 	k.spins = k.thread.Holds(split.IsYield)
 	phased := split.AtBarriers(gatherAtClusterWaits(k.thread), k.RequiredBlock)

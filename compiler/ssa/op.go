@@ -128,8 +128,10 @@ const (
 	// These are for a phase that a group of lanes will run, and give the same result in all of them.
 
 	OpFrameBroadcast // OpFrameLoad as the first active lane does it
-	OpLaneZero       // a in the group's first lane, active or not
+	OpFirstLane      // a in the first active lane
 	OpAllLanes       // whether the Pred a is true in every active lane
+
+	OpLanePattern // the constant that the Pattern in Aux has for this lane of the group
 
 	// These are printed as Go.
 

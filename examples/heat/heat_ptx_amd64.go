@@ -657,7 +657,7 @@ func _HeatPTX_Sum_callout_4(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_HeatPTX_Diffuse_lanes32_avx512 = 1600
+	_spill_HeatPTX_Diffuse_lanes32_avx512 = 1728
 	_spill_HeatPTX_Diffuse_lanes32        = 896
 	_spill_HeatPTX_Diffuse_lanes          = 576
 	_spill_HeatPTX_Sum_lanes32_avx512     = 384

@@ -14,7 +14,8 @@ type Analysis struct {
 	*analysis.Shapes
 	Source *ssa.Func // a copy of the function, with its loops in canonical form
 
-	trends []trend // by value ID; nil until one is wanted
+	trends  []trend   // by value ID; nil until one is wanted
+	hopeful *Analysis // likewise
 }
 
 // Analyse returns the analysis of a copy of f.
@@ -30,11 +31,13 @@ func (a *Analysis) IsUniform(v *ssa.Value) bool { return a.Shape(v).IsUniform() 
 // Frequency guesses how often b runs.
 func (a *Analysis) Frequency(b *ssa.Block) int { return 1 << (3 * min(a.Depth(b), 5)) }
 
-// Gathers counts the accesses whose lanes follow no constant pattern.
-func (a *Analysis) Gathers() (count int) {
-	for v := range a.Source.Values {
-		if v.Access() != nil && a.Shape(v.Address()).Varying && (v.Address().Type == ssa.I32 || a.Offsets(a.Decompose(v.Address())) == nil) {
-			count++
+// Gathers counts the accesses in blocks whose lanes follow no constant pattern.
+func (a *Analysis) Gathers(blocks []*ssa.Block) (count int) {
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			if v.Access() != nil && a.Shape(v.Address()).Varying && (v.Address().Type == ssa.I32 || a.Offsets(a.Decompose(v.Address())) == nil) {
+				count++
+			}
 		}
 	}
 	return count

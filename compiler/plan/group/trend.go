@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -31,6 +32,28 @@ func (a *Analysis) LikelyStep(v *ssa.Value, lanes int) (step int64, ok bool) {
 	}
 	t := a.trend(v)
 	return int64(t.slope), t.run >= float64(lanes) && t.slope == math.Trunc(t.slope)
+}
+
+// LikelyOffsets guesses what each lane of v holds beyond lane 0 in most groups, or returns nil.
+// It is what they would hold if they had always branched alike, or else what the trend says.
+func (a *Analysis) LikelyOffsets(v *ssa.Value) (offsets []int64) {
+	if a.hopeful == nil {
+		group := a.Group
+		group.Hopeful = true
+		a.hopeful = &Analysis{Source: a.Source, Shapes: analysis.FindShapes(a.Source, a.Loops, a.Facts, group)}
+	}
+	if !a.hopeful.Shape(v).Varying {
+		return a.hopeful.LaneOffsets(v)
+	}
+	if v.Type == ssa.I64 {
+		offsets = a.hopeful.Offsets(a.hopeful.Decompose(v))
+	}
+	if step, ok := a.LikelyStep(v, 2*a.Lanes); ok && offsets == nil { // it must hold for most of a couple of groups
+		for lane := range int64(a.Lanes) {
+			offsets = append(offsets, lane*step)
+		}
+	}
+	return offsets
 }
 
 func (a *Analysis) trend(v *ssa.Value) trend {

@@ -68,7 +68,7 @@ func (a access) storeAll(elem ssa.Elem, elements [][]*ssa.Value) {
 // storeLanes stores a vector of each element, whose lane 0 is the group's lane first.
 func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
 	t, size := vectors[0].Type, int64(elem.Size())
-	mayBeDense := a.Index == nil && len(vectors) <= 2
+	mayBeDense := a.Index == nil && len(vectors) < RowElements
 	switch n := t.Lanes(); {
 	case formsRows(elem, len(vectors)):
 		for j := 0; j < len(vectors); j += RowElements {
@@ -90,7 +90,7 @@ func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
 	}
 }
 
-// storeDense stores one or two vectors whose lanes, in some order, leave no gap.
+// storeDense stores a few vectors whose lanes, in some order, leave no gap.
 func (a access) storeDense(offsets []int64, elem ssa.Elem, vectors []*ssa.Value) {
 	size, low, lanes := int64(elem.Size()), slices.Min(offsets), len(offsets)
 	if ssa.AreSpaced(offsets, size) {
@@ -98,7 +98,7 @@ func (a access) storeDense(offsets []int64, elem ssa.Elem, vectors []*ssa.Value)
 		return
 	}
 	for chunk := range vectors {
-		a.Store(elem, a.Base, a.Shift+low+int64(chunk*lanes)*size, a.Shuffle(vectors[0], vectors[len(vectors)-1], func(i int) int {
+		a.Store(elem, a.Base, a.Shift+low+int64(chunk*lanes)*size, a.Pick(vectors, func(i int) int {
 			position := chunk*lanes + i
 			element := position % len(vectors)
 			return element*lanes + slices.Index(offsets, low+int64(position-element)*size)

@@ -1,11 +1,13 @@
-// Package speculate gives a phase a faster body for the groups in which its indices are regular.
+// Package speculate gives code a faster copy for the groups in which its indices are regular.
 //
-// A quotient, a remainder or a clamp of a thread's index follows a constant step in nearly every group. Where it
-// depends only on where the thread is, a guard can test that before the group does anything:
+// A quotient, a remainder or a clamp of a thread's index follows a constant step in nearly every group, and so does
+// an index that has come out of a divergent loop. One test then spares a gather at every access:
 //
-//	                                x = rem i, width; first = lanezero x
-//	x = rem i, width          =>    if !alllanes (x == first+lane) return
+//	                                x = rem i, width; first = firstlane x-lane
+//	x = rem i, width          =>    if !alllanes (x-lane == first) { the general code }
 //	load a[x]                       load a[first+lane]
+//
+// What depends only on where the thread is, is tested for a whole phase. The rest is tested for a loop.
 package speculate
 
 import (
@@ -15,61 +17,82 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// guess says that a varying value rises by step in each lane.
-type guess struct {
-	value *ssa.Value
-	step  int64
-}
-
-// Run returns the faster body, or nil unless there are guesses that spare some gathers.
-func Run(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
-	if a.Lanes == 1 || a.Flat || a.Multiple < a.Lanes || a.Gathers() == 0 {
+// Body returns a faster body with a guard, or nil unless there are guesses that spare some gathers.
+func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
+	if a.Flat || !mayGain(a) {
 		return nil
 	}
-	guesses := findGuesses(a)
+	guesses := upFrontGuesses(a)
 	if len(guesses) == 0 {
 		return nil
 	}
 	clone := a.Source.Cloned()
 	g := group.NewGuard(clone.Into)
-	lane := g.OpImm(ssa.OpAnd, g.Special(ssa.TidX), int64(a.Lanes-1))
 	for _, guess := range guesses {
-		v, steps := clone.Value(guess.value), lane
-		if v.Type == ssa.I64 {
-			steps = g.Convert(ssa.OpZExt, ssa.I64, lane)
-		}
-		actual := g.Compute(v)
-		regular := g.Op(ssa.OpAdd, g.Emit(ssa.OpLaneZero, v.Type, 0, nil, actual), g.OpImm(ssa.OpMul, steps, guess.step))
-		g.Require(g.Op(ssa.OpEq, actual, regular))
+		v := clone.Value(guess.value)
+		regular, holds := guess.test(g.Builder, g.Compute(v))
+		g.Require(holds)
 		v.ReplaceWith(regular)
 	}
 	g.Close()
-	if simplify(g.Func); group.Analyse(g.Func, a.Group).Gathers() >= a.Gathers() {
+	if simplify(g.Func); gathersOf(g.Func, a) >= a.Gathers(a.Blocks) {
 		return nil
 	}
 	return g.Func
 }
 
-func findGuesses(a *group.Analysis) (guesses []guess) {
-	upFront, wanted := a.UpFront(), make([]bool, a.Source.ValueCount())
-	for v := range a.Source.Values {
-		if v.Access() != nil {
-			group.MarkOperands(wanted, v.Address(), func(x *ssa.Value) bool { return x.Type.IsInt() && (x.IsPure() || x.Op == ssa.OpPhi) })
+func mayGain(a *group.Analysis) bool {
+	return a.Lanes > 1 && (a.Flat || a.Multiple >= a.Lanes) && a.Gathers(a.Blocks) > 0
+}
+
+func gathersOf(f *ssa.Func, like *group.Analysis) int {
+	a := group.Analyse(f, like.Group)
+	return a.Gathers(a.Blocks)
+}
+
+// guess says what each lane of a varying value holds beyond lane 0.
+type guess struct {
+	value   *ssa.Value
+	offsets []int64
+}
+
+// test emits a value with the guessed shape, and the Pred that it equals actual.
+func (g guess) test(b *ssa.Builder, actual *ssa.Value) (regular, holds *ssa.Value) {
+	pattern := &ssa.Pattern{}
+	for _, offset := range g.offsets {
+		pattern.Lanes = append(pattern.Lanes, uint64(offset)&actual.Type.Ones())
+	}
+	steps := b.Emit(ssa.OpLanePattern, actual.Type, 0, pattern)
+	start := b.Op(ssa.OpSub, actual, steps)
+	first := b.Emit(ssa.OpFirstLane, actual.Type, 0, nil, start)
+	return b.Op(ssa.OpAdd, first, steps), b.Op(ssa.OpEq, start, first)
+}
+
+// partsOfAddresses returns, by ID, the integers from which the addresses in blocks are computed.
+func partsOfAddresses(a *group.Analysis, blocks []*ssa.Block) []bool {
+	parts := make([]bool, a.Source.ValueCount())
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			if v.Access() != nil {
+				group.MarkOperands(parts, v.Address(), func(x *ssa.Value) bool { return x.Type.IsInt() && (x.IsPure() || x.Op == ssa.OpPhi) })
+			}
 		}
 	}
-	isRegular := func(v *ssa.Value) (step int64, ok bool) {
-		return a.LikelyStep(v, 2*a.Lanes) // it must hold for most of a couple of groups
-	}
+	return parts
+}
+
+func upFrontGuesses(a *group.Analysis) (guesses []guess) {
+	upFront, wanted := a.UpFront(), partsOfAddresses(a, a.Blocks)
 	for v := range a.Source.Values {
 		if !upFront[v.ID] || !wanted[v.ID] || !a.Shape(v).Varying || keepsSteps(v) {
 			continue
 		}
 		moves := slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool {
-			step, ok := isRegular(arg)
+			step, ok := a.LikelyStep(arg, a.Lanes)
 			return step != 0 || !ok
 		})
-		if step, ok := isRegular(v); ok && moves {
-			guesses = append(guesses, guess{v, step})
+		if offsets := a.LikelyOffsets(v); offsets != nil && moves {
+			guesses = append(guesses, guess{v, offsets})
 		}
 	}
 	return guesses

@@ -163,7 +163,7 @@ func (w *widener) touch(v *ssa.Value, p *place, count int, operands []*ssa.Value
 // stored returns v as a store to p takes it.
 func (w *widener) stored(p *simd.Place, v *ssa.Value) []*ssa.Value {
 	if p.IsUniform() {
-		return []*ssa.Value{w.anyLane(v)}
+		return []*ssa.Value{w.firstLane(v)}
 	}
 	return w.vectors(v)
 }
@@ -235,10 +235,16 @@ func (w *widener) nearbyOffsets(address *ssa.Value) []int64 {
 // guessStep guesses how far apart the lanes of p are, from the integer source, each unit of which is worth so many bytes.
 // index is p's index plus anything uniform, and readable, if not nil, says which lanes are in bounds.
 func (w *widener) guessStep(p *place, source *ssa.Value, bytes int64, index, readable []*ssa.Value) {
-	if step, ok := w.LikelyStep(source, w.PerVector(ssa.I32)); ok && step >= 0 && step*bytes <= split.CacheLine {
+	step, ok := w.LikelyStep(source, w.PerVector(ssa.I32))
+	if !ok && isLoadedByte(source) { // such as the number of a material, which neighbours mostly share
+		step, ok = 0, true
+	}
+	if ok && step >= 0 && step*bytes <= split.CacheLine {
 		w.expect(&p.Place, step*bytes, index, readable)
 	}
 }
+
+func isLoadedByte(v *ssa.Value) bool { return v.Op == ssa.OpLoad && v.Access().Elem.Size() == 1 }
 
 // expect emits the test of a guess.
 func (w *widener) expect(p *simd.Place, bytes int64, index, readable []*ssa.Value) {

@@ -1,7 +1,7 @@
 package vectorise
 
 // This file groups accesses that are best done at once. Where each thread reads or writes a row of its
-// own a word at a time, four of them are a transposition. Loads that share a check can share its branch.
+// own a word at a time, its words together are a transposition. Loads that share a check can share its branch.
 
 import (
 	"cmp"
@@ -26,8 +26,11 @@ func (w *widener) bundleOf(v *ssa.Value, p *place) *bundle {
 	}
 	var b *bundle
 	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.IsOrdered() {
-		if access.Elem.Size() == 4 && p.isSparse(4) {
-			b = w.findRow(v)
+		stride, _ := p.Stride()
+		if size := int64(access.Elem.Size()); size >= 4 && (stride == 2*size || stride == 3*size) {
+			b = w.findRow(v, stride/size)
+		} else if size == 4 && p.isSparse(4) {
+			b = w.findRow(v, lowermem.RowElements)
 		} else if v.Op == ssa.OpLoad && !access.Proven {
 			b = w.findLoads(v)
 		}
@@ -61,15 +64,15 @@ func (p *place) isSparse(size int) bool {
 	return slices.Max(first)-slices.Min(first) >= int64(4*lowermem.RowElements*size)
 }
 
-func (w *widener) findRow(v *ssa.Value) *bundle {
+func (w *widener) findRow(v *ssa.Value, count int64) *bundle {
 	size := int64(v.Access().Elem.Size())
 	peers := w.peers(v)
 	start := v.Int
-	for start > v.Int-(lowermem.RowElements-1)*size && peers[start-size] != nil {
+	for start > v.Int-(count-1)*size && peers[start-size] != nil {
 		start -= size
 	}
 	b := &bundle{leader: v, isRow: true}
-	for i := range int64(lowermem.RowElements) {
+	for i := range count {
 		b.members = append(b.members, peers[start+i*size])
 	}
 	if slices.Contains(b.members, nil) {

@@ -31,14 +31,6 @@ func (w *widener) of(v *ssa.Value) wide {
 // scalar returns lane 0 of a value that is not varying.
 func (w *widener) scalar(v *ssa.Value) *ssa.Value { return w.of(v).scalar }
 
-// laneZero is scalar for any number.
-func (w *widener) laneZero(v *ssa.Value) *ssa.Value {
-	if w.Shape(v).Varying {
-		return w.Lane(w.vectors(v), 0)
-	}
-	return w.scalar(v)
-}
-
 // vectors returns all lanes of v.
 func (w *widener) vectors(v *ssa.Value) []*ssa.Value {
 	switch x, shape := w.of(v), w.Shape(v); {
@@ -93,10 +85,13 @@ func (w *widener) holdsForActive(v *ssa.Value) *ssa.Value {
 // allActive reports whether every lane is known to be active.
 func (w *widener) allActive() bool { return w.mask == w.AllLanes() }
 
-// anyLane returns the value that v has in some active lane.
-func (w *widener) anyLane(v *ssa.Value) *ssa.Value {
+// firstLane returns the value that v has in the first active lane.
+func (w *widener) firstLane(v *ssa.Value) *ssa.Value {
 	if w.IsUniform(v) {
 		return w.scalar(v)
+	}
+	if w.allActive() && v.Type != ssa.Pred {
+		return w.Lane(w.vectors(v), 0)
 	}
 	return w.fromNumber(v.Type, w.Spill(w.numbers(w.vectors(v))...).At(w.LowestLane(w.mask)))
 }

@@ -64,13 +64,15 @@ func (w *widener) widen(v *ssa.Value) wide {
 	case ssa.OpExtract:
 		return w.wides[v.Args[0].ID].part(int(v.Int))
 	case ssa.OpKeep:
-		w.Write(variables[v.Int], w.anyLane(v.Args[0]))
+		w.Write(variables[v.Int], w.firstLane(v.Args[0]))
 	case ssa.OpTally:
 		w.Write(variables[v.Int], w.Op(ssa.OpAdd, w.Read(variables[v.Int]), w.Op(ssa.OpPopCount, w.activeWhere(v.Args[0]))))
 	case ssa.OpMark:
 		w.driver.Mark(v, w.Step, w.mask)
-	case ssa.OpLaneZero:
-		return wide{scalar: w.laneZero(v.Args[0])}
+	case ssa.OpLanePattern:
+		return wide{scalar: w.Func.Const(v.Type, w.Shape(v).Lane(0))}
+	case ssa.OpFirstLane:
+		return wide{scalar: w.firstLane(v.Args[0])}
 	case ssa.OpAllLanes:
 		return wide{scalar: w.holdsForActive(v.Args[0])}
 	case ssa.OpSetThread:

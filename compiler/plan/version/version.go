@@ -3,6 +3,7 @@
 package version
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -66,7 +67,7 @@ func (in Input) forOptionalUnit(aligned *Version) []*Version {
 	}) {
 		return nil
 	}
-	if flat := (&Version{Kernel: in.General, Unit: aligned.Unit, Multiple: 1, Flat: true, simplify: in.Simplify}); aligned.Multiple < ssa.WarpSize && flat.loopsInRegisters() {
+	if flat := (&Version{Kernel: in.General, Unit: aligned.Unit, Multiple: 1, Flat: true, simplify: in.Simplify}); aligned.Multiple < ssa.WarpSize && flat.suitsLoops() {
 		if flat.chooseWidths(ssa.WarpSize); flat.widest() > aligned.widest() {
 			return []*Version{flat}
 		}
@@ -74,17 +75,18 @@ func (in Input) forOptionalUnit(aligned *Version) []*Version {
 	return []*Version{aligned}
 }
 
-// loopsInRegisters reports whether a kernel is one phase with loops, in which lanes only load what is the same for all.
-// Such a loop waits on its own arithmetic, so it gains more from a group that spans rows than the rest loses.
-func (v *Version) loopsInRegisters() bool {
-	phases := v.Kernel.Leaves()
-	if len(phases) != 1 {
-		return false
+// suitsLoops reports whether a kernel has loops, and v needs no gather wherever code repeats. A loop that waits
+// on its own arithmetic gains more from a wider group, though it spans rows, than the rest of the kernel loses.
+func (v *Version) suitsLoops() bool {
+	phases, hasLoops := v.Kernel.Leaves(), false
+	for _, phase := range phases {
+		a := v.Analyse(v.body(phase), ssa.WarpSize)
+		if a.Gathers(slices.DeleteFunc(slices.Clone(a.Blocks), func(b *ssa.Block) bool { return len(phases) == 1 && a.Of(b) == nil })) > 0 {
+			return false
+		}
+		hasLoops = hasLoops || len(a.All) > 0
 	}
-	a := v.Analyse(v.body(phases[0]), ssa.WarpSize)
-	return len(a.All) > 0 && !a.Source.Holds(func(x *ssa.Value) bool {
-		return x.Access() != nil && a.Of(x.Block) != nil && (x.Op != ssa.OpLoad || !a.IsUniform(x))
-	})
+	return hasLoops
 }
 
 // aligned returns the version in which every group is whole, or nil if the kernel requires a block that rules it out.
@@ -129,8 +131,8 @@ func (v *Version) gainsOver(general *Version) bool {
 		if own.Lanes != other.Lanes {
 			return true
 		}
-		a := v.Analyse(own.Bodies[0], own.Lanes)
-		return a.Gathers() < general.Analyse(other.Bodies[0], other.Lanes).Gathers() || speculate.Run(a, v.simplify) != nil
+		a, without := v.Analyse(own.Bodies[0], own.Lanes), general.Analyse(other.Bodies[0], other.Lanes)
+		return a.Gathers(a.Blocks) < without.Gathers(without.Blocks) || speculate.Body(a, v.simplify) != nil
 	})
 }
 
@@ -204,18 +206,23 @@ func (v *Version) Jam() {
 	}
 }
 
-// Speculate puts a faster body ahead of each that has one.
+// Speculate puts a faster body ahead of each that has one, and gives the usual body faster loops.
 func (v *Version) Speculate() {
 	for _, step := range v.Steps {
-		for _, bodies := range []*[]*ssa.Func{&step.Bodies, &step.Jammed} {
-			if len(*bodies) == 0 {
-				continue
-			}
-			if fast := speculate.Run(v.Analyse((*bodies)[0], step.Lanes), v.simplify); fast != nil {
-				*bodies = slices.Insert(*bodies, 0, fast)
-			}
-		}
+		step.Bodies, step.Jammed = v.speculate(step.Bodies, step.Lanes), v.speculate(step.Jammed, step.Lanes)
 	}
+}
+
+func (v *Version) speculate(bodies []*ssa.Func, lanes int) []*ssa.Func {
+	if len(bodies) == 0 || lanes == 1 {
+		return bodies
+	}
+	a := v.Analyse(bodies[0], lanes)
+	if fast := speculate.Body(a, v.simplify); fast != nil {
+		bodies, a = slices.Insert(bodies, 0, fast), v.Analyse(fast, lanes)
+	}
+	bodies[0] = cmp.Or(speculate.Loops(a, v.simplify), bodies[0])
+	return bodies
 }
 
 // Bodies returns those of every step.

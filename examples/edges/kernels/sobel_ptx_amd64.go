@@ -383,7 +383,7 @@ func _SobelPTX_Sobel_callout_5(t *abi.Thread) {
 
 // The bytes that each function in assembly needs below its frame.
 const (
-	_spill_SobelPTX_Sobel_lanes16_avx512 = 1728
+	_spill_SobelPTX_Sobel_lanes16_avx512 = 1664
 	_spill_SobelPTX_Sobel_lanes16        = 1152
 	_spill_SobelPTX_Sobel_lanes          = 768
 )
