@@ -7,58 +7,92 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// callGraph holds working copies of the kernels and of what they call.
+// callGraph holds working copies of the functions that the kernels call.
 type callGraph struct {
-	kernels   []*ssa.Func
 	callees   []*ssa.Func // each after those that it calls, apart from recursion
 	recursive map[*ssa.Func]bool
-	room      int // the values that inlining may still add to the module
+	source    map[*ssa.Func]int // about how many values a function and all that it reaches had, before any inlining
+	room      int               // the values that inlining may still add to the module
 }
 
+// newCallGraph makes the kernels call the copies.
 func newCallGraph(kernels []*ssa.Kernel) *callGraph {
-	g := &callGraph{recursive: map[*ssa.Func]bool{}, room: freeGrowth}
-	var originals []*ssa.Func
+	g := &callGraph{recursive: map[*ssa.Func]bool{}, source: map[*ssa.Func]int{}, room: moduleGrowth}
+	var roots, called []*ssa.Func
 	for _, kernel := range kernels {
-		originals = append(originals, kernel.Func)
-		g.kernels = append(g.kernels, kernel.Func.Clone())
+		roots, called = append(roots, kernel.Func), append(called, directCallees(kernel.Func)...)
 	}
-	copies := map[*ssa.Func]*ssa.Func{}
-	for _, f := range calleesOf(originals) {
-		copies[f] = f.Clone()
-		g.callees = append(g.callees, copies[f])
+	var copies map[*ssa.Func]*ssa.Func
+	g.callees, copies = cloneAll(reachedFrom(called))
+	all := 0
+	for _, f := range g.callees {
+		all += f.Size()
+	}
+	for _, f := range roots {
+		redirect(f, copies)
 	}
 	// Every cycle has a call of a function that comes no earlier than its caller. Not inlining those ends it.
-	seen := map[*ssa.Func]bool{}
-	for _, f := range slices.Concat(g.callees, g.kernels) {
-		for v := range f.Values {
-			if v.Op == ssa.OpCall {
-				callee := copies[v.Aux.(*ssa.Func)]
-				v.Aux, g.recursive[callee] = callee, g.recursive[callee] || !seen[callee]
-			}
+	for _, f := range slices.Concat(g.callees, roots) {
+		reached := 0
+		for _, callee := range directCallees(f) {
+			size, seen := g.source[callee]
+			g.recursive[callee] = g.recursive[callee] || !seen
+			reached = min(reached+size, all) // The sum counts twice what two callees share.
 		}
-		seen[f] = true
+		g.source[f] = f.Size() + reached
 		g.room += growth * f.Size()
 	}
 	return g
 }
 
-// calleesOf returns the functions that roots call, directly or not, in postorder.
-func calleesOf(roots []*ssa.Func) (order []*ssa.Func) {
+// directCallees returns the functions that f calls, each once, in order.
+func directCallees(f *ssa.Func) (callees []*ssa.Func) {
 	seen := map[*ssa.Func]bool{}
-	var visit func(f *ssa.Func)
-	visit = func(f *ssa.Func) {
-		for v := range f.Values {
-			if callee, ok := v.Aux.(*ssa.Func); ok && !seen[callee] {
-				seen[callee] = true
-				visit(callee)
-				order = append(order, callee)
+	for v := range f.Values {
+		if callee, ok := v.Aux.(*ssa.Func); ok && !seen[callee] {
+			seen[callee], callees = true, append(callees, callee)
+		}
+	}
+	return callees
+}
+
+// reachedFrom returns roots and the functions that they call, directly or not, in postorder.
+func reachedFrom(roots []*ssa.Func) (order []*ssa.Func) {
+	seen := map[*ssa.Func]bool{}
+	var visit func(funcs []*ssa.Func)
+	visit = func(funcs []*ssa.Func) {
+		for _, f := range funcs {
+			if !seen[f] {
+				seen[f] = true
+				visit(directCallees(f))
+				order = append(order, f)
 			}
 		}
 	}
-	for _, root := range roots {
-		visit(root)
-	}
+	visit(roots)
 	return order
+}
+
+// cloneAll copies functions that call only each other, and makes the copies do so too.
+func cloneAll(funcs []*ssa.Func) (clones []*ssa.Func, cloneOf map[*ssa.Func]*ssa.Func) {
+	cloneOf = map[*ssa.Func]*ssa.Func{}
+	for _, f := range funcs {
+		cloneOf[f] = f.Clone()
+		clones = append(clones, cloneOf[f])
+	}
+	for _, f := range clones {
+		redirect(f, cloneOf)
+	}
+	return clones, cloneOf
+}
+
+// redirect makes f call what stands for each of its callees.
+func redirect(f *ssa.Func, to map[*ssa.Func]*ssa.Func) {
+	for v := range f.Values {
+		if callee, ok := v.Aux.(*ssa.Func); ok {
+			v.Aux = to[callee]
+		}
+	}
 }
 
 // The sizes, in values, that decide on inlining. A call that stays runs one lane at a time,
@@ -69,12 +103,17 @@ const (
 	maxFunction = 50_000 // beyond this a function takes nothing more in
 )
 
-// Inlining may add so many values to a module, and so many more for each that it had. Without that, a long chain
-// of calls would take quadratic time, and each of many one-line kernels could grow to maxFunction.
+// A function may grow to so many values, and so many more for each in the source that it reaches, so that calls
+// which double at each level cost no more than their text. It may go further to keep the kernel off the threads plan.
 const (
-	freeGrowth = 500_000
-	growth     = 16
+	freeGrowth   = 500
+	growth       = 16
+	neededGrowth = 4 // times as far
 )
+
+// moduleGrowth, and growth for each value that it had, is what inlining may add to a module. Without that, a long
+// chain of calls would take quadratic time, and each of many one-line kernels could grow to maxFunction.
+const moduleGrowth = 500_000
 
 // chooseInlined returns the callees to inline in f, and takes their copies from the module's room.
 func (g *callGraph) chooseInlined(f *ssa.Func) map[*ssa.Func]bool {
@@ -89,9 +128,12 @@ func (g *callGraph) chooseInlined(f *ssa.Func) map[*ssa.Func]bool {
 	}
 	chosen, total := map[*ssa.Func]bool{}, f.Size()
 	for _, callee := range callees {
-		each := callee.Size()
-		wanted := each <= tinyCallee || sites[callee]-1 <= maxCopies/each || needsCaller(callee)
-		if wanted && sites[callee] <= min(maxFunction-total, g.room)/each {
+		each, limit, needed := callee.Size(), freeGrowth+growth*g.source[f], needsCaller(callee)
+		if needed {
+			limit *= neededGrowth
+		}
+		wanted := each <= tinyCallee || sites[callee]-1 <= maxCopies/each || needed
+		if wanted && sites[callee] <= min(min(limit, maxFunction)-total, g.room)/each {
 			chosen[callee] = true
 			total += each * sites[callee]
 			g.room -= each * sites[callee]

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler/lower"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
 
@@ -38,12 +39,16 @@ func TestInliningIsBounded(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		var roots []*ssa.Func
+		for _, k := range module.Kernels {
+			roots = append(roots, k.Func)
+		}
 		calls, total := newCallGraph(module.Kernels), 0
-		for _, f := range slices.Concat(calls.callees, calls.kernels) {
+		for _, f := range slices.Concat(calls.callees, roots) {
 			inline(unit{Func: f, inlined: calls.chooseInlined(f)})
 			total += f.Size()
 		}
-		if limit := 2 * freeGrowth; total > limit {
+		if limit := 2 * moduleGrowth; total > limit {
 			t.Errorf("%s grew to %d values, past %d", name, total, limit)
 		}
 	}

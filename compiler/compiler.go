@@ -6,7 +6,7 @@
 // A program may use this package to check a module, and to ask what its kernels are and how they would run.
 // For that, these stay compatible from release to release:
 //
-//   - [Compile], and all of [Options] but Targets and Trace
+//   - [Compile], and all of [Options] but Targets, Survey and Trace
 //   - [Plan], and the constants
 //   - what the comments on [Module], [Kernel] and [Error] list
 //
@@ -15,14 +15,11 @@
 package compiler
 
 import (
-	"fmt"
 	"runtime/debug"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
-	"github.com/ptxgo/ptxgo/compiler/lower"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
-	"github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // A Module is a compiled module. Its promised fields are:
@@ -76,6 +73,9 @@ type Options struct {
 	// Targets are the vector units to compile for, from package target. If it is nil, all are. It is not promised.
 	Targets []ssa.Unit
 
+	// Survey stops once each kernel's versions have been chosen, and leaves them without code. It is not promised.
+	Survey bool
+
 	// NoOptimise runs only the required passes.
 	NoOptimise bool
 
@@ -96,40 +96,18 @@ type Options struct {
 // Compile checks a PTX module and plans its kernels. The name is for messages.
 // The error, if any, joins an *[Error] for each problem found.
 func Compile(name string, src []byte, opts Options) (*Module, error) {
-	file, err := syntax.Parse(name, src)
+	file, err := syntax.ParseOutline(name, src)
 	if err != nil {
 		return nil, err
 	}
-	return CompileParsed(file, opts)
-}
-
-// CompileParsed is [Compile] for package gen, which needs the syntax tree too. It is not promised.
-func CompileParsed(file *syntax.File, opts Options) (module *Module, err error) {
-	if module, err = lower.Module(file); err != nil {
+	program, err := Prepare(file, opts)
+	if err != nil {
 		return nil, err
 	}
-	if err := choose(module, opts); err != nil {
+	if err := program.PlanEach(func(*Kernel) {}); err != nil {
 		return nil, err
 	}
-	if opts.Plan == 0 {
-		opts.Plan = Lanes
-	}
-	if opts.Targets == nil {
-		opts.Targets = target.All
-	}
-	c := &compilation{Options: opts, module: module}
-	defer func() {
-		if failure := recover(); failure != nil {
-			bug, placed := failure.(*diag.Error)
-			if !placed {
-				bug = c.bug(diag.Pos{}, fmt.Sprint(failure))
-			}
-			placeBug(bug, module, file)
-			module, err = nil, bug
-		}
-	}()
-	c.run()
-	return module, nil
+	return program.Module, nil
 }
 
 // placeBug ties an error whose line is one of the module's to the file that has the line.

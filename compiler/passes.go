@@ -7,7 +7,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // pass is one step of the pipeline, on a T.
@@ -106,33 +105,6 @@ func specialise(u unit) {
 type compilation struct {
 	Options
 	module *ssa.Module
-}
-
-func (c *compilation) run() {
-	calls := newCallGraph(c.module.Kernels)
-	for _, f := range calls.callees {
-		c.optimise(unit{Func: f, inlined: calls.chooseInlined(f)})
-	}
-	// The choices share the module's room, so they are made in order, and the same on every run.
-	var kernels []unit
-	for i, f := range calls.kernels {
-		kernels = append(kernels, unit{Func: f, kernel: c.module.Kernels[i], inlined: calls.chooseInlined(f)})
-	}
-	parallel.Each(kernels, c.optimise)
-
-	c.module.Planned = calleesOf(calls.kernels)
-	module := &plan.Module{Module: c.module, Limit: c.Plan, Units: c.Targets}
-	module.Callees(!c.NoOptimise)
-	c.inspect("guard", c.module.Planned)
-	parallel.Each(kernels, func(u unit) { c.plan(module, u) })
-}
-
-func (c *compilation) plan(module *plan.Module, u unit) {
-	simplify := func(f *ssa.Func) { runPasses(c, u.Func, cleanup, unit{Func: f, kernel: u.kernel}, nil) }
-	k := module.Kernel(u.kernel, u.Func, simplify)
-	runPasses(c, u.Func, planner, k, k.Funcs)
-	parallel.Each(k.Versions, func(v *plan.Version) { runPasses(c, u.Func, vectoriser, v, v.Funcs) })
-	c.inspect("helpers", k.Finish())
 }
 
 func (c *compilation) optimise(u unit) {

@@ -34,7 +34,8 @@ type Options struct {
 	Arch int
 	// Variant completes Arch, for sm_90a and the like.
 	Variant container.Variant
-	// Kernels picks kernels by their PTX, C++ or Go names. If it is empty, all are generated.
+	// Kernels picks kernels by their PTX, C++ or Go names, in which * stands for any text and ? for one character.
+	// If it is empty, all are generated.
 	Kernels []string
 	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
 	SkipRefused bool
@@ -56,6 +57,9 @@ type Options struct {
 
 	// Plan is the fastest plan that a kernel may get. If it is 0, any is allowed.
 	Plan Plan
+	// Targets are the vector units to write assembly for, by the names that [Targets] gives. If it is nil, all are.
+	// A CPU that has none of them, or a block that suits none, runs the portable Go.
+	Targets []string
 	// NoOptimise runs only the passes that are required.
 	NoOptimise bool
 	// Verify checks the compiler's intermediate code after each pass, which helps to place a bug in ptxgo.
@@ -64,6 +68,8 @@ type Options struct {
 	Keep string
 	// Progress, if it is not nil, is told of each step as the work goes on. Its calls do not overlap.
 	Progress func(step string)
+
+	survey bool // kernels are to be described, and need no code
 }
 
 func (o *Options) progress(format string, args ...any) {
@@ -103,8 +109,7 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 		return nil, err
 	}
 	for _, m := range p.modules {
-		opts.progress("%s: printing", m.File)
-		files, err := m.print(p.Name, &opts)
+		files, err := m.generate(p.Name, &opts)
 		if err != nil {
 			return nil, err
 		}

@@ -1,10 +1,12 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
 )
@@ -24,7 +26,7 @@ type KernelInfo struct {
 	Local         int    `json:"local"`                  // local memory of a thread, without the stack of any calls
 	Constant      int    `json:"constant"`               // constant memory of the module
 	Barriers      int    `json:"barriers"`               // block-wide barrier instructions, in the functions that it calls too
-	RequiredBlock [3]int `json:"requiredBlock,omitzero"` // from .reqntid
+	RequiredBlock [3]int `json:"requiredBlock,omitzero"` // from .reqntid or a signature
 	MaxThreads    int    `json:"maxThreads,omitempty"`   // in a block, from .maxntid
 
 	Plan         Plan   `json:"plan"`               // on a CPU with AVX2
@@ -53,13 +55,18 @@ func (k KernelInfo) PlanSummary() string {
 	return fmt.Sprintf("%s (%s)", k.Plan, k.Obstacle)
 }
 
-// Describe compiles the inputs as [Generate] would, and describes their kernels without printing them.
+// Describe plans the kernels of the inputs as [Generate] would, and describes them without making their code.
 // Those that cannot be translated are listed too.
 func Describe(inputs []Input, opts Options) ([]KernelInfo, error) {
-	opts.SkipRefused = true
+	opts.SkipRefused, opts.survey = true, opts.Keep == ""
 	p, err := load(inputs, &opts)
 	if err != nil {
 		return nil, err
+	}
+	for _, m := range p.modules {
+		if err := m.program.PlanEach((*ssa.Kernel).DropCode); err != nil || m.stages.err != nil {
+			return nil, cmp.Or(err, m.stages.err)
+		}
 	}
 	return p.Kernels(), nil
 }
@@ -115,7 +122,7 @@ func (m *module) place(file string, line int) string {
 
 // countBarriers counts in b, and in each function that it names and that has not been counted.
 func countBarriers(b *syntax.Block, bodies map[string]*syntax.Block, counted map[string]bool) (n int) {
-	for _, stmt := range b.Stmts {
+	for _, stmt := range b.Whole().Stmts {
 		switch stmt := stmt.(type) {
 		case *syntax.Block:
 			n += countBarriers(stmt, bodies, counted)

@@ -47,6 +47,7 @@ type module struct {
 	api.Module
 	sources []*source
 	syntax  *syntax.File
+	program *compiler.Program
 	stages  *stages
 	source  Input  // that of the first of the sources
 	unit    string // which of the input's modules it is
@@ -71,7 +72,7 @@ func fileSafe(name string) string {
 	return cmp.Or(strings.Trim(unsafeRuns.ReplaceAllString(name, "_"), "_-"), "kernels")
 }
 
-// compile links the targets of the given age, where 0 is the newest, and compiles them.
+// compile links the targets of the given age, where 0 is the newest, and readies their kernels for planning.
 func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picker) (err error) {
 	files := make([]*syntax.File, len(m.sources))
 	m.Units = nil
@@ -89,7 +90,13 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 	name := filepath.Base(m.syntax.Source.Name)
 	m.stages = newStages(opts, name, m.Name)
 	picked := picker.pick(m.syntax, m.Aliases)
-	m.Module.Module, err = compiler.CompileParsed(m.syntax, compiler.Options{
+	units, err := opts.units()
+	if err != nil {
+		return err
+	}
+	m.program, err = compiler.Prepare(m.syntax, compiler.Options{
+		Targets:     units,
+		Survey:      opts.survey,
 		Plan:        ssa.Plan(opts.Plan),
 		NoOptimise:  opts.NoOptimise,
 		Verify:      opts.Verify,
@@ -100,6 +107,7 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 	if err := cmp.Or(err, m.stages.err); err != nil {
 		return err
 	}
+	m.Module.Module = m.program.Module
 	m.File = name // Generated code must not depend on where the input lies.
 	for i, file := range m.Linked {
 		m.Linked[i].Name = filepath.Base(file.Name)

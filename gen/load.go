@@ -9,7 +9,7 @@ import (
 	"github.com/ptxgo/ptxgo/internal/text"
 )
 
-// load compiles the inputs, and settles how Go calls each kernel.
+// load checks the inputs, and settles how Go calls each kernel.
 func load(inputs []Input, opts *Options) (*Package, error) {
 	if opts.Plan > Lanes {
 		return nil, fmt.Errorf("%v is not a plan", opts.Plan)

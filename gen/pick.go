@@ -2,7 +2,9 @@ package gen
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
@@ -18,6 +20,7 @@ type picker struct {
 
 // pick returns the PTX names of the kernels in file that are wanted.
 // A name that is a kernel's PTX name picks only that one, even if it is also an alias of others.
+// One that is an alias is no pattern, since a C++ name may have a * in it.
 func (p *picker) pick(file *syntax.File, aliases func(symbol string) []string) map[string]bool {
 	picked := map[string]bool{}
 	aliased := map[string][]string{}
@@ -34,6 +37,8 @@ func (p *picker) pick(file *syntax.File, aliases func(symbol string) []string) m
 		matches := aliased[api.Normalize(name)]
 		if slices.Contains(matches, name) {
 			matches = []string{name}
+		} else if len(matches) == 0 && strings.ContainsAny(name, "*?") {
+			matches = matching(name, aliased)
 		}
 		for _, kernel := range matches {
 			picked[kernel], p.found[name] = true, true
@@ -43,6 +48,21 @@ func (p *picker) pick(file *syntax.File, aliases func(symbol string) []string) m
 		p.passed[alias] = p.passed[alias] || slices.ContainsFunc(kernels, func(k string) bool { return !picked[k] })
 	}
 	return picked
+}
+
+// matching returns the kernels with an alias that fits a pattern, in which * stands for any text and ? for one character.
+func matching(pattern string, aliased map[string][]string) (kernels []string) {
+	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
+	expression, err := regexp.Compile("^" + wildcards.Replace(regexp.QuoteMeta(api.Normalize(pattern))) + "$")
+	if err != nil { // It is not UTF-8, or is far too long, and no name is either.
+		return nil
+	}
+	for alias, named := range aliased {
+		if expression.MatchString(alias) {
+			kernels = append(kernels, named...)
+		}
+	}
+	return kernels
 }
 
 // pass notes the aliases of a kernel that was picked, and is left out all the same.

@@ -85,7 +85,7 @@ func (s *source) parse(i int, opts *Options) (*syntax.File, error) {
 	if s.record, err = cuda.Read(target.Name, src); err != nil {
 		return nil, err
 	}
-	return syntax.Parse(target.Name, src)
+	return syntax.ParseOutline(target.Name, src)
 }
 
 func (s *source) name(unit string) string {

@@ -108,7 +108,7 @@ func (p *Package) plan(path string) (update, error) {
 func (p *Package) replaced(dir *folder) (map[string]bool, error) {
 	names := map[string]bool{}
 	claim := func(module string) {
-		for _, suffix := range []string{goSuffix, asmSuffix, stubSuffix} {
+		for _, suffix := range suffixes() {
 			names[module+suffix] = true
 		}
 	}

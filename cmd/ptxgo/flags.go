@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/container"
 	"github.com/ptxgo/ptxgo/gen"
@@ -47,9 +48,18 @@ func newCommandLine(name, usage string) *commandLine {
 
 // addKernelFlags adds the flags that say which kernels are wanted, and how Go calls them.
 func (c *commandLine) addKernelFlags() {
-	c.Func("kernel", "take only the kernel with this PTX, C++ or Go `name`; may be repeated", appendTo(&c.opts.Kernels))
-	c.Func("sig", "a kernel's `signature`: [GoName=][input:]kernel[(parameters)] [shared=BYTES]; may be repeated", appendTo(&c.opts.Signatures))
+	c.Func("kernel", "take only the kernels with this PTX, C++ or Go `name`, in which * and ? are wildcards; may be repeated", appendTo(&c.opts.Kernels))
+	c.Func("sig", "a kernel's `signature`: [GoName=][input:]kernel[(parameters)] [block=XxYxZ] [shared=BYTES]; may be repeated", appendTo(&c.opts.Signatures))
 	c.Func("sigfile", "read signatures from a `file`, one on each line; may be repeated", appendTo(&c.opts.SignatureFiles))
+	c.Func("targets", "write assembly only for this `list` of "+strings.Join(gen.Targets(), ",")+" (default: all)", func(s string) error {
+		for name := range strings.SplitSeq(s, ",") {
+			if name = strings.TrimSpace(name); !slices.Contains(gen.Targets(), name) {
+				return errors.New("want some of " + strings.Join(gen.Targets(), ","))
+			}
+			c.opts.Targets = append(c.opts.Targets, name)
+		}
+		return nil
+	})
 	c.StringVar(&c.opts.Compiler, "cc", "", "compile CUDA source with this nvcc or clang `program` (default: the first that is found)")
 	c.opts.Warn = func(text string) { fmt.Fprintln(os.Stderr, text) }
 	c.BoolVar(&c.opts.Link, "link", false, "link all the inputs into one module (default: only those that use each other)")

@@ -15,14 +15,13 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/ptxgo/ptxgo/internal/run"
 )
 
 func main() {
-	// A compilation is short and makes much garbage. This is never touched, so it takes no memory, but the collector
-	// counts it and leaves a small heap alone. A higher GOGC would do that too, but would swell a large one.
-	defer runtime.KeepAlive(make([]byte, 96<<20))
+	defer runtime.KeepAlive(paceCollector())
 	command, args := generate, os.Args[1:]
 	if len(args) > 0 {
 		switch args[0] {
@@ -35,6 +34,17 @@ func main() {
 		}
 	}
 	os.Exit(report(command(args)))
+}
+
+// paceCollector lets the heap grow by 80 MiB, and a quarter of what is live, between collections. A compilation makes much
+// garbage, so a small heap is best left alone, and a large one is mostly finished text, which costs nothing to scan.
+// The ballast is never touched, so it takes no memory, but the collector counts it.
+func paceCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	debug.SetGCPercent(25)
+	return make([]byte, 320<<20)
 }
 
 // A usageError is a mistake on the command line.

@@ -32,7 +32,7 @@ func (m *module) lowerBody(fn *function) {
 	} else {
 		b.enterFunction()
 	}
-	b.block(fn.decl.Body)
+	b.block(fn.decl.Body.Whole())
 	b.build.Pos = m.inModule(fn.decl.Body.End)
 	b.leave()
 	if fn.log.Len() > 0 {
@@ -66,7 +66,7 @@ func (b *body) declareLabel(stmt syntax.Stmt) {
 		block.Name = stmt.Text
 		b.scope.declare(stmt.Pos, stmt.Text, &label{block})
 	case *syntax.Targets:
-		b.scope.declare(stmt.Pos, stmt.Text, &targetList{stmt, b.scope})
+		b.scope.declare(stmt.Pos, stmt.Text, &targetList{Targets: stmt, scope: b.scope})
 	case *syntax.Prototype:
 		b.scope.declare(stmt.Pos, stmt.Text, b.module.newSignature(stmt.Signature, nil))
 	}

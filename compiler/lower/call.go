@@ -49,7 +49,11 @@ func call(in *instr) {
 		return
 	}
 	pointer, after := in.registerAddress(site.callee), in.build.NewBlock()
-	for _, fn := range in.candidates(site) {
+	dispatchers, rest := in.dispatchers(pointer.Type, in.candidates(site))
+	for _, d := range dispatchers {
+		in.callThrough(site, d, pointer, after)
+	}
+	for _, fn := range rest {
 		in.when(pointer.is(fn.address), func() {
 			in.callDirect(site, fn)
 			in.build.Jump(after)
@@ -99,10 +103,7 @@ func (in *instr) callDirect(site callSite, fn *function) {
 		panic(unsupported(site.callee.Pos, "a call to %s, which this module declares but does not define", name).WithHint(linkAdvice))
 	}
 	in.checkCall(site, name, fn.signature)
-	var args []value
-	for i, f := range fn.signature.params {
-		args = append(args, in.readArgument(site.args[i], f)...)
-	}
+	args := in.readArguments(site, fn.signature)
 	var results []value
 	if fn.ssa == nil {
 		results = in.callBuiltin(fn, args)
@@ -110,7 +111,18 @@ func (in *instr) callDirect(site callSite, fn *function) {
 		in.module.use(fn.part)
 		results = in.wrapAll(in.build.Call(fn.ssa, unwrap(args)...))
 	}
-	for i, f := range fn.signature.results {
+	in.writeResults(site, fn.signature, results)
+}
+
+func (in *instr) readArguments(site callSite, s *signature) (args []value) {
+	for i, f := range s.params {
+		args = append(args, in.readArgument(site.args[i], f)...)
+	}
+	return args
+}
+
+func (in *instr) writeResults(site callSite, s *signature, results []value) {
+	for i, f := range s.results {
 		in.writeResult(site.results[i], f, results[:len(f.pieces)])
 		results = results[len(f.pieces):]
 	}

@@ -87,7 +87,7 @@ func (b *body) rank() value {
 
 // mapsAddresses reports whether a block of statements has a mapa.
 func mapsAddresses(block *syntax.Block) bool {
-	return block != nil && slices.ContainsFunc(block.Stmts, func(stmt syntax.Stmt) bool {
+	return block.MayHold("mapa") && slices.ContainsFunc(block.Whole().Stmts, func(stmt syntax.Stmt) bool {
 		inner, _ := stmt.(*syntax.Block)
 		in, isInstr := stmt.(*syntax.Instr)
 		return isInstr && in.Opcode == "mapa" || mapsAddresses(inner)

@@ -52,7 +52,15 @@ func indexedBranch(in *instr) {
 	index, ref := in.source(0), in.name(1)
 	list := lookupAs[*targetList](in.scope, ref.Pos, ref.Name, "a list of labels")
 	in.when(index.below(in.word(int64(len(list.Names)))).not(), func() { in.trap(ssa.TrapBadBranch) })
-	in.search(index, list, 0, len(list.Names))
+	isFirst := list.search == nil
+	if isFirst {
+		list.search, list.index = in.build.NewBlock(), &ssa.Variable{Type: index.Type, Name: "index"}
+	}
+	in.build.Write(list.index, index.Value)
+	if in.build.Jump(list.search); isFirst {
+		in.build.Block = list.search
+		in.search(in.wrap(in.build.Read(list.index)), list, 0, len(list.Names))
+	}
 	in.skipOn()
 }
 

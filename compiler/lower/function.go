@@ -15,6 +15,7 @@ type function struct {
 	ssa       *ssa.Func    // nil without a definition
 	address   int64        // what a pointer to it holds
 
+	layout  string      // of its signature, once an indirect call has needed it
 	isTaken bool        // something uses its address
 	kernel  *ssa.Kernel // nil unless it is one, with a definition
 	shared  sharedLayout

@@ -25,7 +25,7 @@ const (
 func (m *module) spend(pos diag.Pos, operations int) {
 	if m.budget -= int64(operations); m.budget < 0 {
 		panic(unsupported(pos, "a module that expands to more than %d operations, and %d for each byte of it", MaxOperations, MaxOperationsPerByte).
-			WithHint("the cause is many indirect calls or branches with many targets, or many calls with large parameters"))
+			WithHint("the cause is very many indirect calls with very many targets, or many calls with large parameters"))
 	}
 }
 

@@ -23,10 +23,18 @@ import (
 
 // Module checks and lowers file. The error joins a [diag.Error] for each breach of PTX's rules.
 // What is valid but cannot be translated is no error: it is in the Refusals of each kernel that reaches it.
-func Module(file *syntax.File) (*ssa.Module, error) {
-	m := lowerModule(file)
+func Module(file *syntax.File) (*ssa.Module, error) { return Chosen(file, nil) }
+
+// Chosen is [Module], but keeps the code only of the kernels that are wanted and those whose address is taken.
+// The rest are checked, and then have no Func, and the variables that only they could use are left out.
+// If wanted is nil, all are.
+func Chosen(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
+	m := lowerModule(file, wanted)
 	if err := m.fatalErrors(); err != nil {
 		return nil, err
+	}
+	if wanted != nil {
+		m.pruneVariables(wanted)
 	}
 	return m.out, nil
 }
@@ -43,17 +51,19 @@ type module struct {
 	reachesPeers       bool // an address may be in the shared memory of another block
 	impliedAddressBits int  // for a module that has no .address_size
 
-	functions    []*function // in source order
-	callTargets  []*function // the device functions whose address is taken
+	functions    []*function            // in source order
+	callTargets  []*function            // the device functions whose address is taken
+	dispatchers  map[string]*dispatcher // by their targets
 	shared       sharedLayout
 	scratch      *variable
 	errorStrings *variable // nil until cudaGetErrorString is called
 	budget       int64     // operations that may still be made
 }
 
-func lowerModule(file *syntax.File) *module {
+func lowerModule(file *syntax.File, wanted func(kernel string) bool) *module {
 	m := &module{
 		out:                &ssa.Module{File: file.Source.Name, SourceLines: map[int]string{}},
+		dispatchers:        map[string]*dispatcher{},
 		budget:             MaxOperations,
 		impliedAddressBits: 32,
 		scratch:            &variable{name: "%reserved_smem_offset_1", space: ssa.Shared, size: scratchSize},
@@ -71,6 +81,9 @@ func lowerModule(file *syntax.File) *module {
 			if fn.decl.Entry == kernels && fn.decl.Body != nil {
 				m.enter(fn.part)
 				m.try(func() { m.lowerBody(fn) })
+				if kernels && wanted != nil && !wanted(fn.decl.Name) && !fn.isTaken {
+					fn.kernel.Func, *fn.ssa = nil, ssa.Func{}
+				}
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 // lowerFile reports all that is refused, whether a kernel reaches it or not.
 func lowerFile(t testing.TB, file *syntax.File) (*ssa.Module, error) {
 	t.Helper()
-	lowered := lowerModule(file)
+	lowered := lowerModule(file, nil)
 	m := lowered.out
 	if err := errorsOf(lowered.parts).Err(); err != nil {
 		if strings.Contains(err.Error(), ": internal error: lowering ") {
@@ -92,10 +92,6 @@ func describe(m *ssa.Module, err error) string {
 
 func TestLimits(t *testing.T) {
 	kernel := func(body string) string { return ".entry k() {" + body + "}" }
-	var targets strings.Builder
-	for i := range 1000 {
-		fmt.Fprintf(&targets, ".func f%d() {} .global .u64 p%[1]d = f%[1]d;", i)
-	}
 	for _, test := range []struct{ text, want string }{
 		{kernel(".reg .b32 %r<9223372036854775807>;"), "registers in one function"},
 		{kernel(".reg .b32 %r<4000000>; .reg .b32 %s<4000000>;"), "registers in one function"},
@@ -108,7 +104,6 @@ func TestLimits(t *testing.T) {
 		{".entry k(.param .b8 a[30000], .param .b8 b[30000]) {}", "parameters past"},
 		{".func f(.param .b8 a[1000000]) {}", "larger than"},
 		{kernel(strings.Repeat("{.param .b8 a[32768];}", 1000)), "expands to more"},
-		{targets.String() + kernel(".reg .b64 r; p: .callprototype _ ();"+strings.Repeat("call r, (), p;", 1000)), "expands to more"},
 	} {
 		_, err := lowerText(t, "limit.ptx", header+test.text)
 		if err == nil || !strings.Contains(err.Error(), "not supported") || !strings.Contains(err.Error(), test.want) {

@@ -28,6 +28,10 @@ type label struct{ block *ssa.Block }
 type targetList struct {
 	*syntax.Targets
 	scope *scope
+
+	// All the branches through a list set index and jump to search, which is nil until the first.
+	search *ssa.Block
+	index  *ssa.Variable
 }
 
 // refused is a name that may be declared, but whose use is not supported. It says what the name is.

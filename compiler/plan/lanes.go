@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/opt"
@@ -35,6 +36,9 @@ func (k *Kernel) ChooseVersions() {
 		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Simplify: k.simplify}, unit) {
 			k.Versions = append(k.Versions, &Version{Version: v, Of: k})
 		}
+	}
+	if k.Versions == nil {
+		k.Obstacle = "it suits none of the targets that were asked for"
 	}
 }
 
@@ -85,17 +89,29 @@ func (v *Version) Funcs() []*ssa.Func {
 	return []*ssa.Func{v.Plan.Func}
 }
 
-// Finish gives the kernel its versions, and makes them use one function where their call outs do the same.
-// It returns the functions in Go that they need.
+// Outline stands in for the steps of each [Version], and for [Kernel.Finish]. It says only what blocks each version suits.
+func (k *Kernel) Outline() {
+	for _, v := range k.Versions {
+		k.Lanes = append(k.Lanes, &ssa.LanesPlan{Unit: v.Unit, Multiple: v.Multiple})
+	}
+}
+
+// Finish gives the kernel its versions, and makes them use one function in Go where theirs do the same.
+// It returns the functions that they need.
 func (k *Kernel) Finish() (helpers []*ssa.Func) {
 	byText := map[string]*ssa.Func{}
+	share := func(f **ssa.Func) {
+		text := strings.TrimPrefix((*f).Text(), "func "+(*f).Name)
+		byText[text] = cmp.Or(byText[text], *f)
+		*f = byText[text]
+	}
 	for _, v := range k.Versions {
+		share(&v.Plan.Setup)
+		share(&v.Plan.Begin)
 		k.Lanes, helpers = append(k.Lanes, v.Plan), append(helpers, v.Plan.Setup, v.Plan.Begin)
-		for i, callOut := range v.Plan.CallOuts {
-			if callOut.Func != nil {
-				text := callOut.Func.Text()
-				byText[text] = cmp.Or(byText[text], callOut.Func)
-				v.Plan.CallOuts[i].Func = byText[text]
+		for i := range v.Plan.CallOuts {
+			if callOut := &v.Plan.CallOuts[i]; callOut.Func != nil {
+				share(&callOut.Func)
 			}
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/diag"
 )
 
-// Module is one PTX module. Planning works on copies, so Funcs and each Kernel.Func stay as lowering made them.
+// Module is one PTX module. Funcs stay as lowering made them, and planning uses up each Kernel.Func.
 type Module struct {
 	File        string // the name of the source, for messages
 	Version     string // as in .version

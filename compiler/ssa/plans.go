@@ -98,3 +98,12 @@ func (p *Plans) Callees() (callees []*Func) {
 	}
 	return callees
 }
+
+// DropCode lets go of the functions of a planned kernel, and keeps what describes it.
+func (k *Kernel) DropCode() {
+	*k.Func = Func{Name: k.Name, Pos: k.Pos} // which others may still point to
+	k.Go.Func = nil
+	for _, version := range k.Lanes {
+		version.Func, version.Setup, version.Begin, version.CallOuts = nil, nil, nil, nil
+	}
+}

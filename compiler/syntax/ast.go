@@ -119,6 +119,8 @@ type Block struct {
 	Node
 	Stmts []Stmt
 	End   diag.Pos
+
+	shed *shedBody // nil unless Stmts has been left out
 }
 
 // Label names the place of the next instruction.

@@ -185,7 +185,9 @@ func (p *parser) atStateSpace() bool {
 func (p *parser) function(linkage Linkage) *Func {
 	p.used.statements, p.loc = 0, Loc{}
 	f := p.heading(linkage)
-	if p.at("{") {
+	if p.at("{") && f.Entry && p.sheds {
+		f.Body = p.shedBlock()
+	} else if p.at("{") {
 		f.Body = p.block()
 	} else if !p.accept(";") && p.tok.kind != dotted && p.tok.kind != endOfFile {
 		panic(p.expected(`"{" or ";"`))

@@ -8,7 +8,9 @@ import (
 
 // Parse parses a PTX module. The name is for messages.
 // The error joins a [diag.Error] for each problem found.
-func Parse(name string, src []byte) (*File, error) {
+func Parse(name string, src []byte) (*File, error) { return parse(name, src, false) }
+
+func parse(name string, src []byte, sheds bool) (*File, error) {
 	if len(src) > MaxSize {
 		err := diag.Errorf(diag.Unsupported, diag.Pos{}, "a module of more than %d MiB", MaxSize>>20)
 		err.Source = &diag.Source{Name: name}
@@ -17,7 +19,7 @@ func Parse(name string, src []byte) (*File, error) {
 	// Editors add a byte order mark, and PTX cut from a binary keeps its terminator and padding.
 	text := strings.TrimRight(strings.TrimPrefix(string(src), "\uFEFF"), "\x00")
 	log := &diag.Log{Source: &diag.Source{Name: name, Text: text}}
-	p := &parser{log: log, scanner: scanner{log: log, text: text, line: 1}}
+	p := &parser{log: log, scanner: scanner{log: log, text: text, line: 1}, sheds: sheds}
 	p.next()
 	file := p.file()
 	if err := log.Err(); err != nil {
@@ -36,6 +38,7 @@ type parser struct {
 	depth    int
 	loc      Loc
 	used     usage
+	sheds    bool   // it drops the statements of kernels
 	inner    []Decl // functions that are declared in the bodies of others
 }
 

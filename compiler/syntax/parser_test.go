@@ -14,7 +14,7 @@ import (
 
 const header = ".version 8.3\n.target sm_80\n"
 
-var ignorePositions = cmp.Options{cmpopts.IgnoreTypes(syntax.Node{}), cmpopts.EquateEmpty()}
+var ignorePositions = cmp.Options{cmpopts.IgnoreTypes(syntax.Node{}), cmpopts.IgnoreUnexported(syntax.Block{}), cmpopts.EquateEmpty()}
 
 func parse(t *testing.T, text string) *syntax.File {
 	t.Helper()

@@ -42,7 +42,7 @@ func VisitRefs(part Part, visit func(*Ref)) {
 
 // Statements yields what is in a block, which may be nil, and in the blocks inside it.
 func Statements(block *Block) iter.Seq[Stmt] {
-	return func(yield func(Stmt) bool) { yieldStatements(block, yield) }
+	return func(yield func(Stmt) bool) { yieldStatements(block.Whole(), yield) }
 }
 
 func yieldStatements(block *Block, yield func(Stmt) bool) bool {

@@ -169,11 +169,17 @@ var _BlackholePTX = abi.Module{
 	},
 }
 
-// _BlackholePTX_Render runs one block of the kernel at line 17.
+// The lines of the PTX at which kernels and functions start. Code and comments count from these.
+const (
+	_BlackholePTXLine_Render = 17
+)
+
+// _BlackholePTX_Render runs one block of the kernel.
 func _BlackholePTX_Render(t *abi.Thread) {
+	const line = _BlackholePTXLine_Render
 	params := t.Params
 	window := (*[1]abi.Window)(unsafe.Pointer(t.Window(0)))
-	// Line 17.
+	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
@@ -183,7 +189,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	f48 := *(*float32)(unsafe.Add(params, 16))
 	f47 := *(*float32)(unsafe.Add(params, 12))
 	f45 := *(*float32)(unsafe.Add(params, 4))
-	// Line 40.
+	// Line +23.
 	f44 := *(*float32)(params)
 	i := t.Ctaid.X * width
 	i2 := t.Ctaid.Y * height
@@ -200,7 +206,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	x5 := arith.FMA32(arith.FMA32(x4, 0.07722, -0.5980451), x4, 2.5500314)
 	i4 := math.Float32bits(float32(x3 * arith.FMA32(arith.FMA32(x5, x4, -5.167707), x4, 3.1415925)))
 	f63 := math.Float32frombits(i4 ^ (i3 ^ (math.Float32bits(f45) & 0x80000000)))
-	// Line 73.
+	// Line +56.
 	f209 := float32(f44 * f63)
 	x6 := arith.FMA32(arith.FMA32(x4, 0.22008017, -1.3320937), x4, 4.058451)
 	i5 := math.Float32bits(arith.FMA32(arith.FMA32(x6, x4, -4.9347954), x4, 1)) ^ i3
@@ -216,7 +222,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	// For each thread:
 	for {
 		r2 := i2 + tidY
-		// Line 52.
+		// Line +35.
 		p2 := int32(r6) <= int32(r2)
 		f62 := float32((f59 - float32(int32(r2))) * f54)
 		f213 := float32(f62*f64) - f63
@@ -230,7 +236,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 			t.SetThread(row + tidX)
 			r1 := i + tidX
 			if !(int32(r5) <= int32(r1) || p2) {
-				// Line 64.
+				// Line +47.
 				f212 := float32((float32(int32(r1)) - f55) * f54)
 				f76 := arith.FMA32(f212, 0, f73) - f75
 				f77 := float32(f76 * f76)
@@ -253,7 +259,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						break
 					}
 					f89 := float32(f19 * float32(f19*float32(f19*float32(f19*float32(f19*float32(f7*f20))))))
-					// Line 136.
+					// Line +119.
 					f21 := arith.FMA32(f210, f89, f212)
 					f22 := arith.FMA32(f209_2, f89, f213_2)
 					f23 := arith.FMA32(f208_2, f89, f211_2)
@@ -264,7 +270,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						f94 := arith.FMA32(f22, f92, f209_2)
 						f95 := arith.FMA32(f23, f92, f208_2)
 						f99 := arith.Sqrt32(arith.FMA32(f95, f95, arith.FMA32(f93, f93, float32(f94*f94))))
-						// Line 162.
+						// Line +145.
 						f100 := f99 - f47
 						f106 := float32(arith.Min32(arith.Max32(f100+f100, 0), 1) * arith.Min32(arith.Max32(float32((f48-f99)/x7), 0), 1))
 						f107 := float32(f99 * 7)
@@ -275,7 +281,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x11 := float32(x10 * x10)
 						x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
 						i8 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
-						// Line 172.
+						// Line +155.
 						f109 := arith.FMA32(math.Float32frombits(i8^(i7^(math.Float32bits(f107)&0x80000000))), 0.13, 0.8)
 						f110 := float32(f99 * 19)
 						x13 := float32(arith.Abs32(f110) * 0.31830987)
@@ -285,7 +291,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x16 := float32(x15 * x15)
 						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
 						i10 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
-						// Line 175.
+						// Line +158.
 						f112 := arith.FMA32(math.Float32frombits(i10^(i9^(math.Float32bits(f110)&0x80000000))), 0.07, f109)
 						f115 := float32(f23*f93) - float32(f21*f95)
 						f118 := float32(f99 * float32(f99*(f99+f99)))
@@ -306,7 +312,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						f133 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i12)) * math.Float32frombits((i11<<23)-i12))
 						f206 = float32(f206 * f133)
 					}
-					// Line 210.
+					// Line +193.
 					f29 := arith.FMA32(f20, f21, f210)
 					f30 := arith.FMA32(f20, f23, f208_2)
 					f136 := arith.FMA32(f30, f30, arith.FMA32(f29, f29, float32(f24*f24)))
@@ -319,7 +325,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 					f212 = arith.FMA32(f29, f143, f21)
 					f213_2 = arith.FMA32(f24, f143, f22)
 					f211_2 = arith.FMA32(f30, f143, f23)
-					// Line 238.
+					// Line +221.
 					f209_2 = arith.FMA32(f32, f213_2, f24)
 					if float32(f24*f209_2) < 0 {
 						f146 := float32(-f24 / arith.SelectF32(arith.Abs32(f213_2) > 8.507059e+37, float32(f213_2*4), f213_2))
@@ -337,7 +343,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x11 := float32(x10 * x10)
 						x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
 						i8 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
-						// Line 267.
+						// Line +250.
 						f163 := arith.FMA32(math.Float32frombits(i8^(i7^(math.Float32bits(f161)&0x80000000))), 0.13, 0.8)
 						f164 := float32(f153 * 19)
 						x13 := float32(arith.Abs32(f164) * 0.31830987)
@@ -347,7 +353,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x16 := float32(x15 * x15)
 						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
 						i10 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
-						// Line 270.
+						// Line +253.
 						f166 := arith.FMA32(math.Float32frombits(i10^(i9^(math.Float32bits(f164)&0x80000000))), 0.07, f163)
 						f169 := float32(f211_2*f147) - float32(f212*f149)
 						f172 := float32(f153 * float32(f153*(f153+f153)))
@@ -368,7 +374,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						f187 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i12)) * math.Float32frombits((i11<<23)-i12))
 						f206 = float32(f206 * f187)
 					}
-					// Line 303.
+					// Line +286.
 					f210 = arith.FMA32(f32, f212, f29)
 					f208_2 = arith.FMA32(f32, f211_2, f30)
 					r18 += 2
@@ -389,7 +395,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				i7 := math.Float32bits(x10 + 1.2583166e+07)
 				i8 := (i7 >> 1) << 23
 				f190 := float32(float32(arith.FMA32(x13, x11, 1)*math.Float32frombits(i8)) * math.Float32frombits((i7<<23)-i8))
-				// Line 319.
+				// Line +302.
 				r14 := arith.F32ToU32(float32((1 - f190) * 255))
 				f195 := float32(float32(f218*-0.75) * 1.442695)
 				x14 := arith.SelectF32(f195 < -152, -152, f195)
@@ -401,7 +407,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				i9 := math.Float32bits(x16 + 1.2583166e+07)
 				i10 := (i9 >> 1) << 23
 				f196 := float32(float32(arith.FMA32(x19, x17, 1)*math.Float32frombits(i10)) * math.Float32frombits((i9<<23)-i10))
-				// Line 326.
+				// Line +309.
 				r15 := arith.F32ToU32(float32((1 - f196) * 255))
 				f202 := float32(float32(float32(f218*-0.09)*(f218+1)) * 1.442695)
 				x20 := arith.SelectF32(f202 < -152, -152, f202)
@@ -413,14 +419,14 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				i11 := math.Float32bits(x22 + 1.2583166e+07)
 				i12 := (i11 >> 1) << 23
 				f203 := float32(float32(arith.FMA32(x25, x23, 1)*math.Float32frombits(i12)) * math.Float32frombits((i11<<23)-i12))
-				// Line 335.
+				// Line +318.
 				r16 := arith.F32ToU32(float32((1 - f203) * 255))
 				rd4 := rd2 + (uint64(int32(i6+r1)) << 2)
 				var at unsafe.Pointer
 				if window[0].Holds(rd4, 4) && rd4%4 == 0 {
 					at = window[0].At(rd4)
 				} else {
-					at = t.Writable(348, rd4, 4, &window[0])
+					at = t.Writable(line+331, rd4, 4, &window[0])
 				}
 				*(*uint8)(at) = uint8(r14)
 				*(*uint8)(unsafe.Add(at, 1)) = uint8(r15)

@@ -12,43 +12,47 @@ import (
 )
 
 func init() {
+	const line = _BlackholePTXLine_Render
 	_BlackholePTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Needs:    abi.AVX512,
 			Multiple: 1,
-			Spill:    _spill_BlackholePTX_Render_lanes_avx512,
+			Spill:    4736,
 			Frame:    11072,
-			Setup:    _BlackholePTX_Render_lanes_avx512_setup,
-			Begin:    _BlackholePTX_Render_lanes_avx512_begin,
+			Setup:    _BlackholePTX_Render_lanes_setup,
+			Begin:    _BlackholePTX_Render_lanes_begin,
 			Run:      _BlackholePTX_Render_lanes_avx512,
 			CallOuts: []abi.CallOut{
-				{Line: 17},
-				{Line: 309},
-				{Do: _BlackholePTX_Render_callout, Line: 348},
+				{},
+				{},
+				{Do: _BlackholePTX_Render_callout, Line: line + 331},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 1,
-			Spill:    _spill_BlackholePTX_Render_lanes,
+			Spill:    1344,
 			Frame:    11072,
-			Setup:    _BlackholePTX_Render_lanes_setup,
-			Begin:    _BlackholePTX_Render_lanes_begin,
+			Setup:    _BlackholePTX_Render_lanes_setup2,
+			Begin:    _BlackholePTX_Render_lanes_begin2,
 			Run:      _BlackholePTX_Render_lanes,
 			CallOuts: []abi.CallOut{
-				{Line: 17},
-				{Line: 309},
-				{Do: _BlackholePTX_Render_callout_2, Line: 348},
+				{},
+				{},
+				{Do: _BlackholePTX_Render_callout2, Line: line + 331},
 			},
 		},
 	}
 }
 
-// _BlackholePTX_Render_lanes_avx512 runs the kernel at line 17 in 512-bit vectors, for one block of any width.
+// _BlackholePTX_Render_lanes_avx512 runs one block of any width, in 512-bit vectors.
 func _BlackholePTX_Render_lanes_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _BlackholePTX_Render_lanes_avx512_setup fills the frame for a launch.
-func _BlackholePTX_Render_lanes_avx512_setup(t *abi.Thread) {
+// _BlackholePTX_Render_lanes runs one block of any width, in 256-bit vectors.
+func _BlackholePTX_Render_lanes(frame unsafe.Pointer, resume uint32) uint32
+
+// _BlackholePTX_Render_lanes_setup fills the frame for a launch.
+func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
@@ -123,23 +127,48 @@ func _BlackholePTX_Render_lanes_avx512_setup(t *abi.Thread) {
 	*(*uint64)(unsafe.Add(frame, 8976)) = n
 }
 
-// _BlackholePTX_Render_lanes_avx512_begin fills the frame for a block.
-func _BlackholePTX_Render_lanes_avx512_begin(t *abi.Thread) {
+// _BlackholePTX_Render_lanes_begin fills the frame for a block.
+func _BlackholePTX_Render_lanes_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 8800)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 8808)) = t.Ctaid.Y
 }
 
-// _BlackholePTX_Render_lanes runs the kernel at line 17 in 256-bit vectors, for one block of any width.
-func _BlackholePTX_Render_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _BlackholePTX_Render_callout does work that the assembly leaves to Go.
+func _BlackholePTX_Render_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
+			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+320))
+			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+448))
+			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+576))
+			i5 := *(*uint32)(unsafe.Add(frame, 704))
+			at := t.Writable(0, address, 4, nil)
+			*(*uint8)(at) = uint8(i2)
+			*(*uint8)(unsafe.Add(at, 1)) = uint8(i3)
+			*(*uint8)(unsafe.Add(at, 2)) = uint8(i4)
+			*(*uint8)(unsafe.Add(at, 3)) = uint8(i5)
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
 
-// _BlackholePTX_Render_lanes_setup fills the frame for a launch.
-func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
+// _BlackholePTX_Render_lanes_setup2 fills the frame for a launch.
+func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	frame := t.Frame
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 24)), 0, true)
-	// Line 17.
+	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
@@ -204,43 +233,15 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 8952)) = threads
 }
 
-// _BlackholePTX_Render_lanes_begin fills the frame for a block.
-func _BlackholePTX_Render_lanes_begin(t *abi.Thread) {
+// _BlackholePTX_Render_lanes_begin2 fills the frame for a block.
+func _BlackholePTX_Render_lanes_begin2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 8768)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 8784)) = t.Ctaid.Y
 }
 
-// _BlackholePTX_Render_callout does work that the assembly leaves to Go.
-func _BlackholePTX_Render_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+320))
-			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+448))
-			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+576))
-			i5 := *(*uint32)(unsafe.Add(frame, 704))
-			at := t.Writable(0, address, 4, nil)
-			*(*uint8)(at) = uint8(i2)
-			*(*uint8)(unsafe.Add(at, 1)) = uint8(i3)
-			*(*uint8)(unsafe.Add(at, 2)) = uint8(i4)
-			*(*uint8)(unsafe.Add(at, 3)) = uint8(i5)
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _BlackholePTX_Render_callout_2 does work that the assembly leaves to Go.
-func _BlackholePTX_Render_callout_2(t *abi.Thread) {
+// _BlackholePTX_Render_callout2 does work that the assembly leaves to Go.
+func _BlackholePTX_Render_callout2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -266,9 +267,3 @@ func _BlackholePTX_Render_callout_2(t *abi.Thread) {
 		}
 	}
 }
-
-// The bytes that each function in assembly needs below its frame.
-const (
-	_spill_BlackholePTX_Render_lanes_avx512 = 4736
-	_spill_BlackholePTX_Render_lanes        = 1344
-)

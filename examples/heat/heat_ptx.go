@@ -130,12 +130,19 @@ var _HeatPTX = abi.Module{
 	},
 }
 
-// _HeatPTX_Diffuse runs one block of the kernel at line 17.
+// The lines of the PTX at which kernels and functions start. Code and comments count from these.
+const (
+	_HeatPTXLine_Diffuse = 17
+	_HeatPTXLine_Sum     = 71
+)
+
+// _HeatPTX_Diffuse runs one block of the kernel.
 func _HeatPTX_Diffuse(t *abi.Thread) {
+	const line = _HeatPTXLine_Diffuse
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	consts := t.Const
-	// Line 17.
+	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	rd1 := *(*uint64)(params)
@@ -151,14 +158,14 @@ func _HeatPTX_Diffuse(t *abi.Thread) {
 			t.SetThread(row + tidX)
 			r1 := i + tidX
 			if int32(r2) > int32(r1) {
-				// Line 47.
+				// Line +30.
 				r10 := arith.Select32(r1 == r8, 0, r1+1)
 				rd6 := rd2 + (uint64(int32(arith.Select32(r1 == 0, r2, r1)-1)) << 2)
 				var at unsafe.Pointer
 				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
 					at = window[0].At(rd6)
 				} else {
-					at = t.Readable(50, rd6, 4, &window[0])
+					at = t.Readable(line+33, rd6, 4, &window[0])
 				}
 				f1 := *(*float32)(at)
 				rd7 := uint64(int32(r1)) << 2
@@ -166,17 +173,17 @@ func _HeatPTX_Diffuse(t *abi.Thread) {
 				if window[0].Holds(rd8, 4) && rd8%4 == 0 {
 					at = window[0].At(rd8)
 				} else {
-					at = t.Readable(54, rd8, 4, &window[0])
+					at = t.Readable(line+37, rd8, 4, &window[0])
 				}
 				f3 := *(*float32)(at)
 				f5 := float32(*(*float32)(unsafe.Add(consts, 4)) * f3)
 				f6 := arith.FMA32(*(*float32)(consts), f1, f5)
 				rd10 := rd2 + (uint64(int32(r10)) << 2)
-				// Line 60.
+				// Line +43.
 				if window[0].Holds(rd10, 4) && rd10%4 == 0 {
 					at = window[0].At(rd10)
 				} else {
-					at = t.Readable(60, rd10, 4, &window[0])
+					at = t.Readable(line+43, rd10, 4, &window[0])
 				}
 				f7 := *(*float32)(at)
 				f9 := arith.FMA32(*(*float32)(unsafe.Add(consts, 8)), f7, f6)
@@ -184,7 +191,7 @@ func _HeatPTX_Diffuse(t *abi.Thread) {
 				if window[1].Holds(rd11, 4) && rd11%4 == 0 {
 					at = window[1].At(rd11)
 				} else {
-					at = t.Writable(64, rd11, 4, &window[1])
+					at = t.Writable(line+47, rd11, 4, &window[1])
 				}
 				*(*float32)(at) = f9
 			}
@@ -200,12 +207,13 @@ func _HeatPTX_Diffuse(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum runs one block of the kernel at line 71.
+// _HeatPTX_Sum runs one block of the kernel.
 func _HeatPTX_Sum(t *abi.Thread) {
+	const line = _HeatPTXLine_Sum
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	shared := t.Shared
-	// Line 71.
+	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	rd2 := *(*uint64)(unsafe.Add(params, 8))
@@ -227,12 +235,12 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				if window[0].Holds(rd5, 4) && rd5%4 == 0 {
 					at = window[0].At(rd5)
 				} else {
-					at = t.Readable(99, rd5, 4, &window[0])
+					at = t.Readable(line+28, rd5, 4, &window[0])
 				}
 				f27 = *(*float32)(at)
 			}
 			*(*float32)(unsafe.Add(shared, tidX<<2)) = f27
-			// Line 108.
+			// Line +37.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -290,7 +298,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				r7 := tidX << 2
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+64)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			// Line 138.
+			// Line +67.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -348,7 +356,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				r7 := tidX << 2
 				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+8)) + *(*float32)(unsafe.Add(shared, r7))
 			}
-			// Line 168.
+			// Line +97.
 			tidX++
 			if int32(tidX) >= int32(width) {
 				break
@@ -373,7 +381,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				if window[1].Holds(rd1, 4) && rd1%4 == 0 {
 					at = window[1].At(rd1)
 				} else {
-					at = t.Writable(176, rd1, 4, &window[1])
+					at = t.Writable(line+105, rd1, 4, &window[1])
 				}
 				abi.Update32(at, math.Float32bits(f25), arith.AddFlushed32)
 			}

@@ -12,246 +12,74 @@ import (
 )
 
 func init() {
+	const line = _HeatPTXLine_Diffuse
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Needs:    abi.AVX512,
 			Multiple: 32,
-			Spill:    _spill_HeatPTX_Diffuse_lanes32_avx512,
+			Spill:    1728,
 			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes32_avx512_setup,
-			Begin:    _HeatPTX_Diffuse_lanes32_avx512_begin,
+			Setup:    _HeatPTX_Diffuse_lanes_setup,
+			Begin:    _HeatPTX_Diffuse_lanes_begin,
 			Run:      _HeatPTX_Diffuse_lanes32_avx512,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
-				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
-				{Do: _HeatPTX_Diffuse_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
-				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 33},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 43},
+				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
+				{Do: _HeatPTX_Diffuse_callout3, Line: line + 33},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
+				{Do: _HeatPTX_Diffuse_callout3, Line: line + 43},
+				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 32,
-			Spill:    _spill_HeatPTX_Diffuse_lanes32,
+			Spill:    896,
 			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes32_setup,
-			Begin:    _HeatPTX_Diffuse_lanes32_begin,
+			Setup:    _HeatPTX_Diffuse_lanes_setup,
+			Begin:    _HeatPTX_Diffuse_lanes_begin,
 			Run:      _HeatPTX_Diffuse_lanes32,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_callout, Line: 50},
-				{Do: _HeatPTX_Diffuse_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_callout, Line: 60},
-				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
-				{Do: _HeatPTX_Diffuse_callout_3, Line: 50},
-				{Do: _HeatPTX_Diffuse_callout, Line: 54},
-				{Do: _HeatPTX_Diffuse_callout_3, Line: 60},
-				{Do: _HeatPTX_Diffuse_callout_2, Line: 64},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 33},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 43},
+				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
+				{Do: _HeatPTX_Diffuse_callout3, Line: line + 33},
+				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
+				{Do: _HeatPTX_Diffuse_callout3, Line: line + 43},
+				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 1,
-			Spill:    _spill_HeatPTX_Diffuse_lanes,
+			Spill:    576,
 			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes_setup,
+			Setup:    _HeatPTX_Diffuse_lanes_setup2,
 			Begin:    _HeatPTX_Diffuse_lanes_begin,
 			Run:      _HeatPTX_Diffuse_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _HeatPTX_Diffuse_callout_4, Line: 50},
-				{Do: _HeatPTX_Diffuse_callout_5, Line: 54},
-				{Do: _HeatPTX_Diffuse_callout_4, Line: 60},
-				{Do: _HeatPTX_Diffuse_callout_6, Line: 64},
-			},
-		},
-	}
-	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
-		{
-			Needs:    abi.AVX512,
-			Multiple: 32,
-			Spill:    _spill_HeatPTX_Sum_lanes32_avx512,
-			Frame:    8192,
-			Setup:    _HeatPTX_Sum_lanes32_avx512_setup,
-			Begin:    _HeatPTX_Sum_lanes32_avx512_begin,
-			Run:      _HeatPTX_Sum_lanes32_avx512,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Sum_callout, Line: 99},
-				{Line: 108},
-				{Line: 118},
-				{Line: 128},
-				{Line: 138},
-				{Line: 148},
-				{Line: 158},
-				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_2, Line: 176},
-			},
-		},
-		{
-			Needs:    abi.AVX2,
-			Multiple: 32,
-			Spill:    _spill_HeatPTX_Sum_lanes32,
-			Frame:    8192,
-			Setup:    _HeatPTX_Sum_lanes32_setup,
-			Begin:    _HeatPTX_Sum_lanes32_begin,
-			Run:      _HeatPTX_Sum_lanes32,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Sum_callout, Line: 99},
-				{Line: 108},
-				{Line: 118},
-				{Line: 128},
-				{Line: 138},
-				{Line: 148},
-				{Line: 158},
-				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_2, Line: 176},
-			},
-		},
-		{
-			Needs:    abi.AVX2,
-			Multiple: 1,
-			Spill:    _spill_HeatPTX_Sum_lanes,
-			Frame:    8192,
-			Setup:    _HeatPTX_Sum_lanes_setup,
-			Begin:    _HeatPTX_Sum_lanes_begin,
-			Run:      _HeatPTX_Sum_lanes,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Sum_callout_3, Line: 99},
-				{Line: 108},
-				{Line: 118},
-				{Line: 128},
-				{Line: 138},
-				{Line: 148},
-				{Line: 158},
-				{Line: 168},
-				{Do: _HeatPTX_Sum_callout_4, Line: 176},
+				{Do: _HeatPTX_Diffuse_callout4, Line: line + 33},
+				{Do: _HeatPTX_Diffuse_callout5, Line: line + 37},
+				{Do: _HeatPTX_Diffuse_callout4, Line: line + 43},
+				{Do: _HeatPTX_Diffuse_callout6, Line: line + 47},
 			},
 		},
 	}
 }
 
-// _HeatPTX_Diffuse_lanes32_avx512 runs the kernel at line 17 in 512-bit vectors, for one block of a width that is a multiple of 32.
+// _HeatPTX_Diffuse_lanes32_avx512 runs one block of a width that is a multiple of 32, in 512-bit vectors.
 func _HeatPTX_Diffuse_lanes32_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Diffuse_lanes32_avx512_setup fills the frame for a launch.
-func _HeatPTX_Diffuse_lanes32_avx512_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 17.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	cond := n2&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
-	i3 := uint32(n4)
-	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
-	n7 := uint64(uintptr(t.Const))
-	cond2 := n&3 == 0
-	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
-	i5 := uint32(n9)
-	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
-	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
-	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
-	*(*uint64)(unsafe.Add(frame, 5744)) = n12
-	*(*uint32)(unsafe.Add(frame, 5752)) = i4
-	*(*uint64)(unsafe.Add(frame, 5760)) = n6
-	*(*uint64)(unsafe.Add(frame, 5768)) = n2
-	*(*uint64)(unsafe.Add(frame, 5776)) = n7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i5
-	*(*uint32)(unsafe.Add(frame, 5792)) = i6
-	*(*uint64)(unsafe.Add(frame, 5800)) = n11
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint32)(unsafe.Add(frame, 5816)) = threads
-}
-
-// _HeatPTX_Diffuse_lanes32_avx512_begin fills the frame for a block.
-func _HeatPTX_Diffuse_lanes32_avx512_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Diffuse_lanes32 runs the kernel at line 17 in 256-bit vectors, for one block of a width that is a multiple of 32.
+// _HeatPTX_Diffuse_lanes32 runs one block of a width that is a multiple of 32, in 256-bit vectors.
 func _HeatPTX_Diffuse_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Diffuse_lanes32_setup fills the frame for a launch.
-func _HeatPTX_Diffuse_lanes32_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 17.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	cond := n2&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
-	i3 := uint32(n4)
-	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
-	n7 := uint64(uintptr(t.Const))
-	cond2 := n&3 == 0
-	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
-	i5 := uint32(n9)
-	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
-	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
-	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
-	*(*uint64)(unsafe.Add(frame, 5744)) = n12
-	*(*uint32)(unsafe.Add(frame, 5752)) = i4
-	*(*uint64)(unsafe.Add(frame, 5760)) = n6
-	*(*uint64)(unsafe.Add(frame, 5768)) = n2
-	*(*uint64)(unsafe.Add(frame, 5776)) = n7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i5
-	*(*uint32)(unsafe.Add(frame, 5792)) = i6
-	*(*uint64)(unsafe.Add(frame, 5800)) = n11
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint32)(unsafe.Add(frame, 5816)) = threads
-}
-
-// _HeatPTX_Diffuse_lanes32_begin fills the frame for a block.
-func _HeatPTX_Diffuse_lanes32_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Diffuse_lanes runs the kernel at line 17 in 256-bit vectors, for one block of any width.
+// _HeatPTX_Diffuse_lanes runs one block of any width, in 256-bit vectors.
 func _HeatPTX_Diffuse_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Diffuse_lanes_setup fills the frame for a launch.
@@ -262,7 +90,123 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 17.
+	// Line +0.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := i - 1
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
+	cond := n2&3 == 0
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
+	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
+	i3 := uint32(n4)
+	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
+	n7 := uint64(uintptr(t.Const))
+	cond2 := n&3 == 0
+	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
+	i5 := uint32(n9)
+	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
+	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
+	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
+	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5712)) = i
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
+	*(*uint64)(unsafe.Add(frame, 5744)) = n12
+	*(*uint32)(unsafe.Add(frame, 5752)) = i4
+	*(*uint64)(unsafe.Add(frame, 5760)) = n6
+	*(*uint64)(unsafe.Add(frame, 5768)) = n2
+	*(*uint64)(unsafe.Add(frame, 5776)) = n7
+	*(*uint32)(unsafe.Add(frame, 5784)) = i5
+	*(*uint32)(unsafe.Add(frame, 5792)) = i6
+	*(*uint64)(unsafe.Add(frame, 5800)) = n11
+	*(*uint64)(unsafe.Add(frame, 5808)) = n
+	*(*uint32)(unsafe.Add(frame, 5816)) = threads
+}
+
+// _HeatPTX_Diffuse_lanes_begin fills the frame for a block.
+func _HeatPTX_Diffuse_lanes_begin(t *abi.Thread) {
+	frame := t.Frame
+	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
+}
+
+// _HeatPTX_Diffuse_callout does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout2 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_callout3 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
+			x := *(*float32)(t.Readable(0, address, 4, nil))
+			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _HeatPTX_Diffuse_lanes_setup2 fills the frame for a launch.
+func _HeatPTX_Diffuse_lanes_setup2(t *abi.Thread) {
+	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	n := *(*uint64)(params)
@@ -303,76 +247,8 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5816)) = threads
 }
 
-// _HeatPTX_Diffuse_lanes_begin fills the frame for a block.
-func _HeatPTX_Diffuse_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Diffuse_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout_4 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout_4(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout4 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -392,8 +268,8 @@ func _HeatPTX_Diffuse_callout_4(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_callout_5 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout_5(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout5 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -413,8 +289,8 @@ func _HeatPTX_Diffuse_callout_5(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Diffuse_callout_6 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout_6(t *abi.Thread) {
+// _HeatPTX_Diffuse_callout6 does work that the assembly leaves to Go.
+func _HeatPTX_Diffuse_callout6(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -433,99 +309,82 @@ func _HeatPTX_Diffuse_callout_6(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_lanes32_avx512 runs the kernel at line 71 in 512-bit vectors, for one block of a width that is a multiple of 32.
+func init() {
+	const line = _HeatPTXLine_Sum
+	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
+		{
+			Needs:    abi.AVX512,
+			Multiple: 32,
+			Spill:    384,
+			Frame:    8192,
+			Setup:    _HeatPTX_Sum_lanes_setup,
+			Begin:    _HeatPTX_Sum_lanes_begin,
+			Run:      _HeatPTX_Sum_lanes32_avx512,
+			CallOuts: []abi.CallOut{
+				{},
+				{Do: _HeatPTX_Sum_callout, Line: line + 28},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{Do: _HeatPTX_Sum_callout2, Line: line + 105},
+			},
+		},
+		{
+			Needs:    abi.AVX2,
+			Multiple: 32,
+			Spill:    512,
+			Frame:    8192,
+			Setup:    _HeatPTX_Sum_lanes_setup,
+			Begin:    _HeatPTX_Sum_lanes_begin,
+			Run:      _HeatPTX_Sum_lanes32,
+			CallOuts: []abi.CallOut{
+				{},
+				{Do: _HeatPTX_Sum_callout, Line: line + 28},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{Do: _HeatPTX_Sum_callout2, Line: line + 105},
+			},
+		},
+		{
+			Needs:    abi.AVX2,
+			Multiple: 1,
+			Spill:    320,
+			Frame:    8192,
+			Setup:    _HeatPTX_Sum_lanes_setup2,
+			Begin:    _HeatPTX_Sum_lanes_begin,
+			Run:      _HeatPTX_Sum_lanes,
+			CallOuts: []abi.CallOut{
+				{},
+				{Do: _HeatPTX_Sum_callout3, Line: line + 28},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{},
+				{Do: _HeatPTX_Sum_callout4, Line: line + 105},
+			},
+		},
+	}
+}
+
+// _HeatPTX_Sum_lanes32_avx512 runs one block of a width that is a multiple of 32, in 512-bit vectors.
 func _HeatPTX_Sum_lanes32_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Sum_lanes32_avx512_setup fills the frame for a launch.
-func _HeatPTX_Sum_lanes32_avx512_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 71.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
-	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	n6 := *(*uint64)(params)
-	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
-	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
-	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	*(*uint32)(unsafe.Add(frame, 5704)) = i
-	*(*uint32)(unsafe.Add(frame, 5712)) = i2
-	*(*uint32)(unsafe.Add(frame, 5720)) = i3
-	*(*uint64)(unsafe.Add(frame, 5728)) = n5
-	*(*uint64)(unsafe.Add(frame, 5736)) = n
-	*(*uint32)(unsafe.Add(frame, 5744)) = width
-	*(*uint32)(unsafe.Add(frame, 5752)) = threads
-	*(*uint64)(unsafe.Add(frame, 5760)) = n7
-	*(*uint64)(unsafe.Add(frame, 5768)) = n8
-	*(*uint64)(unsafe.Add(frame, 5776)) = n9
-	*(*uint64)(unsafe.Add(frame, 5784)) = n6
-}
-
-// _HeatPTX_Sum_lanes32_avx512_begin fills the frame for a block.
-func _HeatPTX_Sum_lanes32_avx512_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Sum_lanes32 runs the kernel at line 71 in 256-bit vectors, for one block of a width that is a multiple of 32.
+// _HeatPTX_Sum_lanes32 runs one block of a width that is a multiple of 32, in 256-bit vectors.
 func _HeatPTX_Sum_lanes32(frame unsafe.Pointer, resume uint32) uint32
 
-// _HeatPTX_Sum_lanes32_setup fills the frame for a launch.
-func _HeatPTX_Sum_lanes32_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 71.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
-	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	n6 := *(*uint64)(params)
-	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
-	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
-	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	*(*uint32)(unsafe.Add(frame, 5704)) = i
-	*(*uint32)(unsafe.Add(frame, 5712)) = i2
-	*(*uint32)(unsafe.Add(frame, 5720)) = i3
-	*(*uint64)(unsafe.Add(frame, 5728)) = n5
-	*(*uint64)(unsafe.Add(frame, 5736)) = n
-	*(*uint32)(unsafe.Add(frame, 5744)) = width
-	*(*uint32)(unsafe.Add(frame, 5752)) = threads
-	*(*uint64)(unsafe.Add(frame, 5760)) = n7
-	*(*uint64)(unsafe.Add(frame, 5768)) = n8
-	*(*uint64)(unsafe.Add(frame, 5776)) = n9
-	*(*uint64)(unsafe.Add(frame, 5784)) = n6
-}
-
-// _HeatPTX_Sum_lanes32_begin fills the frame for a block.
-func _HeatPTX_Sum_lanes32_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Sum_lanes runs the kernel at line 71 in 256-bit vectors, for one block of any width.
+// _HeatPTX_Sum_lanes runs one block of any width, in 256-bit vectors.
 func _HeatPTX_Sum_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Sum_lanes_setup fills the frame for a launch.
@@ -536,7 +395,7 @@ func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 71.
+	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	n := *(*uint64)(unsafe.Add(params, 8))
@@ -545,19 +404,19 @@ func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
 	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
 	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
 	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
 	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
 	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
 	n6 := *(*uint64)(params)
 	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
 	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint64)(unsafe.Add(frame, 5736)) = n5
-	*(*uint64)(unsafe.Add(frame, 5744)) = n
+	*(*uint32)(unsafe.Add(frame, 5704)) = i
+	*(*uint32)(unsafe.Add(frame, 5712)) = i2
+	*(*uint32)(unsafe.Add(frame, 5720)) = i3
+	*(*uint64)(unsafe.Add(frame, 5728)) = n5
+	*(*uint64)(unsafe.Add(frame, 5736)) = n
+	*(*uint32)(unsafe.Add(frame, 5744)) = width
 	*(*uint32)(unsafe.Add(frame, 5752)) = threads
 	*(*uint64)(unsafe.Add(frame, 5760)) = n7
 	*(*uint64)(unsafe.Add(frame, 5768)) = n8
@@ -592,8 +451,8 @@ func _HeatPTX_Sum_callout(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_callout_2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_2(t *abi.Thread) {
+// _HeatPTX_Sum_callout2 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -613,8 +472,45 @@ func _HeatPTX_Sum_callout_2(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_callout_3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_3(t *abi.Thread) {
+// _HeatPTX_Sum_lanes_setup2 fills the frame for a launch.
+func _HeatPTX_Sum_lanes_setup2(t *abi.Thread) {
+	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line +0.
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	n := *(*uint64)(unsafe.Add(params, 8))
+	i := *(*uint32)(unsafe.Add(params, 16))
+	cond := n&3 == 0
+	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
+	i2 := uint32(n3)
+	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
+	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
+	n6 := *(*uint64)(params)
+	n7 := n6 - *(*uint64)(unsafe.Add(frame, 24))
+	n8 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n9 := n7 + *(*uint64)(unsafe.Add(frame, 40))
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5712)) = i
+	*(*uint32)(unsafe.Add(frame, 5720)) = i2
+	*(*uint32)(unsafe.Add(frame, 5728)) = i3
+	*(*uint64)(unsafe.Add(frame, 5736)) = n5
+	*(*uint64)(unsafe.Add(frame, 5744)) = n
+	*(*uint32)(unsafe.Add(frame, 5752)) = threads
+	*(*uint64)(unsafe.Add(frame, 5760)) = n7
+	*(*uint64)(unsafe.Add(frame, 5768)) = n8
+	*(*uint64)(unsafe.Add(frame, 5776)) = n9
+	*(*uint64)(unsafe.Add(frame, 5784)) = n6
+}
+
+// _HeatPTX_Sum_callout3 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout3(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -634,8 +530,8 @@ func _HeatPTX_Sum_callout_3(t *abi.Thread) {
 	}
 }
 
-// _HeatPTX_Sum_callout_4 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout_4(t *abi.Thread) {
+// _HeatPTX_Sum_callout4 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -654,13 +550,3 @@ func _HeatPTX_Sum_callout_4(t *abi.Thread) {
 		}
 	}
 }
-
-// The bytes that each function in assembly needs below its frame.
-const (
-	_spill_HeatPTX_Diffuse_lanes32_avx512 = 1728
-	_spill_HeatPTX_Diffuse_lanes32        = 896
-	_spill_HeatPTX_Diffuse_lanes          = 576
-	_spill_HeatPTX_Sum_lanes32_avx512     = 384
-	_spill_HeatPTX_Sum_lanes32            = 512
-	_spill_HeatPTX_Sum_lanes              = 320
-)

@@ -79,11 +79,17 @@ var _SaxpyPTX = abi.Module{
 	},
 }
 
-// _SaxpyPTX_Saxpy runs one block of the kernel at line 15.
+// The lines of the PTX at which kernels and functions start. Code and comments count from these.
+const (
+	_SaxpyPTXLine_Saxpy = 15
+)
+
+// _SaxpyPTX_Saxpy runs one block of the kernel.
 func _SaxpyPTX_Saxpy(t *abi.Thread) {
+	const line = _SaxpyPTXLine_Saxpy
 	params := t.Params
 	window := (*[3]abi.Window)(unsafe.Pointer(t.Window(0)))
-	// Line 15.
+	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	r2 := *(*uint32)(params)
@@ -99,27 +105,27 @@ func _SaxpyPTX_Saxpy(t *abi.Thread) {
 			t.SetThread(row + tidX)
 			r1 := i + tidX
 			if int32(r2) > int32(r1) {
-				// Line 41.
+				// Line +26.
 				rd5 := uint64(int32(r1)) << 2
 				rd6 := rd1 + rd5
 				var at unsafe.Pointer
 				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
 					at = window[0].At(rd6)
 				} else {
-					at = t.Readable(43, rd6, 4, &window[0])
+					at = t.Readable(line+28, rd6, 4, &window[0])
 				}
 				f2 := *(*float32)(at)
 				rd7 := rd2 + rd5
 				if window[1].Holds(rd7, 4) && rd7%4 == 0 {
 					at = window[1].At(rd7)
 				} else {
-					at = t.Readable(45, rd7, 4, &window[1])
+					at = t.Readable(line+30, rd7, 4, &window[1])
 				}
 				f3 := *(*float32)(at)
 				if window[2].Holds(rd7, 4) && rd7%4 == 0 {
 					at = window[2].At(rd7)
 				} else {
-					at = t.Writable(47, rd7, 4, &window[2])
+					at = t.Writable(line+32, rd7, 4, &window[2])
 				}
 				*(*float32)(at) = arith.FMA32(f2, f1, f3)
 			}

@@ -49,8 +49,8 @@ func (k *Kernel) apply(s *Signature) error {
 	if s.goName != "" {
 		k.GoName, k.PlainName = s.goName, ""
 	}
-	if s.params == nil {
-		return nil
+	if err := k.requireBlock(s.block); err != nil || s.params == nil {
+		return err
 	}
 	if len(s.params) > len(k.Params) {
 		return fmt.Errorf("%s has only %d parameters", k.Name, len(k.Params))
@@ -69,6 +69,22 @@ func (k *Kernel) apply(s *Signature) error {
 	}
 	return nil
 }
+
+// requireBlock fixes the shape of the kernel's blocks, unless that is zero. The kernel must not have been planned yet.
+func (k *Kernel) requireBlock(block [3]int) error {
+	switch {
+	case block == [3]int{}:
+		return nil
+	case k.RequiredBlock != [3]int{} && k.RequiredBlock != block:
+		return fmt.Errorf("%s requires blocks of %s", k.Name, blockText(k.RequiredBlock))
+	case k.MaxThreads != 0 && threadsIn(block) > k.MaxThreads:
+		return fmt.Errorf("%s allows at most %d threads in a block", k.Name, k.MaxThreads)
+	}
+	k.RequiredBlock = block
+	return nil
+}
+
+func blockText(block [3]int) string { return fmt.Sprintf("%dx%dx%d", block[0], block[1], block[2]) }
 
 // FaultNames returns what a fault calls each parameter, or "" where its name in the PTX will do.
 // That will not do if it repeats a mangled name.
@@ -145,6 +161,9 @@ func (k *Kernel) Signature() string {
 		}
 	}
 	text := fmt.Sprintf("%s=%s(%s)", k.GoName, k.Name, strings.Join(params, ", "))
+	if k.signature != nil && k.signature.block != [3]int{} {
+		text += " block=" + blockText(k.signature.block)
+	}
 	if k.Shared != nil {
 		text += fmt.Sprint(" shared=", *k.Shared)
 	}

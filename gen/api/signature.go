@@ -18,10 +18,11 @@ import (
 
 // A Signature says how Go calls one kernel. Its text is
 //
-//	[GoName=][input:]kernel[(parameters)] [shared=BYTES]
+//	[GoName=][input:]kernel[(parameters)] [block=XxYxZ] [shared=BYTES]
 //
 // Parameters are written as in Go. A constant in their place, such as nil or 1024, is passed on every launch.
 // A slice type may follow the word const, which makes a store to it a fault.
+// A block, such as 256 or 16x16, is the only shape that the kernel can then be launched with, as if it had .reqntid.
 type Signature struct {
 	Input  string // the input file that holds the kernel, or "" for any
 	Kernel string // see [Module.Aliases]
@@ -29,6 +30,7 @@ type Signature struct {
 	text   string
 	goName string
 	params []Param // nil if the signature leaves them to inference
+	block  [3]int  // or zeros
 	shared *int
 }
 
@@ -43,7 +45,9 @@ var signaturePattern = regexp.MustCompile(`(?s)^` +
 	`(?:([^:<(=]+):)?` + // input
 	`\s*((?:[\w$%]|::)+(?:<.*>)?)\s*` + // kernel
 	`(\(.*\))?\s*` +
-	`(?:\bshared\s*=\s*(\d+))?$`)
+	`((?:\b(?:block|shared)\s*=\s*\w+\s*)*)$`)
+
+var settingPattern = regexp.MustCompile(`(\w+)\s*=\s*(\w+)`)
 
 // ParseSignature parses one signature.
 func ParseSignature(src string) (*Signature, error) {
@@ -81,25 +85,53 @@ func (s *Signature) errorf(format string, args ...any) error {
 func (s *Signature) parse() (err error) {
 	parts := signaturePattern.FindStringSubmatch(s.text)
 	if parts == nil {
-		return errors.New("want the form [GoName=][input:]kernel[(parameters)] [shared=BYTES]")
+		return errors.New("want the form [GoName=][input:]kernel[(parameters)] [block=XxYxZ] [shared=BYTES]")
 	}
 	s.goName, s.Input, s.Kernel = parts[1], strings.TrimSpace(parts[2]), parts[3]
 	if s.goName != "" && (!token.IsExported(s.goName) || slices.Contains(reservedMethods, s.goName)) {
 		return fmt.Errorf("%s cannot name a kernel; choose another name that starts with a capital", s.goName)
 	}
-	if parts[5] != "" {
-		size, err := strconv.ParseInt(parts[5], 10, 32)
-		if err != nil {
-			return fmt.Errorf("shared=%s is too large", parts[5])
+	for _, setting := range settingPattern.FindAllStringSubmatch(parts[5], -1) {
+		if err := s.set(setting[1], setting[2]); err != nil {
+			return err
 		}
-		s.shared = new(int)
-		*s.shared = int(size)
 	}
 	if list := parts[4]; list != "" {
 		s.params, err = parseParams(list[1 : len(list)-1])
 	}
 	return err
 }
+
+// maxThreads is the most that a block can have.
+const maxThreads = 1024
+
+func (s *Signature) set(name, value string) error {
+	if name == "shared" && s.shared != nil || name == "block" && s.block != [3]int{} {
+		return fmt.Errorf("%s is given twice", name)
+	}
+	if name == "shared" {
+		size, err := strconv.ParseInt(value, 10, 32)
+		if errors.Is(err, strconv.ErrRange) {
+			return fmt.Errorf("shared=%s is too large", value)
+		} else if err != nil {
+			return fmt.Errorf("shared=%s is not a number of bytes", value)
+		}
+		s.shared = new(int)
+		*s.shared = int(size)
+		return nil
+	}
+	s.block = [3]int{1, 1, 1}
+	for i, size := range strings.Split(value, "x") {
+		n, err := strconv.Atoi(size)
+		if err != nil || i >= len(s.block) || n < 1 || n > maxThreads/threadsIn(s.block) {
+			return fmt.Errorf("block=%s is not a shape such as 256 or 16x16, of at most %d threads", value, maxThreads)
+		}
+		s.block[i] = n
+	}
+	return nil
+}
+
+func threadsIn(block [3]int) int { return block[0] * block[1] * block[2] }
 
 // parseParams parses a list such as "n int32, x, y []float32, nil". No type has a comma in it.
 func parseParams(list string) ([]Param, error) {

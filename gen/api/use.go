@@ -60,7 +60,7 @@ func findUses(kernel *syntax.Func) []use {
 		f.params[p.Name] = &uses[i]
 		uses[i].address = p.Pointer != nil
 	}
-	f.scope(kernel.Body)
+	f.scope(kernel.Body.Whole())
 	for _, a := range f.accesses {
 		a.attribute()
 	}

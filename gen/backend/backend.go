@@ -7,7 +7,10 @@
 package backend
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/opt"
@@ -31,6 +34,9 @@ type Target struct {
 type Options struct {
 	NoOptimise, Verify bool
 	Trace              func(pass string, f *ssa.Func)
+
+	// NameLine spells a line of the PTX for a comment. If it is nil, comments give the number.
+	NameLine func(line int) string
 }
 
 // passes is the way through the back end. Once instructions are selected, the SSA no longer changes.
@@ -78,6 +84,9 @@ type Function struct {
 // It leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
 func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 	c := &compilation{Target: t, symbol: symbol, f: f.Clone()}
+	if c.writer.nameLine = opts.NameLine; opts.NameLine == nil {
+		c.writer.nameLine = strconv.Itoa
+	}
 	for _, pass := range passes {
 		if opts.NoOptimise && !pass.required {
 			continue
@@ -86,7 +95,7 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 			opts.inspect(pass.name, c.f)
 		}
 	}
-	return Function{c.writer.spill, c.writer.text.Bytes(), c.writer.pool}
+	return Function{c.writer.spill, bytes.Clone(c.writer.text.Bytes()), c.writer.pool}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {
@@ -103,9 +112,10 @@ func (opts Options) inspect(pass string, f *ssa.Func) {
 
 // File returns an assembly file that holds the functions, after a header.
 func File(header string, functions ...Function) []byte {
-	text, shared := []byte(header), pool{}
+	parts, shared := [][]byte{[]byte(header)}, pool{}
 	for _, fn := range functions {
-		text = shared.link(append(text, '\n'), fn)
+		parts = append(parts, []byte("\n"), fn.text)
+		shared.add(fn.constants)
 	}
-	return shared.appendData(text)
+	return slices.Concat(append(parts, shared.data())...)
 }

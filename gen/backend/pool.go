@@ -1,11 +1,11 @@
 package backend
 
 import (
-	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 )
 
 // Bytes is the contents of a register. Its length is a power of two, and at least 8.
@@ -23,69 +23,52 @@ func BytesOf(length, size int, lanes ...uint64) Bytes {
 // IsAll reports whether every byte is n.
 func (b Bytes) IsAll(n byte) bool { return b == BytesOf(len(b), 1, uint64(n)) }
 
-// pool holds distinct constants. Each function is printed with a pool of its own,
-// so that all can be printed at once, and is then linked to that of the file.
-type pool struct {
-	entries []Bytes
-	offsets map[Bytes]int
-	size    int
-}
+// pool holds constants by their symbols. A symbol comes from the contents alone,
+// so functions share constants without knowing of each other, and a change to one moves nothing in another.
+type pool map[string]Bytes
 
-const (
-	// poolSymbol is private to the file, so the assembler does not take a register to reach it when it links dynamically.
-	poolSymbol = "constants<>"
-
-	// offsetMark stands on both sides of the offset of a constant, until link puts an address there.
-	offsetMark = "\x00"
-)
-
-// offset returns where b is, having added it if need be.
-func (p *pool) offset(b Bytes) int {
-	offset, ok := p.offsets[b]
-	if !ok {
-		if p.offsets == nil {
-			p.offsets = map[Bytes]int{}
-		}
-		offset = (p.size + len(b) - 1) &^ (len(b) - 1)
-		p.entries, p.offsets[b], p.size = append(p.entries, b), offset, offset+len(b)
-	}
-	return offset
-}
-
-// operand returns what stands for the memory operand that holds b.
+// operand returns the memory operand that holds b, having added it if need be.
 func (p *pool) operand(b Bytes) string {
-	return offsetMark + strconv.Itoa(p.offset(b)) + offsetMark
+	// The symbol is private to the file, so the assembler does not take a register to reach it when it links dynamically.
+	sum := sha256.Sum256([]byte(b))
+	symbol := fmt.Sprintf("c%x<>", sum[:symbolBytes])
+	if *p == nil {
+		*p = pool{}
+	}
+	p.put(symbol, b)
+	return symbol + "(SB)"
 }
 
-// link appends the text of fn, with its constants in p.
-func (p *pool) link(text []byte, fn Function) []byte {
-	operands := make(map[string]string, len(fn.constants.entries))
-	for _, b := range fn.constants.entries {
-		operands[strconv.Itoa(fn.constants.offsets[b])] = fmt.Sprintf("%s+%d(SB)", poolSymbol, p.offset(b))
+// symbolBytes is how much of a hash names a constant.
+const symbolBytes = 6
+
+// add takes in the constants of another pool.
+func (p pool) add(other pool) {
+	for symbol, b := range other {
+		p.put(symbol, b)
 	}
-	text, isOffset := slices.Grow(text, len(fn.text)), false
-	for part := range bytes.SplitSeq(fn.text, []byte(offsetMark)) {
-		if isOffset {
-			text = append(text, operands[string(part)]...)
-		} else {
-			text = append(text, part...)
+}
+
+func (p pool) put(symbol string, b Bytes) {
+	if old, known := p[symbol]; known && old != b {
+		panic("backend: two constants have the symbol " + symbol)
+	}
+	p[symbol] = b
+}
+
+// data defines the constants. The linker aligns each to its size, up to that of the widest vector that it knows.
+func (p pool) data() (text []byte) {
+	for i, symbol := range slices.Sorted(maps.Keys(p)) {
+		if i == 0 {
+			text = append(text, '\n')
 		}
-		isOffset = !isOffset
-	}
-	return text
-}
-
-func (p *pool) appendData(text []byte) []byte {
-	if len(p.entries) == 0 {
-		return text
-	}
-	text = append(text, '\n')
-	for _, entry := range p.entries {
-		for j := 0; j < len(entry); j += 8 {
-			if word := binary.LittleEndian.Uint64([]byte(entry[j:])); word != 0 {
-				text = fmt.Appendf(text, "DATA %s+%d(SB)/8, $0x%016x\n", poolSymbol, p.offsets[entry]+j, word)
+		b := p[symbol]
+		for at := 0; at < len(b); at += 8 {
+			if word := binary.LittleEndian.Uint64([]byte(b[at:])); word != 0 {
+				text = fmt.Appendf(text, "DATA %s+%d(SB)/8, $%#x\n", symbol, at, word)
 			}
 		}
+		text = fmt.Appendf(text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(b))
 	}
-	return fmt.Appendf(text, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", poolSymbol, alignUp(p.size))
+	return text
 }

@@ -3,7 +3,6 @@ package backend
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
@@ -58,6 +57,8 @@ type Writer struct {
 	text   bytes.Buffer
 	pool   pool
 
+	nameLine func(int) string
+
 	slotArea, spill int             // bytes below the frame: the slots, and all
 	written         regalloc.RegSet // the registers that ever hold a value
 	callOuts        []int
@@ -92,7 +93,7 @@ func (w *Writer) Line(name string, args ...string) {
 		separator = ", "
 	}
 	if w.comment != 0 {
-		w.text.WriteString(" // line " + strconv.Itoa(w.comment))
+		w.text.WriteString(" // line " + w.nameLine(w.comment))
 		w.comment = 0
 	}
 	w.text.WriteByte('\n')

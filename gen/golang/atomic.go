@@ -47,7 +47,7 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 			s.do(thread.dot("Fence").call())
 		}
 		f.receive(s, v, thread.dot("AtomicCompareSwap16").call(
-			line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
+			f.line(v), f.address(v.Address(), v.Int), f.operand(v.Args[1]), f.operand(v.Args[2])))
 	case access.Space == ssa.Generic && access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32:
 		host := f.keptHost(s, v)
 		distance := infix(f.address(v.Address(), v.Int), "-", special(ssa.SharedWindow))

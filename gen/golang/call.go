@@ -44,7 +44,7 @@ func (f *function) keepsStack() bool { return f.role == deviceFunction && !f.isL
 func (f *function) enter() {
 	const word, linkage = 8, 128
 	if f.keepsStack() {
-		f.hoist("call", thread.dot("Enter").call(number(int(f.fn.Pos.Line)),
+		f.hoist("call", thread.dot("Enter").call(f.lines.number(f.fn.Pos.Line),
 			number(linkage+word*f.fn.ValueCount()), number(f.fn.LocalSize), number(f.fn.LocalAlign)))
 	}
 }

@@ -100,7 +100,7 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("MaxThreads", k.MaxThreads),
 		clusterField(k.Cluster),
 		field("Windows", k.Windows),
-		m.funcField("Run", k.Go.Func),
+		codeField("Run", jen.Id(m.kernels[k].symbol)),
 		field("Loops", k.Go.Plan == ssa.Loops),
 		field("Frame", k.Go.Frame),
 		field("Synchronises", k.Go.Synchronises),

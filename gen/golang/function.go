@@ -25,6 +25,7 @@ type function struct {
 	module *Module
 	fn     *ssa.Func
 	role   role
+	lines  *lineCounter
 	nest   *analysis.Loops
 
 	labels    *namer
@@ -44,14 +45,14 @@ type function struct {
 }
 
 // The names that every function keeps for itself.
-var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window", "sum"}
+var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window", "sum", ownLine}
 
 var thread = ident("t")
 
 // function returns the declaration of fn.
-func (m *Module) function(fn *ssa.Func, role role) jen.Code {
+func (m *Module) function(name string, fn *ssa.Func, role role, lines *lineCounter) jen.Code {
 	f := &function{
-		module: m, fn: fn, role: role, nest: analysis.FindLoops(fn),
+		module: m, fn: fn, role: role, lines: lines, nest: analysis.FindLoops(fn),
 		labels:    newNamer(),
 		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
 		hoisted: map[string]bool{}, at: &variable{typ: ssa.Ptr, code: jen.Id("at")},
@@ -75,7 +76,7 @@ func (m *Module) function(fn *ssa.Func, role role) jen.Code {
 	}
 	declare(body, params)
 	body.nameVariables(names)
-	return jen.Func().Id(m.names[fn]).Params(signature...).Add(resultList(fn.Results)).Block(slices.Concat(f.prologue.code(), body.code())...)
+	return jen.Func().Id(name).Params(signature...).Add(resultList(fn.Results)).Block(slices.Concat([]jen.Code{lines.declaration()}, f.prologue.code(), body.code())...)
 }
 
 func resultList(types []ssa.Type) jen.Code {
@@ -170,7 +171,7 @@ func (f *function) values(s *scope, b *ssa.Block) {
 		first := len(s.statements)
 		f.statement(s, v)
 		if f.untilComment--; f.untilComment < 0 && f.marksLine(v) && first < len(s.statements) {
-			s.statements[first].comment, f.untilComment = fmt.Sprintf("Line %d.", v.Pos.Line), commentGap
+			s.statements[first].comment, f.untilComment = fmt.Sprintf("Line %s.", f.lines.describe(int(v.Pos.Line))), commentGap
 		}
 		f.linesSeen[v.Pos.Line] = true
 	}

@@ -1,13 +1,10 @@
 package golang_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/lower"
@@ -24,17 +21,24 @@ func readArchive(t *testing.T, name string) golden.Archive {
 }
 
 // compare holds files against the last parts of an archive.
-func compare(t *testing.T, archive golden.Archive, files ...*jen.File) {
+func compare(t *testing.T, archive golden.Archive, files ...[]byte) {
 	t.Helper()
 	for i, want := range archive.Files[len(archive.Files)-len(files):] {
-		archive.Part(t, want.Name, fmt.Sprintf("%#v", files[i]))
+		archive.Part(t, want.Name, string(files[i]))
 	}
 }
 
-func portable(printer *golang.Module) *jen.File {
-	file := jen.NewFile("kernels")
-	printer.Portable(file)
-	return file
+// portable returns the portable file of a module, in the package pkg, with more at its end.
+func portable(module *ssa.Module, pkg string, more ...golang.Source) []byte {
+	printer := golang.New(module, "input", nil)
+	var code []golang.Source
+	for _, kernel := range module.Kernels {
+		code = append(code, printer.Portable(kernel))
+	}
+	for _, fn := range module.Planned {
+		code = append(code, printer.DeviceFunction(fn))
+	}
+	return golang.File("Portable.", "", pkg, slices.Concat([]golang.Source{printer.Tables()}, code, more)...)
 }
 
 // TestThreadFunctions prints what lowering makes, so that no optimisation changes the answers.
@@ -55,7 +59,7 @@ func TestThreadFunctions(t *testing.T) {
 				split.WaitEverywhere(kernel.Func, func(*ssa.Value) bool { return false })
 				kernel.Go = &ssa.GoPlan{Plan: ssa.Threads, Func: kernel.Func}
 			}
-			file := portable(golang.New(module, "input", nil))
+			file := portable(module, "kernels")
 			compare(t, archive, file)
 			goTool(t, file, "vet")
 		})
@@ -97,16 +101,14 @@ func TestBlockFunction(t *testing.T) {
 		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
 		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
 	}}
-	printer, stub := golang.New(module, "input", nil), jen.NewFile("kernels")
-	file := portable(printer)
-	printer.Lanes(stub)
-	stub.Add(printer.Spills(map[*ssa.LanesPlan]int{module.Kernels[0].Lanes[0]: 64}))
-	compare(t, readArchive(t, "block"), file, stub)
+	kernel := module.Kernels[0]
+	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64}})
+	compare(t, readArchive(t, "block"), portable(module, "kernels"), golang.File("Lanes.", "amd64", "kernels", stub...))
 }
 
 func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
-	file := portable(golang.New(blockModule(2000), "input", nil))
-	if branches := strings.Count(fmt.Sprintf("%#v", file), "\tif "); branches > 600 {
+	file := portable(blockModule(2000), "kernels")
+	if branches := strings.Count(string(file), "\tif "); branches > 600 {
 		t.Errorf("the function has %d branches", branches)
 	}
 	goTool(t, file, "vet")
@@ -115,7 +117,7 @@ func TestHugeFunctionsFallBackOnCalls(t *testing.T) {
 func TestGoInlinesTheHotPaths(t *testing.T) {
 	always := []string{"SetThread", "TidY", "Tick", "Local", "LocalSize", "Window", "Holds", "At"}
 	for chain, hot := range map[int][]string{1: {"FMA32"}, 260: {"WideFMA", "MayTie"}} {
-		report := goTool(t, portable(golang.New(blockModule(chain), "input", nil)), "build", "-gcflags=-m")
+		report := goTool(t, portable(blockModule(chain), "kernels"), "build", "-gcflags=-m")
 		for _, name := range slices.Concat(always, hot) {
 			if !strings.Contains(report, "."+name+"\n") {
 				t.Errorf("with %d multiply-adds, Go does not inline %s", chain, name)

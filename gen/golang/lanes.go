@@ -10,108 +10,99 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// A helper is a Go function that the assembly of a plan relies on.
-type helper struct {
-	fn              *ssa.Func
-	suffix, purpose string
-}
+// What the names of a kernel's other functions add to that of its portable one.
+const (
+	lanesSuffix   = "_lanes"
+	callOutSuffix = "_callout"
+)
 
-// helpers returns those of one of a kernel's versions.
-func helpers(plan *ssa.LanesPlan) []helper {
-	all := []helper{{plan.Setup, "_setup", "fills the frame for a launch"}, {plan.Begin, "_begin", "fills the frame for a block"}}
-	return slices.DeleteFunc(all, func(h helper) bool { return h.fn == nil })
-}
-
-// nameLanes names the functions of each version after the blocks that it suits, so that a change to one renames nothing in another.
-func (m *Module) nameLanes(kernel *ssa.Kernel) {
-	for _, plan := range kernel.Lanes {
-		version := "_lanes"
-		if plan.Multiple > 1 {
-			version += fmt.Sprint(plan.Multiple)
-		}
-		if plan.Unit.Optional {
-			version += "_" + plan.Unit.Name
-		}
-		m.name(plan.Func, m.kernelName(kernel), version)
-		for _, h := range helpers(plan) {
-			m.name(h.fn, m.kernelName(kernel), version+h.suffix)
-		}
+// Symbol returns the name of a version's function in assembly. It tells the blocks that it suits, so that a change to one renames no other.
+func (m *Module) Symbol(k *ssa.Kernel, version *ssa.LanesPlan) string {
+	name := m.kernels[k].symbol + lanesSuffix
+	if version.Multiple > 1 {
+		name += fmt.Sprint(version.Multiple)
 	}
-	for _, fn := range kernel.Callees() {
-		m.name(fn, m.kernelName(kernel), "_callout")
+	if version.Unit.Optional {
+		name += "_" + version.Unit.Name
 	}
+	return name
 }
 
-// Lanes adds to f the Go side of the assembly, and an init function that offers it to the runtime.
-// The file must end with [Module.Spills], and be built exactly when the assembly is.
-func (m *Module) Lanes(f *jen.File) {
-	importNames(f)
-	f.Func().Id("init").Params().BlockFunc(func(g *jen.Group) {
-		for i, kernel := range m.source.Kernels {
-			if len(kernel.Lanes) > 0 {
-				g.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(i)).Dot("Lanes").Op("=").Add(list("Lanes", kernel.Lanes, m.describeLanes))
-			}
-		}
-	}).Line()
-	for _, kernel := range m.source.Kernels {
-		for _, plan := range kernel.Lanes {
-			m.declareLanes(f, kernel, plan)
-		}
-		for _, fn := range kernel.Callees() {
-			m.declare(f, fn, blockFunction, "does work that the assembly leaves to Go")
-		}
-	}
+// Assembled is a version of a kernel that has been compiled.
+type Assembled struct {
+	*ssa.LanesPlan
+	Spill int // the bytes that it needs below its frame
 }
 
-// Spills declares the bytes that each plan's assembly needs below its frame.
-// It stands apart so that the rest of the file can be printed while the assembly is being compiled.
-func (m *Module) Spills(spills map[*ssa.LanesPlan]int) *jen.Statement {
-	return jen.Comment("The bytes that each function in assembly needs below its frame.").Line().Const().DefsFunc(func(g *jen.Group) {
-		for _, kernel := range m.source.Kernels {
-			for _, plan := range kernel.Lanes {
-				g.Add(m.spillName(plan)).Op("=").Lit(spills[plan])
-			}
+// stub prints the Go side of the versions of one kernel.
+type stub struct {
+	*Module
+	kernel  *ssa.Kernel
+	lines   *lineCounter
+	helpers map[*ssa.Func]string
+	sources []Source // of those
+	names   map[string]int
+}
+
+// Lanes returns the Go side of some versions of a kernel, with an init function that offers them to the runtime.
+// It must be built exactly when their assembly is.
+func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) []Source {
+	if len(versions) == 0 {
+		return nil
+	}
+	s := &stub{Module: m, kernel: k, lines: m.linesFrom(k.Pos.Line), helpers: map[*ssa.Func]string{}, names: map[string]int{}}
+	head := Render(func(f *jen.File) {
+		table := list("Lanes", versions, s.describe)
+		f.Func().Id("init").Params().Block(
+			s.lines.declaration(),
+			jen.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(m.kernels[k].index)).Dot("Lanes").Op("=").Add(table),
+		).Line()
+		for _, version := range versions {
+			s.declareAssembly(f, version.LanesPlan)
 		}
 	})
+	return slices.Insert(s.sources, 0, head)
 }
 
-// spillName cannot be the name of a function, since all those start with the descriptor's.
-func (m *Module) spillName(plan *ssa.LanesPlan) jen.Code {
-	return jen.Id("_spill" + m.names[plan.Func])
-}
-
-func (m *Module) declareLanes(f *jen.File, kernel *ssa.Kernel, plan *ssa.LanesPlan) {
-	block := "any width"
-	if plan.Multiple > 1 {
-		block = fmt.Sprintf("a width that is a multiple of %d", plan.Multiple)
+func (s *stub) declareAssembly(f *jen.File, version *ssa.LanesPlan) {
+	name, block := s.Symbol(s.kernel, version), "any width"
+	if version.Multiple > 1 {
+		block = fmt.Sprintf("a width that is a multiple of %d", version.Multiple)
 	}
-	f.Commentf("%s runs the kernel at line %d in %d-bit vectors, for one block of %s.", m.names[plan.Func], kernel.Pos.Line, 8*plan.Unit.VectorBytes, block)
-	f.Func().Id(m.names[plan.Func]).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
-	for _, h := range helpers(plan) {
-		m.declare(f, h.fn, blockFunction, h.purpose)
-	}
+	f.Commentf("%s runs one block of %s, in %d-bit vectors.", name, block, 8*version.Unit.VectorBytes)
+	f.Func().Id(name).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
 }
 
-func (m *Module) describeLanes(plan *ssa.LanesPlan) jen.Code {
+func (s *stub) describe(version Assembled) jen.Code {
 	return lines(
-		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(plan.Unit.Name))),
-		field("Multiple", plan.Multiple),
-		codeField("Spill", m.spillName(plan)),
-		field("Frame", plan.Frame),
-		field("Locals", plan.Locals),
-		field("LocalsPersist", plan.LocalsPersist),
-		m.funcField("Setup", plan.Setup),
-		m.funcField("Begin", plan.Begin),
-		m.funcField("Run", plan.Func),
-		listField("CallOuts", "CallOut", plan.CallOuts, func(c ssa.CallOut) jen.Code {
-			return jen.Values(m.funcField("Do", c.Func), field("Line", int(c.Pos.Line)))
-		}),
+		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(version.Unit.Name))),
+		field("Multiple", version.Multiple),
+		field("Spill", version.Spill),
+		field("Frame", version.Frame),
+		field("Locals", version.Locals),
+		field("LocalsPersist", version.LocalsPersist),
+		s.helperField("Setup", version.Setup, lanesSuffix+"_setup", "fills the frame for a launch"),
+		s.helperField("Begin", version.Begin, lanesSuffix+"_begin", "fills the frame for a block"),
+		codeField("Run", jen.Id(s.Symbol(s.kernel, version.LanesPlan))),
+		listField("CallOuts", "CallOut", version.CallOuts, s.describeCallOut),
 	)
 }
 
-func (m *Module) funcField(name string, fn *ssa.Func) jen.Code {
-	if fn == nil {
-		return nil
+func (s *stub) describeCallOut(c ssa.CallOut) jen.Code {
+	if c.Func == nil {
+		return jen.Values()
 	}
-	return codeField(name, jen.Id(m.names[fn]))
+	return jen.Values(s.helperField("Do", c.Func, callOutSuffix, "does work that the assembly leaves to Go"), codeField("Line", s.lines.number(c.Pos.Line).code))
+}
+
+// helperField returns a field that holds fn, which it prints unless it has already.
+func (s *stub) helperField(field string, fn *ssa.Func, suffix, purpose string) jen.Code {
+	if s.helpers[fn] == "" {
+		name := s.kernels[s.kernel].symbol + suffix
+		if s.names[suffix]++; s.names[suffix] > 1 {
+			name += fmt.Sprint(s.names[suffix])
+		}
+		s.helpers[fn], s.sources = name, append(s.sources, s.declare(name, fn, s.kernel, blockFunction, purpose))
+	}
+	return codeField(field, jen.Id(s.helpers[fn]))
 }

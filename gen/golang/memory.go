@@ -122,7 +122,7 @@ func (f *function) host(s *scope, v *ssa.Value) expr {
 	case isRaw(access):
 		return f.rawHost(v)
 	case access.Space.IsWindowed():
-		return checkedHost(access.Space, line(v), f.address(v.Args[0], v.Int), access.Size(), write)
+		return checkedHost(access.Space, f.line(v), f.address(v.Args[0], v.Int), access.Size(), write)
 	case !isLocated(v):
 		return f.lookUp(v, ident("nil"))
 	}
@@ -154,7 +154,7 @@ func (f *function) lookUp(v *ssa.Value, window expr) expr {
 	if v.Op == ssa.OpLoad {
 		method = "Readable"
 	}
-	return thread.dot(method).call(line(v), f.address(v.Address(), v.Int), number(v.Access().Size()), window)
+	return thread.dot(method).call(f.line(v), f.address(v.Address(), v.Int), number(v.Access().Size()), window)
 }
 
 func (f *function) window(span *ssa.Span) expr {
@@ -211,7 +211,7 @@ func (f *function) check(s *scope, v *ssa.Value) {
 
 func (f *function) probe(s *scope, base *ssa.Value, span *ssa.Span) {
 	for _, probe := range span.Probes {
-		s.do(checkedHost(span.Space, number(int(probe.Pos.Line)), f.address(base, probe.Offset), probe.Size, probe.Write))
+		s.do(checkedHost(span.Space, f.lines.number(probe.Pos.Line), f.address(base, probe.Offset), probe.Size, probe.Write))
 	}
 }
 

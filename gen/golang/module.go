@@ -2,7 +2,7 @@ package golang
 
 import (
 	"cmp"
-	"fmt"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -14,15 +14,22 @@ const (
 	arithPath = "github.com/ptxgo/ptxgo/runtime/arith"
 )
 
-// Module prints one planned module. Like any pass, its methods panic if that breaks the rules of package ssa.
+// Module prints one module, a kernel at a time. Like any pass, its methods panic if that breaks the rules of package ssa.
 // They may be called at the same time.
 type Module struct {
 	source  *ssa.Module
 	prefix  string
 	aliases map[*ssa.Kernel]Alias
-	taken   *namer
-	names   map[*ssa.Func]string
+	kernels map[*ssa.Kernel]kernelPlace
+	names   map[*ssa.Func]string // of the device functions
 	exits   map[*ssa.Func]bool
+	anchors []*anchor // in order of line
+}
+
+// kernelPlace is where a kernel is in the generated package.
+type kernelPlace struct {
+	index  int    // in the descriptor
+	symbol string // of its portable function, with which those of all its others start
 }
 
 // An Alias is how Go's side knows a kernel. What it leaves empty keeps its name from the PTX.
@@ -31,57 +38,65 @@ type Alias struct {
 	Params []string // for its faults
 }
 
-// New returns the printer of a module. Every name that it declares starts with prefix and "PTX", so that several
-// modules can share a package. If prefix starts with an underscore, no local variable can hide one of those.
+// New returns the printer of a module, whose device functions must have been planned. Every name that it declares starts with prefix
+// and "PTX", so that several modules can share a package. If prefix starts with an underscore, no local variable can hide one of those.
 func New(source *ssa.Module, prefix string, aliases map[*ssa.Kernel]Alias) *Module {
 	m := &Module{
 		source: source, prefix: prefix, aliases: aliases,
-		taken: newNamer(), names: map[*ssa.Func]string{}, exits: exiting(source.Planned),
+		kernels: map[*ssa.Kernel]kernelPlace{}, names: map[*ssa.Func]string{}, exits: exiting(source.Planned),
 	}
-	for _, kernel := range source.Kernels {
-		m.name(kernel.Go.Func, m.kernelName(kernel), "")
+	taken := newNamer()
+	symbol := func(name string) string {
+		return m.Descriptor() + "_" + taken.fresh(clearOfSuffixes.Replace(identifier(name)), "function")
+	}
+	for i, kernel := range source.Kernels {
+		m.kernels[kernel] = kernelPlace{i, symbol(m.kernelName(kernel))}
 	}
 	for _, fn := range source.Planned {
-		m.name(fn, fn.Name, "")
+		m.names[fn] = symbol(fn.Name)
 	}
-	for _, kernel := range source.Kernels {
-		m.nameLanes(kernel)
-	}
+	m.placeAnchors()
 	return m
 }
 
-func (m *Module) kernelName(k *ssa.Kernel) string { return cmp.Or(m.aliases[k].Name, k.Name) }
+// clearOfSuffixes keeps a name from being that of another kernel's function in lanes, so each kernel can name those alone.
+var clearOfSuffixes = strings.NewReplacer(lanesSuffix, "_Lanes", callOutSuffix, "_Callout")
 
-// Symbol returns the name of a function in the generated package.
-func (m *Module) Symbol(fn *ssa.Func) string { return m.names[fn] }
+func (m *Module) kernelName(k *ssa.Kernel) string { return cmp.Or(m.aliases[k].Name, k.Name) }
 
 // Descriptor returns the name of the module's abi.Module variable.
 func (m *Module) Descriptor() string { return m.prefix + "PTX" }
 
-func (m *Module) name(fn *ssa.Func, base, suffix string) {
-	m.names[fn] = m.Descriptor() + "_" + m.taken.fresh(identifier(base)+suffix, "function")
+// Portable returns the function that runs a planned kernel on every GOARCH.
+func (m *Module) Portable(k *ssa.Kernel) Source {
+	if k.Go.Plan == ssa.Loops {
+		return m.declare(m.kernels[k].symbol, k.Go.Func, k, blockFunction, "runs one block of the kernel")
+	}
+	return m.declare(m.kernels[k].symbol, k.Go.Func, k, threadFunction, "runs one thread of the kernel")
 }
 
-// Portable adds to f the descriptor, and the functions that run on every GOARCH.
-func (m *Module) Portable(f *jen.File) {
-	importNames(f)
-	f.Commentf("%s describes the module to the runtime.", m.Descriptor())
-	f.Var().Id(m.Descriptor()).Op("=").Add(m.descriptor()).Line()
-	for _, kernel := range m.source.Kernels {
-		if kernel.Go.Plan == ssa.Loops {
-			m.declare(f, kernel.Go.Func, blockFunction, fmt.Sprintf("runs one block of the kernel at line %d", kernel.Pos.Line))
-		} else {
-			m.declare(f, kernel.Go.Func, threadFunction, fmt.Sprintf("runs one thread of the kernel at line %d", kernel.Pos.Line))
-		}
-	}
-	for _, fn := range m.source.Planned {
-		m.declare(f, fn, deviceFunction, fmt.Sprintf("is the device function at line %d", fn.Pos.Line))
-	}
+// DeviceFunction returns one of the module's planned functions.
+func (m *Module) DeviceFunction(fn *ssa.Func) Source {
+	return m.declare(m.names[fn], fn, nil, deviceFunction, "is a device function")
 }
 
-func importNames(f *jen.File) { f.ImportNames(map[string]string{abiPath: "abi", arithPath: "arith"}) }
+// Tables returns the descriptor and the table of lines. All code must have been printed, and kernels need no longer have any.
+func (m *Module) Tables() Source {
+	return Render(func(f *jen.File) {
+		f.Commentf("%s describes the module to the runtime.", m.Descriptor())
+		f.Var().Id(m.Descriptor()).Op("=").Add(m.descriptor()).Line()
+		m.declareAnchors(f)
+	})
+}
 
-func (m *Module) declare(f *jen.File, fn *ssa.Func, role role, purpose string) {
-	f.Commentf("%s %s.", m.names[fn], purpose)
-	f.Add(m.function(fn, role)).Line()
+// declare prints fn, which is part of a kernel unless that is nil.
+func (m *Module) declare(name string, fn *ssa.Func, kernel *ssa.Kernel, role role, purpose string) Source {
+	start := fn.Pos
+	if kernel != nil {
+		start = kernel.Pos
+	}
+	return Render(func(f *jen.File) {
+		f.Commentf("%s %s.", name, purpose)
+		f.Add(m.function(name, fn, role, m.linesFrom(start.Line)))
+	})
 }

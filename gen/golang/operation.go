@@ -85,7 +85,7 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 			s.set(f.spaceHost(ssa.Local), thread.dot("Local").call())
 		}
 	default:
-		if method, leading := runtimeMethod(v); method != "" {
+		if method, leading := f.runtimeMethod(v); method != "" {
 			f.receive(s, v, thread.dot(method).call(slices.Concat(leading, f.operands(v.Args))...))
 		} else if f.isSplit(v) {
 			f.splitFMA(s, v)
@@ -97,17 +97,17 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 
 var trapMethods = [...]string{ssa.TrapInstruction: "Trap", ssa.TrapBadCall: "BadCall", ssa.TrapBadBranch: "BadBranch"}
 
-func line(v *ssa.Value) expr { return number(int(v.Pos.Line)) }
+func (f *function) line(v *ssa.Value) expr { return f.lines.number(v.Pos.Line) }
 
 // runtimeMethod returns the method of abi.Thread that does v, if any, and what it takes ahead of v's operands.
-func runtimeMethod(v *ssa.Value) (method string, leading []expr) {
+func (f *function) runtimeMethod(v *ssa.Value) (method string, leading []expr) {
 	switch v.Op {
 	case ssa.OpIntrinsic:
-		return v.Aux.(*ssa.Intrinsic).Method, []expr{line(v)}
+		return v.Aux.(*ssa.Intrinsic).Method, []expr{f.line(v)}
 	case ssa.OpTrap:
-		return trapMethods[v.Int], []expr{line(v)}
+		return trapMethods[v.Int], []expr{f.line(v)}
 	case ssa.OpWait:
-		return "Wait", []expr{line(v), number(v.Int)}
+		return "Wait", []expr{f.line(v), number(v.Int)}
 	case ssa.OpFence:
 		return "Fence", nil
 	case ssa.OpYield:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -178,13 +179,11 @@ func TestRandomFunctionsPassVetAndAgreeWithEval(t *testing.T) {
 		module.Planned = append(module.Planned, fn)
 		for range 3 {
 			small, large := uint32(r.Int32N(200)-100), r.Uint64()>>r.IntN(64)
-			calls = append(calls, jen.Qual("fmt", "Println").Call(jen.Id("randomPTX_"+fn.Name).Call(jen.Nil(), jen.Lit(small), jen.Lit(large))))
+			calls = append(calls, jen.Qual("fmt", "Println").Call(jen.Id("inputPTX_"+fn.Name).Call(jen.Nil(), jen.Lit(small), jen.Lit(large))))
 			want = append(want, interpret(fn, uint64(small), large))
 		}
 	}
-	file := jen.NewFile("main")
-	golang.New(module, "random", nil).Portable(file)
-	file.Func().Id("main").Params().Block(calls...)
+	file := portable(module, "main", golang.Render(func(f *jen.File) { f.Func().Id("main").Params().Block(calls...) }))
 
 	goTool(t, file, "vet")
 	got := strings.Split(goTool(t, file, "run"), "\n")
@@ -196,10 +195,10 @@ func TestRandomFunctionsPassVetAndAgreeWithEval(t *testing.T) {
 }
 
 // goTool returns what a go command prints for the file, which it sees as part of this module.
-func goTool(t *testing.T, file *jen.File, args ...string) string {
+func goTool(t *testing.T, file []byte, args ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "generated.go")
-	if err := file.Save(path); err != nil {
+	if err := os.WriteFile(path, file, 0o666); err != nil {
 		t.Fatal(err)
 	}
 	output, err := exec.Command("go", append(args, path)...).CombinedOutput()

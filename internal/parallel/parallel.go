@@ -8,7 +8,9 @@ import (
 )
 
 // Map returns f of each item, in order. If calls panic, so does Map, as the first item's call did.
-func Map[T, R any](items []T, f func(T) R) []R {
+func Map[T, R any](items []T, f func(T) R) []R { return mapOf(len(items), items, f) }
+
+func mapOf[T, R any](most int, items []T, f func(T) R) []R {
 	results := make([]R, len(items))
 	if len(items) == 1 { // which keeps the stack of a panic
 		results[0] = f(items[0])
@@ -21,7 +23,7 @@ func Map[T, R any](items []T, f func(T) R) []R {
 	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(len(items), runtime.GOMAXPROCS(0)) {
+	for range min(most, len(items), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
 				call(i)
@@ -38,8 +40,11 @@ func Map[T, R any](items []T, f func(T) R) []R {
 }
 
 // Each is Map for work that has no result.
-func Each[T any](items []T, work func(T)) {
-	Map(items, func(item T) struct{} {
+func Each[T any](items []T, work func(T)) { EachOf(len(items), items, work) }
+
+// EachOf is Each for work of which only so much may be under way at once.
+func EachOf[T any](most int, items []T, work func(T)) {
+	mapOf(most, items, func(item T) struct{} {
 		work(item)
 		return struct{}{}
 	})

@@ -81,11 +81,17 @@ var _SobelPTX = abi.Module{
 	},
 }
 
-// _SobelPTX_Sobel runs one block of the kernel at line 15.
+// The lines of the PTX at which kernels and functions start. Code and comments count from these.
+const (
+	_SobelPTXLine_Sobel = 15
+)
+
+// _SobelPTX_Sobel runs one block of the kernel.
 func _SobelPTX_Sobel(t *abi.Thread) {
+	const line = _SobelPTXLine_Sobel
 	params := t.Params
 	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
-	// Line 15.
+	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
@@ -95,7 +101,7 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 	r4 := *(*uint32)(unsafe.Add(params, 20))
 	i := t.Ctaid.X * width
 	i2 := t.Ctaid.Y * height
-	// Line 49.
+	// Line +34.
 	r13 := r4 - 1
 	r18 := r3 - 1
 	row := uint32(0)
@@ -113,69 +119,69 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 			t.SetThread(row + tidX)
 			r1 := i + tidX
 			if !(int32(r3) <= int32(r1) || p2) {
-				// Line 55.
+				// Line +40.
 				r19 := arith.MinS32(arith.MaxS32(r1+1, 0), r18)
 				rd6 := rd2 + uint64(int32(r15+r19))
 				var at unsafe.Pointer
 				if window[0].Holds(rd6, 1) {
 					at = window[0].At(rd6)
 				} else {
-					at = t.Readable(59, rd6, 1, &window[0])
+					at = t.Readable(line+44, rd6, 1, &window[0])
 				}
 				r21 := uint32(*(*uint8)(at))
 				rd8 := rd2 + uint64(int32(r24+r19))
 				if window[0].Holds(rd8, 1) {
 					at = window[0].At(rd8)
 				} else {
-					at = t.Readable(66, rd8, 1, &window[0])
+					at = t.Readable(line+51, rd8, 1, &window[0])
 				}
 				rs1 := uint32(*(*uint8)(at))
 				rd10 := rd2 + uint64(int32(r31+r19))
 				if window[0].Holds(rd10, 1) {
 					at = window[0].At(rd10)
 				} else {
-					at = t.Readable(76, rd10, 1, &window[0])
+					at = t.Readable(line+61, rd10, 1, &window[0])
 				}
 				r33 := uint32(*(*uint8)(at))
 				r34 := (rs1 << 1) + r21 + r33
 				r37 := arith.MinS32(arith.MaxS32(r1-1, 0), r18)
-				// Line 83.
+				// Line +68.
 				rd12 := rd2 + uint64(int32(r15+r37))
 				if window[0].Holds(rd12, 1) {
 					at = window[0].At(rd12)
 				} else {
-					at = t.Readable(84, rd12, 1, &window[0])
+					at = t.Readable(line+69, rd12, 1, &window[0])
 				}
 				r39 := uint32(*(*uint8)(at))
 				rd14 := rd2 + uint64(int32(r24+r37))
 				if window[0].Holds(rd14, 1) {
 					at = window[0].At(rd14)
 				} else {
-					at = t.Readable(89, rd14, 1, &window[0])
+					at = t.Readable(line+74, rd14, 1, &window[0])
 				}
 				rs2 := uint32(*(*uint8)(at))
 				rd16 := rd2 + uint64(int32(r31+r37))
 				if window[0].Holds(rd16, 1) {
 					at = window[0].At(rd16)
 				} else {
-					at = t.Readable(95, rd16, 1, &window[0])
+					at = t.Readable(line+80, rd16, 1, &window[0])
 				}
 				r45 := uint32(*(*uint8)(at))
 				r46 := r34 - r39 - (rs2 << 1) - r45
 				r48 := arith.MinS32(arith.MaxS32(r1, 0), r18)
 				rd18 := rd2 + uint64(int32(r31+r48))
-				// Line 102.
+				// Line +87.
 				if window[0].Holds(rd18, 1) {
 					at = window[0].At(rd18)
 				} else {
-					at = t.Readable(102, rd18, 1, &window[0])
+					at = t.Readable(line+87, rd18, 1, &window[0])
 				}
 				rs3 := uint32(*(*uint8)(at))
 				rd20 := rd2 + uint64(int32(r15+r48))
 				if window[0].Holds(rd20, 1) {
 					at = window[0].At(rd20)
 				} else {
-					at = t.Readable(110, rd20, 1, &window[0])
+					at = t.Readable(line+95, rd20, 1, &window[0])
 				}
 				rs4 := uint32(*(*uint8)(at))
 				r57 := (rs3 << 1) + r45 + r33 - r39 - (rs4 << 1) - r21
@@ -183,7 +189,7 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 				if window[1].Holds(rd22, 1) {
 					at = window[1].At(rd22)
 				} else {
-					at = t.Writable(121, rd22, 1, &window[1])
+					at = t.Writable(line+106, rd22, 1, &window[1])
 				}
 				*(*uint8)(at) = uint8(arith.MinS32(arith.MaxS32(r57, -r57)+arith.MaxS32(r46, -r46), 255))
 			}

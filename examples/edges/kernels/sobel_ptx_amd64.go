@@ -11,216 +11,99 @@ import (
 )
 
 func init() {
+	const line = _SobelPTXLine_Sobel
 	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
 			Needs:    abi.AVX512,
 			Multiple: 16,
-			Spill:    _spill_SobelPTX_Sobel_lanes16_avx512,
+			Spill:    1664,
 			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes16_avx512_setup,
-			Begin:    _SobelPTX_Sobel_lanes16_avx512_begin,
+			Setup:    _SobelPTX_Sobel_lanes_setup,
+			Begin:    _SobelPTX_Sobel_lanes_begin,
 			Run:      _SobelPTX_Sobel_lanes16_avx512,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_callout, Line: 59},
-				{Do: _SobelPTX_Sobel_callout, Line: 66},
-				{Do: _SobelPTX_Sobel_callout, Line: 76},
-				{Do: _SobelPTX_Sobel_callout, Line: 84},
-				{Do: _SobelPTX_Sobel_callout, Line: 89},
-				{Do: _SobelPTX_Sobel_callout, Line: 95},
-				{Do: _SobelPTX_Sobel_callout, Line: 102},
-				{Do: _SobelPTX_Sobel_callout, Line: 110},
-				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 59},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 66},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 76},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 84},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 89},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 95},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 102},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 110},
-				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 51},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 61},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 69},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 74},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 80},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 87},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 95},
+				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 44},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 51},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 61},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 69},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 74},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 80},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 87},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 95},
+				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 16,
-			Spill:    _spill_SobelPTX_Sobel_lanes16,
+			Spill:    1152,
 			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes16_setup,
-			Begin:    _SobelPTX_Sobel_lanes16_begin,
+			Setup:    _SobelPTX_Sobel_lanes_setup,
+			Begin:    _SobelPTX_Sobel_lanes_begin,
 			Run:      _SobelPTX_Sobel_lanes16,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_callout, Line: 59},
-				{Do: _SobelPTX_Sobel_callout, Line: 66},
-				{Do: _SobelPTX_Sobel_callout, Line: 76},
-				{Do: _SobelPTX_Sobel_callout, Line: 84},
-				{Do: _SobelPTX_Sobel_callout, Line: 89},
-				{Do: _SobelPTX_Sobel_callout, Line: 95},
-				{Do: _SobelPTX_Sobel_callout, Line: 102},
-				{Do: _SobelPTX_Sobel_callout, Line: 110},
-				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 59},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 66},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 76},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 84},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 89},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 95},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 102},
-				{Do: _SobelPTX_Sobel_callout_3, Line: 110},
-				{Do: _SobelPTX_Sobel_callout_2, Line: 121},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 51},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 61},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 69},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 74},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 80},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 87},
+				{Do: _SobelPTX_Sobel_callout, Line: line + 95},
+				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 44},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 51},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 61},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 69},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 74},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 80},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 87},
+				{Do: _SobelPTX_Sobel_callout3, Line: line + 95},
+				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
 			},
 		},
 		{
 			Needs:    abi.AVX2,
 			Multiple: 1,
-			Spill:    _spill_SobelPTX_Sobel_lanes,
+			Spill:    768,
 			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes_setup,
-			Begin:    _SobelPTX_Sobel_lanes_begin,
+			Setup:    _SobelPTX_Sobel_lanes_setup2,
+			Begin:    _SobelPTX_Sobel_lanes_begin2,
 			Run:      _SobelPTX_Sobel_lanes,
 			CallOuts: []abi.CallOut{
 				{},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 59},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 66},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 76},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 84},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 89},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 95},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 102},
-				{Do: _SobelPTX_Sobel_callout_4, Line: 110},
-				{Do: _SobelPTX_Sobel_callout_5, Line: 121},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 44},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 51},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 61},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 69},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 74},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 80},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 87},
+				{Do: _SobelPTX_Sobel_callout4, Line: line + 95},
+				{Do: _SobelPTX_Sobel_callout5, Line: line + 106},
 			},
 		},
 	}
 }
 
-// _SobelPTX_Sobel_lanes16_avx512 runs the kernel at line 15 in 512-bit vectors, for one block of a width that is a multiple of 16.
+// _SobelPTX_Sobel_lanes16_avx512 runs one block of a width that is a multiple of 16, in 512-bit vectors.
 func _SobelPTX_Sobel_lanes16_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _SobelPTX_Sobel_lanes16_avx512_setup fills the frame for a launch.
-func _SobelPTX_Sobel_lanes16_avx512_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 15.
-	width := t.Ntid.X
-	height := t.Ntid.Y
-	i := t.Ntid.Z
-	i2 := width * height
-	i3 := *(*uint32)(unsafe.Add(params, 16))
-	i4 := i3 - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i5 := *(*uint32)(unsafe.Add(params, 20))
-	i6 := i5 - 1
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
-	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
-	i7 := uint32(n4)
-	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
-	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i9 := uint32(n8)
-	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
-	i10 := uint32(arith.MaxS64(n10, 0))
-	n11 := arith.MinS64(n5-n4, 0xfffffffe)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i4
-	*(*uint32)(unsafe.Add(frame, 5728)) = height
-	*(*uint32)(unsafe.Add(frame, 5736)) = i7
-	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
-	*(*uint64)(unsafe.Add(frame, 5752)) = n11
-	*(*uint32)(unsafe.Add(frame, 5760)) = i2
-	*(*uint32)(unsafe.Add(frame, 5768)) = i3
-	*(*uint32)(unsafe.Add(frame, 5776)) = i5
-	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint32)(unsafe.Add(frame, 5792)) = i8
-	*(*uint64)(unsafe.Add(frame, 5800)) = n6
-	*(*uint64)(unsafe.Add(frame, 5808)) = n2
-	*(*uint32)(unsafe.Add(frame, 5816)) = i9
-	*(*uint32)(unsafe.Add(frame, 5824)) = i10
-	*(*uint64)(unsafe.Add(frame, 5832)) = n9
-	*(*uint64)(unsafe.Add(frame, 5840)) = n
-	*(*uint32)(unsafe.Add(frame, 5848)) = i
-}
-
-// _SobelPTX_Sobel_lanes16_avx512_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes16_avx512_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
-}
-
-// _SobelPTX_Sobel_lanes16 runs the kernel at line 15 in 256-bit vectors, for one block of a width that is a multiple of 16.
+// _SobelPTX_Sobel_lanes16 runs one block of a width that is a multiple of 16, in 256-bit vectors.
 func _SobelPTX_Sobel_lanes16(frame unsafe.Pointer, resume uint32) uint32
 
-// _SobelPTX_Sobel_lanes16_setup fills the frame for a launch.
-func _SobelPTX_Sobel_lanes16_setup(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 15.
-	width := t.Ntid.X
-	height := t.Ntid.Y
-	i := t.Ntid.Z
-	i2 := width * height
-	i3 := *(*uint32)(unsafe.Add(params, 16))
-	i4 := i3 - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i5 := *(*uint32)(unsafe.Add(params, 20))
-	i6 := i5 - 1
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
-	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
-	i7 := uint32(n4)
-	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
-	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i9 := uint32(n8)
-	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
-	i10 := uint32(arith.MaxS64(n10, 0))
-	n11 := arith.MinS64(n5-n4, 0xfffffffe)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i4
-	*(*uint32)(unsafe.Add(frame, 5728)) = height
-	*(*uint32)(unsafe.Add(frame, 5736)) = i7
-	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
-	*(*uint64)(unsafe.Add(frame, 5752)) = n11
-	*(*uint32)(unsafe.Add(frame, 5760)) = i2
-	*(*uint32)(unsafe.Add(frame, 5768)) = i3
-	*(*uint32)(unsafe.Add(frame, 5776)) = i5
-	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint32)(unsafe.Add(frame, 5792)) = i8
-	*(*uint64)(unsafe.Add(frame, 5800)) = n6
-	*(*uint64)(unsafe.Add(frame, 5808)) = n2
-	*(*uint32)(unsafe.Add(frame, 5816)) = i9
-	*(*uint32)(unsafe.Add(frame, 5824)) = i10
-	*(*uint64)(unsafe.Add(frame, 5832)) = n9
-	*(*uint64)(unsafe.Add(frame, 5840)) = n
-	*(*uint32)(unsafe.Add(frame, 5848)) = i
-}
-
-// _SobelPTX_Sobel_lanes16_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes16_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
-}
-
-// _SobelPTX_Sobel_lanes runs the kernel at line 15 in 256-bit vectors, for one block of any width.
+// _SobelPTX_Sobel_lanes runs one block of any width, in 256-bit vectors.
 func _SobelPTX_Sobel_lanes(frame unsafe.Pointer, resume uint32) uint32
 
 // _SobelPTX_Sobel_lanes_setup fills the frame for a launch.
@@ -231,7 +114,128 @@ func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
 	*(*uint64)(unsafe.Add(frame, 32)) = 0
 	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line 15.
+	// Line +0.
+	width := t.Ntid.X
+	height := t.Ntid.Y
+	i := t.Ntid.Z
+	i2 := width * height
+	i3 := *(*uint32)(unsafe.Add(params, 16))
+	i4 := i3 - 1
+	n := *(*uint64)(params)
+	n2 := *(*uint64)(unsafe.Add(params, 8))
+	i5 := *(*uint32)(unsafe.Add(params, 20))
+	i6 := i5 - 1
+	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
+	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
+	i7 := uint32(n4)
+	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
+	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
+	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
+	i9 := uint32(n8)
+	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
+	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
+	i10 := uint32(arith.MaxS64(n10, 0))
+	n11 := arith.MinS64(n5-n4, 0xfffffffe)
+	*(*uint32)(unsafe.Add(frame, 5704)) = width
+	*(*uint32)(unsafe.Add(frame, 5712)) = i4
+	*(*uint32)(unsafe.Add(frame, 5728)) = height
+	*(*uint32)(unsafe.Add(frame, 5736)) = i7
+	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
+	*(*uint64)(unsafe.Add(frame, 5752)) = n11
+	*(*uint32)(unsafe.Add(frame, 5760)) = i2
+	*(*uint32)(unsafe.Add(frame, 5768)) = i3
+	*(*uint32)(unsafe.Add(frame, 5776)) = i5
+	*(*uint32)(unsafe.Add(frame, 5784)) = i6
+	*(*uint32)(unsafe.Add(frame, 5792)) = i8
+	*(*uint64)(unsafe.Add(frame, 5800)) = n6
+	*(*uint64)(unsafe.Add(frame, 5808)) = n2
+	*(*uint32)(unsafe.Add(frame, 5816)) = i9
+	*(*uint32)(unsafe.Add(frame, 5824)) = i10
+	*(*uint64)(unsafe.Add(frame, 5832)) = n9
+	*(*uint64)(unsafe.Add(frame, 5840)) = n
+	*(*uint32)(unsafe.Add(frame, 5848)) = i
+}
+
+// _SobelPTX_Sobel_lanes_begin fills the frame for a block.
+func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
+	frame := t.Frame
+	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
+	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
+}
+
+// _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_callout2 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout2(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
+			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_callout3 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout3(t *abi.Thread) {
+	frame := t.Frame
+	i := *(*uint32)(unsafe.Add(frame, 68))
+	lane := uint32(0)
+	lanes := *(*uint32)(unsafe.Add(frame, 64))
+	for {
+		if lanes&1 != 0 {
+			t.SetThread(i + lane)
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
+			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
+		}
+		lanes >>= 1
+		lane++
+		if lanes == 0 {
+			break
+		}
+	}
+}
+
+// _SobelPTX_Sobel_lanes_setup2 fills the frame for a launch.
+func _SobelPTX_Sobel_lanes_setup2(t *abi.Thread) {
+	frame := t.Frame
+	params := t.Params
+	*(*uint64)(unsafe.Add(frame, 8)) = 0
+	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
+	*(*uint64)(unsafe.Add(frame, 32)) = 0
+	t.FillWindow(0, *(*uint64)(params), 24, true)
+	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
 	threads := width * height * t.Ntid.Z
@@ -271,77 +275,15 @@ func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
 	*(*uint32)(unsafe.Add(frame, 5832)) = threads
 }
 
-// _SobelPTX_Sobel_lanes_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
+// _SobelPTX_Sobel_lanes_begin2 fills the frame for a block.
+func _SobelPTX_Sobel_lanes_begin2(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
 	*(*uint32)(unsafe.Add(frame, 5712)) = t.Ctaid.Y
 }
 
-// _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout_2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout_2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout_3 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout_3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout_4 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout_4(t *abi.Thread) {
+// _SobelPTX_Sobel_callout4 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout4(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -361,8 +303,8 @@ func _SobelPTX_Sobel_callout_4(t *abi.Thread) {
 	}
 }
 
-// _SobelPTX_Sobel_callout_5 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout_5(t *abi.Thread) {
+// _SobelPTX_Sobel_callout5 does work that the assembly leaves to Go.
+func _SobelPTX_Sobel_callout5(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -380,10 +322,3 @@ func _SobelPTX_Sobel_callout_5(t *abi.Thread) {
 		}
 	}
 }
-
-// The bytes that each function in assembly needs below its frame.
-const (
-	_spill_SobelPTX_Sobel_lanes16_avx512 = 1664
-	_spill_SobelPTX_Sobel_lanes16        = 1152
-	_spill_SobelPTX_Sobel_lanes          = 768
-)
