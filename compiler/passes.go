@@ -68,7 +68,7 @@ var vectoriser = slices.Concat([]pass[*plan.Version]{
 	{name: "vectorise", run: (*plan.Version).Vectorise, required: true},
 	{name: "lowermem", run: (*plan.Version).LowerMemory, required: true},
 }, onVersion(cleanup), onVersion([]pass[unit]{
-	{name: "steps", run: on(opt.StepSums)},
+	{name: "strength", run: on(opt.ReduceStrength)},
 }), []pass[*plan.Version]{
 	{name: "settings", run: (*plan.Version).HoistSettings, required: true},
 })

@@ -27,7 +27,7 @@ var passes = map[string]func(*ssa.Func){
 	"reducible": opt.MakeReducible,
 	"rounding":  opt.ExpandRounding,
 	"spaces":    opt.InferSpaces,
-	"steps":     opt.StepSums,
+	"strength":  opt.ReduceStrength,
 }
 
 func TestPassesKeepMeaning(t *testing.T) {

@@ -7,13 +7,13 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// StepSums gives each sum of a loop's counter and an invariant a phi of its own, where that
+// ReduceStrength makes an induction variable of each sum of a loop's counter and an invariant, where that
 // leaves the counter with nothing to do on the usual path:
 //
 //	u = phi(0, u+16); p = start + u    =>    p = phi(start, p+16)
 //
 // It expects the loops that LICM leaves, and runs last, since it hides what the sums were made of.
-func StepSums(f *ssa.Func) {
+func ReduceStrength(f *ssa.Func) {
 	changed := false
 	loops := analysis.FindLoops(f)
 	users := make([][]*ssa.Value, f.ValueCount())
