@@ -68,17 +68,16 @@ func (f *function) access(v *ssa.Value) {
 	}
 	s := f.describeAccess(v)
 	id := f.site(s)
-	var read []*ssa.Value
-	switch check := checkFor(access.Space, s); access.Space {
-	case ssa.Constant:
-		f.Check(check, nil, id, address, f.provenance(address))
-	case ssa.Local:
-		read = f.Check(check, loadResults, id, address)
-	default:
-		read = f.Check(check, loadResults, id, address, f.provenance(address))
-	}
+	read := f.check(access.Space, s, id, address)
 	if v.Op != ssa.OpStore && f.mayHoldUnset(access.Space) {
 		f.takeLoaded(v, read)
+	}
+	if isAnd := access.Atomic == ssa.AtomicAnd; (isAnd || access.Atomic == ssa.AtomicOr) && f.mayHoldUnset(access.Space) {
+		decided := v.Args[1]
+		if isAnd {
+			decided = f.Op(ssa.OpNot, decided)
+		}
+		f.Check("Overrule", nil, f.generic(access.Space, address), f.word(access.Size()), f.long(decided))
 	}
 	for i, operand := range v.Args[1:] {
 		if origin := f.shadows[operand].origin; origin != nil {
@@ -89,9 +88,23 @@ func (f *function) access(v *ssa.Value) {
 	}
 }
 
-// checkFor returns the function that checks an access. The commonest kinds have fast ones.
-func checkFor(space ssa.Space, s site.Site) string {
-	return [...]string{ssa.Generic: "Generic", ssa.Global: "Generic", ssa.Shared: "Shared", ssa.Local: "Local", ssa.Constant: "Constant"}[space]
+// check emits the check of an access, and returns the origin and the mask of what it reads. Plain ones have functions of their own.
+func (f *function) check(space ssa.Space, s site.Site, id, address *ssa.Value) (read []*ssa.Value) {
+	args, general, plain := []*ssa.Value{id, address, f.provenance(address)}, "Generic", "Global"
+	if space == ssa.Shared {
+		general, plain = "Shared", "Shared"
+	}
+	switch {
+	case space == ssa.Constant:
+		return f.Check("Constant", nil, args...)
+	case space == ssa.Local:
+		return f.Check("Local", loadResults, id, address)
+	case s.Scope != site.Weak || s.Queue != site.Synchronous:
+		return f.Check(general, loadResults, args...)
+	case s.Kind == site.Store:
+		return f.Check("Store"+plain, nil, append(args, f.word(int(s.Size)))...)
+	}
+	return f.Check("Load"+plain, loadResults, append(args, f.word(int(s.Size)))...)
 }
 
 // takeLoaded gives a load or an atomic its shadows.
@@ -145,6 +158,11 @@ func methodOf(v *ssa.Value) string {
 // wideAtomics are the runtime's accesses of 16 bytes. A store is an exchange whose results nothing uses.
 var wideAtomics = map[string]site.Kind{"AtomicLoad128": site.Load, "AtomicExchange128": site.Exchange, "AtomicCompareSwap128": site.Update}
 
+func isWideAtomic(v *ssa.Value) bool {
+	_, is := wideAtomics[methodOf(v)]
+	return is
+}
+
 func (f *function) intrinsic(v *ssa.Value) {
 	if v.Aux == ssa.VariableMark {
 		return
@@ -156,12 +174,12 @@ func (f *function) intrinsic(v *ssa.Value) {
 		return site.Site{Kind: kind, Size: unit, Scope: scope, Queue: note.Queue, Blind: scope != site.Weak}
 	}
 	const mbarrierSize, wideSize = 8, 16
-	switch kind, isWide := wideAtomics[method]; {
-	case isWide:
+	switch {
+	case isWideAtomic(v):
 		if !note.IsOrdered() {
 			note.Ordering = ssa.Ordering{Order: ssa.Relaxed, Scope: ssa.DeviceScope}
 		}
-		s := ordered(kind, note.Ordering)
+		s := ordered(wideAtomics[method], note.Ordering)
 		s.Size, s.Blind = wideSize, f.uses[v.ID] == 0
 		f.use(site.Address, v.Args[0])
 		touch(s)

@@ -35,6 +35,12 @@ func (f *function) synchronisation(v *ssa.Value) {
 	}
 }
 
+// acquires reports whether v may order its thread after another by way of memory.
+func acquires(v *ssa.Value) bool {
+	access := v.Access()
+	return v.Op == ssa.OpFence || access != nil && access.Order.Acquires() || isWideAtomic(v)
+}
+
 // collective repeats a collective on the shadows of its operands. That comes first, since a matrix operation's results last only until the next.
 func (f *function) collective(v *ssa.Value) {
 	members := f.word(-1)
@@ -50,10 +56,12 @@ func (f *function) collective(v *ssa.Value) {
 		f.mixShadows(v, f.Emit(ssa.OpReduce, ssa.I32, int64(ssa.OpMaxU), nil, members, origin))
 	}
 	f.Block.Append(v)
-	if v.Op == ssa.OpWarpSync || v.IsAligned() {
-		if f.Check("PassWarp", nil, members); !members.IsConst(-1) {
-			f.ordersWithin(site.Block)
-		}
+	isBarrier := v.Op == ssa.OpWarpSync || v.IsAligned()
+	if isBarrier || f.acquires && v.Op != ssa.OpActiveMask {
+		f.Check("PassWarp", nil, members, f.truth(isBarrier))
+	}
+	if isBarrier && !members.IsConst(-1) {
+		f.ordersWithin(site.Block)
 	}
 }
 

@@ -28,6 +28,7 @@ func Module(m *ssa.Module, kernels, callees []*ssa.Func) error {
 	s.Table.Sites, s.Kernels = []site.Site{{}}, map[*ssa.Kernel]site.Kernel{}
 	for _, f := range all {
 		s.hasHeap = s.hasHeap || f.Holds(func(v *ssa.Value) bool { return methodOf(v) == "Malloc" })
+		s.acquires = s.acquires || f.Holds(acquires)
 		s.summaries[f] = &summary{variables: map[int]bool{}, params: len(f.Params), results: len(f.Results)}
 		widenSignature(f)
 	}
@@ -45,9 +46,9 @@ func Module(m *ssa.Module, kernels, callees []*ssa.Func) error {
 
 type module struct {
 	*ssa.Notes
-	hasHeap   bool
-	variables map[site.Variable]int // their indexes in the table
-	summaries map[*ssa.Func]*summary
+	hasHeap, acquires bool                  // anywhere in the module
+	variables         map[site.Variable]int // their indexes in the table
+	summaries         map[*ssa.Func]*summary
 }
 
 // summary is what one function does itself.

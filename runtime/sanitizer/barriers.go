@@ -22,34 +22,35 @@ func (b *block) wasReleased(thread uint32) bool {
 // PassBlock follows a barrier of the whole block. Threads that have exited count as having come.
 func PassBlock(t *simt.Thread) {
 	if b := blockOf(t); !b.wasReleased(t.Index) {
+		var m meeting
+		for warp := range m.waiting {
+			m.waiting[warp] = math.MaxUint32
+		}
 		b.raiseFloor()
-		b.warpFloors, b.isPlain = [maxWarps]tick{}, !b.informed
-		b.meet(&meeting{waiting: everyLane})
+		b.meet(&m)
 		b.wasReleased(t.Index)
 	}
 }
 
-var everyLane = func() (lanes [maxWarps]uint32) {
-	for warp := range lanes {
-		lanes[warp] = math.MaxUint32
+// PassWarp follows a collective. A barrier orders all that its members have done. Any other only hands on what
+// they have acquired, since libraries let one lane wait for a flag and then tell the rest with a shuffle.
+func PassWarp(t *simt.Thread, members uint32, isBarrier bool) {
+	if b := blockOf(t); !b.wasReleased(t.Index) {
+		b.meetInWarp(t.Index/warpSize, members, isBarrier)
+		b.wasReleased(t.Index)
 	}
-	return lanes
-}()
+}
 
-// PassWarp follows a barrier of some lanes.
-func PassWarp(t *simt.Thread, members uint32) {
-	b, warp := blockOf(t), t.Index/warpSize
-	if b.wasReleased(t.Index) {
-		return
-	}
+func (b *block) meetInWarp(warp, members uint32, isBarrier bool) {
 	var m meeting
-	if m.waiting[warp] = members; members == math.MaxUint32 {
-		b.warpFloors[warp], b.isPlain = b.advance(), false
-	} else {
+	switch m.waiting[warp] = members; {
+	case isBarrier && members == math.MaxUint32:
+		b.hasWarpFloors = true
+		b.warpFloors[warp] = b.advance()
+	case isBarrier:
 		m.ordered = b.lanesClock(warp, members, b.advance()).of(b.agent)
 	}
 	b.meet(&m)
-	b.wasReleased(t.Index)
 }
 
 // meeting is the threads that are at one barrier.

@@ -109,6 +109,18 @@ func (b *block) spoil(t *simt.Thread, id uint32, addr uint64, size, origin uint3
 	c.origins[offset/4], c.origins[(offset+size-1)/4] = origin, origin
 }
 
+// Overrule follows the check of an atomic And or Or, and sets the bits whose old value makes no difference to it.
+func Overrule(t *simt.Thread, addr uint64, size uint32, bits uint64) {
+	if addr%uint64(size) != 0 || t.Bytes(addr, uint64(size)) == nil {
+		return
+	}
+	if c, offset := blockOf(t).contentsAt(t, addr); c != nil {
+		for i := range size {
+			c.unsetBits[offset+i] &^= byte(bits >> (8 * i))
+		}
+	}
+}
+
 // contentsAt returns the state of the memory at a valid generic address, or nil for a buffer.
 func (b *block) contentsAt(t *simt.Thread, addr uint64) (c *contents, offset uint32) {
 	if offset := addr - t.LocalWindow; offset < uint64(t.LocalSize()) {

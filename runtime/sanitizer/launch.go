@@ -58,6 +58,7 @@ type launch struct {
 type cluster struct {
 	blocks   []*block // by rank
 	first    agent    // the others follow it
+	start    record   // its blocks have done nothing before this
 	unended  int
 	arrivals [2]knowledge // at its barrier, in even and odd phases
 }
@@ -68,14 +69,12 @@ type block struct {
 	cluster *cluster
 	agent   agent
 
-	now        record
-	floor      tick // all that its threads did before this is ordered before all that they do now
-	warpFloors [maxWarps]tick
+	now           record
+	floor         tick // all that its threads did before this is ordered before all that they do now
+	warpFloors    [maxWarps]tick
+	hasWarpFloors bool
+	horizon
 
-	// The times from since to now are all the block's own, and so many records from there on are below its floor.
-	since, settled record
-
-	isPlain  bool // the floor is all the order that there is between its threads
 	informed bool // threads is in use
 	threads  []thread
 
@@ -102,7 +101,8 @@ func blockOf(t *simt.Thread) *block { return t.Watcher.(*block) }
 
 func (b *block) thread(index uint32) *thread {
 	if !b.informed {
-		b.informed, b.isPlain = true, false
+		b.informed = true
+		b.survey()
 		b.threads = grown(b.launch, b.threads, int(b.launch.Block.Count()))
 	}
 	return &b.threads[index]
@@ -125,7 +125,7 @@ func (l *launch) corner(at simt.Dim3) simt.Dim3 {
 }
 
 func (l *launch) newCluster(corner simt.Dim3) *cluster {
-	c := &cluster{first: agent(len(l.places)), unended: int(l.Cluster.Count())}
+	c := &cluster{first: agent(len(l.places)), start: tick(len(l.owners) * span).record(), unended: int(l.Cluster.Count())}
 	if last := len(l.spare) - 1; last >= 0 {
 		c.blocks, l.spare = l.spare[last].blocks, l.spare[:last]
 	}
@@ -136,9 +136,10 @@ func (l *launch) newCluster(corner simt.Dim3) *cluster {
 		at := l.Cluster.Position(uint64(rank))
 		*b = block{
 			launch: l, cluster: c, agent: l.newAgent(simt.Dim3{X: corner.X + at.X, Y: corner.Y + at.Y, Z: corner.Z + at.Z}),
-			isPlain: true, threads: b.threads, shared: b.shared, locals: b.locals,
+			threads: b.threads, shared: b.shared, locals: b.locals,
 		}
 		b.takeSpan()
+		b.survey()
 	}
 	return c
 }

@@ -33,6 +33,7 @@ func (b *block) advance() tick {
 	if b.now += tick(1).record(); b.now.time()%span == 0 {
 		b.takeSpan()
 	}
+	b.survey()
 	return b.now.time()
 }
 
@@ -44,15 +45,15 @@ func (b *block) takeSpan() {
 	}
 	l.spend(8)
 	if l.owners = append(l.owners, b.agent); b.now != start.record() {
-		b.since, b.settled = start.record(), 0
+		b.since = start.record()
 	}
 	b.now = start.record()
 }
 
 // raiseFloor orders all that the block has done before all that it will do.
 func (b *block) raiseFloor() {
-	b.floor = b.advance()
-	b.settled = b.now - b.since
+	b.floor, b.warpFloors, b.hasWarpFloors = b.advance(), [maxWarps]tick{}, false
+	b.survey()
 }
 
 // A gap is how far the thread of an earlier access is from the one at hand, if nothing orders the two.
@@ -65,21 +66,48 @@ const (
 	inBlock   gap = 1<<threadBits - 1
 	inCluster gap = inBlock + 1
 	inGrid    gap = inCluster + 1
+	unsure    gap = inGrid + 1
 )
 
 // within is the widest gap in each scope.
 var within = [...]gap{site.Weak: ordered, site.Block: inBlock, site.Cluster: inCluster, site.Device: inGrid}
 
-// isPast reports whether r is no access, or is known at a glance to be ordered before the present.
-func (b *block) isPast(r record) bool { return r-b.since < b.settled || r == 0 }
+// horizon is what can be told of an access from its time alone.
+type horizon struct {
+	since     record // all the times from here to now are the block's own
+	settled   record // so many records from there on are below its floor
+	unrelated record // so many are of threads that nothing has ordered since, or else this is 0
+	strangers record // those below this are of other clusters, and nothing orders them
+}
 
-// gap returns the gap from an earlier access to one that the block is making.
-func (b *block) gap(earlier, access record) gap {
-	switch {
-	case b.isPast(earlier):
+// survey brings the block's horizon up to date.
+func (b *block) survey() {
+	b.settled, b.unrelated, b.strangers = max(b.floor.record(), b.since)-b.since, 0, 0
+	if !b.informed {
+		b.strangers = b.cluster.start
+	}
+	if !b.informed && !b.hasWarpFloors {
+		b.unrelated = b.now - b.since + tick(1).record()
+	}
+}
+
+// glance returns the gap from an earlier access to one that the block is making, or unsure.
+func (h *horizon) glance(earlier, access record) gap {
+	switch age := earlier - h.since; {
+	case age < h.settled || earlier == 0:
 		return ordered
-	case earlier-b.since <= b.now-b.since+1<<timeShift-1 && b.isPlain:
-		return gap(earlier.thread() ^ access.thread())
+	case age < h.unrelated:
+		return gap((earlier^access)>>site.Bits) & inBlock
+	case earlier < h.strangers:
+		return inGrid
+	}
+	return unsure
+}
+
+// gap is glance, but sure.
+func (b *block) gap(earlier, access record) gap {
+	if seen := b.glance(earlier, access); seen != unsure {
+		return seen
 	}
 	return b.gapByClocks(earlier, access)
 }

@@ -103,14 +103,26 @@ func (l *launch) newSharedPages() (pages []*page) {
 	return pages
 }
 
-// pageAt returns the page of a global address.
-func (l *launch) pageAt(addr uint64) *page {
+// slot returns the one place among the recent pages where that of a global address may be.
+func (l *launch) slot(addr uint64) **page {
 	const golden = 0x9e3779b97f4a7c15
-	number := addr >> pageBits
-	slot := &l.recent[(number+number>>recentBits*golden>>32)%(1<<recentBits)]
-	if p := *slot; p != nil && p.number == number {
+	return &l.recent[addr>>pageBits*golden>>(64-recentBits)]
+}
+
+// recentPage is pageAt, but may return nil.
+func (l *launch) recentPage(addr uint64) *page {
+	if p := *l.slot(addr); p != nil && p.number == addr>>pageBits {
 		return p
 	}
+	return nil
+}
+
+// pageAt returns the page of a global address.
+func (l *launch) pageAt(addr uint64) *page {
+	if p := l.recentPage(addr); p != nil {
+		return p
+	}
+	number, slot := addr>>pageBits, l.slot(addr)
 	if *slot = l.pages[number]; *slot == nil {
 		*slot = l.newPage(number)
 		l.pages[number] = *slot

@@ -1,0 +1,106 @@
+package sanitizer
+
+// This file is the fast path of plain loads and stores, which are nearly all that a kernel makes.
+// It does what races.go would, for a page that has seen no other class of access, and leaves any doubt to that.
+
+import (
+	"encoding/binary"
+
+	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+)
+
+// LoadShared is [Shared] for a weak, synchronous load of the given size.
+func LoadShared(t *simt.Thread, id, addr, provenance, size uint32) (origin uint32, mask uint64) {
+	b := blockOf(t)
+	if number := int(addr / pageSize); number < len(b.shared) && addr&(size-1) == 0 && b.launch.isInside(addr, provenance, size) {
+		if p, offset := b.shared[number], addr%pageSize; p.contents.isSet(offset, size) && b.read(p, offset, size, b.stamp(t.Index, id)) {
+			return 0, 0
+		}
+	}
+	return Shared(t, id, addr, provenance)
+}
+
+// StoreShared is [Shared] for a weak, synchronous store of the given size.
+func StoreShared(t *simt.Thread, id, addr, provenance, size uint32) {
+	b := blockOf(t)
+	if number := int(addr / pageSize); number < len(b.shared) && addr&(size-1) == 0 && b.launch.isInside(addr, provenance, size) {
+		if p, offset := b.shared[number], addr%pageSize; b.write(p, offset, size, b.stamp(t.Index, id)) {
+			p.contents.set(offset, size)
+			return
+		}
+	}
+	Shared(t, id, addr, provenance)
+}
+
+// LoadGlobal is [Generic] for a weak, synchronous load of the given size.
+func LoadGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32) (origin uint32, mask uint64) {
+	b, offset := blockOf(t), uint32(addr%pageSize)
+	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 && b.read(p, offset, size, b.stamp(t.Index, id)) {
+		return 0, 0
+	}
+	return Generic(t, id, addr, provenance)
+}
+
+// StoreGlobal is [Generic] for a weak, synchronous store of the given size.
+func StoreGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32) {
+	b, offset := blockOf(t), uint32(addr%pageSize)
+	if p := b.launch.recentPage(addr); p == nil || p.contents != nil || offset&(size-1) != 0 || !b.write(p, offset, size, b.stamp(t.Index, id)) {
+		Generic(t, id, addr, provenance)
+	}
+}
+
+func (c *contents) isSet(offset, size uint32) bool {
+	if size == 4 {
+		return binary.LittleEndian.Uint32(c.unsetBits[offset:]) == 0
+	}
+	return c.origin(offset, size, 1) == 0
+}
+
+// read remembers a weak load, and reports whether it is sure to have no race. If not, it may have been remembered in part, which does no harm.
+func (b *block) read(p *page, offset, size uint32, access record) bool {
+	reads, writes := &p.sets[weakRead], p.sets[weakWrite].latest
+	if p.present|1<<weakWrite != weakOnly || size < p.cellSize {
+		return false
+	}
+	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
+		if int(cell) < len(writes) && b.glance(writes[cell], access) != ordered {
+			return false
+		}
+		near := reads.latest[cell]
+		if nearGap := b.glance(near, access); nearGap != ordered {
+			if nearGap == unsure || int(cell) >= len(reads.furthest) || b.launch.irregular != ordered {
+				b.remember(p, reads, cell, access)
+				continue
+			}
+			if farGap := b.glance(reads.furthest[cell], access); farGap == unsure {
+				b.remember(p, reads, cell, access)
+			} else if nearGap > farGap {
+				reads.furthest[cell] = near
+			}
+		}
+		reads.latest[cell] = access
+	}
+	return true
+}
+
+// write is read for a weak store.
+func (b *block) write(p *page, offset, size uint32, access record) bool {
+	reads, writes := &p.sets[weakRead], &p.sets[weakWrite]
+	if p.present|1<<weakRead != weakOnly || size < p.cellSize || len(b.launch.suspects) > 0 || reads.others != nil || writes.others != nil {
+		return false
+	}
+	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
+		wasRead, wasShared := int(cell) < len(reads.latest), int(cell) < len(reads.furthest)
+		if b.glance(writes.latest[cell], access) != ordered ||
+			wasRead && b.glance(reads.latest[cell], access) != ordered || wasShared && b.glance(reads.furthest[cell], access) != ordered {
+			return false
+		}
+		if writes.latest[cell] = access; wasRead {
+			reads.latest[cell] = 0
+		}
+		if wasShared {
+			reads.furthest[cell] = 0
+		}
+	}
+	return true
+}
