@@ -63,13 +63,13 @@ func (f *function) access(v *ssa.Value) {
 	defer f.Block.Append(v)
 	access, address := v.Access(), v.Args[0]
 	f.use(site.Address, address)
-	if access.Space == ssa.Parameter || access.Space == ssa.Constant && f.shadows[address].provenance == nil {
+	if access.Space == ssa.Parameter || access.Space == ssa.Constant && !f.mayStray(address, access.Size()) {
 		return
 	}
 	s := f.describeAccess(v)
 	id := f.site(s)
 	read := f.check(access.Space, s, id, address)
-	if v.Op != ssa.OpStore && f.mayHoldUnset(access.Space) {
+	if read != nil && f.mayHoldUnset(access.Space) {
 		f.takeLoaded(v, read)
 	}
 	if isAnd := access.Atomic == ssa.AtomicAnd; (isAnd || access.Atomic == ssa.AtomicOr) && f.mayHoldUnset(access.Space) {
@@ -99,6 +99,8 @@ func (f *function) check(space ssa.Space, s site.Site, id, address *ssa.Value) (
 		return f.Check("Constant", nil, args...)
 	case space == ssa.Local:
 		return f.Check("Local", loadResults, id, address)
+	case space == ssa.Shared && s.Blind && s.Kind == site.Update && s.Scope == site.Device && !s.Releases && s.Queue == site.Synchronous:
+		return f.Check("ReduceShared", nil, append(args, f.word(int(s.Size)))...)
 	case s.Scope != site.Weak || s.Queue != site.Synchronous:
 		return f.Check(general, loadResults, args...)
 	case s.Kind == site.Store:

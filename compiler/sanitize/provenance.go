@@ -28,6 +28,19 @@ func (f *function) variable(v *ssa.Value) {
 	v.ReplaceWith(address)
 }
 
+// mayStray reports whether an access at an address could be found to leave its variable.
+func (f *function) mayStray(address *ssa.Value, size int) bool {
+	var offset int64
+	for ; address.Op == ssa.OpAdd && address.Args[1].Op == ssa.OpConst; address = address.Args[0] {
+		offset += ssa.I32.Signed(uint64(address.Args[1].Int))
+	}
+	provenance := f.shadows[address].provenance
+	if provenance == nil || address.Op != ssa.OpCopy { // which is what a mark has become
+		return provenance != nil
+	}
+	return offset < 0 || offset+int64(size) > int64(f.Table.Variables[provenance.Int-site.FirstVariable].Size)
+}
+
 // derive returns the provenance of some arithmetic, or nil.
 func (f *function) derive(v *ssa.Value) *ssa.Value {
 	pointing := slices.DeleteFunc(slices.Clone(v.Args), func(arg *ssa.Value) bool { return f.shadows[arg].provenance == nil })

@@ -1,21 +1,20 @@
 package sanitizer
 
-// This file is the fast path of plain loads and stores, which are nearly all that a kernel makes.
+// This file is the fast path of plain loads, stores and reductions, which are nearly all that a kernel makes.
 // It does what races.go would, for a page that has seen no other class of access, and leaves any doubt to that.
 
 import (
 	"encoding/binary"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
+	"github.com/ptxgo/ptxgo/runtime/sanitizer/site"
 )
 
 // LoadShared is [Shared] for a weak, synchronous load of the given size.
 func LoadShared(t *simt.Thread, id, addr, provenance, size uint32) (origin uint32, mask uint64) {
 	b := blockOf(t)
-	if number := int(addr / pageSize); number < len(b.shared) && addr&(size-1) == 0 && b.launch.isInside(addr, provenance, size) {
-		if p, offset := b.shared[number], addr%pageSize; p.contents.isSet(offset, size) && b.read(p, offset, size, b.stamp(t.Index, id)) {
-			return 0, 0
-		}
+	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p != nil && p.contents.isSet(offset, size) && b.read(p, weakRead, offset, size, b.stamp(t.Index, id)) {
+		return 0, 0
 	}
 	return Shared(t, id, addr, provenance)
 }
@@ -23,19 +22,35 @@ func LoadShared(t *simt.Thread, id, addr, provenance, size uint32) (origin uint3
 // StoreShared is [Shared] for a weak, synchronous store of the given size.
 func StoreShared(t *simt.Thread, id, addr, provenance, size uint32) {
 	b := blockOf(t)
-	if number := int(addr / pageSize); number < len(b.shared) && addr&(size-1) == 0 && b.launch.isInside(addr, provenance, size) {
-		if p, offset := b.shared[number], addr%pageSize; b.write(p, offset, size, b.stamp(t.Index, id)) {
-			p.contents.set(offset, size)
-			return
-		}
+	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p != nil && b.write(p, offset, size, b.stamp(t.Index, id)) {
+		p.contents.set(offset, size)
+		return
 	}
 	Shared(t, id, addr, provenance)
+}
+
+// ReduceShared is [Shared] for a relaxed, synchronous atomic of the given size and the device's scope, whose result is not used.
+func ReduceShared(t *simt.Thread, id, addr, provenance, size uint32) {
+	const deviceWrite = class(2*site.Device + 1)
+	b := blockOf(t)
+	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p == nil || b.informed || p.flags != nil || len(b.launch.suspects) > 0 ||
+		!p.contents.isSet(offset, size) || !b.read(p, deviceWrite, offset, size, b.stamp(t.Index, id)) {
+		Shared(t, id, addr, provenance)
+	}
+}
+
+// ownPage returns the page of an access to the block's shared memory, if that is aligned and inside its variable.
+func (b *block) ownPage(addr, provenance, size uint32) *page {
+	if number := int(addr / pageSize); number < len(b.shared) && addr&(size-1) == 0 && b.launch.isInside(addr, provenance, size) {
+		return b.shared[number]
+	}
+	return nil
 }
 
 // LoadGlobal is [Generic] for a weak, synchronous load of the given size.
 func LoadGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32) (origin uint32, mask uint64) {
 	b, offset := blockOf(t), uint32(addr%pageSize)
-	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 && b.read(p, offset, size, b.stamp(t.Index, id)) {
+	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 && b.read(p, weakRead, offset, size, b.stamp(t.Index, id)) {
 		return 0, 0
 	}
 	return Generic(t, id, addr, provenance)
@@ -49,17 +64,20 @@ func StoreGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32
 	}
 }
 
+// isSet reports whether some bytes have been written, and their neighbours in the same words of eight too.
 func (c *contents) isSet(offset, size uint32) bool {
-	if size == 4 {
-		return binary.LittleEndian.Uint32(c.unsetBits[offset:]) == 0
+	var unset uint64
+	for at := offset &^ 7; at < offset+size; at += 8 {
+		unset |= binary.LittleEndian.Uint64(c.unsetBits[at:])
 	}
-	return c.origin(offset, size, 1) == 0
+	return unset == 0
 }
 
-// read remembers a weak load, and reports whether it is sure to have no race. If not, it may have been remembered in part, which does no harm.
-func (b *block) read(p *page, offset, size uint32, access record) bool {
-	reads, writes := &p.sets[weakRead], p.sets[weakWrite].latest
-	if p.present|1<<weakWrite != weakOnly || size < p.cellSize {
+// read remembers an access whose class has no conflict with itself, and reports whether it is sure to have no race.
+// If not, it may have been remembered in part, which does no harm.
+func (b *block) read(p *page, c class, offset, size uint32, access record) bool {
+	reads, writes := &p.sets[c], p.sets[weakWrite].latest
+	if p.present&^(1<<weakWrite) != 1<<c || size < p.cellSize {
 		return false
 	}
 	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {

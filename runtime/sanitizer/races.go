@@ -78,7 +78,7 @@ func (b *block) access(t *simt.Thread, at target, id uint32) {
 		p.narrow(l, s.Size)
 	}
 	if p.present>>c&1 == 0 {
-		p.present, p.sets[c].latest = p.present|1<<c, p.newRecords(l)
+		p.admit(l, c)
 	}
 	if c.writes() {
 		l.judgeSuspects()

@@ -130,6 +130,13 @@ func (l *launch) pageAt(addr uint64) *page {
 	return *slot
 }
 
+// admit readies the page for accesses of a class.
+func (p *page) admit(l *launch, c class) {
+	if p.present |= 1 << c; p.sets[c].latest == nil {
+		p.sets[c].latest = p.newRecords(l)
+	}
+}
+
 // narrow cuts the page's cells to a smaller size.
 func (p *page) narrow(l *launch, size uint32) {
 	factor := int(p.cellSize / size)
@@ -184,5 +191,5 @@ func (p *page) reset(l *launch) {
 	p.forget(0, pageSize)
 	p.contents.unset(0, pageSize)
 	l.room += int64(len(p.flags)) * clockBytes
-	p.flags = nil
+	p.present, p.flags = 0, nil
 }
