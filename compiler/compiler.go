@@ -85,6 +85,8 @@ type Options struct {
 
 	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
 	SkipRefused bool
+	// Sanitize adds the checks of the sanitizer, and allows no faster plan than Loops.
+	Sanitize bool
 	// Verify checks the SSA after each pass.
 	Verify bool
 

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -29,7 +30,11 @@ type Program struct {
 
 // Prepare does all the work on a module that its kernels share. Only a bug can make planning them fail after that.
 func Prepare(file *syntax.File, opts Options) (_ *Program, err error) {
-	module, err := lower.Chosen(file, opts.Kernels)
+	lowering := lower.Chosen
+	if opts.Sanitize {
+		lowering, opts.Plan = lower.WithNotes, min(cmp.Or(opts.Plan, Loops), Loops)
+	}
+	module, err := lowering(file, opts.Kernels)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +49,9 @@ func Prepare(file *syntax.File, opts Options) (_ *Program, err error) {
 	}
 	p := &Program{Module: module, compilation: compilation{Options: opts, module: module}, file: file}
 	defer p.Catch(&err)
+	if opts.Sanitize {
+		p.instrument()
+	}
 	p.prepareCallees()
 	return p, nil
 }

@@ -29,7 +29,16 @@ func Module(file *syntax.File) (*ssa.Module, error) { return Chosen(file, nil) }
 // The rest are checked, and then have no Func, and the variables that only they could use are left out.
 // If wanted is nil, all are.
 func Chosen(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
-	m := lowerModule(file, wanted)
+	return lowerChosen(file, wanted, nil)
+}
+
+// WithNotes is [Chosen] for package sanitize, which must then take the result.
+func WithNotes(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
+	return lowerChosen(file, wanted, &ssa.Notes{Instructions: map[diag.Pos]ssa.Note{}})
+}
+
+func lowerChosen(file *syntax.File, wanted func(kernel string) bool, notes *ssa.Notes) (*ssa.Module, error) {
+	m := lowerModule(file, wanted, notes)
 	if err := m.fatalErrors(); err != nil {
 		return nil, err
 	}
@@ -60,9 +69,9 @@ type module struct {
 	budget       int64     // operations that may still be made
 }
 
-func lowerModule(file *syntax.File, wanted func(kernel string) bool) *module {
+func lowerModule(file *syntax.File, wanted func(kernel string) bool, notes *ssa.Notes) *module {
 	m := &module{
-		out:                &ssa.Module{File: file.Source.Name, SourceLines: map[int]string{}},
+		out:                &ssa.Module{File: file.Source.Name, SourceLines: map[int]string{}, Notes: notes},
 		dispatchers:        map[string]*dispatcher{},
 		budget:             MaxOperations,
 		impliedAddressBits: 32,

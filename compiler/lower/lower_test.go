@@ -42,7 +42,7 @@ func lowerText(t testing.TB, name, text string) (*ssa.Module, error) {
 // lowerFile reports all that is refused, whether a kernel reaches it or not.
 func lowerFile(t testing.TB, file *syntax.File) (*ssa.Module, error) {
 	t.Helper()
-	lowered := lowerModule(file, nil)
+	lowered := lowerModule(file, nil, nil)
 	m := lowered.out
 	if err := errorsOf(lowered.parts).Err(); err != nil {
 		if strings.Contains(err.Error(), ": internal error: lowering ") {

@@ -1,6 +1,6 @@
 // Package sanitize is the pass that makes thread functions tell package runtime/sanitizer what they do.
 //
-// It takes functions that [lower.ModuleWithNotes] has made, after inlining and before any pass that moves or removes an access.
+// It takes functions that lower.WithNotes has made, after inlining and before any pass that moves or removes an access.
 // It leaves ordinary SSA, which every later pass and both Go plans take as it is:
 //
 //	x = load [shared] p          origin, mask = Shared(site, p, provenance of p)
@@ -21,9 +21,12 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/sanitizer/site"
 )
 
-// Module instruments the functions of m's kernels, which are in the same order, and all that those call.
-func Module(m *ssa.Module, kernels, callees []*ssa.Func) error {
-	all := slices.Concat(callees, kernels)
+// Module instruments m's kernels, and all the functions that they call.
+func Module(m *ssa.Module, callees []*ssa.Func) error {
+	all := slices.Clone(callees)
+	for _, k := range m.Kernels {
+		all = append(all, k.Func)
+	}
 	s := &module{Notes: m.Notes, variables: map[site.Variable]int{}, summaries: map[*ssa.Func]*summary{}}
 	s.Table.Sites, s.Kernels = []site.Site{{}}, map[*ssa.Kernel]site.Kernel{}
 	for _, f := range all {
@@ -38,8 +41,8 @@ func Module(m *ssa.Module, kernels, callees []*ssa.Func) error {
 				WithHint("choose fewer kernels with -kernel")
 		}
 	}
-	for i, f := range kernels {
-		s.Kernels[m.Kernels[i]] = s.describe(f)
+	for _, k := range m.Kernels {
+		s.Kernels[k] = s.describe(k.Func)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (f *function) enter() {
 	const word, linkage = 8, 128
 	if f.keepsStack() {
 		f.hoist("call", thread.dot("Enter").call(f.lines.number(f.fn.Pos.Line),
-			number(linkage+word*f.fn.ValueCount()), number(f.fn.LocalSize), number(f.fn.LocalAlign)))
+			number(linkage+word*f.module.ownValues(f.fn)), number(f.fn.LocalSize), number(f.fn.LocalAlign)))
 	}
 }
 

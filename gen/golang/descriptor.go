@@ -42,11 +42,15 @@ func listField[T any](name, elem string, items []T, describe func(T) jen.Code) j
 }
 
 func list[T any](elem string, items []T, describe func(T) jen.Code) jen.Code {
+	return listOf(jen.Qual(abiPath, elem), items, describe)
+}
+
+func listOf[T any](elem jen.Code, items []T, describe func(T) jen.Code) jen.Code {
 	described := make([]jen.Code, len(items))
 	for i, item := range items {
 		described[i] = describe(item)
 	}
-	return jen.Index().Qual(abiPath, elem).Add(lines(described...))
+	return jen.Index().Add(elem, lines(described...))
 }
 
 func (m *Module) descriptor() jen.Code {
@@ -105,6 +109,7 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("Frame", k.Go.Frame),
 		field("Synchronises", k.Go.Synchronises),
 		field("Spins", k.Go.Spins),
+		m.watchField(k),
 	)
 }
 

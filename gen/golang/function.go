@@ -45,7 +45,7 @@ type function struct {
 }
 
 // The names that every function keeps for itself.
-var reserved = []string{"abi", "arith", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window", "sum", ownLine}
+var reserved = []string{"abi", "arith", "sanitizer", "math", "unsafe", "t", "at", "call", "frame", "shared", "local", "consts", "params", "window", "sum", ownLine}
 
 var thread = ident("t")
 

@@ -85,7 +85,9 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 			s.set(f.spaceHost(ssa.Local), thread.dot("Local").call())
 		}
 	default:
-		if method, leading := f.runtimeMethod(v); method != "" {
+		if check, ok := v.Aux.(*ssa.Intrinsic); ok && check.InSanitizer {
+			f.receive(s, v, qualified(sanitizerPath, check.Method).call(slices.Insert(f.operands(v.Args), 0, thread)...))
+		} else if method, leading := f.runtimeMethod(v); method != "" {
 			f.receive(s, v, thread.dot(method).call(slices.Concat(leading, f.operands(v.Args))...))
 		} else if f.isSplit(v) {
 			f.splitFMA(s, v)

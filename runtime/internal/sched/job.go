@@ -80,16 +80,20 @@ func (p *Pool) Run(j *Job, pace *Pace) {
 		j.caller.runner = new(simt.Runner)
 	}
 	j.pool, j.blocks, j.workers, j.shortest, j.offered = p, j.Clusters().Count(), 1, 1, false
+	if j.Kernel.Watch != nil {
+		j.Watched(j.runAlone)
+		return
+	}
 	if j.blocks == 1 { // The counters of a share would be a tenth of its cost.
 		j.shares = j.shares[:0]
 		j.caller.work(j, func() (first, count uint64) { return 0, 1 - j.caller.done })
 		return
 	}
-	j.divide(0, 1)
 	if p.workers == 1 {
-		j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
+		j.runAlone()
 		return
 	}
+	j.divide(0, 1)
 	known, start := time.Duration(pace.nanosPerBlock.Load()), simt.Now()
 	if start-j.ended > leastLinger {
 		j.streak = 0
@@ -128,6 +132,11 @@ func (j *Job) repaysSharing(blocks uint64, each time.Duration) bool {
 		least = worthSharing
 	}
 	return blocks > uint64(least/max(each, 1))
+}
+
+func (j *Job) runAlone() {
+	j.divide(0, 1)
+	j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
 }
 
 // invite asks for helpers. Each is how long a block takes, or 0 if that is not known.

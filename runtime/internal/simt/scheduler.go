@@ -217,16 +217,19 @@ func (s *scheduler) idle() {
 	s.noticeCluster()
 }
 
-// deadlock faults on behalf of the first thread that has not exited.
+// deadlock faults on behalf of the first thread that has not exited. The sanitizer blames a collective first, if there is one.
 func (s *scheduler) deadlock() {
 	w := &s.warps[slices.IndexFunc(s.warps, func(w warp) bool { return w.live != 0 })]
-	lane := w.live.lowest()
+	lane, kind := w.live.lowest(), fault.ErrDeadlock
+	if i := slices.IndexFunc(s.warps, func(w warp) bool { return w.meeting != 0 }); i >= 0 && s.runner.thread.Watcher != nil {
+		w, lane, kind = &s.warps[i], s.warps[i].meeting.lowest(), fault.ErrCollective
+	}
 	at := w.stops[slices.IndexFunc(w.stops, func(at stop) bool { return at.lanes>>lane&1 != 0 })]
 	const stuck = "no thread of the block can go on; this one waits at "
 	switch key := w.key[lane]; {
 	case at.reason.IsCollective():
 		absent := laneSet(key) & w.live &^ w.present(at.reason, key)
-		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, stuck+"%s for lanes %#08x", collectiveName(at.reason), uint32(absent)))
+		w.raise(lane, at.line, fault.New(kind, stuck+"%s for lanes %#08x", collectiveName(at.reason), uint32(absent)))
 	case at.reason == board.ClusterWait:
 		w.raise(lane, at.line, fault.New(fault.ErrDeadlock, "no thread of the cluster can go on; this one waits at the cluster's barrier"))
 	default:
