@@ -1,12 +1,14 @@
 package gen
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +28,7 @@ type folder struct {
 // An oldFile is a source file that the go command would build, under some build tags.
 type oldFile struct {
 	name   string
-	data   []byte
+	data   []byte    // if it is generated, only as far as its first kernel's code
 	syntax *ast.File // nil if it is not Go
 }
 
@@ -48,7 +50,7 @@ func readFolder(path string) (*folder, error) {
 		if entry.IsDir() || !isSource || strings.ContainsAny(f.name[:1], "._") {
 			continue
 		}
-		if f.data, err = os.ReadFile(filepath.Join(path, f.name)); err != nil {
+		if f.data, err = readSource(filepath.Join(path, f.name)); err != nil {
 			return nil, err
 		}
 		if ignoreTag.Match(f.data) {
@@ -61,6 +63,26 @@ func readFolder(path string) (*folder, error) {
 		dir.files = append(dir.files, f)
 	}
 	return dir, nil
+}
+
+// readSource reads a file. Of one that ptxgo generated, it leaves out the kernels' code, which is huge and tells nothing.
+func readSource(path string) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // Nothing was written.
+	for lines := bufio.NewReader(file); ; {
+		line, err := lines.ReadBytes('\n')
+		if isGenerated(data) && (bytes.HasPrefix(line, []byte("func _")) || bytes.HasPrefix(line, []byte("TEXT "))) {
+			return data, nil
+		}
+		if data = append(data, line...); err == io.EOF {
+			return data, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
 }
 
 // packageName returns the package that f belongs to, or "" if it is a test or says nothing.
@@ -108,6 +130,9 @@ func (f oldFile) declarations() map[string]bool {
 	})
 	return names
 }
+
+// openingSize is how much of a file isGenerated needs.
+const openingSize = len("// " + generatedMark)
 
 func isGenerated(data []byte) bool { return bytes.HasPrefix(data, []byte("// "+generatedMark)) }
 

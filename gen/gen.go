@@ -62,6 +62,9 @@ type Options struct {
 	Targets []string
 	// NoOptimise runs only the passes that are required.
 	NoOptimise bool
+	// Packed keeps the Go and assembly files out of [Package.Files]. [Package.Write] and [Package.Stale] work as usual,
+	// and memory then follows the largest kernel, and not the size of the output.
+	Packed bool
 	// Verify checks the compiler's intermediate code after each pass, which helps to place a bug in ptxgo.
 	Verify bool
 	// Keep is a folder in which to save the extracted PTX, and the intermediate code after each pass.
@@ -89,6 +92,7 @@ type Package struct {
 	Name  string // in its package clause
 	Files []File // any PTX made from CUDA source; then those of each module in turn, in order of name
 
+	packed   []output // the files that Options.Packed keeps out of Files
 	modules  []*module
 	declared map[string]string // what each exported name stands for
 }
@@ -113,7 +117,13 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Files = append(p.Files, files...)
+		for _, f := range files {
+			if opts.Packed {
+				p.packed = append(p.packed, f)
+			} else {
+				p.Files = append(p.Files, f.file())
+			}
+		}
 	}
 	return p, nil
 }

@@ -1,10 +1,11 @@
 package gen
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 
 // An update brings a folder up to date.
 type update struct {
-	write  []File
+	write  []output
 	remove []string
 }
 
@@ -32,13 +33,13 @@ func (p *Package) Write(dir string) error {
 		return err
 	}
 	// Every file is whole before any takes its place. The go command ignores names that start with a dot.
-	draft := func(f File) string { return filepath.Join(dir, fmt.Sprintf(".%s.%d", f.Name, os.Getpid())) }
+	draft := func(f output) string { return filepath.Join(dir, fmt.Sprintf(".%s.%d", f.name, os.Getpid())) }
 	for _, f := range u.write {
-		err = cmp.Or(err, os.WriteFile(draft(f), f.Data, 0o666))
+		err = cmp.Or(err, f.save(draft(f)))
 	}
 	for _, f := range u.write {
 		if err == nil {
-			err = os.Rename(draft(f), filepath.Join(dir, f.Name))
+			err = os.Rename(draft(f), filepath.Join(dir, f.name))
 		}
 		if err != nil {
 			_ = os.Remove(draft(f)) // It may never have been made.
@@ -57,7 +58,7 @@ func (p *Package) Stale(dir string) ([]string, error) {
 	u, err := p.plan(dir)
 	names := u.remove
 	for _, f := range u.write {
-		names = append(names, f.Name)
+		names = append(names, f.name)
 	}
 	slices.Sort(names)
 	return names, err
@@ -69,12 +70,16 @@ func (p *Package) plan(path string) (update, error) {
 		return update{}, err
 	}
 	var u update
+	outputs := slices.Clone(p.packed)
+	for _, f := range p.Files {
+		outputs = append(outputs, outputOf(f))
+	}
 	replaced, err := p.replaced(dir)
 	if err != nil {
 		return update{}, err
 	}
 	for _, old := range dir.files {
-		switch needed := slices.ContainsFunc(p.Files, func(f File) bool { return f.Name == old.name }); {
+		switch needed := slices.ContainsFunc(outputs, func(f output) bool { return f.name == old.name }); {
 		case !replaced[old.name] || !isGenerated(old.data):
 			if !needed {
 				err = p.checkNeighbour(path, old)
@@ -88,19 +93,34 @@ func (p *Package) plan(path string) (update, error) {
 			return update{}, err
 		}
 	}
-	for _, f := range p.Files {
-		target := filepath.Join(path, f.Name)
-		old, err := os.ReadFile(target)
-		switch {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
+	for _, f := range outputs {
+		current, err := isCurrent(filepath.Join(path, f.name), f)
+		if err != nil {
 			return update{}, err
-		case err == nil && !isGenerated(old):
-			return update{}, fmt.Errorf("%s was not written by ptxgo; move it, or choose another name with -name", target)
-		case !bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), f.Data): // Git may have changed the line ends.
+		}
+		if !current {
 			u.write = append(u.write, f)
 		}
 	}
 	return u, nil
+}
+
+// isCurrent reports whether the file at path has f's text. It is an error if that is not ptxgo's to replace.
+func isCurrent(path string, f output) (bool, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer func() { _ = file.Close() }() // Nothing was written.
+	old := bufio.NewReader(file)
+	if opening, err := old.Peek(openingSize); err != nil && err != io.EOF {
+		return false, err
+	} else if !isGenerated(opening) {
+		return false, fmt.Errorf("%s was not written by ptxgo; move it, or choose another name with -name", path)
+	}
+	return f.isIn(old), nil
 }
 
 // replaced returns the names of the files that belong to the package's modules, now or in an earlier run.

@@ -58,7 +58,7 @@ func generate(args []string) error {
 	if *dir, err = c.choosePackage(*dir, files); err != nil {
 		return err
 	}
-	c.opts.Dir = *dir
+	c.opts.Dir, c.opts.Packed = *dir, true
 	pkg, err := withProgress(gen.Generate, inputs, c.opts)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@
 package backend
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -73,8 +72,8 @@ func (c *compilation) selectInstructions() {
 type Function struct {
 	Spill int // the bytes that it needs below its frame, a multiple of 64
 
-	text      []byte
-	constants pool // that text refers to
+	Text      []byte // which opens with a blank line
+	Constants Pool   // that the text refers to
 }
 
 // Compile prints f, which was built for the target's unit, as
@@ -95,7 +94,7 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 			opts.inspect(pass.name, c.f)
 		}
 	}
-	return Function{c.writer.spill, bytes.Clone(c.writer.text.Bytes()), c.writer.pool}
+	return Function{c.writer.spill, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {
@@ -112,10 +111,10 @@ func (opts Options) inspect(pass string, f *ssa.Func) {
 
 // File returns an assembly file that holds the functions, after a header.
 func File(header string, functions ...Function) []byte {
-	parts, shared := [][]byte{[]byte(header)}, pool{}
+	parts, shared := [][]byte{[]byte(header)}, Pool{}
 	for _, fn := range functions {
-		parts = append(parts, []byte("\n"), fn.text)
-		shared.add(fn.constants)
+		parts = append(parts, fn.Text)
+		shared.Add(fn.Constants)
 	}
-	return slices.Concat(append(parts, shared.data())...)
+	return slices.Concat(append(parts, shared.Data())...)
 }

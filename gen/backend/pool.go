@@ -23,17 +23,17 @@ func BytesOf(length, size int, lanes ...uint64) Bytes {
 // IsAll reports whether every byte is n.
 func (b Bytes) IsAll(n byte) bool { return b == BytesOf(len(b), 1, uint64(n)) }
 
-// pool holds constants by their symbols. A symbol comes from the contents alone,
+// Pool holds constants by their symbols. A symbol comes from the contents alone,
 // so functions share constants without knowing of each other, and a change to one moves nothing in another.
-type pool map[string]Bytes
+type Pool map[string]Bytes
 
 // operand returns the memory operand that holds b, having added it if need be.
-func (p *pool) operand(b Bytes) string {
+func (p *Pool) operand(b Bytes) string {
 	// The symbol is private to the file, so the assembler does not take a register to reach it when it links dynamically.
 	sum := sha256.Sum256([]byte(b))
 	symbol := fmt.Sprintf("c%x<>", sum[:symbolBytes])
 	if *p == nil {
-		*p = pool{}
+		*p = Pool{}
 	}
 	p.put(symbol, b)
 	return symbol + "(SB)"
@@ -42,22 +42,22 @@ func (p *pool) operand(b Bytes) string {
 // symbolBytes is how much of a hash names a constant.
 const symbolBytes = 6
 
-// add takes in the constants of another pool.
-func (p pool) add(other pool) {
+// Add takes in the constants of another pool.
+func (p Pool) Add(other Pool) {
 	for symbol, b := range other {
 		p.put(symbol, b)
 	}
 }
 
-func (p pool) put(symbol string, b Bytes) {
+func (p Pool) put(symbol string, b Bytes) {
 	if old, known := p[symbol]; known && old != b {
 		panic("backend: two constants have the symbol " + symbol)
 	}
 	p[symbol] = b
 }
 
-// data defines the constants. The linker aligns each to its size, up to that of the widest vector that it knows.
-func (p pool) data() (text []byte) {
+// Data defines the constants. The linker aligns each to its size, up to that of the widest vector that it knows.
+func (p Pool) Data() (text []byte) {
 	for i, symbol := range slices.Sorted(maps.Keys(p)) {
 		if i == 0 {
 			text = append(text, '\n')

@@ -55,7 +55,7 @@ const (
 type Writer struct {
 	target Printer
 	text   bytes.Buffer
-	pool   pool
+	pool   Pool
 
 	nameLine func(int) string
 
@@ -70,7 +70,7 @@ func (w *Writer) function(symbol string, g *Graph, slots int) {
 	const usualLine = 32
 	w.slotArea, w.spill = alignUp(slots), alignUp(slots)
 	w.text.Grow(usualLine * g.Source.ValueCount())
-	fmt.Fprintf(&w.text, "// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $16-20\n", symbol)
+	fmt.Fprintf(&w.text, "\n// func %[1]s(frame unsafe.Pointer, resume uint32) uint32\nTEXT ·%[1]s(SB), NOSPLIT, $16-20\n", symbol)
 	w.target.Enter()
 	callsOut := g.Source.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpCallOut })
 	if callsOut {

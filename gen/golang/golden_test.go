@@ -28,6 +28,11 @@ func compare(t *testing.T, archive golden.Archive, files ...[]byte) {
 	}
 }
 
+func file(constraint, pkg string, parts ...golang.Source) []byte {
+	all := golang.Join(parts...)
+	return append(golang.Head("A test.", constraint, pkg, all.Imports), all.Text...)
+}
+
 // portable returns the portable file of a module, in the package pkg, with more at its end.
 func portable(module *ssa.Module, pkg string, more ...golang.Source) []byte {
 	printer := golang.New(module, "input", nil)
@@ -38,7 +43,7 @@ func portable(module *ssa.Module, pkg string, more ...golang.Source) []byte {
 	for _, fn := range module.Planned {
 		code = append(code, printer.DeviceFunction(fn))
 	}
-	return golang.File("Portable.", "", pkg, slices.Concat([]golang.Source{printer.Tables()}, code, more)...)
+	return file("", pkg, slices.Concat([]golang.Source{printer.Tables()}, code, more)...)
 }
 
 // TestThreadFunctions prints what lowering makes, so that no optimisation changes the answers.
@@ -103,7 +108,7 @@ func TestBlockFunction(t *testing.T) {
 	}}
 	kernel := module.Kernels[0]
 	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64}})
-	compare(t, readArchive(t, "block"), portable(module, "kernels"), golang.File("Lanes.", "amd64", "kernels", stub...))
+	compare(t, readArchive(t, "block"), portable(module, "kernels"), file("amd64", "kernels", stub))
 }
 
 func TestHugeFunctionsFallBackOnCalls(t *testing.T) {

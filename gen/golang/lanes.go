@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -46,10 +45,7 @@ type stub struct {
 
 // Lanes returns the Go side of some versions of a kernel, with an init function that offers them to the runtime.
 // It must be built exactly when their assembly is.
-func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) []Source {
-	if len(versions) == 0 {
-		return nil
-	}
+func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) Source {
 	s := &stub{Module: m, kernel: k, lines: m.linesFrom(k.Pos.Line), helpers: map[*ssa.Func]string{}, names: map[string]int{}}
 	head := Render(func(f *jen.File) {
 		table := list("Lanes", versions, s.describe)
@@ -61,7 +57,7 @@ func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) []Source {
 			s.declareAssembly(f, version.LanesPlan)
 		}
 	})
-	return slices.Insert(s.sources, 0, head)
+	return Join(head, Join(s.sources...))
 }
 
 func (s *stub) declareAssembly(f *jen.File, version *ssa.LanesPlan) {

@@ -12,8 +12,8 @@ import (
 
 // Source is some declarations as formatted text. Trees of code take far more room, so a file is put together from these.
 type Source struct {
-	text    []byte
-	imports []string // quoted paths
+	Text    []byte   // which opens with a blank line
+	Imports []string // quoted paths
 }
 
 // Render returns what declare adds to a file. It panics if that is not Go.
@@ -34,30 +34,32 @@ func Render(declare func(*jen.File)) Source {
 	if len(head.Decls) > 0 {
 		end = head.Decls[len(head.Decls)-1].End()
 	}
-	s := Source{text: bytes.Trim(text.Bytes()[end-head.FileStart:], "\n")}
+	s := Source{Text: fmt.Appendf(nil, "\n%s\n", bytes.Trim(text.Bytes()[end-head.FileStart:], "\n"))}
 	for _, spec := range head.Imports {
-		s.imports = append(s.imports, spec.Path.Value)
+		s.Imports = append(s.Imports, spec.Path.Value)
 	}
 	return s
 }
 
-// File returns a file of the package pkg that opens with a comment, and holds parts. The build constraint may be empty.
-func File(comment, constraint, pkg string, parts ...Source) []byte {
-	var imports []string
-	var texts [][]byte
+// Join returns the declarations of all the parts.
+func Join(parts ...Source) (all Source) {
 	for _, part := range parts {
-		if imports = append(imports, part.imports...); len(part.text) > 0 {
-			texts = append(texts, []byte("\n"), part.text, []byte("\n"))
-		}
+		all.Text, all.Imports = append(all.Text, part.Text...), append(all.Imports, part.Imports...)
 	}
+	slices.Sort(all.Imports)
+	all.Imports = slices.Compact(all.Imports)
+	return all
+}
+
+// Head returns what precedes the declarations in a file of the package pkg. The build constraint may be empty, and imports may repeat.
+func Head(comment, constraint, pkg string, imports []string) []byte {
 	head := fmt.Appendf(nil, "// %s\n\n", comment)
 	if constraint != "" {
 		head = fmt.Appendf(head, "//go:build %s\n\n", constraint)
 	}
 	head = fmt.Appendf(head, "package %s\n\nimport (\n", pkg)
-	slices.Sort(imports)
-	for _, path := range slices.Compact(imports) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(imports))) {
 		head = fmt.Appendf(head, "\t%s\n", path)
 	}
-	return slices.Concat(slices.Insert(texts, 0, head, []byte(")\n"))...)
+	return append(head, ")\n"...)
 }

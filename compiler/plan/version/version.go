@@ -115,8 +115,10 @@ func needsWarps(k *split.Kernel) bool {
 // isHuge reports whether a second copy of k at a warp's width would cost more, to build and to
 // vendor, than the rare block whose rows are not whole warps gains over the portable code.
 func isHuge(k *split.Kernel) bool {
-	const limit = 2000
-	size := 0
+	limit, size := 2000, 0
+	if !k.Reads(ssa.TidY, ssa.TidZ) {
+		limit = 600 // Such a block is rarer still if it has one row, since it then ends in a part of a warp.
+	}
 	for _, phase := range k.Leaves() {
 		size += phase.Func.Size()
 	}
