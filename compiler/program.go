@@ -92,6 +92,9 @@ func (p *Program) PlanEach(done func(*Kernel)) (err error) {
 	var mu sync.Mutex
 	var called []*ssa.Func
 	parallel.EachOf(kernelsAtOnce, p.Module.Kernels, func(k *Kernel) {
+		if k.Lower != nil {
+			k.Func, k.Lower = k.Lower(), nil
+		}
 		u := unit{Func: k.Func, kernel: k, inlined: p.inlined[k]}
 		p.optimise(u)
 		redirect(u.Func, p.planned)

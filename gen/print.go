@@ -95,12 +95,16 @@ func printKernel(p *golang.Module, k *ssa.Kernel, opts backend.Options) (printed
 }
 
 func (m *module) portableFile(pkg string, p *golang.Module, kernels []printedKernel) output {
-	functions := parallel.Map(m.Planned, func(fn *ssa.Func) goPiece { return pieceOf(p.DeviceFunction(fn)) })
+	functions := deviceFunctions(p, m.Module.Module)
 	pieces := []goPiece{pieceOf(golang.Render(func(f *jen.File) { m.Print(f, p.Descriptor()) })), pieceOf(p.Tables())}
 	for _, k := range kernels {
 		pieces = append(pieces, k.portable)
 	}
 	return m.goFile(goSuffix, "", pkg, append(pieces, functions...))
+}
+
+func deviceFunctions(p *golang.Module, module *ssa.Module) []goPiece {
+	return parallel.Map(module.Planned, func(fn *ssa.Func) goPiece { return pieceOf(p.DeviceFunction(fn)) })
 }
 
 // lanesFiles returns those of one of the architectures, unless no kernel has assembly for it.

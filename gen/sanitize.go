@@ -6,7 +6,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/golang"
-	"github.com/ptxgo/ptxgo/internal/parallel"
 )
 
 // SanitizeTag is the build tag that selects the code which [Options.Sanitize] adds.
@@ -15,7 +14,7 @@ const SanitizeTag = "ptxsanitize"
 const checkedSuffix = "_ptx_sanitize.go"
 
 // generateChecked compiles the module's kernels again, with the sanitizer's checks.
-func (m *module) generateChecked(pkg string, opts *Options) (_ File, err error) {
+func (m *module) generateChecked(pkg string, opts *Options) (_ output, err error) {
 	opts.progress("%s: adding checks", m.File)
 	plain := m.Module.Module
 	program, err := compiler.Prepare(m.syntax, compiler.Options{
@@ -25,7 +24,7 @@ func (m *module) generateChecked(pkg string, opts *Options) (_ File, err error) 
 		},
 	})
 	if err != nil {
-		return File{}, err
+		return output{}, err
 	}
 	defer program.Catch(&err)
 	checked, aliases := program.Module, m.aliases()
@@ -34,14 +33,14 @@ func (m *module) generateChecked(pkg string, opts *Options) (_ File, err error) 
 		aliases[k], k.RequiredBlock = aliases[plain.Kernels[i]], plain.Kernels[i].RequiredBlock
 	}
 	p := golang.New(checked, "_checked"+m.Prefix(), aliases)
-	code := make([]golang.Source, len(checked.Kernels))
+	code := make([]goPiece, len(checked.Kernels))
 	if err := program.PlanEach(func(k *ssa.Kernel) {
-		code[slices.Index(checked.Kernels, k)] = p.Portable(k)
+		code[slices.Index(checked.Kernels, k)] = pieceOf(p.Portable(k))
 		k.DropCode()
 	}); err != nil {
-		return File{}, err
+		return output{}, err
 	}
-	code = append(code, parallel.Map(checked.Planned, p.DeviceFunction)...)
-	head := []golang.Source{p.Checks(golang.New(plain, m.Prefix(), nil).Descriptor()), p.Tables()}
-	return File{m.Name + checkedSuffix, golang.File(m.origin.header(), SanitizeTag, pkg, append(head, code...)...)}, nil
+	code = append(code, deviceFunctions(p, checked)...)
+	head := []goPiece{pieceOf(p.Checks(golang.New(plain, m.Prefix(), nil).Descriptor())), pieceOf(p.Tables())}
+	return m.goFile(checkedSuffix, SanitizeTag, pkg, append(head, code...)), nil
 }

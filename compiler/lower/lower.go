@@ -15,6 +15,7 @@ package lower
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -27,7 +28,7 @@ func Module(file *syntax.File) (*ssa.Module, error) { return Chosen(file, nil) }
 
 // Chosen is [Module], but keeps the code only of the kernels that are wanted and those whose address is taken.
 // The rest are checked, and then have no Func, and the variables that only they could use are left out.
-// If wanted is nil, all are.
+// Even a wanted kernel may have its code only from [ssa.Kernel.Lower]. If wanted is nil, all keep theirs.
 func Chosen(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
 	return lowerChosen(file, wanted, nil)
 }
@@ -67,6 +68,9 @@ type module struct {
 	scratch      *variable
 	errorStrings *variable // nil until cudaGetErrorString is called
 	budget       int64     // operations that may still be made
+
+	renumbered []int      // the new index of each variable, if some have been pruned
+	again      sync.Mutex // held while a kernel is lowered again
 }
 
 func lowerModule(file *syntax.File, wanted func(kernel string) bool, notes *ssa.Notes) *module {
@@ -92,6 +96,8 @@ func lowerModule(file *syntax.File, wanted func(kernel string) bool, notes *ssa.
 				m.try(func() { m.lowerBody(fn) })
 				if kernels && wanted != nil && !wanted(fn.decl.Name) && !fn.isTaken {
 					fn.kernel.Func, *fn.ssa = nil, ssa.Func{}
+				} else if kernels && wanted != nil {
+					m.shed(fn)
 				}
 			}
 		}

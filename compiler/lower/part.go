@@ -9,11 +9,11 @@ import (
 // part is a function, a variable or the top level of a unit: something with errors of its own.
 // What cannot be translated in a function or a variable refuses only the kernels that reach it.
 type part struct {
-	unit    *unit
-	log     diag.Log
-	uses    []*part   // what it calls, launches or takes the address of
-	defines []int     // the indices of its variables in the module
-	owner   *function // whose part it is, if any
+	unit      *unit
+	log       diag.Log
+	uses      []*part   // what it calls, launches or takes the address of
+	variables []int     // in the module: those that it defines, and if it has been shed, those that it names
+	owner     *function // whose part it is, if any
 }
 
 func (m *module) newPart(u *unit) *part {

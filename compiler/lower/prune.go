@@ -16,7 +16,6 @@ func (m *module) pruneVariables(wanted func(kernel string) bool) {
 	if !leftOut {
 		return
 	}
-	parts := roots.reachable(true)
 	reached := make([]bool, len(m.out.Vars))
 	var reach func(index int)
 	reach = func(index int) {
@@ -27,40 +26,53 @@ func (m *module) pruneVariables(wanted func(kernel string) bool) {
 			}
 		}
 	}
-	var symbols []*ssa.Value
-	for _, p := range parts {
-		for _, index := range p.defines {
+	var funcs []*ssa.Func
+	for _, p := range roots.reachable(true) {
+		for _, index := range p.variables {
 			reach(index)
 		}
-		if p.owner == nil || p.owner.ssa == nil {
-			continue
-		}
-		for v := range p.owner.ssa.Values {
-			if v.Op == ssa.OpSymbol {
-				reach(int(v.Int))
-				symbols = append(symbols, v)
+		if p.owner != nil && p.owner.ssa != nil {
+			funcs = append(funcs, p.owner.ssa)
+			for _, symbol := range symbolsIn(p.owner.ssa) {
+				reach(int(symbol.Int))
 			}
 		}
 	}
-	m.keepVariables(reached, symbols)
+	m.keepVariables(reached)
+	for _, f := range funcs {
+		m.renumber(f)
+	}
 }
 
-// keepVariables numbers afresh the variables that are kept, in the symbols and relocations that name them.
-func (m *module) keepVariables(kept []bool, symbols []*ssa.Value) {
+// keepVariables numbers afresh the variables that are kept.
+func (m *module) keepVariables(kept []bool) {
 	var vars []*ssa.Var
-	moved := make([]int, len(kept))
+	m.renumbered = make([]int, len(kept))
 	for i, v := range m.out.Vars {
-		if moved[i] = len(vars); kept[i] {
+		if m.renumbered[i] = len(vars); kept[i] {
 			vars = append(vars, v)
 		}
 	}
-	for _, v := range symbols {
-		v.Int = int64(moved[v.Int])
-	}
 	for _, v := range vars {
 		for i, r := range v.Relocs {
-			v.Relocs[i].Var = moved[r.Var]
+			v.Relocs[i].Var = m.renumbered[r.Var]
 		}
 	}
 	m.out.Vars = vars
+}
+
+// renumber makes f name variables by the numbers that keepVariables has given them.
+func (m *module) renumber(f *ssa.Func) {
+	for _, symbol := range symbolsIn(f) {
+		symbol.Int = int64(m.renumbered[symbol.Int])
+	}
+}
+
+func symbolsIn(f *ssa.Func) (symbols []*ssa.Value) {
+	for v := range f.Values {
+		if v.Op == ssa.OpSymbol {
+			symbols = append(symbols, v)
+		}
+	}
+	return symbols
 }

@@ -82,6 +82,9 @@ type Kernel struct {
 	ParamSize int
 	Pos       diag.Pos
 
+	// Lower, unless it is nil, makes the code that Func has been emptied of to save room.
+	Lower func() *Func
+
 	Refusals []*diag.Error // what it reaches and ptxgo cannot translate; if there are any, Func is unfinished
 	Children []*Kernel     // those that it may launch, at any depth
 	Address  int64         // what a pointer to it holds, or 0 if nothing takes one
