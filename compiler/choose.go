@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
 // A Refusal is the error for a valid module in which some of the chosen kernels cannot be translated.
@@ -20,8 +21,8 @@ func (r *Refusal) Error() string { return r.causes.Error() }
 func (r *Refusal) Unwrap() []error { return r.causes.(interface{ Unwrap() []error }).Unwrap() }
 
 // choose leaves in module the kernels that are wanted and can be translated, and those that they may launch.
-func choose(module *Module, opts Options) error {
-	needed := map[*Kernel]bool{}
+func choose(module *ssa.Module, opts Options) error {
+	needed := map[*ssa.Kernel]bool{}
 	for _, k := range module.Kernels {
 		switch {
 		case opts.Kernels != nil && !opts.Kernels(k.Name):
@@ -34,14 +35,14 @@ func choose(module *Module, opts Options) error {
 			}
 		}
 	}
-	module.Kernels = slices.DeleteFunc(module.Kernels, func(k *Kernel) bool { return !needed[k] })
+	module.Kernels = slices.DeleteFunc(module.Kernels, func(k *ssa.Kernel) bool { return !needed[k] })
 	if module.Refused == nil || opts.SkipRefused {
 		return nil
 	}
 	return refusalOf(module)
 }
 
-func refusalOf(module *Module) *Refusal {
+func refusalOf(module *ssa.Module) *Refusal {
 	refusal, causes := &Refusal{Others: len(module.Kernels)}, &diag.Log{}
 	for _, k := range module.Refused {
 		refusal.Kernels = append(refusal.Kernels, k.Name)

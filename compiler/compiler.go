@@ -7,8 +7,8 @@
 // For that, these stay compatible from release to release:
 //
 //   - [Compile], and all of [Options] but Targets, Survey and Trace
-//   - [Plan], and the constants
-//   - what the comments on [Module], [Kernel] and [Error] list
+//   - [Module], [Kernel], [Plan], and the constants
+//   - what the comment on [Error] lists
 //
 // The rest is the intermediate code, which is exported for package gen and may change in any release.
 // So may the packages below this one, which a program never needs to import.
@@ -22,23 +22,27 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 )
 
-// A Module is a compiled module. Its promised fields are:
-//
-//	File        string // the name that Compile was given
-//	Version     string // as in .version
-//	Target      string // the sm_ of .target
-//	AddressBits int    // 32 or 64
-//	Kernels     []*Kernel
-type Module = ssa.Module
+// A Module describes a module that compiles.
+type Module struct {
+	File        string // the name that Compile was given
+	Version     string // as in .version
+	Target      string // the sm_ of .target
+	AddressBits int    // 32 or 64
+	Kernels     []*Kernel
+}
 
-// A Kernel is an entry point of a [Module]. Its promised fields and methods are:
-//
-//	Name       string // in the PTX
-//	ParamSize  int    // bytes
-//	SharedSize int    // bytes of static shared memory
-//	Best()     Plan   // the fastest plan that it has
-//	Obstacle   string // why that is not Lanes, in words that may change
-type Kernel = ssa.Kernel
+// A Kernel describes an entry point of a [Module].
+type Kernel struct {
+	Name       string // in the PTX
+	ParamSize  int    // bytes
+	SharedSize int    // bytes of static shared memory
+	Obstacle   string // why its best plan is not Lanes, in words that may change
+
+	best Plan
+}
+
+// Best returns the fastest plan that the kernel has.
+func (k *Kernel) Best() Plan { return k.best }
 
 // A Plan is a way to run a block of threads. Its String method gives its name in lower case.
 type Plan = ssa.Plan
@@ -106,14 +110,22 @@ func Compile(name string, src []byte, opts Options) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := program.PlanEach(func(*Kernel) {}); err != nil {
+	if err := program.PlanEach(func(*ssa.Kernel) {}); err != nil {
 		return nil, err
 	}
-	return program.Module, nil
+	return describe(program.Module), nil
+}
+
+func describe(m *ssa.Module) *Module {
+	module := &Module{File: m.File, Version: m.Version, Target: m.Target, AddressBits: m.AddressBits}
+	for _, k := range m.Kernels {
+		module.Kernels = append(module.Kernels, &Kernel{Name: k.Name, ParamSize: k.ParamSize, SharedSize: k.SharedSize, Obstacle: k.Obstacle, best: k.Best()})
+	}
+	return module
 }
 
 // placeBug ties an error whose line is one of the module's to the file that has the line.
-func placeBug(bug *diag.Error, module *Module, file *syntax.File) {
+func placeBug(bug *diag.Error, module *ssa.Module, file *syntax.File) {
 	name, line := module.Place(int(bug.Pos.Line))
 	bug.Source, bug.Pos.Line = file.Source, int32(line)
 	for _, unit := range file.Units {

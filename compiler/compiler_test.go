@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
@@ -88,11 +89,18 @@ func techniques(f *ssa.Func) string {
 
 func compile(t *testing.T, ptx []byte, opts compiler.Options) *ssa.Module {
 	opts.Verify = true
-	module, err := compiler.Compile("input.ptx", ptx, opts)
+	file, err := syntax.Parse("input.ptx", ptx)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return module
+	program, err := compiler.Prepare(file, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := program.PlanEach(func(*ssa.Kernel) {}); err != nil {
+		t.Fatal(err)
+	}
+	return program.Module
 }
 
 // eachFile gives the first part of each file in a folder, which is PTX without the module's

@@ -18,13 +18,13 @@ import (
 // A Program is a module that has been checked, and whose device functions are planned. Its kernels are not yet,
 // so their RequiredBlock may still be set. It is for package gen, and not promised.
 type Program struct {
-	Module *Module
+	Module *ssa.Module
 
 	compilation
 	file    *syntax.File
 	planner *plan.Module
 	calls   *callGraph
-	inlined map[*Kernel]map[*ssa.Func]bool
+	inlined map[*ssa.Kernel]map[*ssa.Func]bool
 	planned map[*ssa.Func]*ssa.Func // for each optimised function that may stay a callee, its copy in Module.Planned
 }
 
@@ -62,7 +62,7 @@ func (p *Program) prepareCallees() {
 		p.optimise(unit{Func: f, inlined: p.calls.chooseInlined(f)})
 	}
 	// The choices share the module's room, so they are made in order, and the same on every run.
-	p.inlined = map[*Kernel]map[*ssa.Func]bool{}
+	p.inlined = map[*ssa.Kernel]map[*ssa.Func]bool{}
 	var staying []*ssa.Func
 	for _, k := range p.Module.Kernels {
 		p.inlined[k] = p.calls.chooseInlined(k.Func)
@@ -87,11 +87,11 @@ const kernelsAtOnce = 8
 // PlanEach plans the kernels, a few at a time, and hands each to done, on the goroutine that planned it.
 // If done drops a kernel's code, memory follows the largest kernel and not the module.
 // Afterwards Module.Planned holds only what some kernel still calls.
-func (p *Program) PlanEach(done func(*Kernel)) (err error) {
+func (p *Program) PlanEach(done func(*ssa.Kernel)) (err error) {
 	defer p.Catch(&err)
 	var mu sync.Mutex
 	var called []*ssa.Func
-	parallel.EachOf(kernelsAtOnce, p.Module.Kernels, func(k *Kernel) {
+	parallel.EachOf(kernelsAtOnce, p.Module.Kernels, func(k *ssa.Kernel) {
 		if k.Lower != nil {
 			k.Func, k.Lower = k.Lower(), nil
 		}

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
+	"github.com/ptxgo/ptxgo/runtime/board"
 )
 
 // An asynchronous copy is done at once, so there is never anything to wait for.
@@ -24,7 +25,7 @@ func init() {
 		{"mbarrier.arrive|arrive_drop.expect_tx" + order + ".b64", "state, [a], bytes:u32", arriveExpecting},
 		{"mbarrier.test_wait|try_wait" + order + ".b64", "p:pred, [a], state, limit:u32?", testPhase},
 		{"mbarrier.test_wait|try_wait.parity" + order + ".b64", "p:pred, [a], parity:u32, limit:u32?", testPhase},
-		{"mbarrier.pending_count.b64", "count:u32, state", func(in *instr) { in.set(0, in.intrinsic(mbarrierPending, in.source(1))[0]) }},
+		{"mbarrier.pending_count.b64", "count:u32, state", pendingCount},
 	})
 }
 
@@ -93,7 +94,6 @@ func (b *body) copyBytes(to, from location, n value) {
 var (
 	mbarrierExpect   = &ssa.Intrinsic{Method: "MBarrierExpect"}
 	mbarrierComplete = &ssa.Intrinsic{Method: "MBarrierComplete"}
-	mbarrierPending  = &ssa.Intrinsic{Method: "MBarrierPending", Results: []ssa.Type{ssa.I32}}
 )
 
 // mbarrier returns the generic address in operand i.
@@ -120,6 +120,10 @@ func arriveExpecting(in *instr) {
 	address := in.mbarrier(1)
 	in.intrinsic(mbarrierExpect, address, in.source(2))
 	in.set(0, in.arriveAt(address, in.word(1)))
+}
+
+func pendingCount(in *instr) {
+	in.set(0, in.source(1).resize(ssa.I32, false).mask(1<<board.MBarrierCountBits-1))
 }
 
 // arriveAfterCopies does nothing without .noinc, since it then expects one more arrival and makes it.

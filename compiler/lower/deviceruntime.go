@@ -59,7 +59,6 @@ var (
 	childCopy      = &ssa.Intrinsic{Method: "ChildCopy"}
 	lastError      = &ssa.Intrinsic{Method: "SwapLastError", Results: []ssa.Type{word}}
 	noChildBuffer  = &ssa.Intrinsic{Method: "NoChildBuffer"}
-	notCooperative = &ssa.Intrinsic{Method: "NotCooperative"}
 )
 
 // The values of cudaError_t that can arise.
@@ -159,7 +158,7 @@ func errorString(in *instr, args []value) value {
 // between them, so its top bit flips when the last arrives.
 func synchroniseGrid(in *instr, args []value) value {
 	const arrivals, flip = 4, -1 << 31
-	in.faultIf(args[0].is(0), notCooperative)
+	in.when(args[0].is(0), func() { in.trap(ssa.TrapNotCooperative) })
 	in.emit(ssa.OpBarrier, ssa.Void, 0)
 	in.when(in.special(ssa.ThreadIndex).is(0), func() {
 		blocks := in.special(ssa.NctaidX).mul(in.special(ssa.NctaidY)).mul(in.special(ssa.NctaidZ))

@@ -29,7 +29,7 @@ func TestDeepNestsStayOutOfLanes(t *testing.T) {
 			t.Fatal(err)
 		}
 		k := module.Kernels[0]
-		if inLanes := k.Lanes != nil; inLanes != wantLanes || strings.Contains(k.Obstacle, "nest too deeply") == wantLanes {
+		if inLanes := k.Best() == compiler.Lanes; inLanes != wantLanes || strings.Contains(k.Obstacle, "nest too deeply") == wantLanes {
 			t.Errorf("depth %d: in lanes is %t, want %t; the obstacle is %q", depth, inLanes, wantLanes, k.Obstacle)
 		}
 	}

@@ -190,7 +190,8 @@ type Trap int64
 
 // The reasons.
 const (
-	TrapInstruction Trap = iota // trap or brkpt
-	TrapBadCall                 // an indirect call to no function of the right shape
-	TrapBadBranch               // brx.idx past its targets
+	TrapInstruction    Trap = iota // trap or brkpt
+	TrapBadCall                    // an indirect call to no function of the right shape
+	TrapBadBranch                  // brx.idx past its targets
+	TrapNotCooperative             // a barrier across a grid whose blocks may not all be running
 )

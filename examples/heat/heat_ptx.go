@@ -383,7 +383,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 				} else {
 					at = t.Writable(line+105, rd1, 4, &window[1])
 				}
-				abi.Update32(at, math.Float32bits(f25), arith.AddFlushed32)
+				abi.Update[uint32](at, math.Float32bits(f25), arith.AddFlushed32)
 			}
 			tidX++
 			if int32(tidX) >= int32(width) {

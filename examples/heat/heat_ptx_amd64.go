@@ -461,7 +461,7 @@ func _HeatPTX_Sum_callout2(t *abi.Thread) {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
 			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
 		}
 		lanes >>= 1
@@ -540,7 +540,7 @@ func _HeatPTX_Sum_callout4(t *abi.Thread) {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
 			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update32(t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x2
 		}
 		lanes >>= 1

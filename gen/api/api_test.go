@@ -8,6 +8,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/compiler"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/gen/api"
 	"github.com/ptxgo/ptxgo/internal/golden"
@@ -16,16 +17,19 @@ import (
 // A compiled module makes a fresh Go view of itself on each call.
 func compile(t testing.TB, src []byte) func() *api.Module {
 	t.Helper()
-	module, err := compiler.Compile("test.ptx", src, compiler.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	file, err := syntax.Parse("test.ptx", src)
 	if err != nil {
 		t.Fatal(err)
 	}
+	program, err := compiler.Prepare(file, compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := program.PlanEach(func(*ssa.Kernel) {}); err != nil {
+		t.Fatal(err)
+	}
 	return func() *api.Module {
-		m := &api.Module{Module: module, Name: "test"}
+		m := &api.Module{Module: program.Module, Name: "test"}
 		m.Describe(file)
 		return m
 	}

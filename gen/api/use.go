@@ -26,18 +26,18 @@ type use struct {
 	elem     string // the PTX type of the accesses through it, or "mixed"
 }
 
-// An origin is a parameter that a register may derive from.
-type origin struct {
+// A root is a parameter that a register may derive from.
+type root struct {
 	*use
 	exact bool // by copies and constant offsets alone
 }
 
-// maxOrigins keeps the pass linear. An address derives from far fewer.
-const maxOrigins = 8
+// maxRoots keeps the pass linear. An address derives from far fewer.
+const maxRoots = 8
 
 type register struct {
-	origins []origin
-	block   int // that last wrote it
+	roots []root
+	block int // that last wrote it
 }
 
 type useFinder struct {
@@ -48,8 +48,8 @@ type useFinder struct {
 }
 
 type access struct {
-	origins []origin
-	elem    string
+	roots []root
+	elem  string
 }
 
 // findUses returns the use of each parameter of a kernel.
@@ -91,12 +91,12 @@ func (f *useFinder) instr(in *syntax.Instr) {
 		return
 	}
 	sources := in.Operands[1:]
-	var derived []origin
+	var derived []root
 	switch typ := typeOf(in); in.Opcode {
 	case "ld", "ldu", "atom":
 		if p := f.params[nameIn(sources[0])]; p != nil {
 			p.float = p.float || isFloat(typ)
-			derived = []origin{{p, true}}
+			derived = []root{{p, true}}
 		} else {
 			f.access(sources[0], typ)
 		}
@@ -116,15 +116,15 @@ func (f *useFinder) instr(in *syntax.Instr) {
 		return
 	case "cvta":
 		f.access(sources[0], "")
-		derived = f.origins(sources[0])
+		derived = f.roots(sources[0])
 	default:
 		derived = f.compute(in, typ, sources)
 	}
 	f.write(in, derived)
 }
 
-// compute notes the uses by an instruction that does not touch memory, and returns the origins of its result.
-func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr) []origin {
+// compute notes the uses by an instruction that does not touch memory, and returns the roots of its result.
+func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr) []root {
 	var carried []syntax.Expr // the operands that may be the address which the result derives from
 	switch last := len(sources) - 1; {
 	case isFloat(typ):
@@ -136,19 +136,19 @@ func (f *useFinder) compute(in *syntax.Instr, typ string, sources []syntax.Expr)
 		carried, sources = sources[last:], sources[:last]
 	}
 	for _, source := range sources {
-		for _, o := range f.origins(source) {
-			if o.exact {
-				o.noteOperand(in, typ)
+		for _, r := range f.roots(source) {
+			if r.exact {
+				r.noteOperand(in, typ)
 			}
 		}
 	}
-	var derived []origin
+	var derived []root
 	_, constantOffset := in.Operands[len(in.Operands)-1].(*syntax.Const)
 	for _, source := range carried {
-		for _, o := range f.origins(source) {
-			o.integer = o.integer || o.exact && in.Opcode != "mov" && in.Opcode != "selp"
-			o.exact = o.exact && (in.Opcode == "mov" || in.Opcode == "selp" || constantOffset)
-			derived = merge(derived, o)
+		for _, r := range f.roots(source) {
+			r.integer = r.integer || r.exact && in.Opcode != "mov" && in.Opcode != "selp"
+			r.exact = r.exact && (in.Opcode == "mov" || in.Opcode == "selp" || constantOffset)
+			derived = merge(derived, r)
 		}
 	}
 	return derived
@@ -169,55 +169,55 @@ func (u *use) noteOperand(in *syntax.Instr, typ string) {
 // noteHandle notes an operand such as [%rd1, {%f1, %f2}].
 func (f *useFinder) noteHandle(e syntax.Expr, t Type) {
 	if address, ok := e.(*syntax.Address); ok {
-		for _, o := range f.origins(address.Parts[0]) {
-			if o.exact {
-				o.handle = t
+		for _, r := range f.roots(address.Parts[0]) {
+			if r.exact {
+				r.handle = t
 			}
 		}
 	}
 }
 
-func (f *useFinder) origins(e syntax.Expr) []origin { return f.registers[nameIn(e)].origins }
+func (f *useFinder) roots(e syntax.Expr) []root { return f.registers[nameIn(e)].roots }
 
-// write records the origins of an instruction's result. An earlier value may survive a guard or a branch.
-func (f *useFinder) write(in *syntax.Instr, origins []origin) {
+// write records the roots of an instruction's result. An earlier value may survive a guard or a branch.
+func (f *useFinder) write(in *syntax.Instr, roots []root) {
 	name := nameIn(in.Operands[0])
 	old := f.registers[name]
 	if in.Guard != nil || old.block != f.block {
-		for _, o := range old.origins {
-			origins = merge(origins, o)
+		for _, r := range old.roots {
+			roots = merge(roots, r)
 		}
 	}
-	if name != "" && len(origins)+len(old.origins) > 0 {
-		f.registers[name] = register{origins, f.block}
+	if name != "" && len(roots)+len(old.roots) > 0 {
+		f.registers[name] = register{roots, f.block}
 	}
 }
 
-func merge(origins []origin, o origin) []origin {
-	if len(origins) == maxOrigins || slices.Contains(origins, o) {
-		return origins
+func merge(roots []root, r root) []root {
+	if len(roots) == maxRoots || slices.Contains(roots, r) {
+		return roots
 	}
-	return append(slices.Clip(origins), o)
+	return append(slices.Clip(roots), r)
 }
 
 // access notes an operand that is an address. The element type is empty if the instruction has none.
 func (f *useFinder) access(e syntax.Expr, elem string) {
-	origins := f.origins(e)
-	if len(origins) == 1 && origins[0].exact {
-		origins[0].address = true
+	roots := f.roots(e)
+	if len(roots) == 1 && roots[0].exact {
+		roots[0].address = true
 	}
-	f.accesses = append(f.accesses, access{origins, elem})
+	f.accesses = append(f.accesses, access{roots, elem})
 }
 
 // attribute credits an access to the known pointers that its address derives from,
-// or else to the only origin that is not a number.
+// or else to the only root that is not a number.
 func (a access) attribute() {
 	var pointers, candidates []*use
-	for _, o := range a.origins {
-		if o.address {
-			pointers = append(pointers, o.use)
-		} else if !o.number && !slices.Contains(candidates, o.use) {
-			candidates = append(candidates, o.use)
+	for _, r := range a.roots {
+		if r.address {
+			pointers = append(pointers, r.use)
+		} else if !r.number && !slices.Contains(candidates, r.use) {
+			candidates = append(candidates, r.use)
 		}
 	}
 	if len(pointers) == 0 && len(candidates) == 1 {

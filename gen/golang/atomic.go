@@ -6,9 +6,9 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// sized returns the function of the given family for elem's width.
-func sized(path, family string, elem ssa.Elem) expr {
-	return qualified(path, family+strconv.Itoa(8*elem.Size()))
+// ordered returns a generic function of package abi, for elem's width.
+func ordered(name string, elem ssa.Elem) expr {
+	return qualified(abiPath, name).index(ident("uint" + strconv.Itoa(8*elem.Size())))
 }
 
 // updates names the families of package arith that give what an atomic stores.
@@ -22,7 +22,7 @@ func updateFunction(access *ssa.Access, space ssa.Space) expr {
 	if access.Atomic == ssa.AtomicAdd && access.Elem == ssa.ElemF32 && space != ssa.Shared {
 		return qualified(arithPath, "AddFlushed32")
 	}
-	return sized(arithPath, updates[access.Atomic], access.Elem)
+	return qualified(arithPath, updates[access.Atomic]+strconv.Itoa(8*access.Elem.Size()))
 }
 
 func isIntegerAdd(access *ssa.Access) bool {
@@ -65,7 +65,7 @@ func (f *function) atomic(s *scope, v *ssa.Value) {
 func (f *function) hostAtomic(s *scope, v *ssa.Value, host expr, space ssa.Space) {
 	access := v.Access()
 	if needsRelease(access) {
-		s.do(sized(abiPath, "Release", access.Elem).call(host))
+		s.do(ordered("Release", access.Elem).call(host))
 	}
 	family, args := "Update", []expr{host, f.bitsOf(v.Args[1], access.Elem)}
 	switch {
@@ -78,7 +78,7 @@ func (f *function) hostAtomic(s *scope, v *ssa.Value, host expr, space ssa.Space
 	default:
 		args = append(args, updateFunction(access, space))
 	}
-	old := sized(abiPath, family, access.Elem).call(args...)
+	old := ordered(family, access.Elem).call(args...)
 	if f.hasVariable(v) {
 		old = fromBits(old, access.Elem)
 	}

@@ -219,7 +219,7 @@ func (f *function) load(s *scope, v *ssa.Value) {
 	access := v.Access()
 	read := func(host expr) expr {
 		if isConcurrent(access) {
-			return fromBits(sized(abiPath, "Load", access.Elem).call(host), access.Elem)
+			return fromBits(ordered("Load", access.Elem).call(host), access.Elem)
 		}
 		return load(access.Elem, host)
 	}
@@ -250,7 +250,7 @@ func (f *function) store(s *scope, v *ssa.Value) {
 	for i, value := range v.Args[1:] {
 		switch at := offset(host, int64(i*access.Elem.Size())); {
 		case isConcurrent(access):
-			s.do(sized(abiPath, "Store", access.Elem).call(at, f.bitsOf(value, access.Elem)))
+			s.do(ordered("Store", access.Elem).call(at, f.bitsOf(value, access.Elem)))
 		case isNarrow(access.Elem):
 			s.set(pointee(unsignedElem(access.Elem), at), f.bitsOf(value, access.Elem))
 		default:

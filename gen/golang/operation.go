@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dave/jennifer/jen"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -97,7 +99,12 @@ func (f *function) statement(s *scope, v *ssa.Value) {
 	}
 }
 
-var trapMethods = [...]string{ssa.TrapInstruction: "Trap", ssa.TrapBadCall: "BadCall", ssa.TrapBadBranch: "BadBranch"}
+var trapMessages = [...]string{
+	ssa.TrapInstruction:    "the kernel executed a trap instruction",
+	ssa.TrapBadCall:        "an indirect call to no function with these parameters",
+	ssa.TrapBadBranch:      "the index of an indirect branch is out of range",
+	ssa.TrapNotCooperative: "a barrier across the grid needs a cooperative launch",
+}
 
 func (f *function) line(v *ssa.Value) expr { return f.lines.number(v.Pos.Line) }
 
@@ -107,7 +114,7 @@ func (f *function) runtimeMethod(v *ssa.Value) (method string, leading []expr) {
 	case ssa.OpIntrinsic:
 		return v.Aux.(*ssa.Intrinsic).Method, []expr{f.line(v)}
 	case ssa.OpTrap:
-		return trapMethods[v.Int], []expr{f.line(v)}
+		return "Trap", []expr{f.line(v), primary(jen.Lit(trapMessages[v.Int]))}
 	case ssa.OpWait:
 		return "Wait", []expr{f.line(v), number(v.Int)}
 	case ssa.OpFence:

@@ -11,7 +11,7 @@
 //   - global and generic memory: Window, Readable, Writable, FillWindow, Symbols, Fence, and the atomics of 16 and 128 bits
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
 //   - loops: Tick, Poll, Yield, SetThread, Frame
-//   - faults: Trap, BadCall, BadBranch, BadSurface, OutsideSurface, NoChildBuffer, NotCooperative
+//   - faults: Trap, BadSurface, OutsideSurface, NoChildBuffer
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
 //   - child launches: SwapLastError, and the methods that start with Child
 //   - matrices that a warp holds: Give, Regroup, Multiply, Take

@@ -10,29 +10,35 @@ import (
 // Those that modify a word return what was there. The ordered ones are sequentially consistent, except that
 // a compare-and-swap or an update may be only a load if it changes nothing, and so may need a Release before it.
 
-// Load8 is an ordered load.
-func Load8(p unsafe.Pointer) uint8 { return atomics.LoadNarrow[uint8](p) }
+// word is the operand of an atomic that modifies memory.
+type word interface{ uint32 | uint64 }
 
-// Load16 is an ordered load.
-func Load16(p unsafe.Pointer) uint16 { return atomics.LoadNarrow[uint16](p) }
+// Load is an ordered load.
+func Load[T uint8 | uint16 | word](p unsafe.Pointer) (value T) {
+	switch unsafe.Sizeof(value) {
+	case 1:
+		return T(atomics.LoadNarrow[uint8](p))
+	case 2:
+		return T(atomics.LoadNarrow[uint16](p))
+	case 4:
+		return T(atomics.Load32(p))
+	}
+	return T(atomics.Load64(p))
+}
 
-// Load32 is an ordered load.
-func Load32(p unsafe.Pointer) uint32 { return atomics.Load32(p) }
-
-// Load64 is an ordered load.
-func Load64(p unsafe.Pointer) uint64 { return atomics.Load64(p) }
-
-// Store8 is an ordered store.
-func Store8(p unsafe.Pointer, value uint8) { atomics.StoreNarrow(p, value) }
-
-// Store16 is an ordered store.
-func Store16(p unsafe.Pointer, value uint16) { atomics.StoreNarrow(p, value) }
-
-// Store32 is an ordered store.
-func Store32(p unsafe.Pointer, value uint32) { atomics.Swap32(p, value) }
-
-// Store64 is an ordered store.
-func Store64(p unsafe.Pointer, value uint64) { atomics.Swap64(p, value) }
+// Store is an ordered store.
+func Store[T uint8 | uint16 | word](p unsafe.Pointer, value T) {
+	switch unsafe.Sizeof(value) {
+	case 1:
+		atomics.StoreNarrow(p, uint8(value))
+	case 2:
+		atomics.StoreNarrow(p, uint16(value))
+	case 4:
+		atomics.Swap32(p, uint32(value))
+	default:
+		atomics.Swap64(p, uint64(value))
+	}
+}
 
 // LoadWhole reads four words at once. It only acquires.
 func LoadWhole(p unsafe.Pointer) (a, b, c, d uint32) {
@@ -44,50 +50,39 @@ func LoadWhole(p unsafe.Pointer) (a, b, c, d uint32) {
 // StoreWhole writes four words at once. It only releases.
 func StoreWhole(p unsafe.Pointer, a, b, c, d uint32) { atomics.StoreWhole(p, &[4]uint32{a, b, c, d}) }
 
-// Release32 makes the thread's earlier accesses visible to any thread that later acquires the word.
-func Release32(p unsafe.Pointer) { atomics.Add32(p, 0) }
+// Release makes the thread's earlier accesses visible to any thread that later acquires the word.
+func Release[T word](p unsafe.Pointer) { Add[T](p, 0) }
 
-// Release64 makes the thread's earlier accesses visible to any thread that later acquires the word.
-func Release64(p unsafe.Pointer) { atomics.Add64(p, 0) }
-
-// Exchange32 is atom.exch.
-func Exchange32(p unsafe.Pointer, value uint32) uint32 { return atomics.Swap32(p, value) }
-
-// Exchange64 is atom.exch.
-func Exchange64(p unsafe.Pointer, value uint64) uint64 { return atomics.Swap64(p, value) }
-
-// Add32 is atom.add on integers.
-func Add32(p unsafe.Pointer, value uint32) uint32 { return atomics.Add32(p, value) }
-
-// Add64 is atom.add on integers.
-func Add64(p unsafe.Pointer, value uint64) uint64 { return atomics.Add64(p, value) }
-
-// CompareSwap32 is atom.cas.
-func CompareSwap32(p unsafe.Pointer, want, value uint32) uint32 {
-	return atomics.CompareSwap32(p, want, value)
-}
-
-// CompareSwap64 is atom.cas.
-func CompareSwap64(p unsafe.Pointer, want, value uint64) uint64 {
-	return atomics.CompareSwap64(p, want, value)
-}
-
-// Update32 is any other atomic: it replaces the word with update(old, operand).
-func Update32(p unsafe.Pointer, operand uint32, update func(old, operand uint32) uint32) uint32 {
-	for {
-		old := Load32(p)
-		// A maximum seldom changes, and then needs no write, unless the load may have been torn.
-		if value := update(old, operand); value == old && uintptr(p)%4 == 0 || CompareSwap32(p, old, value) == old {
-			return old
-		}
+// Exchange is atom.exch.
+func Exchange[T word](p unsafe.Pointer, value T) T {
+	if unsafe.Sizeof(value) == 4 {
+		return T(atomics.Swap32(p, uint32(value)))
 	}
+	return T(atomics.Swap64(p, uint64(value)))
 }
 
-// Update64 is any other atomic: it replaces the word with update(old, operand).
-func Update64(p unsafe.Pointer, operand uint64, update func(old, operand uint64) uint64) uint64 {
+// Add is atom.add on integers.
+func Add[T word](p unsafe.Pointer, value T) T {
+	if unsafe.Sizeof(value) == 4 {
+		return T(atomics.Add32(p, uint32(value)))
+	}
+	return T(atomics.Add64(p, uint64(value)))
+}
+
+// CompareSwap is atom.cas.
+func CompareSwap[T word](p unsafe.Pointer, want, value T) T {
+	if unsafe.Sizeof(value) == 4 {
+		return T(atomics.CompareSwap32(p, uint32(want), uint32(value)))
+	}
+	return T(atomics.CompareSwap64(p, uint64(want), uint64(value)))
+}
+
+// Update is any other atomic: it replaces the word with update(old, operand).
+func Update[T word](p unsafe.Pointer, operand T, update func(old, operand T) T) T {
 	for {
-		old := Load64(p)
-		if value := update(old, operand); value == old && uintptr(p)%8 == 0 || CompareSwap64(p, old, value) == old {
+		old := Load[T](p)
+		// A maximum seldom changes, and then needs no write, unless the load may have been torn.
+		if value := update(old, operand); value == old && uintptr(p)%unsafe.Sizeof(old) == 0 || CompareSwap(p, old, value) == old {
 			return old
 		}
 	}

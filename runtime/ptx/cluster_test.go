@@ -39,7 +39,7 @@ func rotate(sync func(*abi.Thread)) func(*abi.Thread) {
 		for range 3 {
 			*shared(t, t.Index) = held
 			if sync(t); t.Cluster.X > 1 { // mapa leaves the addresses of a lone block alone
-				held = abi.Load32(t.Readable(line, inBlock(t, next, 4*t.Index), 4, nil))
+				held = abi.Load[uint32](t.Readable(line, inBlock(t, next, 4*t.Index), 4, nil))
 			}
 			sync(t)
 		}
@@ -80,13 +80,13 @@ func TestClusterBarrierCountsThoseThatExit(t *testing.T) {
 		if t.Ctaid.X == 1 || t.Index%3 == 0 {
 			return
 		}
-		abi.Add32(word(t, 0, 0), 1)
+		abi.Add[uint32](word(t, 0, 0), 1)
 		if wait(t, board.ClusterArrive); t.Index%3 == 1 {
 			return
 		}
 		wait(t, board.ClusterWait)
 		clusterSync(t)
-		abi.Add32(word(t, 0, 1), load(t, 0, 0))
+		abi.Add[uint32](word(t, 0, 1), load(t, 0, 0))
 	}}
 	got := make([]uint32, 2)
 	check(t, launch(t, k, clusters(3, 3, 48), got))
@@ -99,12 +99,12 @@ func TestClusterWaitsForLaterClusters(t *testing.T) {
 	const blocks = 12
 	k := abi.Kernel{Synchronises: true, Spins: true, Run: func(t *abi.Thread) {
 		if t.Ctaid.X%4 == 0 && t.Index == 0 {
-			for abi.Add32(word(t, 0, 0), 1); load(t, 0, 0) < blocks/4; {
+			for abi.Add[uint32](word(t, 0, 0), 1); load(t, 0, 0) < blocks/4; {
 				t.Yield()
 			}
 		}
 		clusterSync(t)
-		abi.Add32(word(t, 0, 1), load(t, 0, 0))
+		abi.Add[uint32](word(t, 0, 1), load(t, 0, 0))
 	}}
 	for _, cooperative := range []bool{false, true} {
 		config, got := clusters(blocks, 4, 2), make([]uint32, 2)
@@ -194,7 +194,7 @@ func TestClusterShapes(t *testing.T) {
 		{cluster: ptx.Dim3{X: -1, Y: -1}},
 	} {
 		k := abi.Kernel{Cluster: test.rules, Run: func(t *abi.Thread) {
-			abi.Add32(word(t, 0, 0), 1)
+			abi.Add[uint32](word(t, 0, 0), 1)
 			store(t, 0, 1, t.Cluster.X*t.Cluster.Y*t.Cluster.Z)
 			store(t, 0, 2, t.ExplicitCluster)
 		}}

@@ -62,7 +62,7 @@ func hostBytes[T any](d *Device, p Ptr[T], n int, write bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b := space.Find(uint64(p)); write && b != nil && b.ReadOnly && b.Origin == memory.Registered {
+	if b := space.Find(uint64(p)); write && b != nil && b.ReadOnly && b.Owner == memory.Registered {
 		return nil, b.Refuse(memory.Access{Address: uint64(p), Size: size, Write: true})
 	}
 	return unsafe.Slice((*byte)(host), size), nil

@@ -138,7 +138,7 @@ func (d *Device) allocate(s *memory.Space, b *memory.Buffer, slack int) error {
 // release removes a buffer once the launches that use it have ended, and reports whether it was still there.
 func (d *Device) release(b *memory.Buffer) bool {
 	removed := d.spaceOf(b.Base).Remove(b)
-	if removed && b.Origin != memory.Registered {
+	if removed && b.Owner != memory.Registered {
 		d.allocated.Add(-int64(b.Size))
 	}
 	return removed

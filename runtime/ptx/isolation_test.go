@@ -61,7 +61,7 @@ func TestKeptSliceAddressStaysDead(t *testing.T) {
 			if kept == 0 {
 				kept = param(t, 0)
 			} else if address := param(t, 0); kept-address < 16 {
-				t.Trap(line)
+				t.Trap(line, "trap")
 			}
 		}}, 1)
 		description.AddressBits = bits
@@ -96,7 +96,7 @@ func TestHeapTakesBackWhatNoKernelCanFree(t *testing.T) {
 		t.Fatal("the launch was not cancelled")
 	}
 	wantRoom("a cancellation", true)
-	wantFault(t, hold(func(t *abi.Thread) { t.Trap(line) }).Launch(t.Context(), "k", grid(1, 1)), ptx.ErrTrap)
+	wantFault(t, hold(func(t *abi.Thread) { t.Trap(line, "trap") }).Launch(t.Context(), "k", grid(1, 1)), ptx.ErrTrap)
 	wantRoom("a fault", true)
 
 	m := hold(func(*abi.Thread) {})

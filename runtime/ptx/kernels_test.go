@@ -83,10 +83,10 @@ func word(t *abi.Thread, p, i uint32) unsafe.Pointer {
 }
 
 func load(t *abi.Thread, p, i uint32) uint32 {
-	return abi.Load32(t.Readable(line, param(t, p)+4*uint64(i), 4, nil))
+	return abi.Load[uint32](t.Readable(line, param(t, p)+4*uint64(i), 4, nil))
 }
 
-func store(t *abi.Thread, p, i, value uint32) { abi.Store32(word(t, p, i), value) }
+func store(t *abi.Thread, p, i, value uint32) { abi.Store[uint32](word(t, p, i), value) }
 
 func shared(t *abi.Thread, i uint32) *uint32 { return (*uint32)(t.SharedAt(line, 4*i, 4, true)) }
 
@@ -98,7 +98,7 @@ var increment = abi.Kernel{Run: func(t *abi.Thread) {
 
 // poke is k(address, offset): it stores 1 at their sum.
 var poke = abi.Kernel{Run: func(t *abi.Thread) {
-	abi.Store32(t.Writable(line, param(t, 0)+param(t, 1), 4, nil), 1)
+	abi.Store[uint32](t.Writable(line, param(t, 0)+param(t, 1), 4, nil), 1)
 }}
 
 // endless is k(): it loops for ever.

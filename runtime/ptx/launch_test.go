@@ -20,7 +20,7 @@ func TestEveryThreadRunsOnce(t *testing.T) {
 	kernel := abi.Kernel{Run: func(t *abi.Thread) {
 		block := t.Ctaid.X + t.Nctaid.X*(t.Ctaid.Y+t.Nctaid.Y*t.Ctaid.Z)
 		thread := t.TidX() + t.Ntid.X*(t.TidY()+t.Ntid.Y*t.TidZ())
-		abi.Add32(word(t, 0, block*30+thread), 1)
+		abi.Add[uint32](word(t, 0, block*30+thread), 1)
 	}}
 	for _, workers := range []int{1, 2, 7} {
 		m := mustLoad(t, ptx.NewDevice(ptx.Options{Workers: workers}), describe(kernel, 1))
@@ -136,10 +136,10 @@ func fakeLanes(setups *atomic.Int32) abi.Kernel {
 			{Line: 99, Do: func(t *abi.Thread) {
 				window := (*[3]uint64)(unsafe.Add(t.Frame, 8))
 				if window[0] != param(t, 0) || uintptr(t.Frame)%64 != 0 || t.Shared != unsafe.Add(t.Frame, 64) {
-					t.Trap(1)
+					t.Trap(1, "trap")
 				}
 				t.SetThread(3)
-				abi.Store32(t.Writable(0, window[0]+4*uint64(t.Ctaid.X), 4, nil), 7)
+				abi.Store[uint32](t.Writable(0, window[0]+4*uint64(t.Ctaid.X), 4, nil), 7)
 			}},
 		},
 	}}}

@@ -243,7 +243,7 @@ func TestEachLoadHasItsOwnVariables(t *testing.T) {
 func TestModuleWith32BitAddresses(t *testing.T) {
 	description := withVariables(&abi.Module{AddressBits: 32, Kernels: []abi.Kernel{{
 		Name: "k", ParamSize: 4, Params: []abi.Param{{Size: 4}},
-		Run: func(t *abi.Thread) { abi.Add32(t.Writable(line, uint64(*(*uint32)(t.Params)), 4, nil), 1) },
+		Run: func(t *abi.Thread) { abi.Add[uint32](t.Writable(line, uint64(*(*uint32)(t.Params)), 4, nil), 1) },
 	}}})
 	for _, address32 := range []bool{false, true} {
 		d := ptx.NewDevice(ptx.Options{Address32: address32})
@@ -266,8 +266,8 @@ func TestModuleWith32BitAddresses(t *testing.T) {
 func TestAtomicsOnAnUnalignedSlice(t *testing.T) {
 	kernel := abi.Kernel{Run: func(t *abi.Thread) {
 		base := param(t, 0)
-		abi.Add64(t.Writable(line, base, 8, nil), 1)
-		abi.Update32(word(t, 0, 2), 1, func(old, operand uint32) uint32 { return old + operand })
+		abi.Add[uint64](t.Writable(line, base, 8, nil), 1)
+		abi.Update[uint32](word(t, 0, 2), 1, func(old, operand uint32) uint32 { return old + operand })
 		for _, addr := range []uint64{base + 12, base + 14, base + 16} { // the last has no whole word
 			for want, old := uint32(1), uint32(0); old != want; {
 				want = old

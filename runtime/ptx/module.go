@@ -89,7 +89,7 @@ func (m *Module) makeConstants() error {
 }
 
 func (m *Module) allocate(b *memory.Buffer, slack int) error {
-	b.Origin = memory.Internal
+	b.Owner = memory.Internal
 	err := m.device.allocate(m.space, b, slack)
 	if err == nil {
 		m.buffers = append(m.buffers, b)

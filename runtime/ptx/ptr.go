@@ -44,7 +44,7 @@ func Alloc[T any](d *Device, n int) (Ptr[T], error) {
 	if err != nil {
 		return 0, err
 	}
-	b := &memory.Buffer{Origin: memory.Allocated}
+	b := &memory.Buffer{Owner: memory.Allocated}
 	b.Name, b.Size = "a buffer from Alloc", size
 	if err := d.allocate(d.space(64), b, 0); err != nil {
 		return 0, err
@@ -64,7 +64,7 @@ func register[T any](d *Device, s []T, readOnly bool) (Ptr[T], error) {
 	if err != nil || s == nil {
 		return 0, err
 	}
-	b := &memory.Buffer{Origin: memory.Registered}
+	b := &memory.Buffer{Owner: memory.Registered}
 	b.Name, b.Size, b.Host, b.ReadOnly = "a registered buffer", size, unsafe.Pointer(unsafe.SliceData(s)), readOnly
 	if err := d.space(64).Add(b); err != nil {
 		return 0, err
@@ -80,7 +80,7 @@ func Free[T any](d *Device, p Ptr[T]) error {
 	}
 	b := d.spaceOf(uint64(p)).Find(uint64(p))
 	switch {
-	case b != nil && (b.Base != uint64(p) || b.Origin == memory.Internal):
+	case b != nil && (b.Base != uint64(p) || b.Owner == memory.Internal):
 		return fault.New(fault.ErrOutOfBounds, "cannot free %v, which is not an address that Alloc or Register returned", p)
 	case b == nil || !d.release(b):
 		return fault.New(fault.ErrUseAfterFree, "cannot free %v, which has been freed already or is not on this device", p)

@@ -39,7 +39,7 @@ func NewSurface[T Channel](d *Device, elements []T, options SurfaceOptions) (Sur
 		return 0, fmt.Errorf("invalid surface: %w", err)
 	}
 	space, surface := d.space(64), describeSurface[T](layout)
-	texels, description := &memory.Buffer{Origin: memory.Internal}, &memory.Buffer{Origin: memory.Internal}
+	texels, description := &memory.Buffer{Owner: memory.Internal}, &memory.Buffer{Owner: memory.Internal}
 	texels.Name, texels.Size, texels.Host = "a surface", uint64(len(elements))*sizeOf[T](), unsafe.Pointer(unsafe.SliceData(elements))
 	if err := space.Add(texels); err != nil {
 		return 0, err

@@ -163,7 +163,7 @@ func TestCooperatingThreads(t *testing.T) {
 				for phase := range uint32(3) {
 					*shared(t, 2+phase*40+t.Index) = t.Index
 					state := t.MBarrierArrive(line, t.SharedWindow, 1, false)
-					if phase == 0 && t.MBarrierPending(line, state) == 1 {
+					if phase == 0 && state%(1<<board.MBarrierCountBits) == 1 {
 						t.MBarrierComplete(line, t.SharedWindow, 16)
 					}
 					for (*(*uint64)(t.Shared)^state)>>63 == 0 {
@@ -200,7 +200,7 @@ func TestDeadlocks(t *testing.T) {
 func TestTrapWhileOthersWait(t *testing.T) {
 	_, err := results(t, 64, func(t *abi.Thread) uint32 {
 		if t.Index == 50 {
-			t.Trap(line)
+			t.Trap(line, "trap")
 		}
 		wait(t, board.Barrier)
 		return 0
@@ -221,7 +221,7 @@ func TestBlocksThatWaitForEachOther(t *testing.T) {
 	gridBarrier := func(t *abi.Thread) {
 		counter := t.Writable(line, t.Workspace(line)+4, 4, nil)
 		for round := range uint32(3) {
-			for abi.Add32(counter, 1); abi.Load32(counter) < (round+1)*blocks*t.Ntid.X; {
+			for abi.Add[uint32](counter, 1); abi.Load[uint32](counter) < (round+1)*blocks*t.Ntid.X; {
 				t.Yield()
 			}
 		}
@@ -248,7 +248,7 @@ func TestBlocksThatWaitForEachOther(t *testing.T) {
 func TestWaitingBlocksMayTakeMuchMemory(t *testing.T) {
 	const blocks = 70
 	kernel := abi.Kernel{Loops: true, Spins: true, LocalSize: 4 << 20, Run: func(t *abi.Thread) {
-		for abi.Add32(word(t, 0, 0), 1); load(t, 0, 0) < blocks; {
+		for abi.Add[uint32](word(t, 0, 0), 1); load(t, 0, 0) < blocks; {
 			t.Yield()
 		}
 	}}

@@ -23,7 +23,7 @@ func TestSynctestBubbles(t *testing.T) {
 		for end := t.Clock(line) + uint64(20*time.Microsecond); t.Clock(line) < end; {
 			t.Poll()
 		}
-		abi.Add32(word(t, 0, 0), 1)
+		abi.Add[uint32](word(t, 0, 0), 1)
 	}}, 1))
 	repeat := func(ctx context.Context) {
 		for range launches {
@@ -47,12 +47,12 @@ func TestHalfAtomicsDoNotRace(t *testing.T) {
 	kernel := abi.Kernel{Spins: true, Run: func(t *abi.Thread) {
 		for range adds {
 			if t.Ctaid.X%3 == 2 {
-				abi.Add32(word(t, 0, 0), 1<<16|1)
+				abi.Add[uint32](word(t, 0, 0), 1<<16|1)
 				continue
 			}
 			half := param(t, 0) + 2*uint64(t.Ctaid.X%3)
 			for done := false; !done; {
-				old := uint32(abi.Load16(t.Readable(line, half, 2, nil)))
+				old := uint32(abi.Load[uint16](t.Readable(line, half, 2, nil)))
 				done = t.AtomicCompareSwap16(line, half, old, old+1) == old
 			}
 		}

@@ -9,14 +9,14 @@ import (
 type Windows struct {
 	First int // lower numbers are taken
 
-	// Origins holds, for each window from First on, the pointer whose buffer it is likely to hold.
-	Origins []Origin
+	// Guesses holds, for each window from First on, the pointer whose buffer it is likely to hold.
+	Guesses []Guess
 
 	numbers map[windowKey]int
 }
 
-// Origin is the likely source of the addresses that a window serves.
-type Origin struct {
+// Guess is the likely source of the addresses that a window serves.
+type Guess struct {
 	Pointer *ssa.Value
 	Write   bool
 	Fixed   bool // Pointer is known at launch and nearly sure to be right, so the window need never change
@@ -33,7 +33,7 @@ type windowKey struct {
 const maxWindows = 128
 
 // Count returns a bound on the numbers in use.
-func (w *Windows) Count() int { return w.First + len(w.Origins) }
+func (w *Windows) Count() int { return w.First + len(w.Guesses) }
 
 func (w *Windows) find(address *ssa.Value, write bool) int {
 	origin, sole := analysis.Origin(address)
@@ -45,20 +45,20 @@ func (w *Windows) find(address *ssa.Value, write bool) int {
 		w.numbers = map[windowKey]int{}
 	}
 	if _, found := w.numbers[key]; !found {
-		w.numbers[key] = w.First + w.add(Origin{origin, write, key.fixed})
+		w.numbers[key] = w.First + w.add(Guess{origin, write, key.fixed})
 	}
 	return w.numbers[key]
 }
 
-func (w *Windows) add(origin Origin) int {
-	if len(w.Origins) >= maxWindows {
-		for i := range w.Origins {
-			if n := (len(w.numbers) + i) % len(w.Origins); w.Origins[n].Write == origin.Write {
-				w.Origins[n].Fixed = false
+func (w *Windows) add(guess Guess) int {
+	if len(w.Guesses) >= maxWindows {
+		for i := range w.Guesses {
+			if n := (len(w.numbers) + i) % len(w.Guesses); w.Guesses[n].Write == guess.Write {
+				w.Guesses[n].Fixed = false
 				return n
 			}
 		}
 	}
-	w.Origins = append(w.Origins, origin)
-	return len(w.Origins) - 1
+	w.Guesses = append(w.Guesses, guess)
+	return len(w.Guesses) - 1
 }

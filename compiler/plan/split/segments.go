@@ -37,7 +37,7 @@ func (k *Kernel) schedule(f *ssa.Func, inLanes bool, rows Rows) *Sequence {
 		WaitEverywhere(f, InLockstep)
 		rows = WholeWarps // all that is taken from shapes is then checked
 	}
-	s.cutWhere(func(v *ssa.Value) bool { return v.Has(ssa.SyncsBlock) && !(s.warp && v.WaitsFor(board.Lockstep)) })
+	s.cutWhere(func(v *ssa.Value) bool { return v.Has(ssa.SyncsBlock) && (!s.warp || !v.WaitsFor(board.Lockstep)) })
 	s.cutWhereUnsettled(k.refine(rows))
 	s.sequence.board = s.board
 	return s.finish()

@@ -52,7 +52,7 @@ func (z *vectoriser) layOutFrame() {
 		}
 	}
 	layout := z.version.Kernel.Frame
-	z.frame.windows = layout.Reserve(len(z.Windows.Origins) * windowSize)
+	z.frame.windows = layout.Reserve(len(z.Windows.Guesses) * windowSize)
 	z.Scratch = int64(layout.Reserve((2*operands + spareArrays) * arraySize))
 	z.frame.products = tensor.LayOut(products, layout.Reserve)
 	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve(count * settings.Size)}

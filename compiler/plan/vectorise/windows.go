@@ -12,7 +12,7 @@ func (z *vectoriser) windowOffset(window int) int64 {
 	return int64(z.frame.windows + (window-z.Windows.First)*windowSize)
 }
 
-func (z *vectoriser) isFixed(window int) bool { return z.Windows.Origins[window-z.Windows.First].Fixed }
+func (z *vectoriser) isFixed(window int) bool { return z.Windows.Guesses[window-z.Windows.First].Fixed }
 
 // window returns the device address, the size and the host address of a window's buffer.
 func (z *vectoriser) window(number int) (start, extent, host *ssa.Value) {
@@ -29,7 +29,7 @@ func (z *vectoriser) window(number int) (start, extent, host *ssa.Value) {
 // fillWindows returns a function that empties the windows of the last launch, and saves a miss for each whose origin is known.
 func (z *vectoriser) fillWindows(name string) *ssa.Func {
 	b := ssa.NewBuilder(ssa.BlockLevel.NewFunc(name))
-	for i, origin := range z.Windows.Origins {
+	for i, origin := range z.Windows.Guesses {
 		offset := z.windowOffset(z.Windows.First + i)
 		b.Emit(ssa.OpFrameStore, ssa.Void, offset+wordSize, nil, b.Int(ssa.I32, 0), b.Int(ssa.I64, 0))
 		if !analysis.IsLaunchPointer(origin.Pointer) {

@@ -41,7 +41,7 @@ func orderOf(size uint64) int { return bits.Len64(size / granule) }
 func (h *Heap) open() error {
 	h.top = orderOf(2*h.limit - 1) // twice the limit, since a chunk may be half empty
 	size := granule << h.top
-	arena := &Buffer{Origin: Internal, Align: heapAlignment}
+	arena := &Buffer{Owner: Internal, Align: heapAlignment}
 	arena.Name, arena.Size, arena.Host = "the heap", uint64(size), Allocate(size, 0)
 	if err := h.space.Add(arena); err != nil {
 		return err

@@ -16,7 +16,7 @@ const rememberedFrees = 4096
 // Buffer is a region that lasts between launches.
 type Buffer struct {
 	Region
-	Origin Origin
+	Owner  Owner
 	Align  uint64 // a power of two, if it needs more than the usual
 	Extent uint64 // the addresses that it takes up, if more than its size
 
@@ -27,14 +27,14 @@ type Buffer struct {
 	users sync.RWMutex
 }
 
-// Origin says who made a buffer, and so who may free it.
-type Origin uint8
+// Owner says who made a buffer, and so who may free it.
+type Owner uint8
 
-// The origins.
+// The owners.
 const (
-	Allocated  Origin = iota // by the device, for the user
-	Registered               // the user's own memory
-	Internal                 // a module's variable, a texture, or the heap
+	Allocated  Owner = iota // by the device, for the user
+	Registered              // the user's own memory
+	Internal                // a module's variable, a texture, or the heap
 )
 
 func (b *Buffer) end() uint64 { return b.Base + max(b.Size, b.Extent) }

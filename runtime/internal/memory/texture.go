@@ -10,7 +10,7 @@ import (
 
 // AddTexture returns a new handle for t.
 func (s *Space) AddTexture(t *texture.Texture) (uint64, error) {
-	b := &Buffer{Origin: Internal, Texture: t}
+	b := &Buffer{Owner: Internal, Texture: t}
 	b.Name = "a texture's handle"
 	err := s.Add(b)
 	return b.Base, err

@@ -169,8 +169,3 @@ func (t *Thread) SwapLastError(line int, code uint32) uint32 {
 func (t *Thread) NoChildBuffer(line int) {
 	t.raise(line, fault.New(fault.ErrLimit, "the heap has no room for the parameters of a child launch; raise Options.HeapSize"))
 }
-
-// NotCooperative faults for a barrier across a grid whose blocks may not all be running.
-func (t *Thread) NotCooperative(line int) {
-	t.raise(line, fault.New(fault.ErrTrap, "a barrier across the grid needs a cooperative launch"))
-}

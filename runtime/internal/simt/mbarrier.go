@@ -104,6 +104,3 @@ func (t *Thread) MBarrierExpect(line int, addr uint64, bytes uint32) {
 func (t *Thread) MBarrierComplete(line int, addr uint64, bytes uint32) {
 	t.MBarrierExpect(line, addr, -bytes)
 }
-
-// MBarrierPending is mbarrier.pending_count.
-func (t *Thread) MBarrierPending(_ int, state uint64) uint32 { return unpack(state).pending }

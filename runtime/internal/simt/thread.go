@@ -110,19 +110,9 @@ func (t *Thread) Yield() {
 // Fence orders the thread's accesses for every other thread.
 func (t *Thread) Fence() { atomic.AddUint32(&t.fence, 1) }
 
-// Trap faults for a trap or brkpt instruction.
-func (t *Thread) Trap(line int) {
-	t.raise(line, fault.New(fault.ErrTrap, "the kernel executed a trap instruction"))
-}
-
-// BadCall faults for an indirect call whose target is no function of the right shape.
-func (t *Thread) BadCall(line int) {
-	t.raise(line, fault.New(fault.ErrTrap, "an indirect call to no function with these parameters"))
-}
-
-// BadBranch faults for a brx.idx whose index is past its targets.
-func (t *Thread) BadBranch(line int) {
-	t.raise(line, fault.New(fault.ErrTrap, "the index of an indirect branch is out of range"))
+// Trap faults for a trap instruction, or for what else a GPU would trap on.
+func (t *Thread) Trap(line int, message string) {
+	t.raise(line, fault.New(fault.ErrTrap, "%s", message))
 }
 
 // raise gives a fault its place, and unwinds to the runner.
