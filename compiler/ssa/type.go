@@ -37,6 +37,9 @@ func (t Type) Lanes() int { return int(t >> laneShift) }
 // IsVector reports whether t has lanes.
 func (t Type) IsVector() bool { return t.Lanes() != 0 }
 
+// IsMask reports whether t is a vector of Pred.
+func (t Type) IsMask() bool { return t.IsVector() && t.Scalar() == Pred }
+
 // IsInt reports whether t's element is I32 or I64.
 func (t Type) IsInt() bool { return t.Scalar() == I32 || t.Scalar() == I64 }
 

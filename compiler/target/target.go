@@ -15,5 +15,8 @@ var (
 	}
 )
 
+// NEON is the unit of every arm64 processor.
+var NEON = ssa.Unit{Name: "neon", VectorBytes: 16, Registers: 32, LeastShuffle: 16}
+
 // All lists the units, each before those that a CPU which has it may have too.
 var All = []ssa.Unit{AVX512, AVX2}
