@@ -16,7 +16,7 @@ func (s *selector) findAddressParts(f *ssa.Func) {
 	asAddress := make([]int, f.ValueCount())
 	for _, b := range slices.Backward(f.Blocks) {
 		for _, v := range slices.Backward(b.Values) {
-			s.addressOnly[v.ID] = asAddress[v.ID] == s.uses[v.ID]
+			s.addressOnly[v.ID] = asAddress[v.ID] == s.Uses(v)
 			switch {
 			case v.Op == ssa.OpAdd && s.addressOnly[v.ID]:
 				asAddress[v.Args[0].ID]++
@@ -59,8 +59,8 @@ func (s *selector) address(v *ssa.Value) address {
 // freshIndex returns an index, loading it only now if it comes from the frame and is for an OpPack,
 // whose eight loads then need one register and not eight.
 func (s *selector) freshIndex(v *ssa.Value) operand {
-	if v.Op == ssa.OpZExt && s.isPrivate(v) && s.current.Op == ssa.OpPack {
-		if load := v.Args[0]; s.canFold(load) && analysis.IsInFrame(load.Args[0]) {
+	if v.Op == ssa.OpZExt && s.IsPrivate(v) && s.Current().Op == ssa.OpPack {
+		if load := v.Args[0]; s.CanFold(load) && analysis.IsInFrame(load.Args[0]) {
 			return s.load(load)
 		}
 	}
@@ -100,7 +100,7 @@ func (s *selector) isWorthAbsorbing(v *ssa.Value) bool {
 	if s.readsMemory(v) {
 		return false
 	}
-	return s.addressOnly[v.ID] && (s.Loops.Of(v.Block) == s.Loops.Of(s.source) || slices.ContainsFunc(v.Args, isFree))
+	return s.addressOnly[v.ID] && (s.Loops.Of(v.Block) == s.Loops.Of(s.Here()) || slices.ContainsFunc(v.Args, isFree))
 }
 
 // isFree reports whether v can be part of an address without taking a register.
@@ -109,7 +109,7 @@ func isFree(v *ssa.Value) bool { return v.Op == ssa.OpConst || v.Op == ssa.OpFra
 // readsMemory reports whether v may have a load folded into it. An address must not repeat
 // that load, since another goroutine could change the value between a check and the access.
 func (s *selector) readsMemory(v *ssa.Value) bool {
-	return slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Op == ssa.OpHostLoad && s.uses[arg.ID] == 1 })
+	return slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Op == ssa.OpHostLoad && s.Uses(arg) == 1 })
 }
 
 // scaled returns v as index*scale, with the largest scale that an address allows.

@@ -1,9 +1,8 @@
 package amd64
 
 import (
-	"slices"
-
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // conditionCode is a test of the flags. Each differs from its negation in the lowest bit.
@@ -56,31 +55,14 @@ func (s *selector) condition(v *ssa.Value) condition {
 		cond := s.condition(v.Args[0])
 		cond.code = cond.code.not()
 		return cond
-	case v.Op == ssa.OpSpend && s.isBranchOn(v):
+	case v.Op == ssa.OpSpend && s.IsBranchOn(v):
 		return spend(v)
-	case v.Op.Has(ssa.Compares) && v.Op != ssa.OpFEq && (v.Block == s.source || s.isCheapToRepeat(v)):
+	case v.Op.Has(ssa.Compares) && v.Op != ssa.OpFEq && (s.IsLocal(v) || backend.IsCheapToRepeat(v)):
 		return s.comparison(v)
-	case v.Op == ssa.OpAnd && s.isPrivate(v):
+	case v.Op == ssa.OpAnd && s.IsPrivate(v):
 		return s.testBits(notEqual, v)
 	}
 	return when(notEqual, "TESTL", s.reg(v), s.reg(v))
-}
-
-// isCheapToRepeat reports whether the operands of the compare v take no more registers than its result.
-func (s *selector) isCheapToRepeat(v *ssa.Value) bool {
-	return !v.Args[0].Type.IsFloat() && slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Block == nil })
-}
-
-// isBranchOn reports whether v is used only to end the current block, as it is or negated.
-func (s *selector) isBranchOn(v *ssa.Value) bool {
-	if s.source.Kind != ssa.If {
-		return false
-	}
-	control := s.source.Controls[0]
-	if control.Op == ssa.OpNot && s.isPrivate(control) {
-		control = control.Args[0]
-	}
-	return control == v && s.isPrivate(v)
 }
 
 func spend(v *ssa.Value) condition { return when(less, "SUBQ", imm(v.Int), fixed(budgetSlot)) }
@@ -91,7 +73,7 @@ func (s *selector) materialise(cond condition) operand {
 
 // compared returns an operand of the compare v. A compare that is repeated must not repeat a load.
 func (s *selector) compared(v, arg *ssa.Value) operand {
-	if s.uses[v.ID] > 1 {
+	if s.Uses(v) > 1 {
 		return s.reg(arg)
 	}
 	return s.arg(arg)
@@ -113,7 +95,7 @@ func (s *selector) comparison(v *ssa.Value) condition {
 	}
 	if code == equal || code == notEqual {
 		switch {
-		case n == 0 && a.Op == ssa.OpAnd && s.uses[a.ID] == 1 && a.Block == v.Block:
+		case n == 0 && a.Op == ssa.OpAnd && s.Uses(a) == 1 && a.Block == v.Block:
 			return s.testBits(code, a)
 		case s.inverses[a.ID].exists() && a.Op == ssa.OpMaskBits:
 			return when(code, "CMPL", s.inverses[a.ID], imm(n^allLanes(a.Args[0].Type)))
@@ -123,7 +105,7 @@ func (s *selector) comparison(v *ssa.Value) condition {
 }
 
 func (s *selector) testBits(code conditionCode, and *ssa.Value) condition {
-	a, b := constantLast(and)
+	a, b := backend.ConstantLast(and)
 	name := "TEST" + generalSuffix(and.Type)
 	if n, ok := immediate(b); ok {
 		return when(code, name, imm(n), s.reg(a).orMemory())

@@ -54,7 +54,7 @@ func (s *selector) scalarBitcast(t ssa.Type, a *ssa.Value) operand {
 	switch {
 	case a.Op == ssa.OpSetting:
 		return s.setting(t, a.Int)
-	case s.canFold(a) && a.Aux.(ssa.Elem).Size() == t.Size():
+	case s.CanFold(a) && a.Aux.(ssa.Elem).Size() == t.Size():
 		return s.op(t, moveName(t), at(s.address(a)))
 	}
 	return s.op(t, "VMOV"+laneSuffix(t), s.reg(a).sized(word))
@@ -75,7 +75,7 @@ func (s *selector) vectorConversion(v *ssa.Value) operand {
 	case ssa.OpFExt, ssa.OpFTrunc, ssa.OpSToF, ssa.OpUToF, ssa.OpFToS, ssa.OpFToU:
 		return s.op(t, s.conversionName(v), x)
 	case ssa.OpFromHalf:
-		if s.canFold(a) && a.Aux.(ssa.Elem).Size() == 2 {
+		if s.CanFold(a) && a.Aux.(ssa.Elem).Size() == 2 {
 			return s.op(t, "VCVTPH2PS", at(s.address(a)))
 		}
 		return s.op(t, "VCVTPH2PS", s.narrowed(a, 2))
@@ -132,7 +132,7 @@ func (s *selector) truncatePair(t ssa.Type, low, high operand) operand {
 
 // narrowed returns the low size bytes of each 32-bit lane of v, side by side.
 func (s *selector) narrowed(v *ssa.Value, size int) operand {
-	if v.Op == ssa.OpToHalf && size == 2 && v.Block == s.source {
+	if v.Op == ssa.OpToHalf && size == 2 && s.IsLocal(v) {
 		return s.toHalves(v)
 	}
 	if s.evex() {

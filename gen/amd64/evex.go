@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // This file selects what AVX-512 does with its mask registers. Bits of one beyond its lanes may hold anything.
@@ -18,7 +19,7 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 	case v.Op == ssa.OpHostStoreMasked:
 		s.effect(s.maskedStore(v))
 		return operand{}, true
-	case !isMask(v.Type):
+	case !v.Type.IsMask():
 		return operand{}, false
 	case v.Op.Has(ssa.Compares):
 		return s.compareMask(v, false), true
@@ -63,7 +64,7 @@ var integerPredicates = map[ssa.Op]int64{
 
 // compareMask computes the compare v, or its negation, as a mask.
 func (s *selector) compareMask(v *ssa.Value, negated bool) operand {
-	a, b := constantLast(v)
+	a, b := backend.ConstantLast(v)
 	if a.Type.IsFloat() {
 		return s.floatMask(v, negated)
 	}
@@ -72,7 +73,7 @@ func (s *selector) compareMask(v *ssa.Value, negated bool) operand {
 		predicate ^= predicateNot
 	}
 	switch {
-	case predicate&^predicateNot == predicateEqual && b.IsConst(0) && a.Op == ssa.OpAnd && s.isPrivate(a):
+	case predicate&^predicateNot == predicateEqual && b.IsConst(0) && a.Op == ssa.OpAnd && s.IsPrivate(a):
 		name := "VPTESTM"
 		if predicate == predicateEqual {
 			name = "VPTESTNM"
@@ -94,7 +95,7 @@ func (s *selector) merge(v *ssa.Value) operand {
 	switch {
 	case otherwise.IsConst(0):
 		return s.op(t, "VMOVU"+suffix+".Z", s.arg(then).orWholeMemory(), mask.operand)
-	case t.IsVector() && maskedNames[then.Op] != "" && s.isPrivate(then) && then.Args[0] == otherwise:
+	case t.IsVector() && maskedNames[then.Op] != "" && s.IsPrivate(then) && then.Args[0] == otherwise:
 		name := maskedNames[then.Op] + laneSuffix(t)
 		if t.IsFloat() {
 			name = maskedNames[then.Op] + suffix

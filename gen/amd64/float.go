@@ -1,6 +1,9 @@
 package amd64
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
+)
 
 // The predicates of VCMPPS. Each is negated by one bit.
 const (
@@ -82,7 +85,7 @@ func (s *selector) fusedMultiplyAdd(v *ssa.Value) operand {
 // floatMinMax mends the instruction, which gives its second operand when the two are equal or unordered.
 func (s *selector) floatMinMax(v *ssa.Value, name string) operand {
 	t := v.Type
-	first, second := constantLast(v)
+	first, second := backend.ConstantLast(v)
 	a, b := s.reg(first), s.reg(second)
 	chosen := s.op(t, name, b.orMemory(), a)
 	losingZero, keepWinner := uint64(0), "VANDPS"

@@ -2,7 +2,6 @@ package amd64
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -52,10 +51,7 @@ func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 		return s.float(remat{load: "KMOVD", bytes: backend.BytesOf(word, word, bits), size: word, class: s.mask, kind: regalloc.Floating})
 	}
 	if t.Scalar() == ssa.Pred {
-		lanes = slices.Clone(lanes)
-		for i := range lanes {
-			lanes[i] = -lanes[i]
-		}
+		lanes = backend.MaskLanes(lanes)
 	}
 	return s.pooled(max(s.sizeOf(t), xmm), laneSize(t), lanes)
 }
@@ -122,15 +118,6 @@ func immediate(v *ssa.Value) (int64, bool) {
 }
 
 func fitsImmediate(n int64) bool { return n == int64(int32(n)) }
-
-// constantLast returns the first two operands of v, swapped if v allows it and only the first is a constant.
-func constantLast(v *ssa.Value) (a, b *ssa.Value) {
-	a, b = v.Args[0], v.Args[1]
-	if v.Op.Has(ssa.Commutative) && a.Op == ssa.OpConst && b.Op != ssa.OpConst {
-		return b, a
-	}
-	return a, b
-}
 
 func (o remat) unaddressable() remat {
 	o.kind = regalloc.Floating

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // lanesOp selects the operations that are neither arithmetic nor accesses.
@@ -32,30 +33,22 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 	case ssa.OpFirstBit:
 		return s.op(ssa.I32, "TZCNTL", s.arg(v.Args[0]).orMemory())
 	case ssa.OpSpend:
-		if s.isBranchOn(v) {
+		if s.IsBranchOn(v) {
 			return operand{}
 		}
 		spent := s.materialise(spend(v))
-		s.last().SideEffect = true
+		s.Last().SideEffect = true
 		return spent
 	case ssa.OpCallOut:
 		s.effect()
-		s.instructions[s.last().Code].callOut = int(v.Int) + 1
+		s.instructions[s.Last().Code].callOut = int(v.Int) + 1
 		return operand{}
 	}
 	panic(unsupported(v))
 }
 
-// withoutBitcast returns a value with the same bits as v, in whichever class of register they are first.
-func withoutBitcast(v *ssa.Value) *ssa.Value {
-	if v.Op == ssa.OpBitcast {
-		return v.Args[0]
-	}
-	return v
-}
-
 func (s *selector) splat(t ssa.Type, x *ssa.Value) operand {
-	switch x = withoutBitcast(x); x.Op {
+	switch x = backend.WithoutBitcast(x); x.Op {
 	case ssa.OpConst, ssa.OpUndef:
 		return s.constant(t, uint64(x.Int))
 	case ssa.OpSetting:
@@ -79,7 +72,7 @@ func (s *selector) pack(t ssa.Type, lanes []*ssa.Value) (packed operand) {
 		return s.join(t.Vector(n), s.pack(t, lanes[:n/2]), s.pack(t, lanes[n/2:]))
 	}
 	for i, lane := range lanes {
-		lane = withoutBitcast(lane)
+		lane = backend.WithoutBitcast(lane)
 		x := s.arg(lane)
 		inVector := x.value.Class == s.vector && x.address == nil
 		switch {
@@ -149,7 +142,7 @@ func (s *selector) lane(v *ssa.Value) operand {
 func (s *selector) half(v *ssa.Value) operand {
 	whole := v.Args[0]
 	switch {
-	case whole.Op == ssa.OpConcat && whole.Block == s.source:
+	case whole.Op == ssa.OpConcat && s.IsLocal(whole):
 		return s.reg(whole.Args[v.Int])
 	case v.Type.Scalar() == ssa.Pred:
 		mask := s.cheaper(whole)
@@ -165,7 +158,7 @@ func (s *selector) concat(v *ssa.Value) operand {
 		return s.recordInverse(v, maybeInverted{s.truncatePair(v.Type, s.inverses[low.ID], s.inverses[high.ID]), true})
 	case v.Type.Scalar() == ssa.Pred:
 		return s.truncatePair(v.Type, s.reg(low), s.reg(high))
-	case low.Op == ssa.OpTrunc && high.Op == ssa.OpTrunc && s.isPrivate(low) && s.isPrivate(high):
+	case low.Op == ssa.OpTrunc && high.Op == ssa.OpTrunc && s.IsPrivate(low) && s.IsPrivate(high):
 		return s.truncatePair(v.Type, s.reg(low.Args[0]), s.reg(high.Args[0]))
 	}
 	return s.join(v.Type, s.reg(low), s.arg(high))

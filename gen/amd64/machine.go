@@ -33,14 +33,7 @@ const (
 	regK1 = regV0 + 32 // K0 is left out, since as a write mask it means "no mask"
 )
 
-var general = &regalloc.Class{Regs: regRange(0, len(generalNames)), Size: word, CheapLoads: true}
-
-func regRange(first regalloc.Reg, count int) (regs []regalloc.Reg) {
-	for i := range regalloc.Reg(count) {
-		regs = append(regs, first+i)
-	}
-	return regs
-}
+var general = &regalloc.Class{Regs: regalloc.Range(0, len(generalNames)), Size: word, CheapLoads: true}
 
 func regName(r regalloc.Reg, size int) string {
 	switch {
@@ -54,7 +47,7 @@ func regName(r regalloc.Reg, size int) string {
 
 // laneSize returns the bytes of one element of t in a vector register.
 func laneSize(t ssa.Type) int {
-	if isMask(t) {
+	if t.IsMask() {
 		return ymm / t.Lanes()
 	}
 	return t.Size()

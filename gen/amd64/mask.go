@@ -35,7 +35,7 @@ func (s *selector) recordInverse(v *ssa.Value, p maybeInverted) operand {
 
 func (s *selector) vectorNot(v *ssa.Value) operand {
 	a := v.Args[0]
-	if s.isPrivate(a) && (isFloatCompare(a) || s.evex() && a.Op.Has(ssa.Compares)) {
+	if s.IsPrivate(a) && (isFloatCompare(a) || s.evex() && a.Op.Has(ssa.Compares)) {
 		return s.compareMask(a, true)
 	}
 	return s.recordInverse(v, s.cheaper(a).not())
@@ -88,7 +88,7 @@ func (s *selector) blend(v *ssa.Value) operand {
 			return s.commutative(t, s.bitwiseName(t, "OR"), mask.operand, s.arg(otherwise))
 		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && then.Args[1].IsConst(1) && !mask.inverted:
 			return s.binary(t, "VPSUB"+laneSuffix(t), s.reg(otherwise), mask.operand)
-		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && s.isPrivate(then):
+		case then.Op == ssa.OpAdd && then.Args[0] == otherwise && s.IsPrivate(then):
 			step := s.and(t, mask, maybeInverted{s.reg(then.Args[1]), false})
 			return s.commutative(t, "VPADD"+laneSuffix(t), s.reg(otherwise), step.operand)
 		}
@@ -109,7 +109,7 @@ func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) maybeInverted {
 		return mask
 	case cond.Op == ssa.OpNot:
 		return s.blendMask(cond.Args[0], t).not()
-	case isFloatCompare(cond) && cond.Block == s.source && !t.IsVector() && cond.Args[0].Type.Size() >= t.Size():
+	case isFloatCompare(cond) && s.IsLocal(cond) && !t.IsVector() && cond.Args[0].Type.Size() >= t.Size():
 		return maybeInverted{s.floatMask(cond, false), false}
 	}
 	pred := s.reg(cond)

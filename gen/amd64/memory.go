@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -53,7 +54,7 @@ func (s *selector) load(v *ssa.Value) operand { return s.op(v.Type, loadName(v),
 func loadName(v *ssa.Value) string {
 	names, narrow := extendingLoads[v.Aux.(ssa.Elem)]
 	switch {
-	case isMask(v.Type):
+	case v.Type.IsMask():
 		panic(unsupported(v))
 	case narrow:
 		return names[min(v.Type.Lanes(), 1)]
@@ -66,11 +67,11 @@ func loadName(v *ssa.Value) string {
 // update matches an OpHostStore that adds to what it has just read from the same place.
 func (s *selector) update(v *ssa.Value) (_ line, ok bool) {
 	sum := v.Args[1]
-	if sum.Op != ssa.OpAdd || sum.Type.IsVector() || !s.isPrivate(sum) || v.Aux != ssa.ElemOf(sum.Type) {
+	if sum.Op != ssa.OpAdd || sum.Type.IsVector() || !s.IsPrivate(sum) || v.Aux != ssa.ElemOf(sum.Type) {
 		return line{}, false
 	}
-	old, step := constantLast(sum)
-	if !s.canFold(old) || old.Args[0] != v.Args[0] || old.Int != v.Int || old.Aux != v.Aux {
+	old, step := backend.ConstantLast(sum)
+	if !s.CanFold(old) || old.Args[0] != v.Args[0] || old.Int != v.Int || old.Aux != v.Aux {
 		return line{}, false
 	}
 	amount := s.reg(step)
@@ -91,11 +92,11 @@ func (s *selector) store(x *ssa.Value, size int, to operand) line {
 		return asm(generalStores[size], imm(n<<spare>>spare), to)
 	}
 	switch {
-	case isMask(t):
+	case t.IsMask():
 		panic(unsupported(x))
-	case x.Op == ssa.OpLane && s.isPrivate(x):
+	case x.Op == ssa.OpLane && s.IsPrivate(x):
 		return s.storeLane(x, size, to)
-	case x.Op == ssa.OpHalf && s.isPrivate(x) && size == t.Size():
+	case x.Op == ssa.OpHalf && s.IsPrivate(x) && size == t.Size():
 		return s.storePart(x, to)
 	case s.classOf(t) == general:
 		return asm(generalStores[size], s.reg(x), to)
@@ -133,7 +134,7 @@ func (s *selector) atomic(v *ssa.Value) (old operand) {
 	switch op := v.Aux.(ssa.AtomicOp); {
 	case s.classOf(t) != general:
 		panic(unsupported(v))
-	case op == ssa.AtomicAdd && s.uses[v.ID] == 0:
+	case op == ssa.AtomicAdd && s.Uses(v) == 0:
 		s.effect(asm("LOCK"), asm("ADD"+suffix, b, place))
 	case op == ssa.AtomicAdd:
 		old = s.define(t, asm("LOCK"), asm("XADD"+suffix, b.overwritten(), place))
@@ -142,10 +143,10 @@ func (s *selector) atomic(v *ssa.Value) (old operand) {
 	case op == ssa.AtomicCompareSwap:
 		ax, move := fixed("AX"), moveName(t)
 		old = s.define(t, asm(move, b.orMemory(), ax), asm("LOCK"), asm("CMPXCHG"+suffix, s.reg(v.Args[2]), place), asm(move, ax, result))
-		s.last().Clobbers = regalloc.SetOf(regAX)
+		s.Last().Clobbers = regalloc.SetOf(regAX)
 	default:
 		panic(unsupported(v))
 	}
-	s.last().SideEffect = true
+	s.Last().SideEffect = true
 	return old
 }

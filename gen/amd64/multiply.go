@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // This file selects vector multiplications. Most are built from the 64-bit products of
@@ -21,7 +22,7 @@ func (s *selector) findHighProducts(b *ssa.Block) {
 
 func (s *selector) vectorMul(v *ssa.Value) operand {
 	t := v.Type
-	a, b := constantLast(v)
+	a, b := backend.ConstantLast(v)
 	if factor, ok := b.Const(); ok {
 		shifted := func(power uint64) operand {
 			return s.shift(t, ssa.OpShl, s.reg(a), uint64(bits.TrailingZeros64(power)))

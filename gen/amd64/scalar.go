@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -53,7 +54,7 @@ func (s *selector) inPlace(t ssa.Type, name string, target operand, sources ...o
 }
 
 func (s *selector) scalarAdd(v *ssa.Value) operand {
-	a, b := constantLast(v)
+	a, b := backend.ConstantLast(v)
 	if n, ok := immediate(b); ok {
 		return s.addImmediate(v.Type, a, n)
 	}
@@ -62,7 +63,7 @@ func (s *selector) scalarAdd(v *ssa.Value) operand {
 	}
 	for range 2 {
 		index, scale := scaled(b)
-		if scale == 1 || !s.isPrivate(b) {
+		if scale == 1 || !s.IsPrivate(b) {
 			index, scale = b, 1
 		}
 		switch {
@@ -99,7 +100,7 @@ func (s *selector) scalarSub(v *ssa.Value) operand {
 }
 
 func (s *selector) scalarMul(v *ssa.Value) operand {
-	a, b := constantLast(v)
+	a, b := backend.ConstantLast(v)
 	suffix := generalSuffix(v.Type)
 	factor, known := b.Const()
 	n, fits := immediate(b)
@@ -117,7 +118,7 @@ func (s *selector) scalarMul(v *ssa.Value) operand {
 var zeroExtensions = map[uint64]string{math.MaxUint8: "MOVBLZX", math.MaxUint16: "MOVWLZX", math.MaxUint32: "MOVL"}
 
 func (s *selector) scalarBitwise(v *ssa.Value) operand {
-	a, b := constantLast(v)
+	a, b := backend.ConstantLast(v)
 	if mask, ok := b.Const(); ok && v.Op == ssa.OpAnd && zeroExtensions[mask] != "" {
 		return s.op(v.Type, zeroExtensions[mask], s.arg(a).orMemory())
 	}
@@ -145,33 +146,16 @@ func (s *selector) scalarNot(v *ssa.Value) operand {
 	switch {
 	case v.Type != ssa.Pred:
 		return s.inPlace(v.Type, "NOT"+generalSuffix(v.Type), s.reg(a))
-	case a.Op.Has(ssa.Compares) && s.isPrivate(a):
+	case a.Op.Has(ssa.Compares) && s.IsPrivate(a):
 		return s.materialise(s.condition(v))
-	case a.Op == ssa.OpSpend && s.isBranchOn(a):
+	case a.Op == ssa.OpSpend && s.IsBranchOn(a):
 		return operand{}
 	}
 	return s.inPlace(v.Type, "XORL", s.reg(a), imm(1))
 }
 
-// rotation matches x<<n | x>>(width-n), in which the bits could as well be added or exclusive-ored.
-func rotation(v *ssa.Value) (x *ssa.Value, left int64, ok bool) {
-	if v.Op != ssa.OpOr && v.Op != ssa.OpXor && v.Op != ssa.OpAdd {
-		return nil, 0, false
-	}
-	up, down := v.Args[0], v.Args[1]
-	if up.Op == ssa.OpShrU {
-		up, down = down, up
-	}
-	if up.Op != ssa.OpShl || down.Op != ssa.OpShrU || up.Args[0] != down.Args[0] {
-		return nil, 0, false
-	}
-	count, known := up.Args[1].Const()
-	left, width := int64(count), int64(v.Type.Bits())
-	return up.Args[0], left, known && 0 < left && left < width && down.Args[1].IsConst(width-left)
-}
-
 func (s *selector) scalarRotation(v *ssa.Value) (operand, bool) {
-	x, left, ok := rotation(v)
+	x, left, ok := backend.Rotation(v)
 	if !ok {
 		return operand{}, false
 	}
@@ -193,6 +177,6 @@ func (s *selector) doubleWidth(v *ssa.Value) operand {
 		answer = ax
 	}
 	def := s.define(v.Type, append(lines, asm(scalarName(v), s.arg(v.Args[1]).orMemory()), asm(move, answer, result))...)
-	s.last().Clobbers = regalloc.SetOf(regAX, regDX)
+	s.Last().Clobbers = regalloc.SetOf(regAX, regDX)
 	return def
 }

@@ -14,23 +14,18 @@ import (
 // Dead code removal then drops those whose result nothing reads.
 type selector struct {
 	*function
+	*backend.Cursor
 	facts func() *analysis.Facts // found on first use
 
 	// By value ID.
-	uses        []int
 	addressOnly []bool    // nothing uses it but as part of an address
 	values      []operand // where it is
 	inverses    []operand // where its complement is, if that is what the machine computes
-	writesAt    []int     // for a load, what writes was
 
 	floating map[remat]*regalloc.Value
 
-	source  *ssa.Block
-	block   *regalloc.Block
-	current *ssa.Value
-	writes  int                      // how many operations that write memory have been selected
-	shared  map[derivation]operand   // of the current block
-	highs   map[[2]*ssa.Value]ssa.Op // the high products in the current block, by their factors
+	shared map[derivation]operand   // of the current block
+	highs  map[[2]*ssa.Value]ssa.Op // the high products in the current block, by their factors
 }
 
 // derivation names something that is computed once in a block, however many operations need it.
@@ -50,8 +45,8 @@ func (t *target) selectInstructions(g *backend.Graph, w *backend.Writer) backend
 			branches:     map[*regalloc.Block]conditionCode{},
 		},
 		facts:  sync.OnceValue(func() *analysis.Facts { return analysis.FindFacts(f) }),
-		uses:   f.UseCounts(),
-		values: make([]operand, n), inverses: make([]operand, n), writesAt: make([]int, n),
+		Cursor: backend.NewCursor(f),
+		values: make([]operand, n), inverses: make([]operand, n),
 		floating: map[remat]*regalloc.Value{}, shared: map[derivation]operand{}, highs: map[[2]*ssa.Value]ssa.Op{},
 	}
 	s.findAddressParts(f)
@@ -60,16 +55,10 @@ func (t *target) selectInstructions(g *backend.Graph, w *backend.Writer) backend
 }
 
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
-	s.source, s.block, s.current = b, block, nil
-	block.Instrs = make([]*regalloc.Instr, 0, len(b.Values))
 	clear(s.shared)
 	s.findHighProducts(b)
-	for _, v := range b.Values {
-		s.current, s.writesAt[v.ID] = v, s.writes
+	for v := range s.Walk(b, block) {
 		s.values[v.ID] = s.selectValue(v).held()
-		if v.Op.Has(ssa.Writes) {
-			s.writes++
-		}
 	}
 	if b.Kind == ssa.If {
 		cond := s.condition(b.Controls[0])
@@ -120,23 +109,15 @@ func (s *selector) reg(v *ssa.Value) operand {
 // arg is reg for an operand that is read once, and so may be read straight from memory.
 func (s *selector) arg(v *ssa.Value) operand {
 	o := s.reg(v)
-	if v.Op == ssa.OpBitcast && v.Type.IsVector() && s.uses[v.ID] == 1 {
+	if v.Op == ssa.OpBitcast && v.Type.IsVector() && s.Uses(v) == 1 {
 		v = v.Args[0]
 	}
-	if s.canFold(v) && v.Aux.(ssa.Elem).Size() == v.Type.Size() {
+	if s.CanFold(v) && v.Aux.(ssa.Elem).Size() == v.Type.Size() {
 		a := s.address(v)
 		o.address = &a
 	}
 	return o
 }
-
-// canFold reports whether v is a load that may be done here instead of where it stands.
-func (s *selector) canFold(v *ssa.Value) bool {
-	return v.Op == ssa.OpHostLoad && s.isPrivate(v) && s.writesAt[v.ID] == s.writes
-}
-
-// isPrivate reports whether v is in the current block and has one use, so that folding it removes it.
-func (s *selector) isPrivate(v *ssa.Value) bool { return v.Block == s.source && s.uses[v.ID] == 1 }
 
 // share returns what compute gives, which depends on a and b alone, and calls it once in a block.
 func (s *selector) share(what string, a, b operand, compute func() operand) operand {
@@ -166,9 +147,6 @@ func (s *selector) define(t ssa.Type, lines ...line) operand {
 // effect emits lines that are never removed.
 func (s *selector) effect(lines ...line) { s.emit(lines).SideEffect = true }
 
-// last returns the instruction just emitted.
-func (s *selector) last() *regalloc.Instr { return s.block.Instrs[len(s.block.Instrs)-1] }
-
 // emit adds an instruction whose uses are the values in its lines, in order.
 func (s *selector) emit(lines []line) *regalloc.Instr {
 	folded, uses := foldLoad(lines), make([]regalloc.Operand, 0, 2*maxOperands)
@@ -187,16 +165,8 @@ func (s *selector) emit(lines []line) *regalloc.Instr {
 		}
 	}
 	in := &regalloc.Instr{Code: len(s.instructions), Uses: append([]regalloc.Operand(nil), uses...)}
-	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.ptxLine()})
-	s.block.Instrs = append(s.block.Instrs, in)
-	return in
-}
-
-func (s *selector) ptxLine() int {
-	if s.current == nil {
-		return 0
-	}
-	return int(s.current.Pos.Line)
+	s.instructions = append(s.instructions, instruction{lines: lines, ptxLine: s.Line()})
+	return s.Add(in)
 }
 
 // foldLoad turns the first operand that can be read from its address into that address.

@@ -22,10 +22,10 @@ var Targets = map[ssa.Unit]*backend.Target{
 }
 
 func describe(unit ssa.Unit, rules []legalise.Rule) *backend.Target {
-	t := &target{width: unit.VectorBytes, vector: &regalloc.Class{Regs: regRange(regV0, unit.Registers), Size: unit.VectorBytes}}
+	t := &target{width: unit.VectorBytes, vector: &regalloc.Class{Regs: regalloc.Range(regV0, unit.Registers), Size: unit.VectorBytes}}
 	classes := []*regalloc.Class{t.vector, general}
 	if unit.HasMasks {
-		t.mask = &regalloc.Class{Regs: regRange(regK1, 7), Size: word}
+		t.mask = &regalloc.Class{Regs: regalloc.Range(regK1, 7), Size: word}
 		classes = append(classes, t.mask)
 	}
 	return &backend.Target{Unit: unit, Rules: rules, Costs: &costs, Classes: classes, Select: t.selectInstructions}
@@ -34,11 +34,9 @@ func describe(unit ssa.Unit, rules []legalise.Rule) *backend.Target {
 // evex reports whether the target is AVX-512, after the name of its encoding.
 func (t *target) evex() bool { return t.mask != nil }
 
-func isMask(t ssa.Type) bool { return t.IsVector() && t.Scalar() == ssa.Pred }
-
 func (t *target) classOf(of ssa.Type) *regalloc.Class {
 	switch {
-	case isMask(of) && t.evex():
+	case of.IsMask() && t.evex():
 		return t.mask
 	case of.IsVector() || of.IsFloat():
 		return t.vector

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 // This file selects the bitwise operations of AVX-512, which has an instruction for any function of three vectors.
@@ -64,7 +65,7 @@ func (s *selector) logicInputs(v *ssa.Value) []*ssa.Value {
 // lookFurther replaces an input by its own operands, if that removes an operation. Otherwise it returns nil.
 func (s *selector) lookFurther(inputs []*ssa.Value) []*ssa.Value {
 	for i, input := range inputs {
-		if _, _, rotates := rotation(input); rotates || !isBitwise(input) || input.Op != ssa.OpNot && !s.isPrivate(input) {
+		if _, _, rotates := backend.Rotation(input); rotates || !isBitwise(input) || input.Op != ssa.OpNot && !s.IsPrivate(input) {
 			continue
 		}
 		next := slices.Delete(slices.Clone(inputs), i, i+1)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 var vectorNames = map[ssa.Op]string{
@@ -14,12 +15,12 @@ var vectorNames = map[ssa.Op]string{
 
 // vectorOp selects arithmetic on vectors of integers, and on masks.
 func (s *selector) vectorOp(v *ssa.Value) operand {
-	switch x, left, rotates := rotation(v); {
+	switch x, left, rotates := backend.Rotation(v); {
 	case rotates && s.evex():
 		return s.op(v.Type, "VPROL"+laneSuffix(v.Type), imm(left), s.reg(x).orMemory())
 	case rotates && left%8 == 0:
-		return s.rotateBytes(v.Type, s.reg(x), int(left/8))
-	case isBitwise(v) && s.evex() && !isMask(v.Type):
+		return s.binary(v.Type, "VPSHUFB", s.reg(x), s.byteTable(s.sizeOf(v.Type), backend.ByteRotation(v.Type.Size(), int(left/8))...))
+	case isBitwise(v) && s.evex() && !v.Type.IsMask():
 		return s.logic(v)
 	}
 	switch v.Op {
@@ -75,14 +76,6 @@ func (s *selector) vectorShift(v *ssa.Value) operand {
 	}
 	moved := s.share("count", s.reg(count), operand{}, func() operand { return s.op(i32x4, "VMOVD", s.reg(count).orMemory()) })
 	return s.op(v.Type, vectorNames[v.Op]+laneSuffix(v.Type), moved, x)
-}
-
-func (s *selector) rotateBytes(t ssa.Type, x operand, left int) operand {
-	size, order := t.Size(), make([]uint64, xmm)
-	for i := range order {
-		order[i] = uint64(i - i%size + (i+size-left)%size)
-	}
-	return s.binary(t, "VPSHUFB", x, s.byteTable(s.sizeOf(t), order...))
 }
 
 // vectorPopCount looks up the count of each nibble, and sums those of each lane.

@@ -72,4 +72,5 @@ type (
 const (
 	AVX2   = cpu.AVX2
 	AVX512 = cpu.AVX512
+	NEON   = cpu.NEON
 )

@@ -21,6 +21,9 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 		olds := a.NewArray(a.Elem.Type())
 		u.olds = &olds
 	}
+	if !a.Private && a.Atomic == ssa.AtomicCompareSwap && a.Order.Releases() { // one that fails may be only a load
+		a.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Release, Scope: a.Scope})
+	}
 	switch {
 	case a.Builder.Lanes == 1:
 		u.one(a.Base, a.Shift+a.Offsets[0], a.Int(ssa.I32, 0))

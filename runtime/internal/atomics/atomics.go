@@ -12,7 +12,10 @@ import (
 	"unsafe"
 )
 
-const anyAlignment = runtime.GOARCH == "amd64"
+const (
+	anyAlignment = runtime.GOARCH == "amd64"
+	strongOrder  = runtime.GOARCH == "amd64" // every atomic, and so taking or leaving a lock, is a fence
+)
 
 // locks guard words by their address. Each has a cache line to itself.
 var locks [64]struct {
@@ -20,10 +23,31 @@ var locks [64]struct {
 	_ [56]byte
 }
 
-func lock(p unsafe.Pointer) *sync.Mutex {
-	m := &locks[uintptr(p)/16%uintptr(len(locks))].Mutex
-	m.Lock()
-	return m
+// held is a lock that has been taken.
+type held struct{ mutex *sync.Mutex }
+
+// lock takes the lock for an address. What is done under it is also ordered for threads that do not take it, as assembly does not.
+func lock(p unsafe.Pointer) held {
+	h := held{&locks[uintptr(p)/16%uintptr(len(locks))].Mutex}
+	if h.mutex.Lock(); !strongOrder {
+		Fence()
+	}
+	return h
+}
+
+func (h held) Unlock() {
+	if !strongOrder {
+		Fence()
+	}
+	h.mutex.Unlock()
+}
+
+// Fence orders all earlier accesses before all later ones. Without LSE an arm64 atomic is not enough: an earlier store and a later
+// load may both move in between its exclusive load and store. But a load-acquire never passes a store-release.
+func Fence() {
+	var word atomic.Uint32
+	word.Store(1)
+	word.Load()
 }
 
 // lockedLoad reads *p under the lock for its address.

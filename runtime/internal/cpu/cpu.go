@@ -14,6 +14,7 @@ type Features uint32
 const (
 	AVX2   Features = 1 << iota // x86-64-v3
 	AVX512                      // x86-64-v4
+	NEON                        // Armv8.0
 
 	None Features = 0
 )
@@ -25,6 +26,7 @@ func (f Features) Has(needed Features) bool { return f&needed == needed }
 var options = map[Features][]string{
 	AVX2 | AVX512: {"sse3", "ssse3", "sse41", "sse42", "popcnt", "avx", "avx2", "bmi1", "bmi2", "fma"},
 	AVX512:        {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
+	NEON:          {"asimd"},
 }
 
 // Usable returns the features that the CPU and the operating system support, and that GODEBUG allows.

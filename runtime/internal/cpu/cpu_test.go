@@ -20,8 +20,16 @@ func TestGODEBUG(t *testing.T) {
 		"cpu.all=off," + v3:          AVX2,
 	} {
 		t.Setenv("GODEBUG", godebug)
-		if got := (AVX2 | AVX512) &^ disabled(godebug); got != want || Usable() != want&supported() {
+		if got := (AVX2 | AVX512) &^ disabled(godebug); got != want || Usable()&^NEON != want&supported() {
 			t.Errorf("GODEBUG=%s allows %b and gives %b, want %b", godebug, got, Usable(), want)
+		}
+	}
+}
+
+func TestNEONCanBeTurnedOff(t *testing.T) {
+	for godebug, want := range map[string]bool{"": false, "cpu.avx2=off": false, "cpu.asimd=off": true, "cpu.all=off": true} {
+		if got := disabled(godebug).Has(NEON); got != want {
+			t.Errorf("GODEBUG=%s: NEON is off = %t, want %t", godebug, got, want)
 		}
 	}
 }

@@ -1,10 +1,10 @@
 package simt
 
 import (
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/runtime/board"
+	"github.com/ptxgo/ptxgo/runtime/internal/atomics"
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 )
@@ -48,7 +48,6 @@ type Thread struct {
 	stacks    *[MaxThreads]uint32 // the local bytes that calls and allocas have added, for each thread
 	depth     int                 // the bytes of Go stack that calls have taken
 	fuel      int32
-	fence     uint32
 	runner    *Runner
 	lane      *lane // nil unless the thread is a coroutine
 }
@@ -108,7 +107,7 @@ func (t *Thread) Yield() {
 }
 
 // Fence orders the thread's accesses for every other thread.
-func (t *Thread) Fence() { atomic.AddUint32(&t.fence, 1) }
+func (t *Thread) Fence() { atomics.Fence() }
 
 // Trap faults for a trap instruction, or for what else a GPU would trap on.
 func (t *Thread) Trap(line int, message string) {

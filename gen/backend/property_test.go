@@ -1,4 +1,4 @@
-package amd64_test
+package backend_test
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	units "github.com/ptxgo/ptxgo/compiler/target"
-	"github.com/ptxgo/ptxgo/gen/amd64"
+	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
 var seed = flag.Uint64("seed", 0, "vary the random functions")
@@ -86,11 +86,13 @@ func tile(u unit, seed uint64, t ssa.Type, rows, columns int) trial {
 }
 
 func TestOutputIsRepeatable(t *testing.T) {
-	tr := randomProgram(unit(units.AVX512), 1, 30).trial(0)
-	before := tr.f.Text()
-	first, second := tr.compile("f"), tr.compile("f")
-	if !bytes.Equal(amd64.File("", first), amd64.File("", second)) || tr.f.Text() != before {
-		t.Error("compiling a function again gives another result")
+	for _, u := range []unit{unit(units.AVX512), unit(units.NEON)} {
+		tr := randomProgram(u, 1, 30).trial(0)
+		before := tr.f.Text()
+		first, second := tr.compile("f"), tr.compile("f")
+		if !bytes.Equal(backend.File("", first), backend.File("", second)) || tr.f.Text() != before {
+			t.Errorf("compiling a function again for %s gives another result", u.Name)
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-package amd64_test
+package backend_test
 
 import (
 	"encoding/binary"

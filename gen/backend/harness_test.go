@@ -1,4 +1,4 @@
-package amd64_test
+package backend_test
 
 import (
 	"bytes"
@@ -8,14 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	units "github.com/ptxgo/ptxgo/compiler/target"
-	"github.com/ptxgo/ptxgo/gen/amd64"
 	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
@@ -31,42 +26,8 @@ type job struct {
 	Frames          [][]byte
 }
 
-// scramble destroys every register that the allocator gives out, as Go code may during a call out.
-func scramble(u unit) string {
-	text := "TEXT ·scramble(SB), $0-0\n\tVZEROALL\n"
-	if u == unit(units.AVX512) {
-		for i := range 16 {
-			text += fmt.Sprintf("\tVPXORD Z0, Z0, Z%d\n\tKXNORD K0, K0, K%d\n", 16+i, i%8)
-		}
-	}
-	for reg := range strings.FieldsSeq("AX BX CX DX SI DI R8 R9 R10 R11 R12 R13 R14 R15") {
-		text += "\tMOVQ $-7, " + reg + "\n"
-	}
-	return text + "\tRET\n"
-}
-
-// onEachUnit runs a test for each unit that this CPU has.
-func onEachUnit(t *testing.T, test func(*testing.T, unit)) {
-	t.Helper()
-	for _, target := range []struct {
-		name    string
-		unit    ssa.Unit
-		present bool
-	}{
-		{"AVX2", units.AVX2, cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI2},
-		{"AVX-512", units.AVX512, cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ},
-	} {
-		t.Run(target.name, func(t *testing.T) {
-			if !target.present {
-				t.Skip("this CPU cannot run the assembly")
-			}
-			test(t, unit(target.unit))
-		})
-	}
-}
-
 func (tr trial) compile(symbol string) backend.Function {
-	return amd64.Targets[ssa.Unit(tr.unit)].Compile(tr.f, symbol, backend.Options{Verify: true})
+	return platformOf(tr.unit).targets[ssa.Unit(tr.unit)].Compile(tr.f, symbol, backend.Options{Verify: true})
 }
 
 // runTrials assembles all the trials into one program, which must pass go vet, and checks what it does.
@@ -89,16 +50,17 @@ func runTrials(t *testing.T, trials []trial) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	done := execute(t, jobs, map[string]string{
-		"go.mod":            "module runner\ngo 1.25\n",
-		"main.go":           string(runner) + stubs + "var functions = []func(unsafe.Pointer, uint32) uint32{" + table + "}\n",
-		"functions_amd64.s": string(amd64.File("Trials.", functions...)),
-		"scramble_amd64.s":  scramble(trials[0].unit),
+	p := platformOf(trials[0].unit)
+	done := execute(t, p.goarch, jobs, map[string]string{
+		"go.mod":      "module runner\ngo 1.25\n",
+		"main.go":     string(runner) + stubs + "var functions = []func(unsafe.Pointer, uint32) uint32{" + table + "}\n",
+		"functions.s": string(p.file("Trials.", functions...)),
+		"scramble.s":  "TEXT ·scramble(SB), $0-0\n" + p.scramble(trials[0].unit) + "\tRET\n",
 	})
 	failures := 0
 	for i, trial := range trials {
 		if difference := trial.compare(done[i].Frames); difference != "" {
-			t.Errorf("%s\n%.2000s\n%.2000s", difference, trial.f.Text(), amd64.File("", functions[i]))
+			t.Errorf("%s\n%.2000s\n%.2000s", difference, trial.f.Text(), p.file("", functions[i]))
 			if failures++; failures == 5 {
 				t.FailNow()
 			}
@@ -106,7 +68,7 @@ func runTrials(t *testing.T, trials []trial) {
 	}
 }
 
-func execute(t *testing.T, jobs []job, files map[string]string) (done []job) {
+func execute(t *testing.T, goarch string, jobs []job, files map[string]string) (done []job) {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
@@ -122,7 +84,7 @@ func execute(t *testing.T, jobs []job, files map[string]string) (done []job) {
 		var complaints bytes.Buffer
 		cmd := exec.Command("go", verb, ".")
 		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, &in, &out, &complaints
-		cmd.Env = append(os.Environ(), "GOFLAGS=", "GOWORK=off")
+		cmd.Env = append(os.Environ(), "GOFLAGS=", "GOWORK=off", "GOARCH="+goarch)
 		if err := cmd.Run(); err != nil {
 			t.Fatalf("go %s: %v\n%.3000s", verb, err, &complaints)
 		}

@@ -1,9 +1,10 @@
-package amd64_test
+package backend_test
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -120,23 +121,36 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		return g.Emit(ssa.OpLane, scalar, g.Int64N(int64(n)), nil, g.operand(t))
 	})
 	r.add("mix", t, func(g *generator) *ssa.Value {
-		t := pick(g, t, t, t.Vector(32/t.Size()))
+		t := pick(g, t, t, t.Vector(r.LeastShuffle/t.Size()))
 		return g.Emit(ssa.OpShuffleVector, t, 0, &ssa.Pattern{Lanes: g.order(t, 2*t.Lanes())}, g.operand(t), g.operand(t))
 	})
-	r.add("pokemasked", t, func(g *generator) *ssa.Value {
-		g.results++
-		elem := ssa.ElemOf(t)
-		if elem == ssa.ElemI32 && r.HasMasks {
-			elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
-		}
-		return g.Emit(ssa.OpHostStoreMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
-	})
+	if r.LeastMaskedStore > 0 {
+		r.add("pokemasked", t, func(g *generator) *ssa.Value {
+			g.results++
+			elem := ssa.ElemOf(t)
+			if elem == ssa.ElemI32 && r.HasMasks {
+				elem = pick(g, elem, ssa.ElemU8, ssa.ElemU16)
+			}
+			return g.Emit(ssa.OpHostStoreMasked, ssa.Void, int64(outputs+outputBytes*(g.results-1)), elem, g.frame(), g.operand(t), g.operand(mask))
+		})
+	}
 	if r.HasMasks {
 		r.add("peekmasked", t, func(g *generator) *ssa.Value {
 			whole := g.peek(t)
 			return g.Emit(ssa.OpHostLoadMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
 		})
 	}
+	r.add("neighbours", t, func(g *generator) *ssa.Value {
+		of := pick(g, scalar, t)
+		size, elem := int64(of.Size()*max(of.Lanes(), 1)), ssa.ElemOf(t)
+		base, offset := g.address(inputsOf(t))
+		for _, i := range g.Perm(outputBytes / int(size))[:min(2, outputBytes/size)] {
+			x := g.Emit(ssa.OpHostLoad, of, offset+int64(i)*size, elem, base)
+			g.Emit(ssa.OpHostStore, ssa.Void, int64(outputs+outputBytes*g.results)+int64(i)*size, elem, g.frame(), x)
+		}
+		g.results++
+		return g.operand(t)
+	})
 	r.addHalves(t)
 	if r.half(t).Lanes()*t.Size() > 16 {
 		r.addHalves(r.half(t))
@@ -199,6 +213,16 @@ func (r *recipes) addIntegerPatterns(t ssa.Type) {
 		}
 		return tree(3)
 	})
+	r.add("bit select", t, func(g *generator) *ssa.Value {
+		either := func(op ssa.Op, x, y *ssa.Value) *ssa.Value { return pick(g, g.Op(op, x, y), g.Op(op, y, x)) }
+		otherwise := g.operand(t)
+		return either(ssa.OpXor, either(ssa.OpAnd, either(ssa.OpXor, g.operand(t), otherwise), g.operand(t)), otherwise)
+	})
+	r.add("shifted operand", t, func(g *generator) *ssa.Value {
+		shifted := g.OpImm(pick(g, ssa.OpShl, ssa.OpShrS, ssa.OpShrU), g.operand(t), g.Int64N(int64(t.Bits())+1))
+		args, first := []*ssa.Value{g.operand(t), pick(g, shifted, g.Op(ssa.OpMul, g.operand(t), g.operand(t)))}, g.IntN(2)
+		return g.Op(pick(g, ssa.OpAdd, ssa.OpSub, ssa.OpAnd, ssa.OpOr, ssa.OpXor), args[first], args[1-first])
+	})
 	r.add("scaled add", t, func(g *generator) *ssa.Value {
 		return g.Op(ssa.OpAdd, g.operand(t), g.OpImm(pick(g, ssa.OpShl, ssa.OpMul), g.operand(t), g.Int64N(10)))
 	})
@@ -253,6 +277,12 @@ func (r *recipes) addFloatPatterns(t ssa.Type) {
 		arms, first := []*ssa.Value{x, g.Op(pick(g, ssa.OpFAdd, ssa.OpFSub, ssa.OpFMul), x, g.operand(t))}, g.IntN(2)
 		return g.Op(ssa.OpSelect, g.operand(ssa.Pred.Vector(t.Lanes())), arms[first], arms[1-first])
 	})
+	if t.IsVector() {
+		r.add("product by a lane", t, func(g *generator) *ssa.Value {
+			factor := g.emit(ssa.OpSplat, t, g.Emit(ssa.OpLane, t.Scalar(), g.Int64N(int64(t.Lanes())), nil, g.operand(t)))
+			return pick(g, g.Op(ssa.OpFMul, factor, g.operand(t)), g.Op(ssa.OpFMA, g.operand(t), factor, g.operand(t)))
+		})
+	}
 	r.add("clamp", t, func(g *generator) *ssa.Value {
 		arms, first := []*ssa.Value{g.operand(t), g.operand(t)}, g.IntN(2)
 		return g.Op(ssa.OpSelect, g.Op(ssa.OpFLt, arms...), arms[first], arms[1-first])
@@ -280,6 +310,20 @@ func (r *recipes) addAtomics(t ssa.Type) {
 func (r *recipes) addMaskOps(t ssa.Type) {
 	r.add("bitsmask", t, func(g *generator) *ssa.Value {
 		return g.Emit(ssa.OpBitsMask, t, g.Int64N(33-int64(t.Lanes())), nil, g.operand(ssa.I32))
+	})
+	r.add("set of masks", t, func(g *generator) *ssa.Value {
+		masks, negated := []*ssa.Value{g.operand(t)}, g.IntN(2) == 0
+		for range min(1<<g.IntN(4), ssa.WarpSize/t.Lanes()) - 1 { // masks that are alike make sets that are empty or full
+			masks = append(masks, pick(g, g.operand(t), masks[0], masks[0]))
+		}
+		if negated {
+			masks = simd.Map(masks, func(_ int, mask *ssa.Value) *ssa.Value { return g.Op(ssa.OpNot, mask) })
+		}
+		set := (&simd.Builder{Builder: g.Builder}).MaskBits(masks...)
+		if g.IntN(2) == 0 {
+			return set
+		}
+		return g.OpImm(pick(g, ssa.OpEq, ssa.OpNe), set, pick[int64](g, 0, 1<<(len(masks)*t.Lanes())-1))
 	})
 	r.add("all or none", t, func(g *generator) *ssa.Value {
 		return g.OpImm(pick(g, ssa.OpEq, ssa.OpNe), g.emit(ssa.OpMaskBits, ssa.I32, g.operand(t)), pick[int64](g, 0, 1<<t.Lanes()-1))

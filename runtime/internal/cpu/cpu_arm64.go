@@ -1,0 +1,6 @@
+//go:build !purego
+
+package cpu
+
+// Go itself needs NEON.
+func supported() Features { return NEON }
