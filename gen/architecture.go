@@ -7,6 +7,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/amd64"
+	"github.com/ptxgo/ptxgo/gen/arm64"
 	"github.com/ptxgo/ptxgo/gen/backend"
 )
 
@@ -20,6 +21,7 @@ type architecture struct {
 
 var architectures = []architecture{
 	{"amd64", amd64.BuildTag, amd64.Targets, amd64.File},
+	{"arm64", arm64.BuildTag, arm64.Targets, arm64.File},
 }
 
 // goSuffix ends the name of a module's portable file.
@@ -41,6 +43,19 @@ func suffixes() []string {
 func Targets() (names []string) {
 	for _, unit := range target.All {
 		names = append(names, unit.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// TargetsFor returns those of [Targets] that a program built for a GOARCH can use, or nil if there are none.
+func TargetsFor(goarch string) (names []string) {
+	for _, a := range architectures {
+		for unit := range a.targets {
+			if a.name == goarch {
+				names = append(names, unit.Name)
+			}
+		}
 	}
 	slices.Sort(names)
 	return names

@@ -58,6 +58,7 @@ type Unit struct {
 	FreeShuffles     bool // any OpShuffleVector is one instruction
 	HasMasks         bool // it has OpHostLoadMasked, and masked accesses cost no more than plain ones
 	FewCompares      bool // of integer vectors, only OpEq, OpLtS and OpLeU need no inverting
+	StrictAtomics    bool // only a scalar that is aligned on the host can be read or changed at once
 }
 
 // LanesPlan is a version of a kernel for a vector unit.

@@ -16,7 +16,7 @@ var (
 )
 
 // NEON is the unit of every arm64 processor.
-var NEON = ssa.Unit{Name: "neon", VectorBytes: 16, Registers: 32, LeastShuffle: 16}
+var NEON = ssa.Unit{Name: "neon", VectorBytes: 16, Registers: 32, LeastShuffle: 16, StrictAtomics: true}
 
 // All lists the units, each before those that a CPU which has it may have too.
-var All = []ssa.Unit{AVX512, AVX2}
+var All = []ssa.Unit{AVX512, AVX2, NEON}

@@ -71,7 +71,7 @@ func onEachUnit(t *testing.T, test func(*testing.T, unit)) {
 		target.AVX512: cpu.X86.HasAVX512VL && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ,
 		target.NEON:   canRunNEON(),
 	}
-	for _, u := range []ssa.Unit{target.AVX2, target.AVX512, target.NEON} {
+	for _, u := range target.All {
 		t.Run(u.Name, func(t *testing.T) {
 			if !runs[u] {
 				t.Skip("the assembly cannot run here")

@@ -114,6 +114,9 @@ func (w *Workspace) Generate(name, path string, opts gen.Options) ([]gen.KernelI
 	}
 	slices.Sort(opts.Kernels)
 	opts.Kernels = slices.Compact(opts.Kernels)
+	if _, goarch := w.platform(); opts.Targets == nil {
+		opts.Targets = gen.TargetsFor(goarch) // the build would leave out the rest
+	}
 	pkg, err := gen.Generate(inputs, opts)
 	if err != nil {
 		return nil, err

@@ -62,10 +62,23 @@ func (w *widener) placeOf(v *ssa.Value) *place {
 		return nil
 	case access.Proven:
 		return w.provenPlace(v)
+	case access.Whole && w.StrictAtomics:
+		return nil
 	case v.Args[0].Op == ssa.OpLocate:
-		return w.of(v.Args[0]).place.shifted(v.Int - v.Args[0].Aux.(*ssa.Span).Start)
+		span := v.Args[0].Aux.(*ssa.Span)
+		p := w.of(v.Args[0]).place.shifted(v.Int - span.Start)
+		if access.IsOrdered() && w.StrictAtomics {
+			p.valid, p.byLane = append(slices.Clip(p.valid), w.isAlignedOnHost(span.Window, access.Elem.Size())), nil
+		}
+		return p
 	}
 	return nil
+}
+
+// isAlignedOnHost returns the Pred that what is aligned in a window's buffer is so on the host too, as it is not in a slice such as b[1:].
+func (w *widener) isAlignedOnHost(window, size int) *ssa.Value {
+	start, _, host := w.window(window)
+	return w.OpImm(ssa.OpEq, w.OpImm(ssa.OpAnd, w.Op(ssa.OpXor, start, host), int64(size-1)), 0)
 }
 
 // isNative reports whether an atomic can be done in assembly. A narrow one may not have
