@@ -31,6 +31,8 @@ func ExampleGenerate() {
 	// clear_ptx.go
 	// clear_ptx_amd64.go
 	// clear_ptx_amd64.s
+	// clear_ptx_arm64.go
+	// clear_ptx_arm64.s
 }
 
 func ExamplePackage_Write() {

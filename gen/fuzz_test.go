@@ -137,7 +137,7 @@ func (c cachedImporter) Import(path string) (_ *types.Package, err error) {
 	return c.packages[path], err
 }
 
-// typeCheck checks the Go files of pkg for a 64-bit machine, and the portable ones for a 32-bit machine too.
+// typeCheck checks the Go files of pkg for each machine that has assembly, and the portable ones for a 32-bit machine too.
 func typeCheck(pkg *gen.Package) error {
 	fset, files := token.NewFileSet(), map[string][]*ast.File{}
 	for _, file := range pkg.Files {
@@ -151,8 +151,10 @@ func typeCheck(pkg *gen.Package) error {
 		if formatted, _ := format.Source(file.Data); !bytes.Equal(formatted, file.Data) {
 			return fmt.Errorf("gofmt would change %s", file.Name)
 		}
-		if files["amd64"] = append(files["amd64"], parsed); !strings.HasSuffix(file.Name, "_amd64.go") {
-			files["arm"] = append(files["arm"], parsed)
+		for _, arch := range []string{"amd64", "arm64", "arm"} {
+			if strings.HasSuffix(file.Name, "_ptx_"+arch+".go") || !strings.HasSuffix(file.Name, "64.go") {
+				files[arch] = append(files[arch], parsed)
+			}
 		}
 	}
 	for arch, files := range files {

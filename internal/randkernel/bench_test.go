@@ -32,7 +32,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{T: t, workspace: run.Workspace{Dir: *keep}, plans: map[string]int{}}
+	b := &bench{T: t, workspace: run.Workspace{Dir: *keep, GOARCH: *goarch}, plans: map[string]int{}}
 	if *keep == "" {
 		b.workspace.Dir = t.TempDir()
 	}
@@ -117,7 +117,7 @@ func generate(kernels []*randkernel.Kernel) (p program, err error) {
 		"reference": {Plan: gen.Threads, NoOptimise: true},
 		"optimised": {},
 	} {
-		opts.Untyped, opts.Verify = true, true
+		opts.Untyped, opts.Verify, opts.Targets = true, true, gen.TargetsFor(*goarch)
 		if p.packages[name], err = gen.Generate(inputs, opts); err != nil && len(inputs) > 0 {
 			return p, fmt.Errorf("%s: %w", name, err)
 		}
@@ -164,7 +164,7 @@ func (b *bench) goCommand(subcommand string, args ...string) (output string) {
 	cmd := exec.CommandContext(b.Context(), "go", append(flags, args...)...)
 	var messages bytes.Buffer
 	cmd.Dir, cmd.Stderr = b.workspace.Dir, &messages
-	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOGC=off", "GOMEMLIMIT=1GiB")
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOARCH="+*goarch, "GOGC=off", "GOMEMLIMIT=1GiB")
 	text, err := cmd.Output()
 	if err != nil {
 		b.Fatalf("go %s: %v\n%s", subcommand, err, &messages)
@@ -187,7 +187,7 @@ func (b *bench) launch(kernels []*randkernel.Kernel) (verdicts []verdict, crash 
 	// The process reports hangs itself, unless a launch ignores its context.
 	ctx, cancel := context.WithTimeout(b.Context(), 5*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, b.path("compare"))
+	cmd := b.workspace.Exec(ctx, b.path("compare"))
 	cmd.Stdin, cmd.Stderr = &launches, &messages
 	output, err := cmd.Output()
 	if err != nil {

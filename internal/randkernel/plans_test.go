@@ -17,6 +17,7 @@ var (
 	seed   = flag.Uint64("seed", 0, "the seed of the first kernel; the others count up from it")
 	reduce = flag.Bool("reduce", false, "stop at the first kernel that differs, and cut it down")
 	keep   = flag.String("keep", "", "a folder in which to leave the last build")
+	goarch = flag.String("goarch", runtime.GOARCH, "the architecture to build the kernels for")
 )
 
 // batchSize is how many kernels share a build.

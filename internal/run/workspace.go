@@ -136,9 +136,13 @@ func (w *Workspace) program() string {
 }
 
 // Command returns the command that runs a package of the built program; [driver.Main] describes args.
-// For a foreign platform it goes through go_GOOS_GOARCH_exec if that is on the PATH, as `go run` does.
 func (w *Workspace) Command(ctx context.Context, pkg string, args ...string) *exec.Cmd {
-	argv := append([]string{w.program(), "-package", pkg}, args...)
+	return w.Exec(ctx, append([]string{w.program(), "-package", pkg}, args...)...)
+}
+
+// Exec returns the command that runs any program built in the workspace.
+// For a foreign platform it goes through go_GOOS_GOARCH_exec if that is on the PATH, as `go run` does.
+func (w *Workspace) Exec(ctx context.Context, argv ...string) *exec.Cmd {
 	if goos, goarch := w.platform(); goos != runtime.GOOS || goarch != runtime.GOARCH {
 		if emulator, err := exec.LookPath(fmt.Sprintf("go_%s_%s_exec", goos, goarch)); err == nil {
 			argv = append([]string{emulator}, argv...)

@@ -9,10 +9,15 @@ import (
 // cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
 // share scalar work, until they run out of registers. One lane wins where nearly all is gathers.
 func (v *Version) cheapestWidth(f *ssa.Func, most int) int {
-	const maxCode = 3000 // beyond so many instructions it would outgrow the instruction cache
+	const maxCode = 3000  // beyond so many instructions it would outgrow the instruction cache
+	const leastJudged = 8 // lanes: a unit with narrower vectors shares its checks and branches among several
 	width := v.vectorLanes()
 	a := v.Analyse(f, width)
-	if prefersScalars(a) {
+	judged := a
+	if width < leastJudged && most >= leastJudged {
+		judged = v.Analyse(f, leastJudged)
+	}
+	if prefersScalars(judged) {
 		return 1
 	}
 	for pressure := a.Pressure(); width < most && 2*pressure <= v.Unit.Registers+2 && size(a.Blocks)*(1+2*width/a.Lanes) <= maxCode; pressure *= 2 {

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -55,7 +57,7 @@ func runPlans() error {
 		if err := config.Plan.UnmarshalText([]byte(name)); err != nil {
 			return err
 		}
-		config.Narrow = config.Plan == gen.Lanes
+		config.Narrow = config.Plan == gen.Lanes && cmp.Or(config.GOARCH, runtime.GOARCH) == "amd64"
 		failures = append(failures, runPlan(ctx, dirs))
 	}
 	return errors.Join(failures...)
