@@ -151,6 +151,7 @@ func typeCheck(pkg *gen.Package) error {
 		if formatted, _ := format.Source(file.Data); !bytes.Equal(formatted, file.Data) {
 			return fmt.Errorf("gofmt would change %s", file.Name)
 		}
+		parsed.GoVersion = "" // A build tag asks for a newer assembler, and not for a newer language.
 		for _, arch := range []string{"amd64", "arm64", "arm"} {
 			if strings.HasSuffix(file.Name, "_ptx_"+arch+".go") || !strings.HasSuffix(file.Name, "64.go") {
 				files[arch] = append(files[arch], parsed)
