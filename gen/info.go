@@ -29,7 +29,7 @@ type KernelInfo struct {
 	RequiredBlock [3]int `json:"requiredBlock,omitzero"` // from .reqntid or a signature
 	MaxThreads    int    `json:"maxThreads,omitempty"`   // in a block, from .maxntid
 
-	Plan         Plan   `json:"plan"`               // on a CPU with AVX2
+	Plan         Plan   `json:"plan"`               // where assembly runs
 	PortablePlan Plan   `json:"portablePlan"`       // on any other
 	Obstacle     string `json:"obstacle,omitempty"` // what keeps it off the lanes plan
 
