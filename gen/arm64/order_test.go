@@ -3,14 +3,11 @@ package arm64_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/ptxgo/ptxgo/compiler"
-	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"github.com/ptxgo/ptxgo/compiler/target"
-	"github.com/ptxgo/ptxgo/gen/arm64"
-	"github.com/ptxgo/ptxgo/gen/backend"
+	"github.com/ptxgo/ptxgo/gen"
 	"github.com/ptxgo/ptxgo/internal/golden"
 )
 
@@ -34,7 +31,7 @@ const kernel = `.version 8.4
 
 var (
 	// ordering matches a barrier, an atomic, the choice between two forms of one, and an access to a kernel's buffer.
-	ordering = regexp.MustCompile(`(?m)^\t(DMB \S+|#\w+|(LD|ST|CAS|SWP)[A-Z]*(AL|XR)[WD]?|MOVB|(MOVWU?|FMOVS) ([RF]\d+, )?\(R(1?\d|2[0-2])\))`)
+	ordering = regexp.MustCompile(`(?m)^\t(DMB \S+|#\w+|(LD|ST|CAS|SWP)[A-Z]*(AL|XR)[WD]?|MOVB|VST1|(MOVWU?|FMOVS) ([RF]\d+, )?\(R(1?\d|2[0-2])\))`)
 	register = regexp.MustCompile(`[RF]\d+`)
 )
 
@@ -43,12 +40,13 @@ var (
 func TestOrders(t *testing.T) {
 	archive := golden.Read(t, "testdata/orders.txtar")
 	for _, part := range archive.Files {
-		module, err := compiler.Compile("k.ptx", fmt.Appendf(nil, kernel, part.Name), compiler.Options{Targets: []ssa.Unit{target.NEON}})
+		input := gen.Input{Name: "k.ptx", Data: fmt.Appendf(nil, kernel, part.Name)}
+		pkg, err := gen.Generate([]gen.Input{input}, gen.Options{Targets: []string{"neon"}, Verify: true})
 		if err != nil {
 			t.Fatal(err)
 		}
-		text := arm64.File("", arm64.Targets[target.NEON].Compile(module.Kernels[0].Lanes[0].Func, "k", backend.Options{Verify: true}))
-		usual, _, _ := strings.Cut(string(text), "// The rest seldom runs.")
+		assembly := pkg.Files[slices.IndexFunc(pkg.Files, func(f gen.File) bool { return f.Name == "k_ptx_arm64.s" })]
+		usual, _, _ := strings.Cut(string(assembly.Data), "// The rest seldom runs.")
 		var found []string
 		for _, match := range ordering.FindAllStringSubmatch(usual, -1) {
 			found = append(found, register.ReplaceAllString(match[1], "r"))
