@@ -55,6 +55,10 @@ type Options struct {
 	// Warn, if it is not nil, is given that compiler's warnings. Its calls do not overlap.
 	Warn func(text string)
 
+	// Sanitize adds NAME_ptx_sanitize.go, with code that looks for races and other mistakes as it runs.
+	// The build tag [SanitizeTag] selects it.
+	Sanitize bool
+
 	// Plan is the fastest plan that a kernel may get. If it is 0, any is allowed.
 	Plan Plan
 	// Targets are the vector units to write assembly for, by the names that [Targets] gives. If it is nil, all are.
@@ -116,6 +120,13 @@ func Generate(inputs []Input, opts Options) (*Package, error) {
 		files, err := m.generate(p.Name, &opts)
 		if err != nil {
 			return nil, err
+		}
+		if opts.Sanitize {
+			checked, err := m.generateChecked(p.Name, &opts)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, checked)
 		}
 		for _, f := range files {
 			if opts.Packed {

@@ -128,7 +128,7 @@ func isCurrent(path string, f output) (bool, error) {
 func (p *Package) replaced(dir *folder) (map[string]bool, error) {
 	names := map[string]bool{}
 	claim := func(module string) {
-		for _, suffix := range suffixes() {
+		for _, suffix := range append(suffixes(), checkedSuffix) {
 			names[module+suffix] = true
 		}
 	}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
 	"syscall"
 
+	"github.com/ptxgo/ptxgo/gen"
 	"github.com/ptxgo/ptxgo/internal/run"
 )
 
@@ -16,6 +18,7 @@ Usage:
 
 Examples:
   ptxgo run -o result.npz launch.json
+  ptxgo run -sanitize launch.json
   ptxgo run -bench 9 -tags purego launch.json
   ptxgo run -bench 99 -keep build -cpuprofile cpu.prof launch.json
 `
@@ -28,6 +31,7 @@ func runLaunchFile(args []string) error {
 	c.IntVar(&opts.Bench, "bench", 0, "after one run to warm up, time `N` more")
 	c.StringVar(&opts.CPUProfile, "cpuprofile", "", "write a CPU profile of the launches to this `file`")
 	c.StringVar(&opts.Keep, "keep", "", "build in this `folder`, and leave there the program, its source, the PTX and the SSA")
+	c.BoolVar(&c.opts.Sanitize, "sanitize", false, "find races, uninitialised reads, overruns of a variable and bad collectives")
 	c.BoolVar(&opts.Verbose, "v", false, "report each kernel's plan and each step's time")
 	files, err := c.parse(args)
 	switch {
@@ -37,6 +41,10 @@ func runLaunchFile(args []string) error {
 		return c.usageError("want one launch file")
 	case opts.Bench < 0:
 		return c.usageError("-bench must not be negative")
+	}
+	if c.opts.Sanitize {
+		opts.Tags += "," + gen.SanitizeTag
+		c.opts.Plan = min(cmp.Or(c.opts.Plan, gen.Loops), gen.Loops) // The assembly would never run.
 	}
 	opts.Compile = c.opts
 	opts.Compile.Untyped = true

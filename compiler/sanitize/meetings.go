@@ -35,10 +35,10 @@ func (f *function) synchronisation(v *ssa.Value) {
 	}
 }
 
-// acquires reports whether v may order its thread after another by way of memory.
-func acquires(v *ssa.Value) bool {
+// waits reports whether v may order its thread after one of another warp. Where nothing does, the sanitizer need not hear of a shuffle.
+func waits(v *ssa.Value) bool {
 	access := v.Access()
-	return v.Op == ssa.OpFence || access != nil && access.Order.Acquires() || isWideAtomic(v)
+	return v.Op == ssa.OpFence || v.Has(ssa.SyncsBlock) || access != nil && access.Order.Acquires() || isWideAtomic(v)
 }
 
 // collective repeats a collective on the shadows of its operands. That comes first, since a matrix operation's results last only until the next.
@@ -57,8 +57,8 @@ func (f *function) collective(v *ssa.Value) {
 	}
 	f.Block.Append(v)
 	isBarrier := v.Op == ssa.OpWarpSync || v.IsAligned()
-	if isBarrier || f.acquires && v.Op != ssa.OpActiveMask {
-		f.Check("PassWarp", nil, members, f.truth(isBarrier))
+	if isBarrier || f.waits && v.Op != ssa.OpActiveMask {
+		f.Check("PassWarp", nil, f.site(site.Site{Kind: site.Operand}), members, f.truth(isBarrier))
 	}
 	if isBarrier && !members.IsConst(-1) {
 		f.ordersWithin(site.Block)

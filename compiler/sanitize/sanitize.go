@@ -31,7 +31,7 @@ func Module(m *ssa.Module, callees []*ssa.Func) error {
 	s.Table.Sites, s.Kernels = []site.Site{{}}, map[*ssa.Kernel]site.Kernel{}
 	for _, f := range all {
 		s.hasHeap = s.hasHeap || f.Holds(func(v *ssa.Value) bool { return methodOf(v) == "Malloc" })
-		s.acquires = s.acquires || f.Holds(acquires)
+		s.waits = s.waits || f.Holds(waits)
 		s.summaries[f] = &summary{variables: map[int]bool{}, params: len(f.Params), results: len(f.Results)}
 		widenSignature(f)
 	}
@@ -49,9 +49,9 @@ func Module(m *ssa.Module, callees []*ssa.Func) error {
 
 type module struct {
 	*ssa.Notes
-	hasHeap, acquires bool                  // anywhere in the module
-	variables         map[site.Variable]int // their indexes in the table
-	summaries         map[*ssa.Func]*summary
+	hasHeap, waits bool                  // anywhere in the module
+	variables      map[site.Variable]int // their indexes in the table
+	summaries      map[*ssa.Func]*summary
 }
 
 // summary is what one function does itself.

@@ -31,10 +31,10 @@ import (
 type Config struct {
 	Plan       gen.Plan // the fastest plan allowed; 0 for any
 	NoOptimise bool
-	Typed      bool // generate the typed API too
-	Vet        bool // fail a case whose generated code go vet objects to
-	Narrow     bool // run each case again without AVX-512, which gives a second result after all the first
-	Tags       string
+	Typed      bool   // generate the typed API too
+	Vet        bool   // fail a case whose generated code go vet objects to
+	Narrow     bool   // run each case again without AVX-512, which gives a second result after all the first
+	Tags       string // gen.SanitizeTag among them also generates the checked code
 	GOARCH     string
 	Timeout    time.Duration // for generating one case, and for running it; 0 for a minute
 }
@@ -190,6 +190,7 @@ func serve(text string) error {
 		return err
 	}
 	opts := gen.Options{Plan: req.Config.Plan, NoOptimise: req.Config.NoOptimise, Untyped: !req.Config.Typed, Verify: true}
+	opts.Sanitize = strings.Contains(req.Config.Tags, gen.SanitizeTag)
 	w := run.Workspace{Dir: req.Workspace}
 	kernels, err := w.Generate(req.Pkg, filepath.Join(req.Dir, "launch.json"), opts)
 	if err != nil {

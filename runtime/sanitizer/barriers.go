@@ -11,9 +11,12 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
 
-// wasReleased reports whether another thread has settled the barrier that this one is leaving.
-func (b *block) wasReleased(thread uint32) bool {
-	lanes, lane := &b.released[thread/warpSize%maxWarps], uint32(1)<<(thread%warpSize)
+// released is the threads that have been let go from a meeting, and have yet to leave it.
+type released [maxWarps]uint32
+
+// leave reports whether another thread has settled the meeting that this one is leaving.
+func (r *released) leave(thread uint32) bool {
+	lanes, lane := &r[thread/warpSize%maxWarps], uint32(1)<<(thread%warpSize)
 	was := *lanes&lane != 0
 	*lanes &^= lane
 	return was
@@ -21,23 +24,30 @@ func (b *block) wasReleased(thread uint32) bool {
 
 // PassBlock follows a barrier of the whole block. Threads that have exited count as having come.
 func PassBlock(t *simt.Thread) {
-	if b := blockOf(t); !b.wasReleased(t.Index) {
+	b := blockOf(t)
+	if !b.fromBarrier.leave(t.Index) {
 		var m meeting
 		for warp := range m.waiting {
 			m.waiting[warp] = math.MaxUint32
 		}
 		b.raiseFloor()
-		b.meet(&m)
-		b.wasReleased(t.Index)
+		b.meet(&m, &b.fromBarrier)
+		b.fromBarrier.leave(t.Index)
+	}
+	// Some plans take a lane that waits at a barrier for one that has exited, and go on with a collective that names it.
+	if warp := t.Index / warpSize; b.fromCollective[warp]>>t.LaneID()&1 != 0 {
+		b.reportAbsent(warp, b.fromCollective[warp])
+		b.fromCollective[warp] = 0
 	}
 }
 
 // PassWarp follows a collective. A barrier orders all that its members have done. Any other only hands on what
 // they have acquired, since libraries let one lane wait for a flag and then tell the rest with a shuffle.
-func PassWarp(t *simt.Thread, members uint32, isBarrier bool) {
-	if b := blockOf(t); !b.wasReleased(t.Index) {
-		b.meetInWarp(t.Index/warpSize, members, isBarrier)
-		b.wasReleased(t.Index)
+func PassWarp(t *simt.Thread, id, members uint32, isBarrier bool) {
+	if b, warp := blockOf(t), t.Index/warpSize; !b.fromCollective.leave(t.Index) {
+		b.meetInWarp(warp, members, isBarrier)
+		b.collectives[warp] = b.stamp(t.Index, id)
+		b.fromCollective.leave(t.Index)
 	}
 }
 
@@ -50,7 +60,7 @@ func (b *block) meetInWarp(warp, members uint32, isBarrier bool) {
 	case isBarrier:
 		m.ordered = b.lanesClock(warp, members, b.advance()).of(b.agent)
 	}
-	b.meet(&m)
+	b.meet(&m, &b.fromCollective)
 }
 
 // meeting is the threads that are at one barrier.
@@ -63,9 +73,9 @@ type meeting struct {
 }
 
 // meet gives the waiting threads what any of them knows, and lets them go.
-func (b *block) meet(m *meeting) {
+func (b *block) meet(m *meeting, from *released) {
 	for warp, lanes := range m.waiting {
-		b.released[warp] |= lanes
+		from[warp] |= lanes
 	}
 	if !b.informed && m.ordered == nil {
 		return
@@ -129,7 +139,7 @@ func PassCounted(t *simt.Thread, key uint32) {
 	}
 	b := blockOf(t)
 	b.open(b.thread(t.Index).meeting)
-	b.wasReleased(t.Index)
+	b.fromBarrier.leave(t.Index)
 }
 
 func (b *block) open(m *meeting) {
@@ -145,7 +155,7 @@ func (b *block) open(m *meeting) {
 	}
 	if m.isOver = true; own != nil {
 		m.ordered = m.ordered.join(own.of(b.agent))
-		b.meet(m)
+		b.meet(m, &b.fromBarrier)
 	}
 }
 

@@ -20,7 +20,7 @@ func For(table *site.Table, kernel site.Kernel) func(*simt.Launch) simt.Watcher 
 			Launch: running, sites: table.Sites, variables: slices.Clone(table.Variables), kernel: kernel,
 			irregular: within[kernel.Irregular], room: running.Instance.SanitizerLimit,
 			owners: []agent{0}, places: []simt.Dim3{{}}, tickets: []ticket{{}},
-			clusters: map[simt.Dim3]*cluster{}, pages: map[uint64]*page{}, reported: map[finding]bool{},
+			clusters: map[simt.Dim3]*cluster{}, pages: map[uint64]*page{}, reported: map[finding]bool{}, counts: map[error]int{},
 		}
 		for i := range l.variables {
 			if v := &l.variables[i]; v.Dynamic {
@@ -52,6 +52,7 @@ type launch struct {
 	suspects []suspect
 	reported map[finding]bool
 	findings []*fault.Error
+	counts   map[error]int // of each kind
 }
 
 // cluster is blocks that can reach each other's shared memory. A block that was launched alone has one to itself.
@@ -78,7 +79,9 @@ type block struct {
 	informed bool // threads is in use
 	threads  []thread
 
-	released  [maxWarps]uint32 // the lanes that have been let go from a barrier, and have yet to leave it
+	fromBarrier, fromCollective released
+	collectives                 [maxWarps]record // the latest of each warp
+
 	barriers  [16]*meeting
 	mbarriers map[uint32]*mbarrier
 

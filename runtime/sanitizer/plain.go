@@ -108,15 +108,20 @@ func (b *block) write(p *page, offset, size uint32, access record) bool {
 		return false
 	}
 	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
-		wasRead, wasShared := int(cell) < len(reads.latest), int(cell) < len(reads.furthest)
-		if b.glance(writes.latest[cell], access) != ordered ||
-			wasRead && b.glance(reads.latest[cell], access) != ordered || wasShared && b.glance(reads.furthest[cell], access) != ordered {
-			return false
+		write, near, far := writes.latest[cell], recordAt(reads.latest, cell), recordAt(reads.furthest, cell)
+		if write|near != 0 {
+			prior, isSure := b.prior(p, cell)
+			if !isSure || b.glance(write, access)|b.glance(near, access)|b.glance(far, access) != ordered {
+				return false
+			}
+			if prior != 0 {
+				p.setFurthest(b.launch, writes, cell, prior)
+			}
 		}
-		if writes.latest[cell] = access; wasRead {
+		if writes.latest[cell] = access; near != 0 {
 			reads.latest[cell] = 0
 		}
-		if wasShared {
+		if far != 0 {
 			reads.furthest[cell] = 0
 		}
 	}

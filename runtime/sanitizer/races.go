@@ -3,7 +3,6 @@ package sanitizer
 // This file finds races: it holds each access against the earlier ones to its cells, and then adds it to them.
 
 import (
-	"bytes"
 	"cmp"
 	"math/bits"
 	"slices"
@@ -132,8 +131,8 @@ func (b *block) beyond(set *accesses, cell uint32, limit gap, access record) rec
 	if r := set.latest[cell]; b.gap(r, access) > limit {
 		return r
 	}
-	if set.furthest != nil && b.gap(set.furthest[cell], access) > limit {
-		return set.furthest[cell]
+	if r := recordAt(set.furthest, cell); b.gap(r, access) > limit {
+		return r
 	}
 	if set.others != nil {
 		for _, r := range slices.Backward(set.others[cell]) {
@@ -185,13 +184,11 @@ func (b *block) remember(p *page, set *accesses, cell uint32, access record) {
 	if nearGap == ordered {
 		return
 	}
-	if set.furthest == nil {
-		set.furthest = p.newRecords(b.launch)
-	}
-	far := set.furthest[cell]
+	far := recordAt(set.furthest, cell)
 	farGap := b.gap(far, access)
 	if nearGap > farGap {
-		set.furthest[cell], near, nearGap, farGap = near, far, farGap, nearGap
+		p.setFurthest(b.launch, set, cell, near)
+		near, nearGap, farGap = far, farGap, nearGap
 	}
 	if nearGap != ordered && farGap <= b.launch.irregular {
 		b.addOther(p, set, cell, near, access)
@@ -234,66 +231,4 @@ func (l *launch) owner(r record) agent {
 		return l.tickets[r.time()].owner
 	}
 	return l.owners[r.time()/span]
-}
-
-// suspect is a weak write that is not ordered after another. It is a race if it changes the cell.
-type suspect struct {
-	target
-	thread        *simt.Thread
-	block         *block
-	access        record
-	write, reader record // its rivals; the second may be 0
-	before        [widestCell]byte
-	cell          []byte
-}
-
-// overwrite checks a weak write of a cell.
-func (b *block) overwrite(t *simt.Thread, at target, access record) {
-	l, cell, writes := b.launch, at.offset>>at.shift, &at.sets[weakWrite]
-	write, other := b.beyond(writes, cell, ordered, access), b.rival(at, weakWrite, access)
-	if write == 0 {
-		if other != 0 {
-			b.reportRace(t, at.address, other, access)
-		}
-		at.supersede(cell, access)
-		return
-	}
-	b.addOther(at.page, writes, cell, writes.latest[cell], access)
-	writes.latest[cell] = access
-	s := suspect{target: at, thread: t, block: b, access: access, write: write, reader: other, cell: t.Bytes(at.address, uint64(at.size))}
-	copy(s.before[:], s.cell)
-	l.suspects = append(l.suspects, s)
-}
-
-// supersede makes a weak write the only access to a cell. Whatever races with an earlier one now races with it.
-func (p *page) supersede(cell uint32, write record) {
-	for rest := p.present; rest != 0; rest &= rest - 1 {
-		p.sets[bits.TrailingZeros16(uint16(rest))].forget(cell, cell+1)
-	}
-	p.sets[weakWrite].latest[cell] = write
-}
-
-// judgeSuspects must be called between a write and the next change to memory.
-func (l *launch) judgeSuspects() {
-	if len(l.suspects) > 0 {
-		l.judgeEach()
-	}
-}
-
-func (l *launch) judgeEach() {
-	for i := range l.suspects {
-		s := &l.suspects[i]
-		if bytes.Equal(s.cell, s.before[:len(s.cell)]) {
-			continue
-		}
-		for _, rival := range [...]record{s.write, s.reader} {
-			if rival != 0 {
-				s.block.reportRace(s.thread, s.address, rival, s.access)
-			}
-		}
-		for offset := s.offset; offset < s.offset+s.size; offset += s.cellSize {
-			s.supersede(offset>>s.shift, s.access)
-		}
-	}
-	l.suspects = l.suspects[:0]
 }

@@ -4,14 +4,15 @@ package sanitizer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 	"github.com/ptxgo/ptxgo/runtime/sanitizer/site"
 )
 
-// maxFindings is as many as are worth reading. One mistake in an unrolled loop can make hundreds.
-const maxFindings = 20
+// maxFindings is as many of one kind as are worth reading. One mistake in an unrolled loop can make hundreds.
+const maxFindings = 10
 
 // finding is what makes one distinct.
 type finding struct {
@@ -21,7 +22,7 @@ type finding struct {
 
 // isNew reports whether a finding that involves two sites is yet to be reported.
 func (l *launch) isNew(kind error, id, other uint32) bool {
-	if len(l.findings) == maxFindings {
+	if l.counts[kind] == maxFindings {
 		return false
 	}
 	a, b := l.sites[id].Line, l.sites[other].Line
@@ -34,7 +35,12 @@ func (l *launch) isNew(kind error, id, other uint32) bool {
 func (b *block) report(thread, id uint32, e *fault.Error) {
 	l := b.launch
 	e.Place = l.place(b.agent, thread, id)
-	l.findings = append(l.findings, e)
+	at := len(l.findings)
+	if e.Kind == fault.ErrRace { // Races come first, since a read that comes too early also finds its memory unset.
+		at = l.counts[e.Kind]
+	}
+	l.findings = slices.Insert(l.findings, at, e)
+	l.counts[e.Kind]++
 }
 
 func (l *launch) place(owner agent, thread, id uint32) fault.Place {
@@ -151,5 +157,13 @@ func (b *block) reportStray(t *simt.Thread, id, addr, size uint32, v *site.Varia
 func (b *block) reportOutsider(t *simt.Thread, id, members uint32) {
 	if b.launch.isNew(fault.ErrCollective, id, id) {
 		b.report(t.Index, id, fault.New(fault.ErrCollective, "the mask has lanes %#08x, and leaves out lane %d, which runs it", members, t.LaneID()))
+	}
+}
+
+// reportAbsent reports the lanes that a warp's latest collective has gone on without.
+func (b *block) reportAbsent(warp, lanes uint32) {
+	if at := b.collectives[warp]; b.launch.isNew(fault.ErrCollective, at.site(), at.site()) {
+		lanes &= uint32(uint64(1)<<min(uint32(b.launch.Block.Count())-warp*warpSize, warpSize) - 1)
+		b.report(at.thread(), at.site(), fault.New(fault.ErrCollective, "the mask names lanes %#08x, which never come here, and one goes on to a barrier", lanes))
 	}
 }

@@ -22,12 +22,13 @@ const (
 // page is the shadow of some shared or global memory. It is cut into cells as wide as the narrowest access that it has
 // seen, and has an array for each class of access only once there has been one, so that most bytes cost two or four.
 type page struct {
-	cellSize uint32
-	shift    uint8   // its logarithm
-	present  classes // the sets that are in use
-	isShared bool
-	number   uint64 // its address over pageSize
-	sets     [classCount]accesses
+	cellSize  uint32
+	shift     uint8   // its logarithm
+	present   classes // the sets that are in use
+	isShared  bool
+	isPrivate bool   // only one block can reach it
+	number    uint64 // its address over pageSize
+	sets      [classCount]accesses
 
 	flags    map[uint32]*flag // by word
 	contents *contents        // nil unless it is shared memory, or has a block that this launch has allocated
@@ -97,7 +98,7 @@ func (l *launch) newPage(number uint64) *page {
 func (l *launch) newSharedPages() (pages []*page) {
 	for number := range uint64(l.SharedSize+pageSize-1) / pageSize {
 		p := l.newPage(number)
-		p.isShared, p.contents = true, l.newContents()
+		p.isShared, p.isPrivate, p.contents = true, l.Cluster.Count() == 1, l.newContents()
 		pages = append(pages, p)
 	}
 	return pages
@@ -135,6 +136,13 @@ func (p *page) admit(l *launch, c class) {
 	if p.present |= 1 << c; p.sets[c].latest == nil {
 		p.sets[c].latest = p.newRecords(l)
 	}
+}
+
+func (p *page) setFurthest(l *launch, set *accesses, cell uint32, r record) {
+	if set.furthest == nil {
+		set.furthest = p.newRecords(l)
+	}
+	set.furthest[cell] = r
 }
 
 // narrow cuts the page's cells to a smaller size.
