@@ -89,7 +89,7 @@ const kernelsAtOnce = 8
 // Afterwards Module.Planned holds only what some kernel still calls.
 func (p *Program) PlanEach(done func(*ssa.Kernel)) (err error) {
 	defer p.Catch(&err)
-	var mu sync.Mutex
+	var mu, heavy sync.Mutex
 	var called []*ssa.Func
 	parallel.EachOf(kernelsAtOnce, p.Module.Kernels, func(k *ssa.Kernel) {
 		if k.Lower != nil {
@@ -101,6 +101,10 @@ func (p *Program) PlanEach(done func(*ssa.Kernel)) (err error) {
 		mu.Lock()
 		called = append(called, directCallees(u.Func)...)
 		mu.Unlock()
+		if weigh(u.Func) >= heavyWeight {
+			heavy.Lock()
+			defer heavy.Unlock()
+		}
 		p.planKernel(u)
 		done(k)
 	})
@@ -115,13 +119,21 @@ func (p *Program) PlanEach(done func(*ssa.Kernel)) (err error) {
 func (p *Program) planKernel(u unit) {
 	c := &p.compilation
 	simplify := func(f *ssa.Func) { runPasses(c, u.Func, cleanup, unit{Func: f, kernel: u.kernel}, nil) }
-	k := p.planner.Kernel(u.kernel, u.Func, simplify)
+	module := *p.planner
+	isTooLarge := module.Limit == Lanes && weigh(u.Func) > maxWeight
+	if isTooLarge {
+		module.Limit = Loops
+	}
+	k := module.Kernel(u.kernel, u.Func, simplify)
 	runPasses(c, u.Func, planner, k, k.Funcs)
+	if isTooLarge && k.Go.Plan == Loops {
+		k.Obstacle = "it is too large for assembly"
+	}
 	if p.Survey {
 		k.Outline()
 		return
 	}
-	parallel.Each(k.Versions, func(v *plan.Version) { runPasses(c, u.Func, vectoriser, v, v.Funcs) })
+	parallel.EachOf(AtOnce(u.kernel), k.Versions, func(v *plan.Version) { runPasses(c, u.Func, vectoriser, v, v.Funcs) })
 	c.inspect("helpers", k.Finish())
 }
 

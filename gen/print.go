@@ -6,6 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/golang"
@@ -74,7 +75,7 @@ func printKernel(p *golang.Module, k *ssa.Kernel, opts backend.Options) (printed
 			}
 		}
 	}
-	parallel.Each(jobs, func(job func()) { job() })
+	parallel.EachOf(compiler.AtOnce(k), jobs, func(job func()) { job() })
 	for _, a := range architectures {
 		var versions []golang.Assembled
 		var texts [][]byte

@@ -12,13 +12,14 @@ type body struct {
 	build  *ssa.Builder
 	scope  *scope
 
-	kernel    *ssa.Kernel // nil in a device function
-	results   []symbol    // the registers and parameters that a device function returns
-	charged   int         // how much of the function the module's budget has paid for
-	registers int64       // how many are declared
-	carry     *ssa.Variable
-	flushed   map[flushedValue]bool // values that are known not to be subnormal
-	offsets   []sharedUse           // a kernel's own shared variables, whose places are settled last
+	kernel     *ssa.Kernel // nil in a device function
+	results    []symbol    // the registers and parameters that a device function returns
+	charged    int         // how much of the function the module's budget has paid for
+	isTooLarge bool        // it has been refused for that, so the rest is skipped
+	registers  int64       // how many are declared
+	carry      *ssa.Variable
+	flushed    map[flushedValue]bool // values that are known not to be subnormal
+	offsets    []sharedUse           // a kernel's own shared variables, whose places are settled last
 }
 
 func (m *module) lowerBody(fn *function) {
@@ -53,7 +54,9 @@ func (b *body) block(block *syntax.Block) {
 	}
 	uses := lazyParameterUses(block)
 	for _, stmt := range block.Stmts {
-		b.module.try(func() { b.statement(stmt, uses) })
+		if !b.isTooLarge {
+			b.module.try(func() { b.statement(stmt, uses) })
+		}
 	}
 	b.scope = b.scope.outer
 }

@@ -21,6 +21,9 @@ const (
 	MaxOperationsPerByte = 8
 )
 
+// maxFunctionOperations keeps what one function takes to print within a few GiB.
+const maxFunctionOperations = 1 << 19
+
 // spend takes operations from the module's budget.
 func (m *module) spend(pos diag.Pos, operations int) {
 	if m.budget -= int64(operations); m.budget < 0 {
@@ -34,6 +37,10 @@ func (b *body) charge(pos diag.Pos) {
 	before := b.charged
 	b.charged = b.fn.ssa.ValueCount() + b.fn.ssa.BlockCount()
 	b.module.spend(pos, b.charged-before)
+	if b.charged > maxFunctionOperations {
+		b.isTooLarge = true
+		panic(unsupported(pos, "a function that expands to more than %d operations", maxFunctionOperations).WithHint("unroll its loops less"))
+	}
 }
 
 // maxPathLength is how much of a .file name is kept for the report of a fault.
