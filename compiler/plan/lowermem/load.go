@@ -23,6 +23,8 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	case count > 1 && size < 4:
 		return a.loadPacked(elem, count)
+	case a.isSeldom() && !a.Whole:
+		return a.loadInLoop(elem, count)
 	case a.isDenseRows(elem, count):
 		whole := a.LoadVectors(t, a.Builder.Lanes*count, a.Base, a.Shift+a.Offsets[0])
 		for i := range elements {
@@ -45,6 +47,29 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 				elements[i] = append(elements[i], r.vector(offsets, int64(i)*size))
 			}
 		}
+	}
+	return elements
+}
+
+// loadInLoop loads the active lanes one at a time, in a sixth of the code that unrolling takes.
+func (a access) loadInLoop(elem ssa.Elem, count int) (elements [][]*ssa.Value) {
+	addresses, arrays := a.runtimeAddresses(), make([]simd.Array, count)
+	for i := range arrays {
+		arrays[i] = a.NewArray(elem.Type())
+	}
+	// Every lane of an index can be read, and the loop needs at least one.
+	a.EachLane(a.OpImm(ssa.OpOr, a.active, 1), func(lane *ssa.Value) {
+		base, shift := addresses(lane)
+		for i, array := range arrays {
+			array.Set(lane, a.Load(elem.Type(), elem, base, shift+int64(i*elem.Size())))
+		}
+	})
+	for _, array := range arrays {
+		vectors := array.All()
+		if elem.Size() < 4 && !elem.IsSigned() { // so that it is plainly narrow where this path joins the usual one
+			vectors = a.EachImm(ssa.OpAnd, vectors, 1<<(8*elem.Size())-1)
+		}
+		elements = append(elements, vectors)
 	}
 	return elements
 }

@@ -74,6 +74,9 @@ func lowerAccess(b *simd.Builder, v *ssa.Value) []*ssa.Value {
 
 func (a access) allActive() bool { return a.active == a.AllLanes() }
 
+// isSeldom reports whether the access goes through an index, and runs so rarely that its size matters more than its speed.
+func (a access) isSeldom() bool { return a.Block.Cold && a.Index != nil }
+
 // laneAddress gives the host address of one lane, as a base and an offset.
 type laneAddress func(lane int) (*ssa.Value, int64)
 

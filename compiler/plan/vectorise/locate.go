@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
+	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -35,7 +36,7 @@ func (w *widener) locate(v *ssa.Value) *place {
 			p = l.patterned(a, offsets)
 		}
 		if !p.IsUniform() && w.mayOverhang(v) {
-			p.byLane = func() *place { return l.scattered(a.Whole) }
+			p.byLane = func() *place { return l.activeOnly(a, offsets) }
 		}
 		return p
 	}
@@ -107,6 +108,27 @@ func (l *locator) patterned(a group.Address, offsets []int64) *place {
 	starts = l.Op(ssa.OpSelect, fixedAligned, starts, l.Int(ssa.I64, 0))
 	p.valid = append(p.valid, restAligned, l.Op(ssa.OpLtU, offset, starts))
 	p.Base = l.Op(ssa.OpAdd, offset, l.host)
+	return p
+}
+
+// activeOnly is patterned for the active lanes. If their addresses rise evenly, it is enough
+// to check the first and the last, and the other lanes can stand in for the nearer of those.
+func (l *locator) activeOnly(a group.Address, offsets []int64) *place {
+	stride := offsets[1] - offsets[0]
+	if stride <= 0 || !ssa.AreSpaced(offsets, stride) {
+		return l.scattered(a.Whole)
+	}
+	p := &place{}
+	for _, index := range a.Indices {
+		p.valid = append(p.valid, l.staysWhole(index))
+	}
+	offset, fixedAligned, restAligned := l.offsetOf(l.Flattened(a), l.span.Start+offsets[0])
+	starts := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-int64(l.span.Size)), 0)
+	first, last := l.LowestLane(l.mask), l.OpImm(ssa.OpXor, l.Op(ssa.OpLeadingZeros, l.mask), ssa.WarpSize-1)
+	holds := func(lane *ssa.Value) *ssa.Value { return l.Op(ssa.OpLtU, l.Advance(offset, lane, stride), starts) }
+	p.valid = append(p.valid, fixedAligned, restAligned, holds(first), holds(last))
+	p.Base, p.Scale = l.Op(ssa.OpAdd, offset, l.host), stride
+	p.Index = l.Each(ssa.OpMinU, l.Each(ssa.OpMaxU, l.Constants(ssa.I32, simd.Steps(1)), l.Splat(first)), l.Splat(last))
 	return p
 }
 
