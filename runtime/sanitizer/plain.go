@@ -12,8 +12,9 @@ import (
 
 // LoadShared is [Shared] for a weak, synchronous load of the given size.
 func LoadShared(t *simt.Thread, id, addr, provenance, size uint32) (origin uint32, mask uint64) {
-	b := blockOf(t)
-	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p != nil && p.contents.isSet(offset, size) && b.read(p, weakRead, offset, size, b.stamp(t.Index, id)) {
+	b, offset := blockOf(t), addr%pageSize
+	if p := b.ownPage(addr, provenance, size); p != nil && (p.isQuiet(offset, b.quietKey(weakRead, size), t.Index) ||
+		p.contents.isSet(offset, size) && b.read(p, weakRead, offset, size, b.stamp(t.Index, id))) {
 		return 0, 0
 	}
 	return Shared(t, id, addr, provenance)
@@ -32,11 +33,13 @@ func StoreShared(t *simt.Thread, id, addr, provenance, size uint32) {
 // ReduceShared is [Shared] for a relaxed, synchronous atomic of the given size and the device's scope, whose result is not used.
 func ReduceShared(t *simt.Thread, id, addr, provenance, size uint32) {
 	const deviceWrite = class(2*site.Device + 1)
-	b := blockOf(t)
-	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p == nil || b.informed || p.flags != nil || len(b.launch.suspects) > 0 ||
-		!p.contents.isSet(offset, size) || !b.read(p, deviceWrite, offset, size, b.stamp(t.Index, id)) {
-		Shared(t, id, addr, provenance)
+	b, offset := blockOf(t), addr%pageSize
+	if p := b.ownPage(addr, provenance, size); p != nil && !b.informed && p.flags == nil && len(b.launch.suspects) == 0 &&
+		(p.isQuiet(offset, b.quietKey(deviceWrite, size), t.Index) ||
+			p.contents.isSet(offset, size) && b.read(p, deviceWrite, offset, size, b.stamp(t.Index, id))) {
+		return
 	}
+	Shared(t, id, addr, provenance)
 }
 
 // ownPage returns the page of an access to the block's shared memory, if that is aligned and inside its variable.
@@ -50,7 +53,8 @@ func (b *block) ownPage(addr, provenance, size uint32) *page {
 // LoadGlobal is [Generic] for a weak, synchronous load of the given size.
 func LoadGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32) (origin uint32, mask uint64) {
 	b, offset := blockOf(t), uint32(addr%pageSize)
-	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 && b.read(p, weakRead, offset, size, b.stamp(t.Index, id)) {
+	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 &&
+		(p.isQuiet(offset, b.quietKey(weakRead, size), t.Index) || b.read(p, weakRead, offset, size, b.stamp(t.Index, id))) {
 		return 0, 0
 	}
 	return Generic(t, id, addr, provenance)
@@ -73,32 +77,51 @@ func (c *contents) isSet(offset, size uint32) bool {
 	return unset == 0
 }
 
+// quietKey stands for the accesses of one class and size that a block makes at the present time.
+func (b *block) quietKey(c class, size uint32) record { return b.now | record(c) | record(size)<<4 }
+
+func warpKey(thread uint32) record { return record(thread|(warpSize-1)) << site.Bits }
+
+// isQuiet reports whether an access can tell nothing new. Once two unordered threads have made one, it is known to be valid, and
+// any write that races with another does so with one of theirs. That holds for their own warp, or for all if they are of two.
+func (p *page) isQuiet(offset uint32, key record, thread uint32) bool {
+	cell := int(offset >> (p.shift % 32))
+	return cell < len(p.quiet) && (p.quiet[cell] == key || p.quiet[cell] == key|warpKey(thread))
+}
+
 // read remembers an access whose class has no conflict with itself, and reports whether it is sure to have no race.
 // If not, it may have been remembered in part, which does no harm.
 func (b *block) read(p *page, c class, offset, size uint32, access record) bool {
-	reads, writes := &p.sets[c], p.sets[weakWrite].latest
+	reads := &p.sets[c]
 	if p.present&^(1<<weakWrite) != 1<<c || size < p.cellSize {
 		return false
 	}
 	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
-		if int(cell) < len(writes) && b.glance(writes[cell], access) != ordered {
+		write := recordAt(p.sets[weakWrite].latest, cell)
+		isPast := write == 0 || write-b.since < b.settled
+		if !isPast && b.glance(write, access) != ordered {
 			return false
 		}
-		near := reads.latest[cell]
-		if nearGap := b.glance(near, access); nearGap != ordered {
-			if nearGap == unsure || int(cell) >= len(reads.furthest) || b.launch.irregular != ordered {
-				b.remember(p, reads, cell, access)
-				continue
-			}
-			if farGap := b.glance(reads.furthest[cell], access); farGap == unsure {
-				b.remember(p, reads, cell, access)
-			} else if nearGap > farGap {
-				reads.furthest[cell] = near
-			}
+		if latest := &reads.latest[cell]; *latest == 0 || b.glance(*latest, access) == ordered {
+			*latest = access
+		} else if b.remember(p, reads, cell, access); isPast && size == p.cellSize && b.launch.irregular == ordered {
+			b.quieten(p, cell, b.quietKey(c, size), recordAt(reads.furthest, cell), access)
 		}
-		reads.latest[cell] = access
 	}
 	return true
+}
+
+func (b *block) quieten(p *page, cell uint32, key, furthest, access record) {
+	switch apart := b.gap(furthest, access); {
+	case apart == ordered:
+		return
+	case apart <= inWarp:
+		key |= warpKey(access.thread())
+	}
+	if p.quiet == nil {
+		p.quiet = p.newRecords(b.launch)
+	}
+	p.quiet[cell] = key
 }
 
 // write is read for a weak store.

@@ -29,6 +29,7 @@ type page struct {
 	isPrivate bool   // only one block can reach it
 	number    uint64 // its address over pageSize
 	sets      [classCount]accesses
+	quiet     []record // see isQuiet
 
 	flags    map[uint32]*flag // by word
 	contents *contents        // nil unless it is shared memory, or has a block that this launch has allocated
@@ -80,12 +81,15 @@ func (p *page) newRecords(l *launch) []record {
 
 func (l *launch) recycle() {
 	for _, p := range l.pages {
-		for _, set := range p.sets {
-			for _, records := range [...][]record{set.latest, set.furthest} {
-				if records != nil {
-					spareRecords[p.shift].Put(&records[0])
-				}
+		spare := func(records []record) {
+			if records != nil {
+				spareRecords[p.shift].Put(&records[0])
 			}
+		}
+		spare(p.quiet)
+		for _, set := range p.sets {
+			spare(set.latest)
+			spare(set.furthest)
 		}
 	}
 }
@@ -148,6 +152,7 @@ func (p *page) setFurthest(l *launch, set *accesses, cell uint32, r record) {
 // narrow cuts the page's cells to a smaller size.
 func (p *page) narrow(l *launch, size uint32) {
 	factor := int(p.cellSize / size)
+	p.quiet = nil
 	p.cellSize, p.shift = size, uint8(bits.TrailingZeros32(size))
 	for i := range p.sets {
 		set := &p.sets[i]
