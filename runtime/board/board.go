@@ -91,7 +91,7 @@ type Board struct {
 	Exchange
 	Tasks                [Warps]Task
 	TaskCount, StopCount uint32
-	Stops                [Warps * Lanes]Stop
+	Stops                [Warps*Lanes + Passings]Stop
 }
 
 // Task is some lanes of a warp that are to run from the start of a segment.
@@ -109,7 +109,11 @@ const (
 	Alone      = 1<<31 - 1 // the others have all ended
 )
 
+// Passings is how many stops the board may hold before a warp must stop for a BarrierArrive like any other.
+const Passings = 2 * Warps
+
 // Stop is some lanes of a warp that are to go on at a segment once the reason has passed.
+// With no lanes, it is a whole warp that has arrived at a barrier and gone on.
 type Stop struct {
 	Lanes, Warp, Segment uint32
 	Reason               Reason

@@ -212,25 +212,30 @@ func (r *taskRunner) leave(index int, stops []stop) {
 			if stop.passable {
 				r.pass(index, stop, lanes, all)
 			}
-			count, key, shown := r.Read(r.stops), r.word(0), r.word(-1)
-			if stop.reason.IsBarrier() {
-				key = r.Read(r.Kernel.Variables[stop.key])
-			}
-			if stop.reason == board.Barrier {
-				shown = r.Op(ssa.OpSelect, r.Op(ssa.OpEq, lanes, all), key, shown)
-			}
-			r.Write(r.anyKey, r.Op(ssa.OpOr, r.Read(r.anyKey), shown))
-			r.Write(r.everyKey, r.Op(ssa.OpAnd, r.Read(r.everyKey), shown))
-			r.store(stopKey, count, key)
-			r.store(stopLanes, count, lanes)
-			r.store(stopWarp, count, r.warp)
-			r.store(stopSegment, count, r.word(int64(stop.segment)))
-			r.store(stopReason, count, r.word(int64(stop.reason)))
-			r.store(stopLine, count, r.word(int64(stop.pos.Line)))
-			r.Write(r.stops, r.OpImm(ssa.OpAdd, count, 1))
+			r.list(stop, lanes, all)
 		})
 	}
 	r.Jump(r.done)
+}
+
+// list adds a stop to the board.
+func (r *taskRunner) list(at stop, lanes, all *ssa.Value) {
+	count, key, shown := r.Read(r.stops), r.word(0), r.word(-1)
+	if at.reason.IsBarrier() {
+		key = r.Read(r.Kernel.Variables[at.key])
+	}
+	if at.reason == board.Barrier {
+		shown = r.Op(ssa.OpSelect, r.Op(ssa.OpEq, lanes, all), key, shown)
+	}
+	r.Write(r.anyKey, r.Op(ssa.OpOr, r.Read(r.anyKey), shown))
+	r.Write(r.everyKey, r.Op(ssa.OpAnd, r.Read(r.everyKey), shown))
+	r.store(stopKey, count, key)
+	r.store(stopLanes, count, lanes)
+	r.store(stopWarp, count, r.warp)
+	r.store(stopSegment, count, r.word(int64(at.segment)))
+	r.store(stopReason, count, r.word(int64(at.reason)))
+	r.store(stopLine, count, r.word(int64(at.pos.Line)))
+	r.Write(r.stops, r.OpImm(ssa.OpAdd, count, 1))
 }
 
 // pass goes on past a stop if all the lanes that are left have come to it, and no others should go first.
@@ -241,6 +246,10 @@ func (r *taskRunner) pass(from int, to stop, lanes, all *ssa.Value) {
 	}
 	r.Unless(r.Op(ssa.OpEq, lanes, all), held)
 	r.Unless(r.Op(ssa.OpLeU, r.word(needed), r.ahead), held)
+	if to.reason == board.BarrierArrive {
+		r.Unless(r.OpImm(ssa.OpLtU, r.Read(r.stops), board.Passings), held)
+		r.list(to, r.word(0), all)
+	}
 	r.Write(r.lanes, lanes)
 	if to.segment > from {
 		r.Jump(r.starts[to.segment])

@@ -118,7 +118,7 @@ func (s *splitter) cutAtWait(b *ssa.Block, i int) *cut {
 		}
 	}
 	wholeWarp := wait.Args[0].IsConst(-1)
-	c.passable = s.inLanes && c.reason == board.Lockstep || wholeWarp && (c.reason == board.WarpSync || c.reason == board.AlignedSync)
+	c.passable = c.reason == board.BarrierArrive || s.inLanes && c.reason == board.Lockstep || wholeWarp && (c.reason == board.WarpSync || c.reason == board.AlignedSync)
 
 	load := ssa.OpFrameLoad
 	if s.inLanes && (c.reason == board.BarrierVote || wholeWarp && (c.reason == board.Ballot || c.reason >= board.ReduceAdd)) {

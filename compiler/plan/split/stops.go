@@ -55,6 +55,10 @@ func (e *extractor) finishSegment() {
 		}
 		differs = e.Op(ssa.OpOr, differs, e.Op(compare, e.load(slot), first))
 	}
+	// A branch for the whole group keeps the comparison out of what its mask depends on.
+	sort := e.NewBlock()
+	e.If(e.Emit(ssa.OpAllLanes, ssa.Pred, 0, nil, e.Op(ssa.OpNot, differs)), rest, sort)
+	e.Block, sort.Cold = sort, true
 	e.If(differs, differ, rest)
 	e.Block, differ.Cold = differ, true
 	e.stop(stop{segment: e.start.index, reason: board.Join})

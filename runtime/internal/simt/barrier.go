@@ -46,26 +46,41 @@ func (w *warp) tryArrival() {
 		return
 	}
 	at := &w.stops[0]
-	id, threads := at.key>>board.BarrierShift, at.key%(1<<board.BarrierShift)
-	if id >= board.Barriers {
-		w.raise(at.lanes.lowest(), at.line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, board.Barriers))
-	}
+	id := w.barrierIn(at.key, at.line)
 	for _, other := range w.stops[1:] {
 		if other.key>>board.BarrierShift != id {
 			return
 		}
 	}
-	w.scheduler.entered |= 1 << id
 	b := &w.scheduler.barriers[id]
 	w.ready, w.waiting = w.passing, w.live&^w.passing
 	w.arriving, w.passing = 0, 0
-	b.needed, b.arrived = (threads+warpSize-1)/warpSize, b.arrived+1
 	b.holding |= uint32(count(w.waiting != 0)) << (w.first / warpSize)
 	b.stuck += uint32(count(w.waiting == w.live))
 	if w.voting != 0 {
 		b.votes += uint32(bits.OnesCount32(uint32(w.low.where(w.voting, 1))))
 	}
-	w.scheduler.tryRelease(id)
+	w.scheduler.countArrival(id, at.key)
+}
+
+// barrierIn returns the number of the barrier that a key names.
+func (w *warp) barrierIn(key, line uint32) (id uint32) {
+	if id = key >> board.BarrierShift; id >= board.Barriers {
+		w.noSuchBarrier(id, line)
+	}
+	return id
+}
+
+func (w *warp) noSuchBarrier(id, line uint32) {
+	w.raise(w.live.lowest(), line, fault.New(fault.ErrTrap, "there is no barrier %d: a block has %d", id, board.Barriers))
+}
+
+func (s *scheduler) countArrival(id, key uint32) {
+	b := &s.barriers[id]
+	b.needed, b.arrived = (key%(1<<board.BarrierShift)+warpSize-1)/warpSize, b.arrived+1
+	if s.entered |= 1 << id; b.arrived >= b.needed || b.stuck == s.liveWarps {
+		s.tryRelease(id)
+	}
 }
 
 // leaveBarriers follows the exit of some of the warp's lanes.

@@ -33,6 +33,9 @@ func (m mbarrier) pack() uint64 {
 }
 
 func (t *Thread) mbarrierAt(line int, addr uint64) *uint64 {
+	if own := addr - t.SharedWindow; own < uint64(t.SharedSize) {
+		return (*uint64)(t.SharedAt(line, uint32(own), 8, true))
+	}
 	return (*uint64)(t.Writable(line, addr, 8, nil))
 }
 

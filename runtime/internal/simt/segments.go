@@ -19,7 +19,11 @@ func (t *Thread) Schedule(_ int, offset uint32) {
 	}
 	for i := range b.StopCount {
 		at := &b.Stops[i]
-		s.warps[at.Warp].stop(&stop{laneSet(at.Lanes), at.Reason, at.Key, at.Line, place(at.Segment)})
+		if w := &s.warps[at.Warp]; at.Lanes == 0 {
+			s.countArrival(w.barrierIn(at.Key, at.Line), at.Key)
+		} else {
+			w.stop(&stop{laneSet(at.Lanes), at.Reason, at.Key, at.Line, place(at.Segment)})
+		}
 	}
 	for i := range s.warps {
 		if w := &s.warps[i]; w.running != 0 {
