@@ -77,6 +77,7 @@ var (
 	}
 	waitingKinds = []statementKind{
 		{write: (*generator).exchange, weight: 4, needs: wholeWarp},
+		{write: (*generator).pipeline, weight: 2, needs: wholeBlock},
 		{write: (*generator).lockInEachThread, weight: 1},
 		{write: (*generator).lockInFirstThread, weight: 1, needs: wholeBlock},
 	}

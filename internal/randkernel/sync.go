@@ -25,6 +25,12 @@ func (g *generator) barrier() {
 		if g.threads < 15*32 && g.hasWholeWarps() {
 			g.emit("%s.sync %s, 32", opcode, g.compute(b32, "add.s32", g.compute(b32, "shr.u32", "%thread", 5), 1))
 		}
+	case 3: // the count is of the whole block
+		if g.hasWholeWarps() && g.waits && !g.hasExits {
+			g.emit("%s.sync 15, %s", opcode, g.blockSize())
+			break
+		}
+		fallthrough
 	default:
 		g.emit("%s.sync %d", opcode, pick(g, 0, 0, 15))
 	}
@@ -32,7 +38,7 @@ func (g *generator) barrier() {
 
 // idleBarrier writes a loop round a barrier that only some threads come to. That is fine, since it makes no trip.
 func (g *generator) idleBarrier() {
-	if !g.oneIn(3) { // with another barrier after it, it takes a kernel out of lanes
+	if !g.oneIn(3) { // with another barrier after it, it takes a kernel out of phases
 		return
 	}
 	top, end, trips := g.label(), g.label(), g.compute(b64, "mov.b64", g.zero())
@@ -75,6 +81,34 @@ func (g *generator) readFrom(p *plane) {
 	for i := range run {
 		g.load(f, at.plus(i*f.bytes()))
 	}
+}
+
+// pipeline has the first warps hand words to the rest, through barriers with counts at which only one side waits.
+func (g *generator) pipeline() {
+	if g.hasExits || g.threads%warpSize != 0 || g.threads == warpSize {
+		return
+	}
+	const full, empty = 12, 13
+	p, producers, rounds := g.filledPlane(4, 1), warpSize*(1+g.IntN(g.threads/warpSize-1)), g.compute(b32, "mov.b32", 1+g.IntN(4))
+	top, consume, next := g.label(), g.label(), g.label()
+	count, sum := pick(g, g.blockSize(), fmt.Sprint(g.threads)), g.pooled(b32)
+	cell := g.element(g.origin(p), g.compute(b32, "rem.u32", "%thread", producers), 4)
+	meet := func(how string, id int) { g.emit("barrier.%s %d, %s", how, id, count) }
+	meet("sync", 0)
+	g.emit("%s:", top)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ge.u32", "%thread", producers), consume)
+	g.emit("st.shared.u32 %s, %s", cell, g.compute(b32, "add.s32", sum, rounds))
+	meet("arrive", full)
+	meet("sync", empty)
+	g.emit("bra %s", next)
+	g.emit("%s:", consume)
+	meet("sync", full)
+	g.assign(sum, "mad.lo.s32", sum, 3, g.compute(b32, "ld.shared.u32", cell))
+	meet("arrive", empty)
+	g.emit("%s:", next)
+	g.assign(rounds, "sub.s32", rounds, 1)
+	g.emit("@%s bra %s", g.compute(pred, "setp.ne.u32", rounds, 0), top)
+	meet("sync", 0)
 }
 
 // treeSum adds up a word from each thread, with half as many threads at each step.
