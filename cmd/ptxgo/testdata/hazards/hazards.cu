@@ -125,6 +125,15 @@ MESSAGE(race_message_after_flag, 200, "st.release.gpu", "ld.acquire.gpu", false)
 MESSAGE(race_relaxed_message, 200, "st.relaxed.gpu", "ld.acquire.gpu", true)
 MESSAGE(race_message_out_of_scope, 200, "st.release.cta", "ld.acquire.cta", true)
 
+// One lane waits for a flag, and a shuffle hands that on.
+KERNEL(clean_acquire_by_one_lane) {
+  u32 seen = 0;
+  if (G == 200) { scratch[1] = 5; ASM("st.release.gpu.u32 [%0], 1;" :: "l"(scratch)); }
+  if (G >= 32) return;
+  if (LANE == 0) while (!seen) ASM("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(scratch));
+  out[G] = scratch[__shfl_sync(~0u, seen, 0)];
+}
+
 INLINE void locked(u32 *scratch, u32 flip, int scope) {
   if (T % 16) return;
   while (atomicCAS(scratch, 0, 1)) {}
@@ -144,6 +153,21 @@ KERNEL(clean_volatile_warp) {
   s[T] = in[G];
   for (int d = 16; d; d /= 2) ((volatile u32 *)s)[T] += ((volatile u32 *)s)[T + d];
   if (T == 0) out[B] = s[0];
+}
+
+// The upper lanes of each warp read the next one's words, and the padding, and their sums are not used.
+KERNEL(clean_volatile_warps) {
+  __shared__ volatile u32 s[64 + 16];
+  u32 sum = s[T] = in[G];
+  for (int d = 16; d; d /= 2) s[T] = sum += s[T + d];
+  if (T % 32 == 0) out[G] = sum;
+}
+KERNEL(clean_volatile_message) {
+  __shared__ volatile u32 s[2];
+  if (T == 0) s[0] = 0;
+  __syncthreads();
+  if (T == 40) s[1] = 5, s[0] = 1;
+  if (T == 0) { while (!s[0]) {} out[G] = s[1]; }
 }
 
 // Asynchronous copies.
@@ -212,6 +236,7 @@ KERNEL(unset_copied) { HALF_SET; __syncthreads(); s[T ^ 32] = x; __syncthreads()
 KERNEL(unset_in_later_block) { __shared__ u32 s[64]; if (B != 2) s[T] = in[G]; __syncthreads(); out[G] = s[T ^ 1]; }
 KERNEL(unset_byte) { __shared__ u32 s[64]; ((char *)s)[4 * T] = 1; out[G] = ((volatile u32 *)s)[T]; }
 KERNEL(unset_bins) { __shared__ u32 s[4]; atomicAdd(s + T % 4, 1); __syncthreads(); out[G] = s[T % 4]; }
+KERNEL(clean_bits_set_by_atomics) { __shared__ u32 s; atomicOr(&s, 1 << T % 8); __syncthreads(); out[G] = s & 0xff; }
 KERNEL(unset_dynamic) { extern __shared__ u32 dynamic[]; out[G] = dynamic[T]; }
 
 __device__ __noinline__ u32 depth(u32 x, u32 n) { return n ? depth(x + 1, n - 1) * 3 + depth(x, n / 2) : x; }
