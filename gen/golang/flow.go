@@ -157,6 +157,10 @@ func (w *flow) loop(s *scope, header, exit *ssa.Block) bool {
 	open := &openLoop{header: header, exit: exit}
 	inside := &statement{kind: loop, body: &scope{}, label: &open.label, comment: w.loopComment(header)}
 	s.add(inside)
+	if _, inside.isPhase = w.phases[header]; inside.isPhase {
+		defer func(outer *variable) { w.at = outer }(w.at)
+		w.at = newHostVariable() // which would be slow if it were captured
+	}
 	w.loops = append(w.loops, open)
 	w.tree(inside.body, task{block: header, next: header, entered: true})
 	w.loops = w.loops[:len(w.loops)-1]
@@ -174,6 +178,7 @@ func (w *flow) ending(s *scope, b, next *ssa.Block) (to *ssa.Block, fallsThrough
 		w.leave(s, w.operands(b.Controls))
 	case ssa.Exit:
 		w.exit(s, b)
+		s.statements[len(s.statements)-1].followsFault = analysis.Traps(b)
 	}
 	return nil, false
 }

@@ -55,7 +55,7 @@ func (m *Module) function(name string, fn *ssa.Func, role role, lines *lineCount
 		module: m, fn: fn, role: role, lines: lines, nest: analysis.FindLoops(fn),
 		labels:    newNamer(),
 		variables: make([]*variable, fn.ValueCount()), extracts: map[*ssa.Value][]*ssa.Value{},
-		hoisted: map[string]bool{}, at: &variable{typ: ssa.Ptr, code: jen.Id("at")},
+		hoisted: map[string]bool{}, at: newHostVariable(),
 		linesSeen: map[int32]bool{0: true},
 	}
 	f.layout = layOut(fn, role, f.nest)
@@ -74,10 +74,13 @@ func (m *Module) function(name string, fn *ssa.Func, role role, lines *lineCount
 	if last := len(body.statements) - 1; body.statements[last].kind == leave && len(fn.Results) == 0 {
 		body.statements = body.statements[:last]
 	}
+	body.outline()
 	declare(body, params)
 	body.nameVariables(names)
 	return jen.Func().Id(name).Params(signature...).Add(resultList(fn.Results)).Block(slices.Concat([]jen.Code{lines.declaration()}, f.prologue.code(), body.code())...)
 }
+
+func newHostVariable() *variable { return &variable{typ: ssa.Ptr, code: jen.Id("at")} }
 
 func resultList(types []ssa.Type) jen.Code {
 	if len(types) == 0 {
@@ -181,11 +184,9 @@ func (f *function) values(s *scope, b *ssa.Block) {
 // A value that is computed again, far from its own line, does not.
 func (f *function) marksLine(v *ssa.Value) bool { return v.Name != "" && !f.linesSeen[v.Pos.Line] }
 
-// loopComment tells the planner's loops over threads, by the names of their counters, from those of the PTX.
 func (f *function) loopComment(header *ssa.Block) string {
-	countsThreads := func(phi *ssa.Value) bool { return phi.Name == "row" || phi.Name == "thread" }
 	switch {
-	case f.role == blockFunction && slices.ContainsFunc(header.Phis(), countsThreads):
+	case f.role == blockFunction && isOverThreads(header):
 		return "For each thread:"
 	case header.Name != "":
 		return fmt.Sprintf("The loop at %s:", header.Name)

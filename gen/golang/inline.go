@@ -14,6 +14,8 @@ type layout struct {
 	uses     []int // by what is printed
 	inlined  []bool
 	fastPath []bool
+
+	phases map[*ssa.Block]int // what findPhases gives
 }
 
 const (
@@ -35,7 +37,8 @@ func size(v *ssa.Value) int {
 func layOut(fn *ssa.Func, role role, nest *analysis.Loops) *layout {
 	order := nest.Order
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
-	l.fastPath = chooseFastPaths(fn, nest)
+	l.fastPath, l.phases = chooseFastPaths(fn, nest), findPhases(fn, role, nest)
+	l.inlineInPhases(nest)
 	for _, b := range order {
 		for _, v := range b.Values {
 			if l.fold(v); v.Op == ssa.OpLocals && role != deviceFunction {

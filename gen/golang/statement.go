@@ -29,7 +29,8 @@ const (
 	breakLoop
 	continueLoop
 	jump
-	mark // the place of a label
+	mark  // the place of a label
+	phase // body, as a function literal
 )
 
 type statement struct {
@@ -39,6 +40,9 @@ type statement struct {
 	body, otherwise *scope
 	label           *label // of a mark or a loop, or where a branch goes; nil for a branch of the innermost loop
 	comment         string
+
+	isPhase      bool // the loop is to be outlined
+	followsFault bool // the return is never reached
 
 	declares bool        // the assignment introduces its targets
 	before   []*variable // to be declared just ahead of it
@@ -150,6 +154,8 @@ func (s *statement) code() jen.Code {
 		return s.conditional()
 	case loop:
 		return jen.Add(s.label.code()).For().Block(s.body.code()...)
+	case phase:
+		return jen.Qual(abiPath, "Phase").Call(jen.Func().Params().Block(s.body.code()...))
 	case mark:
 		return s.label.code()
 	}
