@@ -76,7 +76,7 @@ func (p *Program) prepareCallees() {
 	}
 	// Planning changes a function, and kernels have still to inline the optimised ones.
 	p.Module.Planned, p.planned = cloneAll(reachedFrom(staying))
-	p.planner = &plan.Module{Module: p.Module, Limit: p.Options.Plan, Units: p.Targets}
+	p.planner = &plan.Module{Module: p.Module, Limit: p.Plan, Units: p.Targets}
 	p.planner.Callees(!p.NoOptimise)
 	p.inspect("guard", p.Module.Planned)
 }

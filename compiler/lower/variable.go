@@ -169,7 +169,7 @@ func (m *module) allocate(v *variable) {
 		}
 	}
 	v.index = len(m.out.Vars)
-	v.part.variables = append(v.part.variables, v.index)
+	v.variables = append(v.variables, v.index)
 	m.out.Vars = append(m.out.Vars, &ssa.Var{
 		Name: v.name, Space: v.space, Size: v.size, Align: v.align, Offset: v.offset,
 		Reference: referenceKind(v.decl), Pos: m.inModule(v.decl.Pos),

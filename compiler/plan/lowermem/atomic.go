@@ -25,7 +25,7 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 		a.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Release, Scope: a.Scope})
 	}
 	switch {
-	case a.Builder.Lanes == 1:
+	case a.Lanes == 1:
 		u.one(a.Base, a.Shift+a.Offsets[0], a.Int(ssa.I32, 0))
 	case a.IsUniform() && a.Atomic == ssa.AtomicAdd && a.Elem == ssa.ElemI32 && !operands[0][0].Type.IsVector():
 		return u.addUniform(operands[0][0])
@@ -66,7 +66,7 @@ func (u *updater) looped() {
 }
 
 func (u *updater) unrolled() {
-	for lane := range u.Builder.Lanes {
+	for lane := range u.Lanes {
 		base, shift := u.addressOf(lane)
 		u.one(base, shift, u.Int(ssa.I32, int64(lane)))
 	}

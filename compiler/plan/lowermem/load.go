@@ -26,7 +26,7 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 	case a.isSeldom() && !a.Whole:
 		return a.loadInLoop(elem, count)
 	case a.isDenseRows(elem, count):
-		whole := a.LoadVectors(t, a.Builder.Lanes*count, a.Base, a.Shift+a.Offsets[0])
+		whole := a.LoadVectors(t, a.Lanes*count, a.Base, a.Shift+a.Offsets[0])
 		for i := range elements {
 			elements[i] = a.Rearrange(whole, a.VectorCount(t), func(lane int) int { return lane*count + i })
 		}

@@ -19,12 +19,6 @@ type Place struct {
 	Strays *ssa.Value
 }
 
-// Shifted returns the place so many bytes on.
-func (p Place) Shifted(bytes int64) *Place {
-	p.Shift += bytes
-	return &p
-}
-
 // Access emits op for some lanes. Each operand, and each of its results, is a scalar that serves all lanes, or vectors.
 func (b *Builder) Access(op ssa.Op, p *Place, lanes *ssa.Value, results int, operands ...[]*ssa.Value) [][]*ssa.Value {
 	layout, t, each := p.Layout, p.Elem.Type(), 1

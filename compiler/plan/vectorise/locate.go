@@ -9,7 +9,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -183,9 +182,6 @@ func (l *locator) indices(a group.Address, index group.Term, below, above int64)
 	room := l.Op(ssa.OpSub, l.OpImm(ssa.OpAdd, l.extent, -int64(l.span.Size)), offset)
 	low := l.OpImm(ssa.OpMaxS, l.Op(ssa.OpSub, l.Int(ssa.I64, 0), l.floorDivide(offset, index.Scale)), least)
 	high := l.OpImm(ssa.OpMinS, l.floorDivide(room, index.Scale), most)
-	if l.countsFromZero(a, index, below) {
-		fixedAligned, low = l.Op(ssa.OpAnd, fixedAligned, l.OpImm(ssa.OpLeS, low, 0)), l.Int(ssa.I64, 0)
-	}
 	low, high = l.OpImm(ssa.OpAdd, low, below), l.OpImm(ssa.OpAdd, high, -above)
 	return indexRange{
 		low:     l.Convert(ssa.OpTrunc, ssa.I32, low),
@@ -193,12 +189,6 @@ func (l *locator) indices(a group.Address, index group.Term, below, above int64)
 		base:    l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.Scale)), l.host),
 		aligned: restAligned,
 	}
-}
-
-// countsFromZero reports whether it is fair to leave negative indices to the full look-up, which saves a subtraction.
-// They need a pointer into the middle of a buffer, and an index that comes from a table seldom has one.
-func (l *locator) countsFromZero(a group.Address, index group.Term, below int64) bool {
-	return len(a.Parts) == 1 && analysis.IsLaunchPointer(a.Parts[0].Value) && l.span.Start >= 0 && below == 0 && index.Value.Op == ssa.OpLoad
 }
 
 // patternedIndex is patterned where Setup can find the range of lane 0's index, which leaves one 32-bit compare.

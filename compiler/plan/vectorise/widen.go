@@ -44,8 +44,8 @@ func (z *vectoriser) newWidener(body *ssa.Func, step split.Step) *widener {
 // threadsInStep returns the lanes that stand for threads.
 func (w *widener) threadsInStep() *ssa.Value {
 	switch {
-	case w.Step.Mask != nil && w.Lanes > 1:
-		return w.Step.Mask
+	case w.Mask != nil && w.Lanes > 1:
+		return w.Mask
 	case w.Multiple >= w.Lanes:
 		return w.AllLanes()
 	}
