@@ -50,12 +50,12 @@ func (p *printer) layOutConstants() backend.Bytes {
 	return backend.Bytes(table)
 }
 
-func (p *printer) SetResult(n int) {
-	p.Line("MOVD", imm(int64(n)).text, oldReg)
-	p.Line("MOVW", oldReg, "ret+16(FP)")
-}
+func (p *printer) SetResult(n int) { p.Line("MOVD", imm(int64(n)).text, resultReg) }
 
-func (p *printer) Leave() { p.Line("RET") }
+func (p *printer) Leave() {
+	p.Line("MOVW", resultReg, "ret+16(FP)")
+	p.Line("RET")
+}
 
 func (p *printer) AlignLoop() { p.Line("PCALIGN", "$16") }
 
@@ -73,8 +73,8 @@ func (p *printer) Branch(b *regalloc.Block, negated bool, label string) {
 }
 
 func (p *printer) CompareResume(n int, jumps ...backend.Jump) {
-	p.Line("MOVWU", "resume+8(FP)", oldReg)
-	p.Line("CMPW", imm(int64(n)).text, oldReg)
+	p.Line("MOVWU", "resume+8(FP)", resultReg)
+	p.Line("CMPW", imm(int64(n)).text, resultReg)
 	for _, jump := range jumps {
 		p.Line([...]string{backend.Equal: "BEQ", backend.NotEqual: "BNE", backend.Above: "BHI"}[jump.If], jump.Label)
 	}

@@ -148,12 +148,36 @@ func TestFMA32RoundsOnce(t *testing.T) {
 		if got := arith.FMA32(float32(a), float32(b), float32(c)); !same(float64(got), want) {
 			t.Fatalf("FMA32(%x, %x, %x) = %x, want %x", a, b, c, got, want)
 		}
+		if sum := arith.WideFMA(float32(a), float32(b), float32(c)); !arith.MayTie(sum) && !same(float64(float32(sum)), want) {
+			t.Fatalf("WideFMA(%x, %x, %x) = %x, want %x", a, b, c, sum, want)
+		}
 		if !same(float64(float32(a*b+c)), want) {
 			twice++
 		}
 	}
 	if twice < 50 {
 		t.Errorf("only %d samples show double rounding", twice)
+	}
+}
+
+// These are variables so that Go cannot fold them.
+var huge, odd, tiny float32 = math.MaxFloat32, 4097, 0x1p-30
+
+// Where FMA32 is one instruction, Go's other rewrites must not get at its product first.
+func TestFMA32SurvivesInlining(t *testing.T) {
+	x := odd
+	for name, pair := range map[string][2]float32{
+		"twice, on the right":  {arith.FMA32(huge, 2, -huge), huge},
+		"twice, on the left":   {arith.FMA32(2, huge, -huge), huge},
+		"constant factors":     {arith.FMA32(4097, 4097, tiny), 16785410},
+		"a negated factor":     {arith.FMA32(-x, x, -tiny), -16785410},
+		"a shared product":     {arith.FMA32(x, x, tiny) - arith.FMA32(x, x, -tiny), 2},
+		"a product as addend":  {arith.FMA32(x, x, float32(-x*x)), 1},
+		"a sum of two of them": {arith.FMA32(x, x, arith.FMA32(-x, x, 0)), 1},
+	} {
+		if pair[0] != pair[1] {
+			t.Errorf("%s: got %v, want %v", name, pair[0], pair[1])
+		}
 	}
 }
 
