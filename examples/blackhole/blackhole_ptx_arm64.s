@@ -1222,13 +1222,11 @@ b35:
 	// The rest seldom runs.
 b3:
 	MOVD $1, R16 // line +0
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b4
 b16:
 	MOVD $2, R16 // line +292
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	VMOV V19.B16, V10.B16
@@ -1263,7 +1261,6 @@ b23:
 	MOVD $255, R8
 	MOVW R8, 192(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	JMP b24
@@ -1320,6 +1317,7 @@ save:
 	MOVD R12, -616(R24)
 	MOVD R13, -624(R24)
 	MOVD R14, -632(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -2044,13 +2042,11 @@ b29:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
 b16:
 	MOVD $2, R16 // line +292
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	JMP b6
@@ -2079,7 +2075,6 @@ b23:
 	MOVD $255, R8
 	MOVW R8, 144(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	JMP b24
@@ -2136,6 +2131,7 @@ save:
 	MOVD R11, -608(R24)
 	MOVD R12, -616(R24)
 	MOVD R13, -624(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0

@@ -880,7 +880,6 @@ b91:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -892,7 +891,6 @@ b9:
 	MOVD R15, 72(R25)
 	MOVW R9, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FLDPQ 192(R25), (F1, F2)
@@ -908,7 +906,6 @@ b12:
 	MOVD R15, 72(R25)
 	MOVW R8, 80(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FLDPQ 192(R25), (F10, F11)
@@ -924,7 +921,6 @@ b15:
 	MOVD R15, 72(R25)
 	MOVW R10, 80(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	FLDPQ 192(R25), (F1, F2)
@@ -960,7 +956,6 @@ b21:
 	FSTPQ (F14, F15), 256(R25)
 	FSTPQ (F17, F18), 288(R25)
 	MOVD $5, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	MOVWU 5784(R25), R6
@@ -983,7 +978,6 @@ b50:
 	FMOVQ 80(R24), F0
 	FMOVQ F0, 304(R25)
 	MOVD $6, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume6:
 	FLDPQ 320(R25), (F7, F8)
@@ -999,7 +993,6 @@ b53:
 	MOVD R15, 72(R25)
 	MOVW R8, 80(R25)
 	MOVD $7, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume7:
 	FLDPQ 192(R25), (F15, F17)
@@ -1024,7 +1017,6 @@ b81:
 	FSTPQ (F14, F26), 272(R25)
 	FMOVQ F30, 304(R25)
 	MOVD $8, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume8:
 	FLDPQ 320(R25), (F0, F2)
@@ -1061,7 +1053,6 @@ b87:
 	FSTPQ (F20, F21), 256(R25)
 	FSTPQ (F22, F23), 288(R25)
 	MOVD $9, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume9:
 	MOVWU 5784(R25), R6
@@ -1131,6 +1122,7 @@ save:
 	MOVD R15, -640(R24)
 	MOVD R19, -648(R24)
 	MOVD R20, -656(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -1383,7 +1375,6 @@ b28:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -1396,7 +1387,6 @@ b11:
 	MOVD R20, 72(R25)
 	FMOVQ F9, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FMOVQ 96(R25), F9
@@ -1410,7 +1400,6 @@ b14:
 	MOVD R20, 72(R25)
 	MOVW R15, 80(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FMOVQ 96(R25), F11
@@ -1424,7 +1413,6 @@ b21:
 	MOVD R20, 72(R25)
 	FMOVQ F8, 80(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	FMOVQ 96(R25), F8
@@ -1452,7 +1440,6 @@ b27:
 	MOVW R15, 80(R25)
 	FMOVQ F11, 96(R25)
 	MOVD $5, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	JMP b28
@@ -1516,6 +1503,7 @@ save:
 	MOVD R20, -352(R24)
 	MOVD R21, -360(R24)
 	MOVD R22, -368(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -2156,7 +2144,6 @@ b91:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -2168,7 +2155,6 @@ b7:
 	MOVD R12, 72(R25)
 	MOVW R10, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FLDPQ 192(R25), (F8, F9)
@@ -2178,19 +2164,16 @@ resume2:
 	JMP b8
 b12:
 	MOVD $3, R16 // line +37
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	JMP b13
 b20:
 	MOVD $4, R16 // line +47
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	JMP b21
 b28:
 	MOVD $5, R16 // line +57
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	JMP b29
@@ -2239,7 +2222,6 @@ b34:
 	JMP b35
 b38:
 	MOVD $6, R16 // line +67
-	MOVW R16, ret+16(FP)
 	JMP save
 resume6:
 	JMP b39
@@ -2288,7 +2270,6 @@ b44:
 	JMP b45
 b48:
 	MOVD $7, R16 // line +77
-	MOVW R16, ret+16(FP)
 	JMP save
 resume7:
 	JMP b49
@@ -2337,7 +2318,6 @@ b54:
 	JMP b55
 b58:
 	MOVD $8, R16 // line +87
-	MOVW R16, ret+16(FP)
 	JMP save
 resume8:
 	JMP b59
@@ -2386,7 +2366,6 @@ b64:
 	JMP b65
 b68:
 	MOVD $9, R16 // line +97
-	MOVW R16, ret+16(FP)
 	JMP save
 resume9:
 	JMP b69
@@ -2457,7 +2436,6 @@ b87:
 	MOVD R3, 72(R25)
 	FMOVS F0, 80(R25)
 	MOVD $10, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume10:
 	JMP b88
@@ -2500,6 +2478,7 @@ save:
 	MOVD R11, -480(R24)
 	MOVD R12, -488(R24)
 	MOVD R13, -496(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -2968,7 +2947,6 @@ b98:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -2980,7 +2958,6 @@ b7:
 	MOVD R14, 72(R25)
 	MOVW R12, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FMOVQ 96(R25), F1
@@ -2994,7 +2971,6 @@ b11:
 	JMP b12
 b15:
 	MOVD $3, R16 // line +37
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	JMP b16
@@ -3008,7 +2984,6 @@ b21:
 	JMP b22
 b25:
 	MOVD $4, R16 // line +47
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	JMP b26
@@ -3022,7 +2997,6 @@ b31:
 	JMP b32
 b35:
 	MOVD $5, R16 // line +57
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	JMP b36
@@ -3036,7 +3010,6 @@ b41:
 	JMP b42
 b45:
 	MOVD $6, R16 // line +67
-	MOVW R16, ret+16(FP)
 	JMP save
 resume6:
 	JMP b46
@@ -3050,7 +3023,6 @@ b51:
 	JMP b52
 b55:
 	MOVD $7, R16 // line +77
-	MOVW R16, ret+16(FP)
 	JMP save
 resume7:
 	JMP b56
@@ -3064,7 +3036,6 @@ b61:
 	JMP b62
 b65:
 	MOVD $8, R16 // line +87
-	MOVW R16, ret+16(FP)
 	JMP save
 resume8:
 	JMP b66
@@ -3078,7 +3049,6 @@ b71:
 	JMP b72
 b75:
 	MOVD $9, R16 // line +97
-	MOVW R16, ret+16(FP)
 	JMP save
 resume9:
 	JMP b76
@@ -3114,7 +3084,6 @@ b94:
 	MOVD R4, 72(R25)
 	FMOVS F0, 80(R25)
 	MOVD $10, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume10:
 	JMP b95
@@ -3139,6 +3108,7 @@ save:
 	MOVD R13, -176(R24)
 	MOVD R14, -184(R24)
 	MOVD R15, -192(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0

@@ -108,7 +108,6 @@ b17:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -120,7 +119,6 @@ b7:
 	MOVD R21, 136(R25)
 	MOVW R19, 144(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FLDPQ 256(R25), (F1, F2)
@@ -136,7 +134,6 @@ b10:
 	MOVD R21, 136(R25)
 	MOVW R19, 144(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FLDPQ 256(R25), (F9, F10)
@@ -172,7 +169,6 @@ b16:
 	FSTPQ (F13, F14), 320(R25)
 	FSTPQ (F15, F16), 352(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	JMP b17
@@ -231,6 +227,7 @@ save:
 	MOVD R20, -416(R24)
 	MOVD R21, -424(R24)
 	MOVD R22, -432(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -372,7 +369,6 @@ b17:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -384,7 +380,6 @@ b7:
 	MOVD R21, 136(R25)
 	MOVW R20, 144(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FMOVQ 160(R25), F4
@@ -397,7 +392,6 @@ b10:
 	MOVD R21, 136(R25)
 	MOVW R20, 144(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FMOVQ 160(R25), F5
@@ -424,7 +418,6 @@ b16:
 	MOVW R20, 144(R25)
 	FMOVQ F5, 160(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	JMP b17
@@ -476,6 +469,7 @@ save:
 	MOVD R20, -240(R24)
 	MOVD R21, -248(R24)
 	MOVD R22, -256(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0

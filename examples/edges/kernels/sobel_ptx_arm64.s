@@ -1719,7 +1719,6 @@ b177:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -1730,7 +1729,6 @@ b14:
 	MOVD R15, 72(R25)
 	MOVW R21, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FLDPQ 128(R25), (F4, F5)
@@ -1747,7 +1745,6 @@ b17:
 	MOVD R21, 72(R25)
 	MOVW R19, 80(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FLDPQ 128(R25), (F8, F9)
@@ -1764,7 +1761,6 @@ b20:
 	MOVD R22, 72(R25)
 	MOVW R21, 80(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	FLDPQ 128(R25), (F12, F13)
@@ -1781,7 +1777,6 @@ b23:
 	MOVD R12, 72(R25)
 	MOVW R22, 80(R25)
 	MOVD $5, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	FLDPQ 128(R25), (F16, F17)
@@ -1798,7 +1793,6 @@ b26:
 	MOVD R12, 72(R25)
 	MOVW R15, 80(R25)
 	MOVD $6, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume6:
 	FLDPQ 128(R25), (F20, F21)
@@ -1815,7 +1809,6 @@ b29:
 	MOVD R15, 72(R25)
 	MOVW R12, 80(R25)
 	MOVD $7, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume7:
 	FLDPQ 128(R25), (F20, F21)
@@ -1832,7 +1825,6 @@ b32:
 	MOVD R15, 72(R25)
 	MOVW R19, 80(R25)
 	MOVD $8, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume8:
 	FLDPQ 128(R25), (F24, F25)
@@ -1849,7 +1841,6 @@ b35:
 	MOVD R15, 72(R25)
 	MOVW R9, 80(R25)
 	MOVD $9, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume9:
 	FLDPQ 128(R25), (F16, F17)
@@ -1881,7 +1872,6 @@ b41:
 	FSTPQ (F4, F5), 128(R25)
 	FSTPQ (F6, F7), 160(R25)
 	MOVD $10, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume10:
 	MOVD 408(R24), R3
@@ -1894,7 +1884,6 @@ b58:
 	FSTPQ (F6, F8), 128(R25)
 	FSTPQ (F10, F12), 160(R25)
 	MOVD $11, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume11:
 	FLDPQ 192(R25), (F6, F8)
@@ -1913,7 +1902,6 @@ b74:
 	FSTPQ (F15, F17), 128(R25)
 	FSTPQ (F18, F19), 160(R25)
 	MOVD $12, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume12:
 	FLDPQ 192(R25), (F15, F17)
@@ -1931,7 +1919,6 @@ b90:
 	FSTPQ (F21, F22), 128(R25)
 	FSTPQ (F23, F24), 160(R25)
 	MOVD $13, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume13:
 	FLDPQ 192(R25), (F5, F7)
@@ -1950,7 +1937,6 @@ b106:
 	FSTPQ (F21, F24), 128(R25)
 	FSTPQ (F26, F28), 160(R25)
 	MOVD $14, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume14:
 	FLDPQ 192(R25), (F5, F6)
@@ -1973,7 +1959,6 @@ b122:
 	FSTPQ (F9, F10), 128(R25)
 	FSTPQ (F11, F13), 160(R25)
 	MOVD $15, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume15:
 	FLDPQ 192(R25), (F6, F7)
@@ -1992,7 +1977,6 @@ b138:
 	FSTPQ (F10, F11), 128(R25)
 	FSTPQ (F12, F13), 160(R25)
 	MOVD $16, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume16:
 	FLDPQ 192(R25), (F10, F11)
@@ -2011,7 +1995,6 @@ b154:
 	FSTPQ (F17, F18), 128(R25)
 	FSTPQ (F19, F20), 160(R25)
 	MOVD $17, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume17:
 	FLDPQ 192(R25), (F8, F9)
@@ -2030,7 +2013,6 @@ b170:
 	FSTPQ (F19, F20), 128(R25)
 	FSTPQ (F10, F4), 160(R25)
 	MOVD $18, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume18:
 	FLDPQ 192(R25), (F4, F10)
@@ -2063,7 +2045,6 @@ b176:
 	FSTPQ (F4, F5), 128(R25)
 	FSTPQ (F8, F11), 160(R25)
 	MOVD $19, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume19:
 	JMP b177
@@ -2145,6 +2126,7 @@ save:
 	MOVD R20, -656(R24)
 	MOVD R21, -664(R24)
 	MOVD R22, -672(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
@@ -2708,7 +2690,6 @@ b67:
 	// The rest seldom runs.
 b1:
 	MOVD $1, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume1:
 	JMP b2
@@ -2721,7 +2702,6 @@ b11:
 	MOVD R20, 72(R25)
 	FMOVQ F13, 80(R25)
 	MOVD $2, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume2:
 	FMOVQ 96(R25), F13
@@ -2736,7 +2716,6 @@ b18:
 	MOVD R20, 72(R25)
 	FMOVQ F14, 80(R25)
 	MOVD $3, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume3:
 	FMOVQ 96(R25), F14
@@ -2751,7 +2730,6 @@ b25:
 	MOVD R20, 72(R25)
 	FMOVQ F12, 80(R25)
 	MOVD $4, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume4:
 	FMOVQ 96(R25), F12
@@ -2766,7 +2744,6 @@ b32:
 	MOVD R20, 72(R25)
 	FMOVQ F16, 80(R25)
 	MOVD $5, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume5:
 	FMOVQ 96(R25), F16
@@ -2781,7 +2758,6 @@ b39:
 	MOVD R20, 72(R25)
 	FMOVQ F17, 80(R25)
 	MOVD $6, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume6:
 	FMOVQ 96(R25), F17
@@ -2796,7 +2772,6 @@ b46:
 	MOVD R20, 72(R25)
 	FMOVQ F15, 80(R25)
 	MOVD $7, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume7:
 	FMOVQ 96(R25), F15
@@ -2811,7 +2786,6 @@ b53:
 	MOVD R20, 72(R25)
 	FMOVQ F17, 80(R25)
 	MOVD $8, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume8:
 	FMOVQ 96(R25), F17
@@ -2826,7 +2800,6 @@ b60:
 	MOVD R20, 72(R25)
 	FMOVQ F11, 80(R25)
 	MOVD $9, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume9:
 	FMOVQ 96(R25), F11
@@ -2854,7 +2827,6 @@ b66:
 	MOVW R15, 80(R25)
 	FMOVQ F11, 96(R25)
 	MOVD $10, R16
-	MOVW R16, ret+16(FP)
 	JMP save
 resume10:
 	JMP b67
@@ -2922,6 +2894,7 @@ save:
 	MOVD R20, -464(R24)
 	MOVD R21, -472(R24)
 	MOVD R22, -480(R24)
+	MOVW R16, ret+16(FP)
 	RET
 restore:
 	FMOVQ -16(R24), F0
