@@ -111,16 +111,14 @@ func (b *block) rival(at target, c class, access record) record {
 	for rest := at.present; rest != 0; rest &= rest - 1 {
 		other := class(bits.TrailingZeros16(uint16(rest)))
 		set, limit := &at.sets[other], tolerated[c][other]
-		if limit == inGrid || set.latest[cell] == 0 || other == weakWrite && c == weakWrite {
-			continue
-		}
-		rival := b.beyond(set, cell, limit, access)
 		switch {
-		case rival == 0:
-		case other == weakWrite && !c.writes() && b.followsWrite(set, cell, access):
+		case limit == inGrid || set.latest[cell] == 0:
+		case other == weakWrite && (c == weakWrite || !c.writes() && b.followsWrite(set, cell, access)):
 		case other != weakWrite && other.writes() && b.hasObserved(at.page, at.offset, access):
 		default:
-			return rival
+			if rival := b.beyond(set, cell, limit, access); rival != 0 {
+				return rival
+			}
 		}
 	}
 	return 0
