@@ -102,8 +102,8 @@ func (s *Signature) parse() (err error) {
 	return err
 }
 
-// maxThreads is the most that a block can have.
-const maxThreads = 1024
+// The most threads that a block can have, in all and in z.
+const maxThreads, maxDepth = 1024, 64
 
 func (s *Signature) set(name, value string) error {
 	if name == "shared" && s.shared != nil || name == "block" && s.block != [3]int{} {
@@ -123,8 +123,8 @@ func (s *Signature) set(name, value string) error {
 	s.block = [3]int{1, 1, 1}
 	for i, size := range strings.Split(value, "x") {
 		n, err := strconv.Atoi(size)
-		if err != nil || i >= len(s.block) || n < 1 || n > maxThreads/threadsIn(s.block) {
-			return fmt.Errorf("block=%s is not a shape such as 256 or 16x16, of at most %d threads", value, maxThreads)
+		if err != nil || i >= len(s.block) || n < 1 || n > maxThreads/threadsIn(s.block) || i == 2 && n > maxDepth {
+			return fmt.Errorf("block=%s is not a shape such as 256 or 16x16, of at most %d threads and %d deep", value, maxThreads, maxDepth)
 		}
 		s.block[i] = n
 	}
