@@ -14,9 +14,9 @@ type printer struct {
 	*function
 	*backend.Writer
 
-	constants map[string]int64                    // the offset of each in the table
-	pairs     map[*regalloc.Instr]*regalloc.Instr // see pair.go
-	tested    string                              // the register that the block's branch compares with zero, if any
+	constants map[string]int64          // the offset of each in the table
+	pairs     map[*regalloc.Instr]*pair // see pair.go
+	tested    string                    // the register that the block's branch compares with zero, if any
 }
 
 func (p *printer) Enter() {
@@ -113,9 +113,9 @@ func (p *printer) Instr(in *regalloc.Instr) {
 			p.CallOut(code.callOut)
 		}
 	}
-	if other, paired := p.pairs[in]; paired {
-		if other != nil {
-			p.pair(in, other)
+	if both := p.pairs[in]; both != nil {
+		if both.at == in {
+			p.printPair(both)
 		}
 		return
 	}

@@ -21,7 +21,8 @@ const (
 	quad = 16
 )
 
-// These registers are not allocated. Nor are R18, which is the system's, R27, which is the assembler's, and those above it, which are Go's.
+// These registers are not allocated; the first two also serve as anchors for pairs.
+// Nor are R18, which is the system's, R27, which is the assembler's, and those above it, which are Go's.
 const (
 	oldReg    = "R16"  // what an atomic has read
 	newReg    = "R17"  // what it will write

@@ -144,11 +144,20 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		of := pick(g, scalar, t)
 		size, elem := int64(of.Size()*max(of.Lanes(), 1)), ssa.ElemOf(t)
 		base, offset := g.address(inputsOf(t))
-		for _, i := range g.Perm(outputBytes / int(size))[:min(2, outputBytes/size)] {
-			x := g.Emit(ssa.OpHostLoad, of, offset+int64(i)*size, elem, base)
-			g.Emit(ssa.OpHostStore, ssa.Void, int64(outputs+outputBytes*g.results)+int64(i)*size, elem, g.frame(), x)
+		first, order := int64(outputs+outputBytes*g.results), g.Perm(8)
+		if g.IntN(2) == 0 {
+			slices.Sort(order)
 		}
-		g.results++
+		for run := range slices.Chunk(order, 1+g.IntN(8)) {
+			var loaded []*ssa.Value
+			for _, i := range run {
+				loaded = append(loaded, g.Emit(ssa.OpHostLoad, of, offset+int64(i)*size%128, elem, base))
+			}
+			for j, i := range run {
+				g.Emit(ssa.OpHostStore, ssa.Void, first+int64(i)*size, elem, g.frame(), loaded[j])
+			}
+		}
+		g.results += max(1, 8*int(size)/outputBytes)
 		return g.operand(t)
 	})
 	r.addHalves(t)
