@@ -1630,14 +1630,11 @@ b9:
 	LSLW $2, R9, R10 // line +31
 	MOVW R10, R10 // line +34
 	ADD R10, R25, R10
-	FMOVQ F8, 8192(R10)
-	FMOVQ F9, 8208(R10)
-	FMOVQ F10, 8224(R10)
-	FMOVQ F11, 8240(R10)
-	FMOVQ F12, 8256(R10)
-	FMOVQ F13, 8272(R10)
-	FMOVQ F14, 8288(R10)
-	FMOVQ F15, 8304(R10)
+	ADD $8192, R10, R16
+	FSTPQ (F8, F9), 0(R16)
+	FSTPQ (F10, F11), 32(R16)
+	FSTPQ (F12, F13), 64(R16)
+	FSTPQ (F14, F15), 96(R16)
 	ADDW $32, R9, R9 // line +37
 	CMPW R7, R9
 	BLT b4
@@ -1659,37 +1656,31 @@ b15:
 	MOVW R2, R2 // line +39
 	ADD R2, R25, R2
 	FMOVQ 8448(R2), F0 // line +40
-	FMOVQ 8192(R2), F1 // line +39
+	ADD $8192, R2, R17 // line +39
+	FLDPQ 0(R17), (F1, F2)
 	VFADD V1.S4, V0.S4, V0.S4 // line +41
 	FMOVQ 8464(R2), F1 // line +40
-	FMOVQ 8208(R2), F2 // line +39
 	VFADD V2.S4, V1.S4, V1.S4 // line +41
 	FMOVQ 8480(R2), F2 // line +40
-	FMOVQ 8224(R2), F3 // line +39
+	FLDPQ 32(R17), (F3, F4) // line +39
 	VFADD V3.S4, V2.S4, V2.S4 // line +41
 	FMOVQ 8496(R2), F3 // line +40
-	FMOVQ 8240(R2), F4 // line +39
 	VFADD V4.S4, V3.S4, V3.S4 // line +41
 	FMOVQ 8512(R2), F4 // line +40
-	FMOVQ 8256(R2), F5 // line +39
+	FLDPQ 64(R17), (F5, F6) // line +39
 	VFADD V5.S4, V4.S4, V4.S4 // line +41
 	FMOVQ 8528(R2), F5 // line +40
-	FMOVQ 8272(R2), F6 // line +39
 	VFADD V6.S4, V5.S4, V5.S4 // line +41
 	FMOVQ 8544(R2), F6 // line +40
-	FMOVQ 8288(R2), F7 // line +39
+	FLDPQ 96(R17), (F7, F8) // line +39
 	VFADD V7.S4, V6.S4, V6.S4 // line +41
 	FMOVQ 8560(R2), F7 // line +40
-	FMOVQ 8304(R2), F8 // line +39
 	VFADD V8.S4, V7.S4, V7.S4 // line +41
-	FMOVQ F0, 8192(R2) // line +42
-	FMOVQ F1, 8208(R2)
-	FMOVQ F2, 8224(R2)
-	FMOVQ F3, 8240(R2)
-	FMOVQ F4, 8256(R2)
-	FMOVQ F5, 8272(R2)
-	FMOVQ F6, 8288(R2)
-	FMOVQ F7, 8304(R2)
+	ADD $8192, R2, R16 // line +42
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b17:
 	ADDW $32, R1, R1 // line +47
 	CMPW R7, R1
@@ -1712,37 +1703,31 @@ b23:
 	MOVW R2, R2 // line +49
 	ADD R2, R25, R2
 	FMOVQ 8320(R2), F0 // line +50
-	FMOVQ 8192(R2), F1 // line +49
+	ADD $8192, R2, R17 // line +49
+	FLDPQ 0(R17), (F1, F2)
 	VFADD V1.S4, V0.S4, V0.S4 // line +51
 	FMOVQ 8336(R2), F1 // line +50
-	FMOVQ 8208(R2), F2 // line +49
 	VFADD V2.S4, V1.S4, V1.S4 // line +51
 	FMOVQ 8352(R2), F2 // line +50
-	FMOVQ 8224(R2), F3 // line +49
+	FLDPQ 32(R17), (F3, F4) // line +49
 	VFADD V3.S4, V2.S4, V2.S4 // line +51
 	FMOVQ 8368(R2), F3 // line +50
-	FMOVQ 8240(R2), F4 // line +49
 	VFADD V4.S4, V3.S4, V3.S4 // line +51
 	FMOVQ 8384(R2), F4 // line +50
-	FMOVQ 8256(R2), F5 // line +49
+	FLDPQ 64(R17), (F5, F6) // line +49
 	VFADD V5.S4, V4.S4, V4.S4 // line +51
 	FMOVQ 8400(R2), F5 // line +50
-	FMOVQ 8272(R2), F6 // line +49
 	VFADD V6.S4, V5.S4, V5.S4 // line +51
 	FMOVQ 8416(R2), F6 // line +50
-	FMOVQ 8288(R2), F7 // line +49
+	FLDPQ 96(R17), (F7, F8) // line +49
 	VFADD V7.S4, V6.S4, V6.S4 // line +51
 	FMOVQ 8432(R2), F7 // line +50
-	FMOVQ 8304(R2), F8 // line +49
 	VFADD V8.S4, V7.S4, V7.S4 // line +51
-	FMOVQ F0, 8192(R2) // line +52
-	FMOVQ F1, 8208(R2)
-	FMOVQ F2, 8224(R2)
-	FMOVQ F3, 8240(R2)
-	FMOVQ F4, 8256(R2)
-	FMOVQ F5, 8272(R2)
-	FMOVQ F6, 8288(R2)
-	FMOVQ F7, 8304(R2)
+	ADD $8192, R2, R16 // line +52
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b25:
 	ADDW $32, R1, R1 // line +57
 	CMPW R7, R1
@@ -1777,39 +1762,33 @@ b31:
 	MOVW R6, R6 // line +59
 	ADD R6, R25, R6
 	FMOVQ 8256(R6), F0 // line +60
-	FMOVQ 8192(R6), F1 // line +59
+	ADD $8192, R6, R17 // line +59
+	FLDPQ 0(R17), (F1, F2)
 	VFADD V1.S4, V0.S4, V0.S4 // line +61
 	FMOVQ 8272(R6), F1 // line +60
-	FMOVQ 8208(R6), F2 // line +59
 	VFADD V2.S4, V1.S4, V1.S4 // line +61
 	FMOVQ 8288(R6), F2 // line +60
-	FMOVQ 8224(R6), F3 // line +59
+	FLDPQ 32(R17), (F3, F4) // line +59
 	VFADD V3.S4, V2.S4, V2.S4 // line +61
 	FMOVQ 8304(R6), F3 // line +60
-	FMOVQ 8240(R6), F4 // line +59
 	VFADD V4.S4, V3.S4, V3.S4 // line +61
 	FMOVQ 8320(R6), F4 // line +60
-	FMOVQ 8256(R6), F5 // line +59
+	FLDPQ 64(R17), (F5, F6) // line +59
 	VFADD V5.S4, V4.S4, V4.S4 // line +61
 	FMOVQ 8336(R6), F5 // line +60
-	FMOVQ 8272(R6), F6 // line +59
 	VFADD V6.S4, V5.S4, V5.S4 // line +61
 	FMOVQ 8352(R6), F6 // line +60
-	FMOVQ 8288(R6), F7 // line +59
+	FLDPQ 96(R17), (F7, F8) // line +59
 	VFADD V7.S4, V6.S4, V6.S4 // line +61
 	FMOVQ 8368(R6), F7 // line +60
-	FMOVQ 8304(R6), F8 // line +59
 	VFADD V8.S4, V7.S4, V7.S4 // line +61
 	CMNW $1, R5 // line +62
 	BNE b34
-	FMOVQ F0, 8192(R6)
-	FMOVQ F1, 8208(R6)
-	FMOVQ F2, 8224(R6)
-	FMOVQ F3, 8240(R6)
-	FMOVQ F4, 8256(R6)
-	FMOVQ F5, 8272(R6)
-	FMOVQ F6, 8288(R6)
-	FMOVQ F7, 8304(R6)
+	ADD $8192, R6, R16
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b35:
 	ADDW $32, R4, R4 // line +67
 	CMPW R7, R4
@@ -1842,39 +1821,33 @@ b41:
 	MOVW R6, R6 // line +69
 	ADD R6, R25, R6
 	FMOVQ 8224(R6), F0 // line +70
-	FMOVQ 8192(R6), F1 // line +69
+	ADD $8192, R6, R17 // line +69
+	FLDPQ 0(R17), (F1, F2)
 	VFADD V1.S4, V0.S4, V0.S4 // line +71
 	FMOVQ 8240(R6), F1 // line +70
-	FMOVQ 8208(R6), F2 // line +69
 	VFADD V2.S4, V1.S4, V1.S4 // line +71
 	FMOVQ 8256(R6), F2 // line +70
-	FMOVQ 8224(R6), F3 // line +69
+	FLDPQ 32(R17), (F3, F4) // line +69
 	VFADD V3.S4, V2.S4, V2.S4 // line +71
 	FMOVQ 8272(R6), F3 // line +70
-	FMOVQ 8240(R6), F4 // line +69
 	VFADD V4.S4, V3.S4, V3.S4 // line +71
 	FMOVQ 8288(R6), F4 // line +70
-	FMOVQ 8256(R6), F5 // line +69
+	FLDPQ 64(R17), (F5, F6) // line +69
 	VFADD V5.S4, V4.S4, V4.S4 // line +71
 	FMOVQ 8304(R6), F5 // line +70
-	FMOVQ 8272(R6), F6 // line +69
 	VFADD V6.S4, V5.S4, V5.S4 // line +71
 	FMOVQ 8320(R6), F6 // line +70
-	FMOVQ 8288(R6), F7 // line +69
+	FLDPQ 96(R17), (F7, F8) // line +69
 	VFADD V7.S4, V6.S4, V6.S4 // line +71
 	FMOVQ 8336(R6), F7 // line +70
-	FMOVQ 8304(R6), F8 // line +69
 	VFADD V8.S4, V7.S4, V7.S4 // line +71
 	CMNW $1, R5 // line +72
 	BNE b44
-	FMOVQ F0, 8192(R6)
-	FMOVQ F1, 8208(R6)
-	FMOVQ F2, 8224(R6)
-	FMOVQ F3, 8240(R6)
-	FMOVQ F4, 8256(R6)
-	FMOVQ F5, 8272(R6)
-	FMOVQ F6, 8288(R6)
-	FMOVQ F7, 8304(R6)
+	ADD $8192, R6, R16
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b45:
 	ADDW $32, R4, R4 // line +77
 	CMPW R7, R4
@@ -1906,40 +1879,30 @@ b51:
 	LSLW $2, R4, R6 // line +31
 	MOVW R6, R6 // line +79
 	ADD R6, R25, R6
-	FMOVQ 8208(R6), F0 // line +80
-	FMOVQ 8192(R6), F1 // line +79
+	ADD $8192, R6, R17 // line +80
+	FLDPQ 0(R17), (F1, F0)
 	VFADD V1.S4, V0.S4, V0.S4 // line +81
-	FMOVQ 8224(R6), F1 // line +80
-	FMOVQ 8208(R6), F2 // line +79
+	FLDPQ 16(R17), (F2, F1) // line +80
 	VFADD V2.S4, V1.S4, V1.S4 // line +81
-	FMOVQ 8240(R6), F2 // line +80
-	FMOVQ 8224(R6), F3 // line +79
+	FLDPQ 32(R17), (F3, F2) // line +80
 	VFADD V3.S4, V2.S4, V2.S4 // line +81
-	FMOVQ 8256(R6), F3 // line +80
-	FMOVQ 8240(R6), F4 // line +79
+	FLDPQ 48(R17), (F4, F3) // line +80
 	VFADD V4.S4, V3.S4, V3.S4 // line +81
-	FMOVQ 8272(R6), F4 // line +80
-	FMOVQ 8256(R6), F5 // line +79
+	FLDPQ 64(R17), (F5, F4) // line +80
 	VFADD V5.S4, V4.S4, V4.S4 // line +81
-	FMOVQ 8288(R6), F5 // line +80
-	FMOVQ 8272(R6), F6 // line +79
+	FLDPQ 80(R17), (F6, F5) // line +80
 	VFADD V6.S4, V5.S4, V5.S4 // line +81
-	FMOVQ 8304(R6), F6 // line +80
-	FMOVQ 8288(R6), F7 // line +79
+	FLDPQ 96(R17), (F7, F6) // line +80
 	VFADD V7.S4, V6.S4, V6.S4 // line +81
-	FMOVQ 8320(R6), F7 // line +80
-	FMOVQ 8304(R6), F8 // line +79
+	FLDPQ 112(R17), (F8, F7) // line +80
 	VFADD V8.S4, V7.S4, V7.S4 // line +81
 	CMNW $1, R5 // line +82
 	BNE b54
-	FMOVQ F0, 8192(R6)
-	FMOVQ F1, 8208(R6)
-	FMOVQ F2, 8224(R6)
-	FMOVQ F3, 8240(R6)
-	FMOVQ F4, 8256(R6)
-	FMOVQ F5, 8272(R6)
-	FMOVQ F6, 8288(R6)
-	FMOVQ F7, 8304(R6)
+	ADD $8192, R6, R16
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b55:
 	ADDW $32, R4, R4 // line +87
 	CMPW R7, R4
@@ -1973,39 +1936,33 @@ b61:
 	ADD R6, R25, R6
 	ADD $8192, R6, R8 // line +90
 	FMOVQ 8(R8), F0
-	FMOVQ 8192(R6), F1 // line +89
+	ADD $8192, R6, R17 // line +89
+	FLDPQ 0(R17), (F1, F2)
 	VFADD V1.S4, V0.S4, V0.S4 // line +91
 	FMOVQ 24(R8), F1 // line +90
-	FMOVQ 8208(R6), F2 // line +89
 	VFADD V2.S4, V1.S4, V1.S4 // line +91
 	FMOVQ 40(R8), F2 // line +90
-	FMOVQ 8224(R6), F3 // line +89
+	FLDPQ 32(R17), (F3, F4) // line +89
 	VFADD V3.S4, V2.S4, V2.S4 // line +91
 	FMOVQ 56(R8), F3 // line +90
-	FMOVQ 8240(R6), F4 // line +89
 	VFADD V4.S4, V3.S4, V3.S4 // line +91
 	FMOVQ 72(R8), F4 // line +90
-	FMOVQ 8256(R6), F5 // line +89
+	FLDPQ 64(R17), (F5, F6) // line +89
 	VFADD V5.S4, V4.S4, V4.S4 // line +91
 	FMOVQ 88(R8), F5 // line +90
-	FMOVQ 8272(R6), F6 // line +89
 	VFADD V6.S4, V5.S4, V5.S4 // line +91
 	FMOVQ 104(R8), F6 // line +90
-	FMOVQ 8288(R6), F7 // line +89
+	FLDPQ 96(R17), (F7, F8) // line +89
 	VFADD V7.S4, V6.S4, V6.S4 // line +91
 	FMOVQ 120(R8), F7 // line +90
-	FMOVQ 8304(R6), F8 // line +89
 	VFADD V8.S4, V7.S4, V7.S4 // line +91
 	CMNW $1, R5 // line +92
 	BNE b64
-	FMOVQ F0, 8192(R6)
-	FMOVQ F1, 8208(R6)
-	FMOVQ F2, 8224(R6)
-	FMOVQ F3, 8240(R6)
-	FMOVQ F4, 8256(R6)
-	FMOVQ F5, 8272(R6)
-	FMOVQ F6, 8288(R6)
-	FMOVQ F7, 8304(R6)
+	ADD $8192, R6, R16
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	FSTPQ (F4, F5), 64(R16)
+	FSTPQ (F6, F7), 96(R16)
 b65:
 	ADDW $32, R4, R4 // line +97
 	CMPW R7, R4
@@ -2035,14 +1992,11 @@ b71:
 	LSLW $2, R2, R4 // line +31
 	MOVW R4, R4 // line +100
 	ADD R4, R25, R4
-	FMOVQ 8192(R4), F1
-	FMOVQ 8208(R4), F2
-	FMOVQ 8224(R4), F3
-	FMOVQ 8240(R4), F4
-	FMOVQ 8256(R4), F5
-	FMOVQ 8272(R4), F6
-	FMOVQ 8288(R4), F7
-	FMOVQ 8304(R4), F8
+	ADD $8192, R4, R17
+	FLDPQ 0(R17), (F1, F2)
+	FLDPQ 32(R17), (F3, F4)
+	FLDPQ 64(R17), (F5, F6)
+	FLDPQ 96(R17), (F7, F8)
 	VDUP V0.S[0], V0.S4 // line +101
 	VFADD V1.S4, V0.S4, V1.S4
 	VFADD V2.S4, V0.S4, V2.S4
@@ -2054,14 +2008,11 @@ b71:
 	VFADD V8.S4, V0.S4, V0.S4
 	CMNW $1, R3 // line +102
 	BNE b74
-	FMOVQ F1, 8192(R4)
-	FMOVQ F2, 8208(R4)
-	FMOVQ F3, 8224(R4)
-	FMOVQ F4, 8240(R4)
-	FMOVQ F5, 8256(R4)
-	FMOVQ F6, 8272(R4)
-	FMOVQ F7, 8288(R4)
-	FMOVQ F0, 8304(R4)
+	ADD $8192, R4, R16
+	FSTPQ (F1, F2), 0(R16)
+	FSTPQ (F3, F4), 32(R16)
+	FSTPQ (F5, F6), 64(R16)
+	FSTPQ (F7, F0), 96(R16)
 b75:
 	FMOVS 8192(R25), F0 // line +103
 	MOVD 5768(R25), R4
