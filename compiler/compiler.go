@@ -6,7 +6,7 @@
 // A program may use this package to check a module, and to ask what its kernels are and how they would run.
 // For that, these stay compatible from release to release:
 //
-//   - [Compile], and all of [Options] but Targets, Survey and Trace
+//   - [Compile], and all of [Options] but Targets, Survey, Explain and Trace
 //   - [Module], [Kernel], [Plan], and the constants
 //   - what the comment on [Error] lists
 //
@@ -79,6 +79,9 @@ type Options struct {
 
 	// Survey stops once each kernel's versions have been chosen, and leaves them without code. It is not promised.
 	Survey bool
+
+	// Explain describes each line of a kernel in its Lines. It is not promised.
+	Explain bool
 
 	// NoOptimise runs only the required passes.
 	NoOptimise bool

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/lower"
 	"github.com/ptxgo/ptxgo/compiler/plan"
@@ -119,6 +120,9 @@ func (p *Program) PlanEach(done func(*ssa.Kernel)) (err error) {
 func (p *Program) planKernel(u unit) {
 	c := &p.compilation
 	simplify := func(f *ssa.Func) { runPasses(c, u.Func, cleanup, unit{Func: f, kernel: u.kernel}, nil) }
+	if p.Explain {
+		u.kernel.Lines = analysis.LineCosts(u.Func)
+	}
 	module := *p.planner
 	isTooLarge := module.Limit == Lanes && weigh(u.Func) > maxWeight
 	if isTooLarge {

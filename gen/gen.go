@@ -76,7 +76,8 @@ type Options struct {
 	// Progress, if it is not nil, is told of each step as the work goes on. Its calls do not overlap.
 	Progress func(step string)
 
-	survey bool // kernels are to be described, and need no code
+	survey  bool // kernels are to be described, and need no code
+	explain bool // their lines are
 }
 
 func (o *Options) progress(format string, args ...any) {

@@ -85,14 +85,18 @@ func (p *Package) Kernels() []KernelInfo {
 			kernels = append(kernels, m.describe(k, countBarriers(bodies[k.Name], bodies, map[string]bool{})))
 		}
 		for _, k := range m.Refused {
-			cause := k.Refusals[0]
-			kernels = append(kernels, KernelInfo{
-				Name: k.Name, Module: m.File, Target: m.Target, Params: []ParamInfo{},
-				Refusal: m.place(filepath.Base(cause.Source.Name), int(cause.Pos.Line)) + ": " + cause.Message,
-			})
+			kernels = append(kernels, m.describeRefused(k))
 		}
 	}
 	return kernels
+}
+
+func (m *module) describeRefused(k *ssa.Kernel) KernelInfo {
+	cause := k.Refusals[0]
+	return KernelInfo{
+		Name: k.Name, Module: m.File, Target: m.Target, Params: []ParamInfo{},
+		Refusal: m.place(filepath.Base(cause.Source.Name), int(cause.Pos.Line)) + ": " + cause.Message,
+	}
 }
 
 func (m *module) describe(k *api.Kernel, barriers int) KernelInfo {
@@ -101,15 +105,19 @@ func (m *module) describe(k *api.Kernel, barriers int) KernelInfo {
 		Params:    []ParamInfo{},
 		Registers: k.Registers, Shared: k.SharedSize, DynamicShared: k.DynamicShared, Local: k.LocalSize,
 		Constant: m.ConstSize, Barriers: barriers, RequiredBlock: k.RequiredBlock, MaxThreads: k.MaxThreads,
-		Plan: Plan(k.Best()), PortablePlan: Plan(k.Go.Plan), Obstacle: k.Obstacle,
-	}
-	if k.ObstaclePos.Line != 0 {
-		info.Obstacle = m.place(m.Place(int(k.ObstaclePos.Line))) + ": " + k.Obstacle
+		Plan: Plan(k.Best()), PortablePlan: Plan(k.Go.Plan), Obstacle: m.obstacle(k.Kernel),
 	}
 	for _, p := range k.Params {
 		info.Params = append(info.Params, ParamInfo{p.Name, api.PTXType(p), p.Offset, p.Size})
 	}
 	return info
+}
+
+func (m *module) obstacle(k *ssa.Kernel) string {
+	if k.ObstaclePos.Line == 0 {
+		return k.Obstacle
+	}
+	return m.place(m.Place(int(k.ObstaclePos.Line))) + ": " + k.Obstacle
 }
 
 // place names a line, and its file if that is one of those linked with the module's own.

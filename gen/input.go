@@ -97,6 +97,7 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 	m.program, err = compiler.Prepare(m.syntax, compiler.Options{
 		Targets:     units,
 		Survey:      opts.survey,
+		Explain:     opts.explain,
 		Plan:        ssa.Plan(opts.Plan),
 		NoOptimise:  opts.NoOptimise,
 		Verify:      opts.Verify,

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -17,6 +21,7 @@ Usage:
 
 Examples:
   ptxgo info saxpy.ptx
+  ptxgo info -explain -block 16,16 stencil.ptx
   ptxgo info -json -arch sm_80 libfilters.so
 `
 
@@ -24,25 +29,64 @@ func info(args []string) error {
 	c := newCommandLine("ptxgo info", infoUsage)
 	c.addKernelFlags()
 	asJSON := c.Bool("json", false, "print JSON")
+	explains := c.Bool("explain", false, "say how each kernel runs in lanes, and which of its lines are slow there")
+	width := 0
+	c.Func("block", "with -explain, the `shape` of the blocks, as X,Y,Z (default: the kernel's own, or 256)", func(s string) (err error) {
+		if !shapePattern.MatchString(s) {
+			return errors.New("want a shape such as 256 or 16,16")
+		}
+		width, err = strconv.Atoi(shapePattern.FindStringSubmatch(s)[1])
+		return err
+	})
 	files, err := c.parse(args)
 	if err != nil {
 		return err
+	}
+	if width != 0 && !*explains {
+		return c.usageError("-block goes with -explain")
 	}
 	inputs, err := c.readInputs(files)
 	if err != nil {
 		return err
 	}
-	kernels, err := withProgress(gen.Describe, inputs, c.opts)
+	if *explains {
+		explain := func(inputs []gen.Input, opts gen.Options) ([]gen.Explanation, error) {
+			return gen.Explain(inputs, opts, width)
+		}
+		return show(explain, printExplanations, inputs, c.opts, *asJSON)
+	}
+	return show(gen.Describe, printTable, inputs, c.opts, *asJSON)
+}
+
+var shapePattern = regexp.MustCompile(`^([1-9]\d*)(?:[,x][1-9]\d*){0,2}$`)
+
+func show[T any](describe func([]gen.Input, gen.Options) (T, error), printText func(T) error, inputs []gen.Input, opts gen.Options, asJSON bool) error {
+	kernels, err := withProgress(describe, inputs, opts)
 	if err != nil {
 		return err
 	}
-	if !*asJSON {
-		return printTable(kernels)
+	if !asJSON {
+		return printText(kernels)
 	}
 	out := json.NewEncoder(os.Stdout)
 	out.SetIndent("", "  ")
 	out.SetEscapeHTML(false)
 	return out.Encode(kernels)
+}
+
+// printExplanations prints how each kernel runs, and then a row for each of its slow lines.
+func printExplanations(kernels []gen.Explanation) error {
+	var text strings.Builder
+	for _, k := range kernels {
+		fmt.Fprintf(&text, "%s: %s\n", k.Kernel, k.Summary)
+		if len(k.Lines) > 0 {
+			text.WriteString("  PTX\tSOURCE\tDEPTH\tINSTRUCTION\tHOW\n")
+		}
+		for _, line := range k.Lines {
+			fmt.Fprintf(&text, "  %s\t%s\t%d\t%s\t%s\n", line.Place, cmp.Or(line.Source, "-"), line.Depth, line.Instruction, line.How)
+		}
+	}
+	return printAligned(text.String())
 }
 
 // printTable prints a row for each kernel, and then their signatures, which are too wide for a column.
@@ -68,8 +112,12 @@ func printTable(kernels []gen.KernelInfo) error {
 			text.WriteString(k.Signature + "\n")
 		}
 	}
+	return printAligned(text.String())
+}
+
+func printAligned(text string) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if _, err := table.Write([]byte(text.String())); err != nil {
+	if _, err := table.Write([]byte(text)); err != nil {
 		return err
 	}
 	return table.Flush()

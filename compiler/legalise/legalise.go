@@ -91,6 +91,9 @@ func (b Builder) place(v *ssa.Value) *ssa.Value {
 	return b.Block.Append(v)
 }
 
+// slightExpansion is the most operations that are not worth a remark.
+const slightExpansion = 4
+
 func (b Builder) expand(v *ssa.Value) *ssa.Value {
 	if !v.Op.Has(ssa.Arithmetic) {
 		return nil
@@ -103,7 +106,12 @@ func (b Builder) expand(v *ssa.Value) *ssa.Value {
 	if i < 0 || b.rules[i].Expand == nil {
 		return nil
 	}
-	return b.rules[i].Expand(b, v)
+	before := len(b.Block.Values)
+	expanded := b.rules[i].Expand(b, v)
+	if v.Type.IsVector() && len(b.Block.Values)-before > slightExpansion {
+		b.Remark(ssa.Emulated)
+	}
+	return expanded
 }
 
 // Legal appends a binary operation, or its expansion.
@@ -132,6 +140,7 @@ func (b Builder) BitsIf(cond *ssa.Value, t ssa.Type, bits int64) *ssa.Value {
 
 // Scalarise does a vector operation one lane at a time.
 func Scalarise(b Builder, v *ssa.Value) *ssa.Value {
+	b.Remark(ssa.ByLane)
 	lanes := make([]*ssa.Value, v.Type.Lanes())
 	for i := range lanes {
 		scalar := b.Func.NewLike(v)

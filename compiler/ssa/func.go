@@ -18,6 +18,8 @@ type Func struct {
 
 	LocalSize, LocalAlign int // the .local variables of one call
 
+	Remarks map[int32]Remarks // by line
+
 	floating   map[floatingKey]*Value
 	spare      []Value // allocated ahead, since there are many
 	valueCount int

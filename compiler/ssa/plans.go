@@ -23,6 +23,8 @@ type Plans struct {
 	Obstacle    string
 	ObstaclePos diag.Pos
 
+	Lines map[int32]LineCost // nil unless an explanation was asked for
+
 	LocalSize int  // bytes of local memory that the kernel's own function uses, after inlining
 	UsesStack bool // a call or an alloca needs local memory beyond that
 	Windows   int  // how many windows the OpLocates of the kernel and its callees use
@@ -71,9 +73,10 @@ type LanesPlan struct {
 	Locals        int
 	LocalsPersist bool
 
-	Unit     Unit // it runs only on this
-	Multiple int  // it is right only if the width of the block is a multiple of this
-	Segments bool // some of it is scheduled as it runs
+	Unit     Unit  // it runs only on this
+	Multiple int   // it is right only if the width of the block is a multiple of this
+	Segments bool  // some of it is scheduled as it runs
+	Widths   []int // the lanes of each phase that has work for every thread
 
 	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
 	Setup, Begin *Func

@@ -24,6 +24,9 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 	if !a.Private && a.Atomic == ssa.AtomicCompareSwap && a.Order.Releases() { // one that fails may be only a load
 		a.Emit(ssa.OpFence, ssa.Void, 0, ssa.Ordering{Order: ssa.Release, Scope: a.Scope})
 	}
+	if !a.IsUniform() {
+		a.Remark(ssa.ByLane)
+	}
 	switch {
 	case a.Lanes == 1:
 		u.one(a.Base, a.Shift+a.Offsets[0], a.Int(ssa.I32, 0))

@@ -31,6 +31,7 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 			elements[i] = a.Rearrange(whole, a.VectorCount(t), func(lane int) int { return lane*count + i })
 		}
 	case formsRows(elem, count):
+		a.Remark(ssa.ByLane)
 		lanes := a.spilledAddresses(a.Index)
 		for i := 0; i < count; i += RowElements {
 			copy(elements[i:], a.loadRows(lanes, elem, int64(i)*size))
@@ -101,6 +102,7 @@ func (a access) loadPacked(elem ssa.Elem, count int) (elements [][]*ssa.Value) {
 // pack loads the vector that starts at lane first, one lane at a time. Gather instructions
 // are no faster than that where they exist, and take only some elements.
 func (a access) pack(t ssa.Type, lanes laneAddress, first int, elem ssa.Elem, offset int64) *ssa.Value {
+	a.Remark(ssa.ByLane)
 	scalars := make([]*ssa.Value, t.Lanes())
 	for i := range scalars {
 		base, shift := lanes(first + i)
@@ -129,6 +131,7 @@ func (a access) gather(elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 			}
 		}
 		whole := func() {
+			a.Remark(ssa.ByVector)
 			base, shift := a.addressOf(i * perIndex)
 			for j, x := range loaded {
 				if a.LikelySteps(0) {

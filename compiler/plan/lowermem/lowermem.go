@@ -42,7 +42,7 @@ func lowerBlock(b *simd.Builder, block *ssa.Block) {
 		case v.Op == ssa.OpRegroup:
 			results[v] = regroup(b, v)
 		case !v.Op.BelongsIn(ssa.LanesLevel):
-			parts := lowerAccess(b, v)
+			parts := lowerAndRemark(b, v)
 			results[v] = func(i int) *ssa.Value { return parts[i] }
 		default:
 			b.Block.Append(v)
@@ -56,6 +56,18 @@ type access struct {
 	*simd.Builder
 	*simd.Place
 	active *ssa.Value
+}
+
+// lowerAndRemark notes that an access moves whole vectors, if nothing says otherwise. Other copies of its line may differ.
+func lowerAndRemark(b *simd.Builder, v *ssa.Value) []*ssa.Value {
+	others, wasCold := b.Func.Remarks[v.Pos.Line], b.Block.Cold
+	delete(b.Func.Remarks, v.Pos.Line)
+	parts := lowerAccess(b, v)
+	if b.Func.Remarks[v.Pos.Line] == 0 && !wasCold {
+		others |= ssa.ByVector
+	}
+	b.Func.AddRemarks(v.Pos.Line, others)
+	return parts
 }
 
 func lowerAccess(b *simd.Builder, v *ssa.Value) []*ssa.Value {

@@ -73,6 +73,7 @@ func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
 	mayBeDense := a.Index == nil && len(vectors) < RowElements
 	switch n := t.Lanes(); {
 	case formsRows(elem, len(vectors)):
+		a.Remark(ssa.ByLane)
 		for j := 0; j < len(vectors); j += RowElements {
 			a.storeRows(first, elem, int64(j)*size, [RowElements]*ssa.Value(vectors[j:]))
 		}
@@ -83,6 +84,7 @@ func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
 			a.storeLanes(first+i*n/2, elem, simd.Map(vectors, func(_ int, x *ssa.Value) *ssa.Value { return a.Half(x, i) }))
 		}
 	default:
+		a.Remark(ssa.ByLane)
 		for lane := range n {
 			base, shift := a.addressOf(first + lane)
 			for j := range vectors {
@@ -128,6 +130,7 @@ func (a access) storeSome(elem ssa.Elem, elements [][]*ssa.Value) {
 
 // scatterIndexed stores through an index: whole vectors where they turn out to be dense, and the rest by lane.
 func (a access) scatterIndexed(elem ssa.Elem, elements [][]*ssa.Value) {
+	a.Remark(ssa.ByVector)
 	left := &ssa.Variable{Type: ssa.I32}
 	a.Write(left, a.active)
 	unfit := a.Op(ssa.OpOr, a.Strays, a.OtherLanes(a.active))
@@ -151,6 +154,7 @@ func (a access) scatterIndexed(elem ssa.Elem, elements [][]*ssa.Value) {
 
 // scatter stores lanes one at a time.
 func (a access) scatter(lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value) {
+	a.Remark(ssa.ByLane)
 	addressOf := a.runtimeAddresses()
 	arrays := make([]simd.Array, len(elements))
 	for i, vectors := range elements {

@@ -220,6 +220,9 @@ func (r *taskRunner) leave(index int, stops []stop) {
 
 // list adds a stop to the board.
 func (r *taskRunner) list(at stop, lanes, all *ssa.Value) {
+	if at.reason != board.Join {
+		r.Func.AddRemarks(at.pos.Line, ssa.Scheduled)
+	}
 	count, key, shown := r.Read(r.stops), r.word(0), r.word(-1)
 	if at.reason.IsBarrier() {
 		key = r.Read(r.Kernel.Variables[at.key])

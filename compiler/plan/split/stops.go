@@ -15,7 +15,7 @@ import (
 // stopAt returns why lanes stop on an edge into a cut.
 func stopAt(edge *ssa.Block, to *cut) stop {
 	if before := edge.Preds[0].Values; len(before) > 0 && IsYield(before[len(before)-1]) {
-		return stop{segment: to.index, reason: board.Turn}
+		return stop{segment: to.index, reason: board.Turn, pos: before[len(before)-1].Pos}
 	}
 	return stop{segment: to.index, reason: to.reason, pos: to.pos, key: to.key, passable: to.passable || to.reason == board.Join}
 }

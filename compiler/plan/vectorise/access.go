@@ -34,6 +34,7 @@ func (w *widener) access(v *ssa.Value) wide {
 	}
 	p := w.placeOf(v)
 	if p == nil {
+		w.Remark(ssa.CallsOut)
 		return w.results(v, w.lookUp(v))
 	}
 	b := w.bundleOf(v, p)

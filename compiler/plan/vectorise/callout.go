@@ -156,6 +156,7 @@ func (z *vectoriser) callOnce(v *ssa.Value) {
 
 // callOut leaves v to Go.
 func (w *widener) callOut(v *ssa.Value) wide {
+	w.Remark(ssa.CallsOut)
 	c := w.newCall(v.Pos)
 	outputs := c.perform(v, c.operands(v.Args)...)
 	c.endLoop()

@@ -33,6 +33,11 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	for i := range z.ctaids {
 		z.ctaids[i] = k.Reads(ssa.CtaidX + ssa.Special(i))
 	}
+	for _, phase := range k.Leaves() {
+		if !phase.Once {
+			z.plan.Widths = append(z.plan.Widths, v.Steps[phase].Lanes)
+		}
+	}
 	z.layOutFrame()
 	z.driver = &split.Driver{
 		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep,

@@ -55,7 +55,9 @@ func (w *widener) threadsInStep() *ssa.Value {
 // widen emits what stands for v, which is no phi.
 func (w *widener) widen(v *ssa.Value) wide {
 	w.Pos = v.Pos
-	w.FreeArrays()
+	if w.FreeArrays(); w.Lanes == 1 && !w.Phase.Once && v.Has(ssa.SideEffect) {
+		w.Remark(ssa.OneThread)
+	}
 	switch variables := w.version.Kernel.Variables; v.Op {
 	case ssa.OpSpecial:
 		return w.special(ssa.Special(v.Int))

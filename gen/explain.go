@@ -1,0 +1,159 @@
+package gen
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ptxgo/ptxgo/compiler/legalise"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/gen/api"
+)
+
+// An Explanation says how a kernel runs, for blocks of one width. Its words may change in any release.
+type Explanation struct {
+	Kernel  string     `json:"kernel"`  // its name in Go
+	Summary string     `json:"summary"` // the version that it gets, or why it gets none
+	Lines   []SlowLine `json:"lines"`   // those in the deepest loops first
+}
+
+// A SlowLine is a line of PTX that takes more than a few instructions for a vector of threads.
+type SlowLine struct {
+	Place       string `json:"place"`
+	Source      string `json:"source,omitempty"` // its file and line, if the PTX gives them
+	Depth       int    `json:"depth"`            // of the loops round it
+	Instruction string `json:"instruction"`
+	How         string `json:"how"`
+}
+
+// usualWidth is that of the blocks that are explained, unless the caller or the kernel gives one.
+const usualWidth = 256
+
+// Explain describes the version that each kernel would run, for blocks of a width, or of 0 for a usual one.
+// It takes the best of [Options.Targets], or by default of those for the architecture that it runs on.
+func Explain(inputs []Input, opts Options, width int) ([]Explanation, error) {
+	if opts.SkipRefused, opts.explain = true, true; opts.Targets == nil {
+		opts.Targets = TargetsFor(runtime.GOARCH)
+	}
+	p, err := load(inputs, &opts)
+	if err != nil {
+		return nil, err
+	}
+	explanations := []Explanation{}
+	for _, m := range p.modules {
+		var mu sync.Mutex
+		byKernel, text := map[*ssa.Kernel]Explanation{}, m.listing()
+		err := m.program.PlanEach(func(k *ssa.Kernel) {
+			e := m.explain(k, cmp.Or(k.RequiredBlock[0], width, usualWidth), text)
+			k.DropCode()
+			mu.Lock()
+			defer mu.Unlock()
+			byKernel[k] = e
+		})
+		if err := cmp.Or(err, m.stages.err); err != nil {
+			return nil, err
+		}
+		for _, k := range m.Kernels {
+			e := byKernel[k.Kernel]
+			e.Kernel, _, _ = strings.Cut(k.Signature(), "=")
+			explanations = append(explanations, e)
+		}
+		for _, k := range m.Refused {
+			explanations = append(explanations, Explanation{k.Name, m.describeRefused(k).PlanSummary(), []SlowLine{}})
+		}
+	}
+	return explanations, nil
+}
+
+func (m *module) explain(k *ssa.Kernel, width int, text listing) Explanation {
+	e := Explanation{Lines: []SlowLine{}}
+	i := slices.IndexFunc(k.Lanes, func(version *ssa.LanesPlan) bool { return width%version.Multiple == 0 })
+	if i < 0 {
+		e.Summary = fmt.Sprintf("%s, in Go (%s)", k.Go.Plan, cmp.Or(m.obstacle(k), fmt.Sprint("no version takes blocks of width ", width)))
+		return e
+	}
+	version := k.Lanes[i]
+	e.Summary = summarise(version)
+	for _, a := range architectures {
+		if target := a.targets[version.Unit]; target != nil {
+			legalise.Run(version.Func, target.Rules)
+		}
+	}
+	for _, line := range slices.Sorted(maps.Keys(k.Lines)) {
+		if how := howItRuns(version.Func.Remarks[line], k.Lines[line]); how != "" && line != 0 {
+			file, number := m.Place(int(line))
+			e.Lines = append(e.Lines, SlowLine{m.place(file, number), api.Printable(m.SourceLines[int(line)]), k.Lines[line].Depth, text.opcodeAt(file, number), how})
+		}
+	}
+	slices.SortStableFunc(e.Lines, func(a, b SlowLine) int { return b.Depth - a.Depth })
+	return e
+}
+
+func summarise(version *ssa.LanesPlan) string {
+	least, most := 1, 1
+	if len(version.Widths) > 0 {
+		least, most = slices.Min(version.Widths), slices.Max(version.Widths)
+	}
+	lanes, widths := fmt.Sprintf("%d to %d lanes", least, most), "any width"
+	if most == 1 {
+		lanes = "1 lane"
+	} else if least == most {
+		lanes = fmt.Sprint(most, " lanes")
+	}
+	if version.Multiple > 1 {
+		widths = fmt.Sprint("a width that is a multiple of ", version.Multiple)
+	}
+	return fmt.Sprintf("%s, in %s, for blocks of %s", version.Unit.Name, lanes, widths)
+}
+
+// fewOperations is the most that a line may expand to without counting as emulated.
+const fewOperations = 4
+
+func howItRuns(r ssa.Remarks, cost ssa.LineCost) string {
+	switch {
+	case r&ssa.Scheduled != 0:
+		return "may wait in the scheduler"
+	case r&ssa.CallsOut != 0:
+		return "calls out to Go"
+	case r&ssa.OneThread != 0:
+		return "one thread at a time"
+	case r&ssa.ByLane != 0 && r&ssa.ByVector != 0:
+		return "lane by lane, where its indices are irregular"
+	case r&ssa.ByLane != 0:
+		return "lane by lane"
+	case cost.Operations > fewOperations:
+		return fmt.Sprintf("emulated, in %d operations", cost.Operations)
+	case r&ssa.Emulated != 0:
+		return "emulated on this target"
+	}
+	return ""
+}
+
+// opcodePattern passes over a line's braces, declarations, labels and guard.
+var opcodePattern = regexp.MustCompile(`^(?:[\s{]|\.[^;]*;|[\w$]+:\s|@\S+)*([a-z][\w.:]*)`)
+
+// listing is the lines of each of a module's files.
+type listing map[string][]string
+
+func (m *module) listing() listing {
+	files := listing{m.File: strings.Split(m.syntax.Source.Text, "\n")}
+	for _, unit := range m.syntax.Units {
+		files[unit.Source.Name] = strings.Split(unit.Source.Text, "\n")
+	}
+	return files
+}
+
+// opcodeAt returns the first instruction on a line, without its operands.
+func (l listing) opcodeAt(file string, line int) string {
+	if lines := l[file]; line <= len(lines) {
+		if match := opcodePattern.FindStringSubmatch(lines[line-1]); match != nil {
+			return match[1]
+		}
+	}
+	return "-"
+}
