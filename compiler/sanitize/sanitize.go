@@ -86,7 +86,8 @@ type function struct {
 	seeds      map[*ssa.Value]bool
 
 	shadows map[*ssa.Value]shadow
-	parts   map[*ssa.Value][]shadow // of tuples
+	parts   map[*ssa.Value][]shadow      // of tuples
+	sums    map[*ssa.Value][3]*ssa.Value // the origins of the left factors, the right ones and the start
 }
 
 // shadow is the values that go along with one of the program's.
@@ -100,7 +101,7 @@ func (m *module) instrument(f *ssa.Func) {
 	s := &function{
 		module: m, summary: m.summaries[f], Builder: ssa.NewBuilder(f), uses: f.UseCounts(), seeds: findSeeds(f),
 		mayBeUnset: spread(f, m.bringsUnset), mayPoint: spread(f, bringsAddress),
-		shadows: map[*ssa.Value]shadow{}, parts: map[*ssa.Value][]shadow{},
+		shadows: map[*ssa.Value]shadow{}, parts: map[*ssa.Value][]shadow{}, sums: map[*ssa.Value][3]*ssa.Value{},
 	}
 	s.receive(f.Params[:s.params], f.Params[s.params:], func(param *ssa.Value, its shadow) { s.shadows[param] = its })
 	var phis []*ssa.Value

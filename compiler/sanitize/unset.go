@@ -118,8 +118,24 @@ func (f *function) propagate(v *ssa.Value) unset {
 		return f.masked(origin, f.OpImm(ssa.OpEq, differing, 0))
 	case ssa.OpSelect:
 		return f.selected(v)
+	case ssa.OpFMA:
+		return f.accumulated(v)
 	}
 	return unset{origin: origin}
+}
+
+// accumulated returns the state of a sum of products. It gathers the origins of the left factors apart from those of the right,
+// since the sums of a tile share their rows and columns: n×n of them then cost 2n maxima for each term, and not 2n².
+func (f *function) accumulated(v *ssa.Value) unset {
+	gathered, continues := f.sums[v.Args[2]]
+	if !continues || v.Args[2].Block != v.Block {
+		gathered = [...]*ssa.Value{f.word(0), f.word(0), f.origin(v.Args[2])}
+	}
+	for i, factor := range v.Args[:2] {
+		gathered[i] = f.Op(ssa.OpMaxU, gathered[i], f.origin(factor))
+	}
+	f.sums[v] = gathered
+	return unset{origin: f.Op(ssa.OpMaxU, f.Op(ssa.OpMaxU, gathered[0], gathered[1]), gathered[2])}
 }
 
 const halfBits = 1<<16 - 1

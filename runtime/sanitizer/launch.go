@@ -86,6 +86,7 @@ type block struct {
 	mbarriers map[uint32]*mbarrier
 
 	shared []*page
+	quiet  []record   // a mark for each word of shared memory
 	locals []contents // of each thread
 
 	loaded   [maxAccess + 8]byte // the unset bits that the latest load has read, if there were any
@@ -133,13 +134,13 @@ func (l *launch) newCluster(corner simt.Dim3) *cluster {
 		c.blocks, l.spare = l.spare[last].blocks, l.spare[:last]
 	}
 	for len(c.blocks) < c.unended {
-		c.blocks = append(c.blocks, &block{shared: l.newSharedPages()})
+		c.blocks = append(c.blocks, &block{shared: l.newSharedPages(), quiet: grown(l, []record(nil), (l.SharedSize+3)/4)})
 	}
 	for rank, b := range c.blocks {
 		at := l.Cluster.Position(uint64(rank))
 		*b = block{
 			launch: l, cluster: c, agent: l.newAgent(simt.Dim3{X: corner.X + at.X, Y: corner.Y + at.Y, Z: corner.Z + at.Z}),
-			threads: b.threads, shared: b.shared, locals: b.locals,
+			threads: b.threads, shared: b.shared, quiet: b.quiet, locals: b.locals,
 		}
 		b.takeSpan()
 		b.survey()

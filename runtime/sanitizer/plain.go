@@ -12,12 +12,35 @@ import (
 
 // LoadShared is [Shared] for a weak, synchronous load of the given size.
 func LoadShared(t *simt.Thread, id, addr, provenance, size uint32) (origin uint32, mask uint64) {
-	b, offset := blockOf(t), addr%pageSize
-	if p := b.ownPage(addr, provenance, size); p != nil && (p.isQuiet(offset, b.quietKey(weakRead, size), t.Index) ||
-		p.contents.isSet(offset, size) && b.read(p, weakRead, offset, size, b.stamp(t.Index, id))) {
+	if b := blockOf(t); isQuiet(b.quiet, addr/4, b.quietKey(weakRead, size, provenance), t.Index) {
 		return 0, 0
 	}
-	return Shared(t, id, addr, provenance)
+	return readShared(t, weakRead, id, addr, provenance, size)
+}
+
+// ReduceShared is [Shared] for a relaxed, synchronous atomic of the given size and the device's scope, whose result is not used.
+func ReduceShared(t *simt.Thread, id, addr, provenance, size uint32) {
+	const deviceWrite = class(2*site.Device + 1)
+	if b := blockOf(t); b.informed || len(b.launch.suspects) > 0 {
+		Shared(t, id, addr, provenance)
+	} else if !isQuiet(b.quiet, addr/4, b.quietKey(deviceWrite, size, provenance), t.Index) {
+		readShared(t, deviceWrite, id, addr, provenance, size)
+	}
+}
+
+func readShared(t *simt.Thread, c class, id, addr, provenance, size uint32) (origin uint32, mask uint64) {
+	b, offset := blockOf(t), addr%pageSize
+	p := b.ownPage(addr, provenance, size)
+	if p == nil || p.flags != nil || !p.contents.isSet(offset, size) {
+		return Shared(t, id, addr, provenance)
+	}
+	switch spread := b.read(p, c, offset, size, b.stamp(t.Index, id)); {
+	case spread == unsure:
+		return Shared(t, id, addr, provenance)
+	case spread != ordered && size >= 4:
+		b.quiet[addr/4] = quietMark(b.quietKey(c, size, provenance), spread, t.Index)
+	}
+	return 0, 0
 }
 
 // StoreShared is [Shared] for a weak, synchronous store of the given size.
@@ -25,18 +48,6 @@ func StoreShared(t *simt.Thread, id, addr, provenance, size uint32) {
 	b := blockOf(t)
 	if p, offset := b.ownPage(addr, provenance, size), addr%pageSize; p != nil && b.write(p, offset, size, b.stamp(t.Index, id)) {
 		p.contents.set(offset, size)
-		return
-	}
-	Shared(t, id, addr, provenance)
-}
-
-// ReduceShared is [Shared] for a relaxed, synchronous atomic of the given size and the device's scope, whose result is not used.
-func ReduceShared(t *simt.Thread, id, addr, provenance, size uint32) {
-	const deviceWrite = class(2*site.Device + 1)
-	b, offset := blockOf(t), addr%pageSize
-	if p := b.ownPage(addr, provenance, size); p != nil && !b.informed && p.flags == nil && len(b.launch.suspects) == 0 &&
-		(p.isQuiet(offset, b.quietKey(deviceWrite, size), t.Index) ||
-			p.contents.isSet(offset, size) && b.read(p, deviceWrite, offset, size, b.stamp(t.Index, id))) {
 		return
 	}
 	Shared(t, id, addr, provenance)
@@ -53,11 +64,24 @@ func (b *block) ownPage(addr, provenance, size uint32) *page {
 // LoadGlobal is [Generic] for a weak, synchronous load of the given size.
 func LoadGlobal(t *simt.Thread, id uint32, addr uint64, provenance, size uint32) (origin uint32, mask uint64) {
 	b, offset := blockOf(t), uint32(addr%pageSize)
-	if p := b.launch.recentPage(addr); p != nil && p.contents == nil && offset&(size-1) == 0 &&
-		(p.isQuiet(offset, b.quietKey(weakRead, size), t.Index) || b.read(p, weakRead, offset, size, b.stamp(t.Index, id))) {
+	p := b.launch.recentPage(addr)
+	if p == nil || p.contents != nil || offset&(size-1) != 0 {
+		return Generic(t, id, addr, provenance)
+	}
+	cell, key := offset>>(p.shift%32), b.quietKey(weakRead, size, 0)
+	if isQuiet(p.quiet, cell, key, t.Index) {
 		return 0, 0
 	}
-	return Generic(t, id, addr, provenance)
+	switch spread := b.read(p, weakRead, offset, size, b.stamp(t.Index, id)); {
+	case spread == unsure:
+		return Generic(t, id, addr, provenance)
+	case spread != ordered:
+		if p.quiet == nil {
+			p.quiet = p.newRecords(b.launch)
+		}
+		p.quiet[cell] = quietMark(key, spread, t.Index)
+	}
+	return 0, 0
 }
 
 // StoreGlobal is [Generic] for a weak, synchronous store of the given size.
@@ -77,51 +101,61 @@ func (c *contents) isSet(offset, size uint32) bool {
 	return unset == 0
 }
 
-// quietKey stands for the accesses of one class and size that a block makes at the present time.
-func (b *block) quietKey(c class, size uint32) record { return b.now | record(c) | record(size)<<4 }
+// Once two unordered threads have made the same valid read, a third can tell nothing new: any write that races with it
+// races with one of theirs. A mark says so for their own warp, or for their block if they are of two warps, until time
+// moves on. If they are of two blocks, it says so for the rest of the launch.
+
+// quietKey stands for the reads of one class, size and variable that a block makes at the present time.
+func (b *block) quietKey(c class, size, provenance uint32) record {
+	return b.now | record(c) | record(size<<4) | record((provenance+provenance>>site.Bits)%1024<<10)
+}
 
 func warpKey(thread uint32) record { return record(thread|(warpSize-1)) << site.Bits }
 
-// isQuiet reports whether an access can tell nothing new. Once two unordered threads have made one, it is known to be valid, and
-// any write that races with another does so with one of theirs. That holds for their own warp, or for all if they are of two.
-func (p *page) isQuiet(offset uint32, key record, thread uint32) bool {
-	cell := int(offset >> (p.shift % 32))
-	return cell < len(p.quiet) && (p.quiet[cell] == key || p.quiet[cell] == key|warpKey(thread))
+func timeless(key record) record { return key % (1 << timeShift) }
+
+func quietMark(key record, spread gap, thread uint32) record {
+	switch {
+	case spread <= inWarp:
+		return key | warpKey(thread)
+	case spread == inGrid:
+		return timeless(key)
+	}
+	return key
 }
 
-// read remembers an access whose class has no conflict with itself, and reports whether it is sure to have no race.
-// If not, it may have been remembered in part, which does no harm.
-func (b *block) read(p *page, c class, offset, size uint32, access record) bool {
-	reads := &p.sets[c]
-	if p.present&^(1<<weakWrite) != 1<<c || size < p.cellSize {
+func isQuiet(marks []record, at uint32, key record, thread uint32) bool {
+	if int(at) >= len(marks) {
 		return false
 	}
-	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
-		write := recordAt(p.sets[weakWrite].latest, cell)
-		isPast := write == 0 || write-b.since < b.settled
-		if !isPast && b.glance(write, access) != ordered {
-			return false
-		}
-		if latest := &reads.latest[cell]; *latest == 0 || b.glance(*latest, access) == ordered {
-			*latest = access
-		} else if b.remember(p, reads, cell, access); isPast && size == p.cellSize && b.launch.irregular == ordered {
-			b.quieten(p, cell, b.quietKey(c, size), recordAt(reads.furthest, cell), access)
-		}
-	}
-	return true
+	mark := marks[at]
+	return mark == key || mark == key|warpKey(thread) || mark == timeless(key)
 }
 
-func (b *block) quieten(p *page, cell uint32, key, furthest, access record) {
-	switch apart := b.gap(furthest, access); {
-	case apart == ordered:
-		return
-	case apart <= inWarp:
-		key |= warpKey(access.thread())
+// read remembers an access whose class has no conflict with itself. If that may have a race it returns unsure, having
+// perhaps remembered a part, which does no harm. Otherwise it returns the spread for a quiet mark, or ordered for no mark.
+func (b *block) read(p *page, c class, offset, size uint32, access record) (spread gap) {
+	reads := &p.sets[c]
+	if p.present&^(1<<weakWrite) != 1<<c || size < p.cellSize {
+		return unsure
 	}
-	if p.quiet == nil {
-		p.quiet = p.newRecords(b.launch)
+	spread = inGrid
+	for cell, end := offset>>(p.shift%32), (offset+size)>>(p.shift%32); cell < end; cell++ {
+		if write := recordAt(p.sets[weakWrite].latest, cell); write != 0 && write-b.since >= b.settled {
+			if spread = ordered; b.glance(write, access) != ordered {
+				return unsure
+			}
+		}
+		if latest := &reads.latest[cell]; *latest == 0 || b.glance(*latest, access) == ordered {
+			*latest, spread = access, ordered
+		} else {
+			spread = min(spread, b.remember(p, reads, cell, access))
+		}
 	}
-	p.quiet[cell] = key
+	if b.launch.irregular != ordered {
+		return ordered
+	}
+	return spread
 }
 
 // write is read for a weak store.

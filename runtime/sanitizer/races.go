@@ -174,13 +174,13 @@ func (b *block) observe(at target, c class, access record) {
 	}
 }
 
-// remember adds an access to a cell's set.
-func (b *block) remember(p *page, set *accesses, cell uint32, access record) {
+// remember adds an access to a cell's set, and returns a gap that some other member has from it.
+func (b *block) remember(p *page, set *accesses, cell uint32, access record) gap {
 	near := set.latest[cell]
 	set.latest[cell] = access
 	nearGap := b.gap(near, access)
 	if nearGap == ordered {
-		return
+		return ordered
 	}
 	far := recordAt(set.furthest, cell)
 	farGap := b.gap(far, access)
@@ -191,6 +191,7 @@ func (b *block) remember(p *page, set *accesses, cell uint32, access record) {
 	if nearGap != ordered && farGap <= b.launch.irregular {
 		b.addOther(p, set, cell, near, access)
 	}
+	return farGap
 }
 
 func (b *block) addOther(p *page, set *accesses, cell uint32, other, access record) {

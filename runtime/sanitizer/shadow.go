@@ -29,7 +29,7 @@ type page struct {
 	isPrivate bool   // only one block can reach it
 	number    uint64 // its address over pageSize
 	sets      [classCount]accesses
-	quiet     []record // see isQuiet
+	quiet     []record // a mark for each cell of global memory; nil until there is one
 
 	flags    map[uint32]*flag // by word
 	contents *contents        // nil unless it is shared memory, or has a block that this launch has allocated
