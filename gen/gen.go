@@ -5,6 +5,8 @@
 //	NAME_ptx.go        the typed API, and the kernels in portable Go
 //	NAME_ptx_amd64.s   the kernels with their threads in vector lanes
 //	NAME_ptx_amd64.go  the Go side of the assembly
+//	NAME_ptx_arm64.s   the same two for arm64
+//	NAME_ptx_arm64.go
 //	NAME.ptx           if the input is CUDA source, its PTX and what it declares
 //
 // The same inputs and options give the same bytes on every run. The packages below gen are not public API.
