@@ -31,6 +31,9 @@ func findPhases(fn *ssa.Func, role role, nest *analysis.Loops) map[*ssa.Block]in
 			phases[loop.Header], inPhase[loop] = nodesIn(loop.Blocks), true
 		}
 	}
+	if len(phases) == 1 {
+		return nil // It would be as large as the function.
+	}
 	return phases
 }
 
