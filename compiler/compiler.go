@@ -90,6 +90,9 @@ type Options struct {
 	// The kernels that those may launch come with them. Only what they reach has to be translatable.
 	Kernels func(name string) bool
 
+	// AllVariables keeps the variables that only the kernels which are left out could use.
+	AllVariables bool
+
 	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
 	SkipRefused bool
 	// Sanitize adds the checks of the sanitizer, and allows no faster plan than Loops.

@@ -35,7 +35,7 @@ func Prepare(file *syntax.File, opts Options) (_ *Program, err error) {
 	if opts.Sanitize {
 		lowering, opts.Plan = lower.WithNotes, min(cmp.Or(opts.Plan, Loops), Loops)
 	}
-	module, err := lowering(file, opts.Kernels)
+	module, err := lowering(file, lower.Choice{Kernels: opts.Kernels, AllVariables: opts.AllVariables})
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type Options struct {
 	// Kernels picks kernels by their PTX, C++ or Go names, in which * stands for any text and ? for one character.
 	// If it is empty, all are generated.
 	Kernels []string
+	// AllVariables keeps the variables that only the kernels which are left out could use.
+	AllVariables bool
 	// SkipRefused leaves out the kernels that cannot be translated, where they would be an error.
 	SkipRefused bool
 	// Link joins all the inputs into one module. Without it, only those are joined of which one uses what another defines.

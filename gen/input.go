@@ -95,15 +95,16 @@ func (m *module) compile(age int, skipRefused bool, opts *Options, picker *picke
 		return err
 	}
 	m.program, err = compiler.Prepare(m.syntax, compiler.Options{
-		Targets:     units,
-		Survey:      opts.survey,
-		Explain:     opts.explain,
-		Plan:        ssa.Plan(opts.Plan),
-		NoOptimise:  opts.NoOptimise,
-		Verify:      opts.Verify,
-		Kernels:     func(name string) bool { return picked[name] },
-		SkipRefused: skipRefused,
-		Trace:       m.stages.trace,
+		Targets:      units,
+		Survey:       opts.survey,
+		Explain:      opts.explain,
+		Plan:         ssa.Plan(opts.Plan),
+		NoOptimise:   opts.NoOptimise,
+		Verify:       opts.Verify,
+		Kernels:      func(name string) bool { return picked[name] },
+		AllVariables: opts.AllVariables,
+		SkipRefused:  skipRefused,
+		Trace:        m.stages.trace,
 	})
 	if err := cmp.Or(err, m.stages.err); err != nil {
 		return err

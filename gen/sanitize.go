@@ -18,7 +18,7 @@ func (m *module) generateChecked(pkg string, opts *Options) (_ output, err error
 	opts.progress("%s: adding checks", m.File)
 	plain := m.Module.Module
 	program, err := compiler.Prepare(m.syntax, compiler.Options{
-		Plan: ssa.Plan(opts.Plan), NoOptimise: opts.NoOptimise, Verify: opts.Verify, Sanitize: true,
+		Plan: ssa.Plan(opts.Plan), NoOptimise: opts.NoOptimise, Verify: opts.Verify, Sanitize: true, AllVariables: opts.AllVariables,
 		Kernels: func(name string) bool {
 			return slices.ContainsFunc(plain.Kernels, func(k *ssa.Kernel) bool { return k.Name == name })
 		},

@@ -40,6 +40,7 @@ func generate(args []string) error {
 	c.StringVar(&c.opts.Package, "pkg", "", "the package's `name` (default: that of the folder's Go files, or the folder's)")
 	c.StringVar(&c.opts.Name, "name", "", "the `name` of the generated files and module (default: the input's)")
 	c.BoolVar(&c.opts.Untyped, "untyped", false, "leave out the typed functions; kernels are launched by name")
+	c.BoolVar(&c.opts.AllVariables, "all-variables", false, "keep the variables that only the kernels which are left out could use")
 	c.BoolVar(&c.opts.SkipRefused, "skip-refused", false, "leave out the kernels that cannot be translated, and name them")
 	c.BoolVar(&c.opts.Sanitize, "sanitize", false, "add code that finds races and uninitialised reads, which the build tag "+gen.SanitizeTag+" selects")
 	check := c.Bool("check", false, "write nothing, and exit with status 1 if the generated files are stale")

@@ -24,27 +24,32 @@ import (
 
 // Module checks and lowers file. The error joins a [diag.Error] for each breach of PTX's rules.
 // What is valid but cannot be translated is no error: it is in the Refusals of each kernel that reaches it.
-func Module(file *syntax.File) (*ssa.Module, error) { return Chosen(file, nil) }
+func Module(file *syntax.File) (*ssa.Module, error) { return Chosen(file, Choice{}) }
 
-// Chosen is [Module], but keeps the code only of the kernels that are wanted and those whose address is taken.
-// The rest are checked, and then have no Func, and the variables that only they could use are left out.
-// Even a wanted kernel may have its code only from [ssa.Kernel.Lower]. If wanted is nil, all keep theirs.
-func Chosen(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
-	return lowerChosen(file, wanted, nil)
+// A Choice says what is wanted of a module.
+type Choice struct {
+	Kernels      func(name string) bool // nil for all
+	AllVariables bool                   // even those that only the other kernels could use
+}
+
+// Chosen is [Module], but keeps the code only of the kernels that are chosen and those whose address is taken. The rest are checked,
+// and then have no Func. Unless choice.Kernels is nil, even a chosen kernel may have its code only from [ssa.Kernel.Lower].
+func Chosen(file *syntax.File, choice Choice) (*ssa.Module, error) {
+	return lowerChosen(file, choice, nil)
 }
 
 // WithNotes is [Chosen] for package sanitize, which must then take the result.
-func WithNotes(file *syntax.File, wanted func(kernel string) bool) (*ssa.Module, error) {
-	return lowerChosen(file, wanted, &ssa.Notes{Instructions: map[diag.Pos]ssa.Note{}})
+func WithNotes(file *syntax.File, choice Choice) (*ssa.Module, error) {
+	return lowerChosen(file, choice, &ssa.Notes{Instructions: map[diag.Pos]ssa.Note{}})
 }
 
-func lowerChosen(file *syntax.File, wanted func(kernel string) bool, notes *ssa.Notes) (*ssa.Module, error) {
-	m := lowerModule(file, wanted, notes)
+func lowerChosen(file *syntax.File, choice Choice, notes *ssa.Notes) (*ssa.Module, error) {
+	m := lowerModule(file, choice.Kernels, notes)
 	if err := m.fatalErrors(); err != nil {
 		return nil, err
 	}
-	if wanted != nil {
-		m.pruneVariables(wanted)
+	if choice.Kernels != nil && !choice.AllVariables {
+		m.pruneVariables(choice.Kernels)
 	}
 	return m.out, nil
 }

@@ -2,18 +2,23 @@ package lower
 
 import "github.com/ptxgo/ptxgo/compiler/ssa"
 
-// pruneVariables drops the variables that the wanted kernels do not reach, if any kernel is unwanted or refused.
+// pruneVariables drops the variables that the wanted kernels do not reach, if any kernel is left out.
 // Those in constant memory keep their offsets.
 func (m *module) pruneVariables(wanted func(kernel string) bool) {
-	roots, leftOut := &part{}, false
+	roots, leftOut := &part{}, map[*part]bool{}
 	for _, fn := range m.functions {
-		if fn.kernel != nil && wanted(fn.decl.Name) && fn.kernel.Refusals == nil {
+		if fn.kernel == nil {
+			continue
+		}
+		if leftOut[fn.part] = true; wanted(fn.decl.Name) && fn.kernel.Refusals == nil {
 			roots.uses = append(roots.uses, fn.part)
-		} else if fn.kernel != nil {
-			leftOut = true
 		}
 	}
-	if !leftOut {
+	parts := roots.reachable(true)
+	for _, p := range parts {
+		delete(leftOut, p)
+	}
+	if len(leftOut) == 0 {
 		return
 	}
 	reached := make([]bool, len(m.out.Vars))
@@ -27,7 +32,7 @@ func (m *module) pruneVariables(wanted func(kernel string) bool) {
 		}
 	}
 	var funcs []*ssa.Func
-	for _, p := range roots.reachable(true) {
+	for _, p := range parts {
 		for _, index := range p.variables {
 			reach(index)
 		}

@@ -109,6 +109,7 @@ func (w *Workspace) Generate(name, path string, opts gen.Options) ([]gen.KernelI
 	}
 	opts.Link = len(inputs) > 1
 	opts.Package, opts.Name, opts.Kernels = "kernels", "kernels", nil
+	opts.AllVariables = true // A launch file may name one that its kernels never use.
 	for _, l := range file.Launches {
 		opts.Kernels = append(opts.Kernels, l.Kernel)
 	}
