@@ -15,7 +15,7 @@ import (
 	"github.com/ptxgo/ptxgo/gen/api"
 )
 
-// An Explanation says how a kernel runs, for blocks of one width. Its words may change in any release.
+// An Explanation says how a kernel runs, for blocks of one shape. Its words may change in any release.
 type Explanation struct {
 	Kernel  string     `json:"kernel"`  // its name in Go
 	Summary string     `json:"summary"` // the version that it gets, or why it gets none
@@ -31,12 +31,12 @@ type SlowLine struct {
 	How         string `json:"how"`
 }
 
-// usualWidth is that of the blocks that are explained, unless the caller or the kernel gives one.
-const usualWidth = 256
+// usualBlock is explained unless the caller or the kernel gives a shape.
+var usualBlock = [3]int{256, 1, 1}
 
-// Explain describes the version that each kernel would run, for blocks of a width, or of 0 for a usual one.
+// Explain describes the version that each kernel would run, for blocks of a shape, which may be zeros.
 // It takes the best of [Options.Targets], or by default of those for the architecture that it runs on.
-func Explain(inputs []Input, opts Options, width int) ([]Explanation, error) {
+func Explain(inputs []Input, opts Options, block [3]int) ([]Explanation, error) {
 	if opts.SkipRefused, opts.explain = true, true; opts.Targets == nil {
 		opts.Targets = TargetsFor(runtime.GOARCH)
 	}
@@ -49,7 +49,7 @@ func Explain(inputs []Input, opts Options, width int) ([]Explanation, error) {
 		var mu sync.Mutex
 		byKernel, text := map[*ssa.Kernel]Explanation{}, m.listing()
 		err := m.program.PlanEach(func(k *ssa.Kernel) {
-			e := m.explain(k, cmp.Or(k.RequiredBlock[0], width, usualWidth), text)
+			e := m.explain(k, cmp.Or(k.RequiredBlock, block, usualBlock), text)
 			k.DropCode()
 			mu.Lock()
 			defer mu.Unlock()
@@ -70,11 +70,11 @@ func Explain(inputs []Input, opts Options, width int) ([]Explanation, error) {
 	return explanations, nil
 }
 
-func (m *module) explain(k *ssa.Kernel, width int, text listing) Explanation {
+func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation {
 	e := Explanation{Lines: []SlowLine{}}
-	i := slices.IndexFunc(k.Lanes, func(version *ssa.LanesPlan) bool { return width%version.Multiple == 0 })
+	i := slices.IndexFunc(k.Lanes, func(version *ssa.LanesPlan) bool { return block[0]%version.Multiple == 0 && version.Holds(block) })
 	if i < 0 {
-		e.Summary = fmt.Sprintf("%s, in Go (%s)", k.Go.Plan, cmp.Or(m.obstacle(k), fmt.Sprint("no version takes blocks of width ", width)))
+		e.Summary = fmt.Sprintf("%s, in Go (%s)", k.Go.Plan, cmp.Or(m.obstacle(k), "no version takes such blocks"))
 		return e
 	}
 	version := k.Lanes[i]
@@ -99,16 +99,13 @@ func summarise(version *ssa.LanesPlan) string {
 	if len(version.Widths) > 0 {
 		least, most = slices.Min(version.Widths), slices.Max(version.Widths)
 	}
-	lanes, widths := fmt.Sprintf("%d to %d lanes", least, most), "any width"
+	lanes := fmt.Sprintf("%d to %d lanes", least, most)
 	if most == 1 {
 		lanes = "1 lane"
 	} else if least == most {
 		lanes = fmt.Sprint(most, " lanes")
 	}
-	if version.Multiple > 1 {
-		widths = fmt.Sprint("a width that is a multiple of ", version.Multiple)
-	}
-	return fmt.Sprintf("%s, in %s, for blocks of %s", version.Unit.Name, lanes, widths)
+	return fmt.Sprintf("%s, in %s, for blocks of %s", version.Unit.Name, lanes, version.Blocks())
 }
 
 // fewOperations is the most that a line may expand to without counting as emulated.

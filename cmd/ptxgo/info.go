@@ -30,19 +30,22 @@ func info(args []string) error {
 	c.addKernelFlags()
 	asJSON := c.Bool("json", false, "print JSON")
 	explains := c.Bool("explain", false, "say how each kernel runs in lanes, and which of its lines are slow there")
-	width := 0
-	c.Func("block", "with -explain, the `shape` of the blocks, as X,Y,Z (default: the kernel's own, or 256)", func(s string) (err error) {
-		if !shapePattern.MatchString(s) {
+	var block [3]int
+	c.Func("block", "with -explain, the `shape` of the blocks, as X,Y,Z (default: the kernel's own, or 256)", func(s string) error {
+		match := shapePattern.FindStringSubmatch(s)
+		if match == nil {
 			return errors.New("want a shape such as 256 or 16,16")
 		}
-		width, err = strconv.Atoi(shapePattern.FindStringSubmatch(s)[1])
-		return err
+		for i, size := range match[1:] {
+			block[i], _ = strconv.Atoi(cmp.Or(size, "1"))
+		}
+		return nil
 	})
 	files, err := c.parse(args)
 	if err != nil {
 		return err
 	}
-	if width != 0 && !*explains {
+	if block[0] != 0 && !*explains {
 		return c.usageError("-block goes with -explain")
 	}
 	inputs, err := c.readInputs(files)
@@ -51,14 +54,14 @@ func info(args []string) error {
 	}
 	if *explains {
 		explain := func(inputs []gen.Input, opts gen.Options) ([]gen.Explanation, error) {
-			return gen.Explain(inputs, opts, width)
+			return gen.Explain(inputs, opts, block)
 		}
 		return show(explain, printExplanations, inputs, c.opts, *asJSON)
 	}
 	return show(gen.Describe, printTable, inputs, c.opts, *asJSON)
 }
 
-var shapePattern = regexp.MustCompile(`^([1-9]\d*)(?:[,x][1-9]\d*){0,2}$`)
+var shapePattern = regexp.MustCompile(`^([1-9]\d{0,3})(?:[,x]([1-9]\d{0,3}))?(?:[,x]([1-9]\d{0,3}))?$`)
 
 func show[T any](describe func([]gen.Input, gen.Options) (T, error), printText func(T) error, inputs []gen.Input, opts gen.Options, asJSON bool) error {
 	kernels, err := withProgress(describe, inputs, opts)

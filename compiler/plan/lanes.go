@@ -92,7 +92,7 @@ func (v *Version) Funcs() []*ssa.Func {
 // Outline stands in for the steps of each [Version], and for [Kernel.Finish]. It says only what blocks each version suits.
 func (k *Kernel) Outline() {
 	for _, v := range k.Versions {
-		k.Lanes = append(k.Lanes, &ssa.LanesPlan{Unit: v.Unit, Multiple: v.Multiple})
+		k.Lanes = append(k.Lanes, &ssa.LanesPlan{Unit: v.Unit, Multiple: v.Multiple, Assumption: v.Kernel.Assumed})
 	}
 }
 

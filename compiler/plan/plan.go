@@ -89,6 +89,9 @@ func (k *Kernel) Split() {
 		return
 	}
 	k.general = base.InLanes(split.AnyRows)
+	if phased == nil {
+		phased = k.splitAtCountedBarriers()
+	}
 	switch {
 	case base != phased && phased != nil && phased.Suits(split.WholeWarps):
 		k.aligned = phased.InLanes(split.WholeWarps)

@@ -1,6 +1,10 @@
 package ssa
 
-import "github.com/ptxgo/ptxgo/compiler/diag"
+import (
+	"fmt"
+
+	"github.com/ptxgo/ptxgo/compiler/diag"
+)
 
 // Plan is a way to run a block. A higher one is faster, and right for fewer kernels.
 type Plan uint8
@@ -73,15 +77,43 @@ type LanesPlan struct {
 	Locals        int
 	LocalsPersist bool
 
-	Unit     Unit  // it runs only on this
-	Multiple int   // it is right only if the width of the block is a multiple of this
-	Segments bool  // some of it is scheduled as it runs
-	Widths   []int // the lanes of each phase that has work for every thread
+	Unit       Unit  // it runs only on this
+	Multiple   int   // it is right only if the width of the block is a multiple of this
+	Assumption       // and only for such blocks
+	Segments   bool  // some of it is scheduled as it runs
+	Widths     []int // the lanes of each phase that has work for every thread
 
 	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
 	Setup, Begin *Func
 
 	CallOuts []CallOut
+}
+
+// Assumption narrows the blocks that a version is for. The zero value takes any.
+type Assumption struct {
+	Threads int // in all, or 0 for any number
+	OneRow  bool
+}
+
+// Holds reports whether a block of the shape is one of them.
+func (a Assumption) Holds(block [3]int) bool {
+	rows := block[1] * block[2]
+	return (a.Threads == 0 || a.Threads == block[0]*rows) && (!a.OneRow || rows == 1)
+}
+
+// Blocks describes those that the version takes.
+func (p *LanesPlan) Blocks() string {
+	text := "any width"
+	if p.Multiple > 1 {
+		text = fmt.Sprint("a width that is a multiple of ", p.Multiple)
+	}
+	if p.OneRow {
+		text += ", in one row"
+	}
+	if p.Threads > 0 {
+		text += fmt.Sprintf(", with %d threads", p.Threads)
+	}
+	return text
 }
 
 // CallOut is work that a lanes function leaves to Go. Operands and results pass through the frame.

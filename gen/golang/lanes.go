@@ -61,11 +61,8 @@ func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) Source {
 }
 
 func (s *stub) declareAssembly(f *jen.File, version *ssa.LanesPlan) {
-	name, block := s.Symbol(s.kernel, version), "any width"
-	if version.Multiple > 1 {
-		block = fmt.Sprintf("a width that is a multiple of %d", version.Multiple)
-	}
-	f.Commentf("%s runs one block of %s, in %d-bit vectors.", name, block, 8*version.Unit.VectorBytes)
+	name := s.Symbol(s.kernel, version)
+	f.Commentf("%s runs one block of %s, in %d-bit vectors.", name, version.Blocks(), 8*version.Unit.VectorBytes)
 	f.Func().Id(name).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
 }
 
@@ -73,6 +70,8 @@ func (s *stub) describe(version Assembled) jen.Code {
 	return lines(
 		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(version.Unit.Name))),
 		field("Multiple", version.Multiple),
+		field("Threads", version.Threads),
+		field("OneRow", version.OneRow),
 		field("Spill", version.Spill),
 		field("Frame", version.Frame),
 		field("Locals", version.Locals),

@@ -145,6 +145,30 @@ func fakeLanes(setups *atomic.Int32) abi.Kernel {
 	}}}
 }
 
+func TestVersionsTakeOnlyTheBlocksThatTheyAssume(t *testing.T) {
+	if plan, _ := mustLoad(t, ptx.NewDevice(ptx.Options{}), describe(fakeLanes(nil), 1)).Plan("k", ptx.Dim3{X: 16}); plan != ptx.Lanes {
+		t.Skip("this machine or build runs no assembly")
+	}
+	for _, c := range []struct {
+		threads uint32
+		oneRow  bool
+		block   ptx.Dim3
+		suits   bool
+	}{
+		{64, false, ptx.Dim3{X: 32, Y: 2}, true},
+		{64, false, ptx.Dim3{X: 64, Z: 2}, false},
+		{0, true, ptx.Dim3{X: 96}, true},
+		{0, true, ptx.Dim3{X: 32, Z: 2}, false},
+	} {
+		k := fakeLanes(nil)
+		k.Lanes[0].Threads, k.Lanes[0].OneRow = c.threads, c.oneRow
+		m := mustLoad(t, ptx.NewDevice(ptx.Options{}), describe(k, 1))
+		if plan, _ := m.Plan("k", c.block); (plan == ptx.Lanes) != c.suits {
+			t.Errorf("%+v has the plan %v", c, plan)
+		}
+	}
+}
+
 func TestLanesDriver(t *testing.T) {
 	var setups atomic.Int32
 	m := mustLoad(t, ptx.NewDevice(ptx.Options{Workers: 1}), describe(fakeLanes(&setups), 1))

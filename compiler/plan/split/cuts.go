@@ -65,7 +65,7 @@ func (s *splitter) findLateBlocks() {
 // trackExits makes room to note which threads have exited, if some can while others go on to a cut.
 func (s *splitter) trackExits() {
 	if slices.ContainsFunc(s.cuts, func(c *cut) bool { return len(s.flow.Waiting(c.gate)) > 0 }) {
-		s.alive = s.newSlot(ssa.Pred, "alive")
+		s.alive, s.kernel.LosesThreads = s.newSlot(ssa.Pred, "alive"), true
 	}
 }
 

@@ -21,8 +21,11 @@ import (
 type Kernel struct {
 	Sequence
 	Name     string
-	Required [3]int // the shape of block that the kernel requires, or zeros
-	Frame    Frame  // holds the saved values
+	Required [3]int         // the shape of block that the kernel requires, or zeros
+	Assumed  ssa.Assumption // it is right only for such blocks
+	Frame    Frame          // holds the saved values
+
+	LosesThreads bool // some may end while others go on to a cut
 
 	// Variables are what phases hand on through OpKeep, OpTally and OpMark.
 	Variables []*ssa.Variable

@@ -29,7 +29,7 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	k := v.Kernel
 	name := k.Name + "." + v.String()
 	z := &vectoriser{Guards: guards, Builder: &simd.Builder{Builder: ssa.NewBuilder(ssa.GroupLevel.NewFunc(name)), Unit: v.Unit}, version: v}
-	z.plan = &ssa.LanesPlan{Func: z.Func, Unit: v.Unit, Multiple: v.Multiple, Segments: k.HasSegments()}
+	z.plan = &ssa.LanesPlan{Func: z.Func, Unit: v.Unit, Multiple: v.Multiple, Assumption: k.Assumed, Segments: k.HasSegments()}
 	for i := range z.ctaids {
 		z.ctaids[i] = k.Reads(ssa.CtaidX + ssa.Special(i))
 	}

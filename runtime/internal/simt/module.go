@@ -103,6 +103,8 @@ type Param struct {
 type Lanes struct {
 	Needs    cpu.Features // it runs only on a CPU that has these
 	Multiple uint32       // it is right only if %ntid.x is a multiple of this
+	Threads  uint32       // and if a block has so many, unless this is 0
+	OneRow   bool         // and, if this is set, they are all in one row
 
 	Spill, Frame int // bytes
 
@@ -137,5 +139,6 @@ func LanesFor(k *Kernel, block Dim3, has cpu.Features) *Lanes {
 }
 
 func (l *Lanes) suits(block Dim3) bool {
-	return l.Multiple <= 1 || block.X%l.Multiple == 0
+	threads := block.X * block.Y * block.Z
+	return (l.Multiple <= 1 || block.X%l.Multiple == 0) && (l.Threads == 0 || l.Threads == threads) && (!l.OneRow || block.X == threads)
 }
