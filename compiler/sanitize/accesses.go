@@ -3,6 +3,7 @@ package sanitize
 // This file checks loads, stores and atomics, and the calls of the runtime that reach memory.
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/runtime/sanitizer/site"
 )
@@ -60,9 +61,18 @@ func findSeeds(f *ssa.Func) map[*ssa.Value]bool {
 }
 
 func (f *function) access(v *ssa.Value) {
-	defer f.Block.Append(v)
+	f.use(site.Address, v.Args[0])
+	if analysis.IsLockstep(v) { // Planning puts a wait just before it, and no other thread may run between an access and its check.
+		f.announce(f.Block.Append(v))
+	} else {
+		f.announce(v)
+		f.Block.Append(v)
+	}
+}
+
+// announce tells the sanitizer of an access.
+func (f *function) announce(v *ssa.Value) {
 	access, address := v.Access(), v.Args[0]
-	f.use(site.Address, address)
 	if access.Space == ssa.Parameter || access.Space == ssa.Constant && !f.mayStray(address, access.Size()) {
 		return
 	}

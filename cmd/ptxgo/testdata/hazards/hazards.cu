@@ -162,6 +162,16 @@ KERNEL(clean_volatile_warps) {
   for (int d = 16; d; d /= 2) s[T] = sum += s[T + d];
   if (T % 32 == 0) out[G] = sum;
 }
+KERNEL(clean_volatile_counter) {
+  __shared__ u32 arrived;
+  if (T == 0) arrived = 0;
+  __syncthreads();
+  scratch[G] = T;
+  ASM("red.release.cta.shared.add.u32 [%0], 1;" :: SHARED(&arrived));
+  while (*(volatile u32 *)&arrived < 64) {}
+  __threadfence_block();
+  out[G] = scratch[G ^ 33];
+}
 KERNEL(clean_volatile_message) {
   __shared__ volatile u32 s[2];
   if (T == 0) s[0] = 0;
