@@ -43,10 +43,14 @@ func waits(v *ssa.Value) bool {
 
 // collective repeats a collective on the shadows of its operands. That comes first, since a matrix operation's results last only until the next.
 func (f *function) collective(v *ssa.Value) {
-	members := f.word(-1)
-	if !v.IsAligned() && v.Op != ssa.OpActiveMask {
+	members, isMatrix := f.word(-1), v.Op == ssa.OpProduct || v.Op == ssa.OpRegroup
+	switch {
+	case isMatrix && !f.followsMatrix: // The optimiser fuses these, so a barrier stands in for each run of them.
+		f.collective(f.Func.NewLike(&ssa.Value{Op: ssa.OpWarpSync, Int: ssa.AlignedSync, Pos: v.Pos}, members))
+	case !isMatrix && v.Op != ssa.OpActiveMask:
 		members = v.Args[0]
 	}
+	f.followsMatrix = isMatrix
 	if f.use(site.Operand, members); !members.IsConst(-1) && members.Op != ssa.OpActiveMask {
 		f.Check("Members", nil, f.site(site.Site{Kind: site.Operand}), members)
 	}
@@ -56,8 +60,8 @@ func (f *function) collective(v *ssa.Value) {
 		f.mixShadows(v, f.Emit(ssa.OpReduce, ssa.I32, int64(ssa.OpMaxU), nil, members, origin))
 	}
 	f.Block.Append(v)
-	isBarrier := v.Op == ssa.OpWarpSync || v.IsAligned()
-	if isBarrier || f.waits && v.Op != ssa.OpActiveMask {
+	isBarrier := v.Op == ssa.OpWarpSync
+	if isBarrier || f.waits && !isMatrix && v.Op != ssa.OpActiveMask {
 		f.Check("PassWarp", nil, f.site(site.Site{Kind: site.Operand}), members, f.truth(isBarrier))
 	}
 	if isBarrier && !members.IsConst(-1) {

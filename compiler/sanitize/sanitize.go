@@ -85,6 +85,8 @@ type function struct {
 	mayPoint   []bool // likewise: it may be derived from the address of a variable
 	seeds      map[*ssa.Value]bool
 
+	followsMatrix bool // the last thing that the thread did was a matrix operation
+
 	shadows map[*ssa.Value]shadow
 	parts   map[*ssa.Value][]shadow      // of tuples
 	sums    map[*ssa.Value][3]*ssa.Value // the origins of the left factors, the right ones and the start
@@ -118,7 +120,7 @@ func (m *module) instrument(f *ssa.Func) {
 func (f *function) block() {
 	b := f.Block
 	values := b.Values
-	b.Values = nil
+	b.Values, f.followsMatrix = nil, false
 	if f.Pos = f.Func.Pos; b == f.Func.Entry() && f.Func.LocalSize > 0 {
 		f.Check("NewLocals", nil, f.Emit(ssa.OpLocals, ssa.I32, 0, nil), f.word(f.Func.LocalSize))
 	}
@@ -136,6 +138,7 @@ func (f *function) block() {
 
 // value puts v back, with whatever must come before and after it.
 func (f *function) value(v *ssa.Value) {
+	f.followsMatrix = f.followsMatrix && (v.Has(ssa.SyncsWarp) || !v.Has(ssa.SideEffect))
 	switch {
 	case v.Op == ssa.OpPhi:
 		f.startPhi(v)
