@@ -13,7 +13,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/compiler/target"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 const header = ".version 8.0\n.target sm_80\n.address_size 64\n"

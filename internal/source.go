@@ -5,5 +5,5 @@ import "embed"
 
 // DriverSource is package driver, and the packages beside it that it imports.
 //
-//go:embed driver/*.go launch/*.go npz/*.go text/*.go
+//go:embed run/driver/*.go run/launch/*.go run/npz/*.go text/*.go
 var DriverSource embed.FS

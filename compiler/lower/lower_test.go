@@ -9,7 +9,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/link"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/syntax"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 const header = ".version 8.3\n.target sm_90\n.address_size 64\n"

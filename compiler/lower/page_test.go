@@ -8,7 +8,7 @@ import (
 	"text/template"
 
 	"github.com/ptxgo/ptxgo/compiler/syntax"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 // page is what testdata/instructions.md.tmpl is filled with.

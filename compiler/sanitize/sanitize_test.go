@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/compiler"
-	"github.com/ptxgo/ptxgo/internal/randkernel"
+	"github.com/ptxgo/ptxgo/internal/test/randkernel"
 )
 
 // TestRandomKernelsStayWellFormed verifies the SSA of checked kernels after every pass. What the checks find is tested in cmd/ptxgo.

@@ -6,8 +6,8 @@ import (
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
-// origin identifies a floating value.
-type origin struct {
+// floatingKey identifies a floating value.
+type floatingKey struct {
 	op    ssa.Op
 	t     ssa.Type
 	n     int64
@@ -30,7 +30,7 @@ func (s *selector) floatingValue(v *ssa.Value) operand {
 	panic(unsupported(v))
 }
 
-func (s *selector) float(o origin, lines ...line) operand {
+func (s *selector) float(o floatingKey, lines ...line) operand {
 	if !s.floating[o].exists() {
 		s.floating[o] = s.newValue(o.t, regalloc.Floating)
 		s.remats[s.floating[o].value] = lines
@@ -41,7 +41,7 @@ func (s *selector) float(o origin, lines ...line) operand {
 // constant returns the constant of type t with the given lanes, repeated to fill it.
 func (s *selector) constant(t ssa.Type, lanes ...uint64) operand {
 	if classOf(t) == general {
-		return s.float(origin{op: ssa.OpConst, t: ssa.I64, n: int64(lanes[0])}, asm("MOVD", imm(int64(lanes[0])), result))
+		return s.float(floatingKey{op: ssa.OpConst, t: ssa.I64, n: int64(lanes[0])}, asm("MOVD", imm(int64(lanes[0])), result))
 	}
 	if t.IsMask() {
 		lanes = backend.MaskLanes(lanes)
@@ -56,7 +56,7 @@ func (s *selector) table(size int, lanes ...uint64) operand {
 	if b.IsAll(b[0]) {
 		load = asm("VMOVI", imm(int64(b[0])), result.as(b16))
 	}
-	return s.float(origin{op: ssa.OpConst, t: words, bytes: b}, load)
+	return s.float(floatingKey{op: ssa.OpConst, t: words, bytes: b}, load)
 }
 
 // setting returns a setting, in every lane if t is a vector.
@@ -65,9 +65,9 @@ func (s *selector) setting(t ssa.Type, offset int64) operand {
 	if t.IsVector() {
 		lines = append(lines, asm("VDUP", result.lane(t.Size(), 0), result.as(lanesOf(t))))
 	}
-	return s.float(origin{op: ssa.OpSetting, t: t, n: offset}, lines...)
+	return s.float(floatingKey{op: ssa.OpSetting, t: t, n: offset}, lines...)
 }
 
 func (s *selector) frameAddress(offset int64) operand {
-	return s.float(origin{op: ssa.OpFrame, t: ssa.I64, n: offset}, asm("ADD", imm(offset), fixed(frameReg), result))
+	return s.float(floatingKey{op: ssa.OpFrame, t: ssa.I64, n: offset}, asm("ADD", imm(offset), fixed(frameReg), result))
 }

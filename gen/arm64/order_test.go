@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/gen"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 // kernel stores to a payload, does the instruction, and stores again. The payload's stores are bytes, so that they stand out.

@@ -18,7 +18,7 @@ type selector struct {
 	values   []operand // where it is
 	inverses []operand // where its complement is, if that is what the machine computes
 
-	floating map[origin]operand
+	floating map[floatingKey]operand
 	shared   map[derivation]operand // of the current block
 }
 
@@ -35,7 +35,7 @@ func selectInstructions(g *backend.Graph, w *backend.Writer) backend.Printer {
 		function: &function{Graph: g, remats: map[*regalloc.Value][]line{}, branches: map[*regalloc.Block]conditionCode{}},
 		Cursor:   backend.NewCursor(g.Source),
 		values:   make([]operand, n), inverses: make([]operand, n),
-		floating: map[origin]operand{}, shared: map[derivation]operand{},
+		floating: map[floatingKey]operand{}, shared: map[derivation]operand{},
 	}
 	g.Fill(s.selectBlock, func(v *ssa.Value) *regalloc.Value { return s.reg(v).value })
 	return &printer{function: s.function, Writer: w}

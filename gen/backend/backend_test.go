@@ -7,7 +7,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/amd64"
 	"github.com/ptxgo/ptxgo/gen/backend"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 // TestFiles takes small functions through the back end for AVX2. Each has a file in testdata,

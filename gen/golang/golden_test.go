@@ -13,7 +13,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/syntax"
 	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/golang"
-	"github.com/ptxgo/ptxgo/internal/golden"
+	"github.com/ptxgo/ptxgo/internal/test/golden"
 )
 
 func readArchive(t *testing.T, name string) golden.Archive {

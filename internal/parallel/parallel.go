@@ -39,10 +39,7 @@ func mapOf[T, R any](most int, items []T, f func(T) R) []R {
 	return results
 }
 
-// Each is Map for work that has no result.
-func Each[T any](items []T, work func(T)) { EachOf(len(items), items, work) }
-
-// EachOf is Each for work of which only so much may be under way at once.
+// EachOf is Map for work that has no result, and of which only so much may be under way at once.
 func EachOf[T any](most int, items []T, work func(T)) {
 	mapOf(most, items, func(item T) struct{} {
 		work(item)

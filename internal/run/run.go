@@ -17,7 +17,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/gen"
-	"github.com/ptxgo/ptxgo/internal/launch"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
 )
 
 // ErrReported means that the program failed, and has said why on its standard error.

@@ -20,7 +20,7 @@ import (
 
 const (
 	modulePath = "github.com/ptxgo/ptxgo"
-	driverPath = modulePath + "/internal/driver"
+	driverPath = modulePath + "/internal/run/driver"
 )
 
 // A Workspace is a folder with a Go module that needs no network: a copy of the runtime and the driver,

@@ -1,7 +1,7 @@
 // Runcases runs the cases in and below the given folders, with one `go build` for each plan,
 // and compares them with their answers.
 //
-//	go run ./internal/casetest/runcases -plan threads,lanes testdata/cases/basic
+//	go run ./internal/test/casetest/runcases -plan threads,lanes testdata/cases/basic
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 	"strings"
 
 	"github.com/ptxgo/ptxgo/gen"
-	"github.com/ptxgo/ptxgo/internal/casetest"
+	"github.com/ptxgo/ptxgo/internal/test/casetest"
 )
 
 var (

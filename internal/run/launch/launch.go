@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ptxgo/ptxgo/internal/npz"
+	"github.com/ptxgo/ptxgo/internal/run/npz"
 )
 
 // Limits on a launch file.

@@ -14,8 +14,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/ptxgo/ptxgo/internal/launch"
-	"github.com/ptxgo/ptxgo/internal/npz"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
+	"github.com/ptxgo/ptxgo/internal/run/npz"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 

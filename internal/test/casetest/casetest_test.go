@@ -10,7 +10,7 @@ import (
 	"github.com/ptxgo/ptxgo/gen"
 )
 
-const cases = "../../testdata/cases"
+const cases = "../../../testdata/cases"
 
 func TestMain(m *testing.M) {
 	Init()

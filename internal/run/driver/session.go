@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ptxgo/ptxgo/internal/launch"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 

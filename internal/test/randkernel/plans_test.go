@@ -9,7 +9,7 @@ import (
 	"runtime/debug"
 	"testing"
 
-	"github.com/ptxgo/ptxgo/internal/randkernel"
+	"github.com/ptxgo/ptxgo/internal/test/randkernel"
 )
 
 var (

@@ -4,7 +4,7 @@
 //
 // To go beyond the sample that the tests run by default:
 //
-//	go test ./internal/randkernel -run PlansAgree -kernels 20000 -seed 1000 -timeout 0 -v
+//	go test ./internal/test/randkernel -run PlansAgree -kernels 20000 -seed 1000 -timeout 0 -v
 //
 // With -reduce, the first kernel that differs is cut down before it is reported.
 package randkernel

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/ptxgo/ptxgo/internal/launch"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 

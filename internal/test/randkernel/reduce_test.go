@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptxgo/ptxgo/internal/randkernel"
+	"github.com/ptxgo/ptxgo/internal/test/randkernel"
 )
 
 func TestGenerateIsRepeatable(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ptxgo/ptxgo/internal/launch"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
 )
 
 // An expectation is expect.json.

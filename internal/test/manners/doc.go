@@ -2,5 +2,5 @@
 // and that launches see of each other only what they should.
 // It has no code but its tests. The benchmark says how long endless kernels hold it up:
 //
-//	go test -run NONE -bench . -benchtime 21x ./internal/manners
+//	go test -run NONE -bench . -benchtime 21x ./internal/test/manners
 package manners

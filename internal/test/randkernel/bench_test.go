@@ -19,8 +19,8 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/gen"
-	"github.com/ptxgo/ptxgo/internal/randkernel"
 	"github.com/ptxgo/ptxgo/internal/run"
+	"github.com/ptxgo/ptxgo/internal/test/randkernel"
 )
 
 // bench builds and runs kernels.

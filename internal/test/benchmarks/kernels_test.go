@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/ptxgo/ptxgo/gen"
-	"github.com/ptxgo/ptxgo/internal/launch"
-	"github.com/ptxgo/ptxgo/internal/npz"
 	"github.com/ptxgo/ptxgo/internal/run"
+	"github.com/ptxgo/ptxgo/internal/run/launch"
+	"github.com/ptxgo/ptxgo/internal/run/npz"
 )
 
 // BenchmarkKernels times each launch file in testdata. Beside the time, it reports how many times
