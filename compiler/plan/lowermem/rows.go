@@ -27,7 +27,7 @@ func (a access) loadRows(lanes laneAddress, elem ssa.Elem, offset int64) [][]*ss
 		return a.Load(elem.Type().Vector(RowElements), elem, base, shift+offset)
 	}
 	columns := make([][]*ssa.Value, RowElements)
-	for first := 0; first < a.Builder.Lanes; first += a.PerVector(ssa.I32) {
+	for first := 0; first < a.Lanes; first += a.PerVector(ssa.I32) {
 		var rows [RowElements]*ssa.Value
 		for i := range rows {
 			rows[i] = a.fromRows(func(j int) *ssa.Value { return row(first + i + j*RowElements) })

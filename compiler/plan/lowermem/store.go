@@ -55,7 +55,7 @@ func (a access) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Ele
 func (a access) storeAll(elem ssa.Elem, elements [][]*ssa.Value) {
 	if count := len(elements); a.isDenseRows(elem, count) {
 		sources := slices.Concat(elements...)
-		a.StoreVectors(a.Base, a.Shift+a.Offsets[0], a.Rearrange(sources, len(sources), func(i int) int { return i%count*a.Builder.Lanes + i/count }))
+		a.StoreVectors(a.Base, a.Shift+a.Offsets[0], a.Rearrange(sources, len(sources), func(i int) int { return i%count*a.Lanes + i/count }))
 		return
 	}
 	for i := range elements[0] {
