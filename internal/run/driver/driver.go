@@ -104,6 +104,9 @@ func (s *session) repeat(timed int) error {
 		start := time.Now()
 		for _, c := range s.calls {
 			if err := c.module.Call(context.Background(), c.index, c.config, c.args...); err != nil {
+				if fault := new(ptx.Fault); errors.As(err, &fault) {
+					fault.Name = fault.Kernel // as the launch file calls it
+				}
 				return err
 			}
 		}
