@@ -24,6 +24,12 @@ var architectures = []architecture{
 	{"arm64", arm64.BuildTag, arm64.Targets, arm64.File},
 }
 
+// backendFor returns the back end of one of the units in target.All.
+func backendFor(unit ssa.Unit) *backend.Target {
+	i := slices.IndexFunc(architectures, func(a architecture) bool { return a.targets[unit] != nil })
+	return architectures[i].targets[unit]
+}
+
 // goSuffix ends the name of a module's portable file.
 const goSuffix = "_ptx.go"
 

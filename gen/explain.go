@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -46,21 +45,14 @@ func Explain(inputs []Input, opts Options, block [3]int) ([]Explanation, error) 
 	}
 	explanations := []Explanation{}
 	for _, m := range p.modules {
-		var mu sync.Mutex
-		byKernel, text := map[*ssa.Kernel]Explanation{}, m.listing()
-		err := m.program.PlanEach(func(k *ssa.Kernel) {
-			e := m.explain(k, cmp.Or(k.RequiredBlock, block, usualBlock), text)
-			k.DropCode()
-			mu.Lock()
-			defer mu.Unlock()
-			byKernel[k] = e
-		})
-		if err := cmp.Or(err, m.stages.err); err != nil {
+		text := m.listing()
+		byKernel, err := planEach(m, func(k *ssa.Kernel) Explanation { return m.explain(k, cmp.Or(k.RequiredBlock, block, usualBlock), text) })
+		if err != nil {
 			return nil, err
 		}
 		for _, k := range m.Kernels {
 			e := byKernel[k.Kernel]
-			e.Kernel, _, _ = strings.Cut(k.Signature(), "=")
+			e.Kernel = k.GoName
 			explanations = append(explanations, e)
 		}
 		for _, k := range m.Refused {
@@ -79,11 +71,7 @@ func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation 
 	}
 	version := k.Lanes[i]
 	e.Summary = summarise(version)
-	for _, a := range architectures {
-		if target := a.targets[version.Unit]; target != nil {
-			legalise.Run(version.Func, target.Rules)
-		}
-	}
+	legalise.Run(version.Func, backendFor(version.Unit).Rules)
 	for _, line := range slices.Sorted(maps.Keys(k.Lines)) {
 		if how := howItRuns(version.Func.Remarks[line], k.Lines[line]); how != "" && line != 0 {
 			file, number := m.Place(int(line))

@@ -1,9 +1,6 @@
 package gen
 
 import (
-	"cmp"
-	"sync"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/ptxgo/ptxgo/compiler"
@@ -40,16 +37,10 @@ func pieceOf(s golang.Source) goPiece { return goPiece{pack(s.Text), s.Imports} 
 func (m *module) generate(pkg string, opts *Options) (files []output, err error) {
 	defer m.program.Catch(&err)
 	p := golang.New(m.Module.Module, m.Prefix(), m.aliases())
-	var mu sync.Mutex
-	printed := map[*ssa.Kernel]printedKernel{}
-	err = m.program.PlanEach(func(k *ssa.Kernel) {
-		text := printKernel(p, k, backend.Options{NoOptimise: opts.NoOptimise, Verify: opts.Verify, Trace: m.stages.trace, NameLine: p.LineNamer(k)})
-		k.DropCode()
-		mu.Lock()
-		defer mu.Unlock()
-		printed[k] = text
+	printed, err := planEach(m, func(k *ssa.Kernel) printedKernel {
+		return printKernel(p, k, backend.Options{NoOptimise: opts.NoOptimise, Verify: opts.Verify, Trace: m.stages.trace, NameLine: p.LineNamer(k)})
 	})
-	if err := cmp.Or(err, m.stages.err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	opts.progress("%s: printing", m.File)
@@ -69,11 +60,7 @@ func printKernel(p *golang.Module, k *ssa.Kernel, opts backend.Options) (printed
 	functions := make([]backend.Function, len(k.Lanes))
 	jobs := []func(){func() { printed.portable = pieceOf(p.Portable(k)) }}
 	for i, version := range k.Lanes {
-		for _, a := range architectures {
-			if target := a.targets[version.Unit]; target != nil {
-				jobs = append(jobs, func() { functions[i] = target.Compile(version.Func, p.Symbol(k, version), opts) })
-			}
-		}
+		jobs = append(jobs, func() { functions[i] = backendFor(version.Unit).Compile(version.Func, p.Symbol(k, version), opts) })
 	}
 	parallel.EachOf(compiler.AtOnce(k), jobs, func(job func()) { job() })
 	for _, a := range architectures {

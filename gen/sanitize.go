@@ -1,8 +1,6 @@
 package gen
 
 import (
-	"slices"
-
 	"github.com/ptxgo/ptxgo/compiler"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/golang"
@@ -17,11 +15,14 @@ const checkedSuffix = "_ptx_sanitize.go"
 func (m *module) generateChecked(pkg string, opts *Options) (_ output, err error) {
 	opts.progress("%s: adding checks", m.File)
 	plain := m.Module.Module
+	code := make([]goPiece, len(plain.Kernels))
+	places := map[string]*goPiece{}
+	for i, k := range plain.Kernels {
+		places[k.Name] = &code[i]
+	}
 	program, err := compiler.Prepare(m.syntax, compiler.Options{
 		Plan: ssa.Plan(opts.Plan), NoOptimise: opts.NoOptimise, Verify: opts.Verify, Sanitize: true, AllVariables: opts.AllVariables,
-		Kernels: func(name string) bool {
-			return slices.ContainsFunc(plain.Kernels, func(k *ssa.Kernel) bool { return k.Name == name })
-		},
+		Kernels: func(name string) bool { return places[name] != nil },
 	})
 	if err != nil {
 		return output{}, err
@@ -33,9 +34,8 @@ func (m *module) generateChecked(pkg string, opts *Options) (_ output, err error
 		aliases[k], k.RequiredBlock = aliases[plain.Kernels[i]], plain.Kernels[i].RequiredBlock
 	}
 	p := golang.New(checked, "_checked"+m.Prefix(), aliases)
-	code := make([]goPiece, len(checked.Kernels))
 	if err := program.PlanEach(func(k *ssa.Kernel) {
-		code[slices.Index(checked.Kernels, k)] = pieceOf(p.Portable(k))
+		*places[k.Name] = pieceOf(p.Portable(k))
 		k.DropCode()
 	}); err != nil {
 		return output{}, err
