@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -128,7 +129,7 @@ type listing map[string][]string
 func (m *module) listing() listing {
 	files := listing{m.File: strings.Split(m.syntax.Source.Text, "\n")}
 	for _, unit := range m.syntax.Units {
-		files[unit.Source.Name] = strings.Split(unit.Source.Text, "\n")
+		files[filepath.Base(unit.Source.Name)] = strings.Split(unit.Source.Text, "\n")
 	}
 	return files
 }
