@@ -42,7 +42,7 @@ func TestPlans(t *testing.T) {
 		for _, kernel := range compile(t, ptx, compiler.Options{}).Kernels {
 			fmt.Fprintf(&plans, "%s: %s in Go%s", kernel.Name, kernel.Go.Plan, segments(kernel.Go.Segments))
 			for _, lanes := range kernel.Lanes {
-				fmt.Fprintf(&plans, "\n\t%d-bit lanes for widths of %dn%s%s%s", 8*lanes.Unit.VectorBytes, lanes.Multiple, assumed(lanes.Assumption), segments(lanes.Segments), techniques(lanes.Func))
+				fmt.Fprintf(&plans, "\n\t%d-bit lanes for %s%s%s", 8*lanes.Unit.VectorBytes, lanes.Blocks(), segments(lanes.Segments), techniques(lanes.Func))
 			}
 			if kernel.Obstacle != "" {
 				line := strings.Split(string(ptx), "\n")[kernel.ObstaclePos.Line-1]
@@ -52,13 +52,6 @@ func TestPlans(t *testing.T) {
 		}
 		return map[string]string{"plans": plans.String()}
 	})
-}
-
-func assumed(a ssa.Assumption) string {
-	if a == (ssa.Assumption{}) {
-		return ""
-	}
-	return fmt.Sprintf(" %+v", a)
 }
 
 func segments(has bool) string {

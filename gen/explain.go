@@ -65,7 +65,7 @@ func Explain(inputs []Input, opts Options, block [3]int) ([]Explanation, error) 
 
 func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation {
 	e := Explanation{Lines: []SlowLine{}}
-	i := slices.IndexFunc(k.Lanes, func(version *ssa.LanesPlan) bool { return block[0]%version.Multiple == 0 && version.Holds(block) })
+	i := slices.IndexFunc(k.Lanes, func(version *ssa.LanesPlan) bool { return version.Takes(block) })
 	if i < 0 {
 		e.Summary = fmt.Sprintf("%s, in Go (%s)", k.Go.Plan, cmp.Or(m.obstacle(k), "no version takes such blocks"))
 		return e

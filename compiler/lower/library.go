@@ -19,7 +19,7 @@ var (
 	printf     = &ssa.Intrinsic{Method: "Printf", Results: []ssa.Type{word}}
 	malloc     = &ssa.Intrinsic{Method: "Malloc", Results: []ssa.Type{long}}
 	free       = &ssa.Intrinsic{Method: "Free"}
-	assertFail = &ssa.Intrinsic{Method: "AssertFail"}
+	assertFail = &ssa.Intrinsic{Method: "AssertFail", Solitary: true}
 )
 
 // driverFunctions may be replaced by a module's own.

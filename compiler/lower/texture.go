@@ -43,7 +43,7 @@ var (
 )
 
 func returningWords(method string, n int) *ssa.Intrinsic {
-	intrinsic := &ssa.Intrinsic{Method: method}
+	intrinsic := &ssa.Intrinsic{Method: method, Solitary: true}
 	for range n {
 		intrinsic.Results = append(intrinsic.Results, ssa.I32)
 	}

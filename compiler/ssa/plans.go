@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/diag"
 )
@@ -93,6 +94,7 @@ type LanesPlan struct {
 type Assumption struct {
 	Threads int // in all, or 0 for any number
 	OneRow  bool
+	Retiled Axis // the runtime cuts the blocks to suit, but for the last along this axis, whose rows may stop short
 }
 
 // Holds reports whether a block of the shape is one of them.
@@ -101,8 +103,16 @@ func (a Assumption) Holds(block [3]int) bool {
 	return (a.Threads == 0 || a.Threads == block[0]*rows) && (!a.OneRow || rows == 1)
 }
 
+// Takes reports whether the version is right for a launch whose blocks have the shape.
+func (p *LanesPlan) Takes(block [3]int) bool {
+	return p.Retiled != 0 || block[0]%p.Multiple == 0 && p.Holds(block)
+}
+
 // Blocks describes those that the version takes.
 func (p *LanesPlan) Blocks() string {
+	if p.Retiled != 0 {
+		return "any shape, with lanes along " + strings.ToLower(p.Retiled.String())
+	}
 	text := "any width"
 	if p.Multiple > 1 {
 		text = fmt.Sprint("a width that is a multiple of ", p.Multiple)

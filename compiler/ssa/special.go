@@ -41,6 +41,7 @@ const (
 	HostLocal     // the I64 host address of the local memory of thread 0
 	HostConstant  // the I64 host address of constant memory
 	HostParameter // the I64 host address of the parameter bytes
+	Extent        // the I64 number of threads along the axis that has been retiled
 	LocalStride   // the bytes from one thread's local memory to the next's
 )
 
@@ -53,9 +54,23 @@ const (
 	MaxGridHeight   = 1<<16 - 1 // and depth
 )
 
+// Axis is the one along which a kernel's blocks are cut afresh, or 0 for none. Package retile says when they can be.
+type Axis uint8
+
+// The axes.
+const (
+	AlongX Axis = iota + 1
+	AlongY
+)
+
+// Of returns the member for the axis of the triple that starts with x.
+func (a Axis) Of(x Special) Special { return x + Special(a-AlongX) }
+
+func (a Axis) String() string { return [...]string{"", "X", "Y"}[a] }
+
 // Type returns the type of s.
 func (s Special) Type() Type {
-	if s >= SharedWindow && s <= HostParameter {
+	if s >= SharedWindow && s <= Extent {
 		return I64
 	}
 	return I32
@@ -76,6 +91,8 @@ func (s Special) Bounds() (least, greatest int64, ok bool) {
 		return 0, MaxGridWidth, true
 	case CtaidY, CtaidZ, NctaidY, NctaidZ:
 		return 0, MaxGridHeight, true
+	case Extent:
+		return 1, MaxGridWidth * MaxBlockThreads, true
 	}
 	return 0, 0, false
 }
@@ -92,6 +109,6 @@ func (s Special) String() string {
 		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z",
 		"cluster.x", "cluster.y", "cluster.z", "explicit_cluster", "dynamic_shared", "shared_size",
 		"shared_window", "local_window", "const_window", "param_window", "cluster_window",
-		"host_local", "host_const", "host_param", "local_stride",
+		"host_local", "host_const", "host_param", "extent", "local_stride",
 	}[s]
 }

@@ -51,6 +51,7 @@ type Intrinsic struct {
 	Results  []Type
 	Observes bool // its result tells of other threads' progress, so a loop that tests it may spin
 	Private  bool // it keeps state in the thread after it returns, as alloca does
+	Solitary bool // it does the same whichever threads share a block
 
 	InSanitizer bool // Method is a function of package sanitizer instead, which takes the thread in place of the line
 }

@@ -15,13 +15,13 @@ func init() {
 	const line = _BlackholePTXLine_Render
 	_BlackholePTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Needs:    abi.AVX512,
-			Multiple: 1,
-			Spill:    4736,
-			Frame:    11072,
-			Setup:    _BlackholePTX_Render_lanes_setup,
-			Begin:    _BlackholePTX_Render_lanes_begin,
-			Run:      _BlackholePTX_Render_lanes_avx512,
+			Needs:   abi.AVX512,
+			Retiled: abi.AlongX,
+			Spill:   4608,
+			Frame:   11072,
+			Setup:   _BlackholePTX_Render_lanes_setup,
+			Begin:   _BlackholePTX_Render_lanes_begin,
+			Run:     _BlackholePTX_Render_lanesX_avx512,
 			CallOuts: []abi.CallOut{
 				{},
 				{},
@@ -29,13 +29,13 @@ func init() {
 			},
 		},
 		{
-			Needs:    abi.AVX2,
-			Multiple: 1,
-			Spill:    1344,
-			Frame:    11072,
-			Setup:    _BlackholePTX_Render_lanes_setup2,
-			Begin:    _BlackholePTX_Render_lanes_begin2,
-			Run:      _BlackholePTX_Render_lanes,
+			Needs:   abi.AVX2,
+			Retiled: abi.AlongX,
+			Spill:   1280,
+			Frame:   11072,
+			Setup:   _BlackholePTX_Render_lanes_setup2,
+			Begin:   _BlackholePTX_Render_lanes_begin,
+			Run:     _BlackholePTX_Render_lanesX,
 			CallOuts: []abi.CallOut{
 				{},
 				{},
@@ -45,11 +45,11 @@ func init() {
 	}
 }
 
-// _BlackholePTX_Render_lanes_avx512 runs one block of any width, in 512-bit vectors.
-func _BlackholePTX_Render_lanes_avx512(frame unsafe.Pointer, resume uint32) uint32
+// _BlackholePTX_Render_lanesX_avx512 runs one block of any shape, with lanes along x, in 512-bit vectors.
+func _BlackholePTX_Render_lanesX_avx512(frame unsafe.Pointer, resume uint32) uint32
 
-// _BlackholePTX_Render_lanes runs one block of any width, in 256-bit vectors.
-func _BlackholePTX_Render_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _BlackholePTX_Render_lanesX runs one block of any shape, with lanes along x, in 256-bit vectors.
+func _BlackholePTX_Render_lanesX(frame unsafe.Pointer, resume uint32) uint32
 
 // _BlackholePTX_Render_lanes_setup fills the frame for a launch.
 func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
@@ -57,81 +57,82 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	params := t.Params
 	*(*uint64)(unsafe.Add(frame, 8)) = 0
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 24)), 0, true)
-	i := t.Ntid.X
-	i2 := t.Ntid.Y
-	threads := i * i2 * t.Ntid.Z
-	i3 := arith.DivU32(i+0xfffff, i)
-	i4 := arith.DivU32(i2+0xfffff, i2)
-	n := *(*uint64)(unsafe.Add(params, 24))
-	i5 := *(*uint32)(unsafe.Add(params, 32))
-	i6 := *(*uint32)(unsafe.Add(params, 36))
+	// Line +0.
+	width := t.Ntid.X
+	height := t.Ntid.Y
+	n := t.Extent
+	n2 := uint64(width)
+	i := t.Ntid.Z
+	i2 := width * height
+	n3 := *(*uint64)(unsafe.Add(params, 24))
+	i3 := *(*uint32)(unsafe.Add(params, 32))
+	i4 := *(*uint32)(unsafe.Add(params, 36))
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
 	x4 := *(*float32)(params)
-	x5 := float32(int32(i5))
+	x5 := float32(int32(i3))
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i6)) * 0.5)
+	x9 := float32(float32(int32(i4)) * 0.5)
 	x10 := float32(arith.Abs32(x3) * 0.31830987)
 	x11 := arith.RoundToEven32(x10)
 	x12 := x10 - x11
-	i7 := math.Float32bits(x11+1.2582912e+07) << 31
+	i5 := math.Float32bits(x11+1.2582912e+07) << 31
 	x13 := float32(x12 * x12)
 	x14 := arith.FMA32(arith.FMA32(x13, 0.07722, -0.5980451), x13, 2.5500314)
-	i8 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
-	x15 := math.Float32frombits(i8 ^ (i7 ^ (math.Float32bits(x3) & 0x80000000)))
+	i6 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
+	x15 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(x3) & 0x80000000)))
 	x16 := float32(x4 * x15)
 	x17 := arith.FMA32(arith.FMA32(x13, 0.22008017, -1.3320937), x13, 4.058451)
-	i9 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i7
-	x18 := math.Float32frombits(i9)
+	i7 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i5
+	x18 := math.Float32frombits(i7)
 	x19 := float32(x4 * x18)
 	x20 := -x19
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
 	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i10 := uint32(n3)
-	n4 := arith.MinS64(arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff)-n3, 0xfffffffe)
-	n5 := arith.Select64(cond, n4, 0xffffffffffffffff)
-	n6 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i11 := uint32(n5)
-	*(*uint32)(unsafe.Add(frame, 8768)) = i3
-	*(*uint32)(unsafe.Add(frame, 8776)) = i
-	*(*uint32)(unsafe.Add(frame, 8784)) = i4
-	*(*uint32)(unsafe.Add(frame, 8792)) = i2
-	*(*uint32)(unsafe.Add(frame, 8816)) = i5
-	*(*uint32)(unsafe.Add(frame, 8824)) = i6
-	*(*float32)(unsafe.Add(frame, 8832)) = x8
-	*(*float32)(unsafe.Add(frame, 8840)) = x7
-	*(*float32)(unsafe.Add(frame, 8848)) = x9
-	*(*float32)(unsafe.Add(frame, 8856)) = x18
-	*(*float32)(unsafe.Add(frame, 8864)) = x15
-	*(*float32)(unsafe.Add(frame, 8872)) = x21
-	*(*float32)(unsafe.Add(frame, 8880)) = x16
-	*(*float32)(unsafe.Add(frame, 8888)) = x19
-	*(*float32)(unsafe.Add(frame, 8896)) = x20
-	*(*float32)(unsafe.Add(frame, 8904)) = x22
-	*(*float32)(unsafe.Add(frame, 8912)) = x2
-	*(*float32)(unsafe.Add(frame, 8920)) = x
-	*(*float32)(unsafe.Add(frame, 8928)) = x24
-	*(*uint32)(unsafe.Add(frame, 8936)) = i10
-	*(*uint32)(unsafe.Add(frame, 8944)) = i11
-	*(*uint64)(unsafe.Add(frame, 8952)) = n5
-	*(*uint32)(unsafe.Add(frame, 8960)) = threads
-	*(*uint64)(unsafe.Add(frame, 8968)) = n6
-	*(*uint64)(unsafe.Add(frame, 8976)) = n
+	cond := n3&3 == 0
+	n4 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n5 := arith.MaxS64(-uint64(int64(n4)>>2), 0xffffffff80000000)
+	i8 := uint32(n5)
+	n6 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n4)>>2), 0x7fffffff) - 31 - n5
+	n7 := n4 + (n5 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i9 := uint32(arith.MaxS64(arith.Select64(cond, n6, 0xffffffffffffffff)+1, 0))
+	*(*uint64)(unsafe.Add(frame, 8776)) = n2
+	*(*uint64)(unsafe.Add(frame, 8784)) = n
+	*(*uint32)(unsafe.Add(frame, 8792)) = width
+	*(*uint32)(unsafe.Add(frame, 8808)) = height
+	*(*float32)(unsafe.Add(frame, 8816)) = x8
+	*(*float32)(unsafe.Add(frame, 8824)) = x7
+	*(*float32)(unsafe.Add(frame, 8832)) = x21
+	*(*float32)(unsafe.Add(frame, 8840)) = x16
+	*(*float32)(unsafe.Add(frame, 8848)) = x20
+	*(*float32)(unsafe.Add(frame, 8856)) = x22
+	*(*float32)(unsafe.Add(frame, 8864)) = x2
+	*(*float32)(unsafe.Add(frame, 8872)) = x
+	*(*float32)(unsafe.Add(frame, 8880)) = x24
+	*(*uint32)(unsafe.Add(frame, 8888)) = i2
+	*(*uint32)(unsafe.Add(frame, 8896)) = i3
+	*(*uint32)(unsafe.Add(frame, 8904)) = i4
+	*(*float32)(unsafe.Add(frame, 8912)) = x9
+	*(*float32)(unsafe.Add(frame, 8920)) = x18
+	*(*float32)(unsafe.Add(frame, 8928)) = x15
+	*(*float32)(unsafe.Add(frame, 8936)) = x19
+	*(*uint32)(unsafe.Add(frame, 8944)) = i8
+	*(*uint32)(unsafe.Add(frame, 8952)) = i9
+	*(*uint64)(unsafe.Add(frame, 8960)) = n7
+	*(*uint64)(unsafe.Add(frame, 8968)) = n3
+	*(*uint32)(unsafe.Add(frame, 8976)) = i
 }
 
 // _BlackholePTX_Render_lanes_begin fills the frame for a block.
 func _BlackholePTX_Render_lanes_begin(t *abi.Thread) {
 	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 8800)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 8808)) = t.Ctaid.Y
+	*(*uint32)(unsafe.Add(frame, 8768)) = t.Ctaid.X
+	*(*uint32)(unsafe.Add(frame, 8800)) = t.Ctaid.Y
 }
 
 // _BlackholePTX_Render_callout does work that the assembly leaves to Go.
@@ -143,11 +144,11 @@ func _BlackholePTX_Render_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+320))
-			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+448))
-			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+576))
-			i5 := *(*uint32)(unsafe.Add(frame, 704))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
+			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+192))
+			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+320))
+			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+448))
+			i5 := *(*uint32)(unsafe.Add(frame, 576))
 			at := t.Writable(0, address, 4, nil)
 			*(*uint8)(at) = uint8(i2)
 			*(*uint8)(unsafe.Add(at, 1)) = uint8(i3)
@@ -171,73 +172,72 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 24))
-	i := *(*uint32)(unsafe.Add(params, 32))
-	i2 := *(*uint32)(unsafe.Add(params, 36))
+	n := t.Extent
+	n2 := uint64(width)
+	i := t.Ntid.Z
+	i2 := width * height
+	n3 := *(*uint64)(unsafe.Add(params, 24))
+	i3 := *(*uint32)(unsafe.Add(params, 32))
+	i4 := *(*uint32)(unsafe.Add(params, 36))
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
 	x4 := *(*float32)(params)
-	x5 := float32(int32(i))
+	x5 := float32(int32(i3))
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i2)) * 0.5)
+	x9 := float32(float32(int32(i4)) * 0.5)
 	x10 := float32(arith.Abs32(x3) * 0.31830987)
 	x11 := arith.RoundToEven32(x10)
 	x12 := x10 - x11
-	i3 := math.Float32bits(x11+1.2582912e+07) << 31
+	i5 := math.Float32bits(x11+1.2582912e+07) << 31
 	x13 := float32(x12 * x12)
 	x14 := arith.FMA32(arith.FMA32(x13, 0.07722, -0.5980451), x13, 2.5500314)
-	i4 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
-	x15 := math.Float32frombits(i4 ^ (i3 ^ (math.Float32bits(x3) & 0x80000000)))
+	i6 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
+	x15 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(x3) & 0x80000000)))
 	x16 := float32(x4 * x15)
 	x17 := arith.FMA32(arith.FMA32(x13, 0.22008017, -1.3320937), x13, 4.058451)
-	i5 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i3
-	x18 := math.Float32frombits(i5)
+	i7 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i5
+	x18 := math.Float32frombits(i7)
 	x19 := float32(x4 * x18)
 	x20 := -x19
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
 	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i6 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 7 - n3
-	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i7 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	*(*uint32)(unsafe.Add(frame, 8776)) = width
-	*(*uint32)(unsafe.Add(frame, 8792)) = height
-	*(*uint32)(unsafe.Add(frame, 8800)) = i
-	*(*float32)(unsafe.Add(frame, 8808)) = x8
-	*(*float32)(unsafe.Add(frame, 8816)) = x7
-	*(*float32)(unsafe.Add(frame, 8824)) = x21
-	*(*float32)(unsafe.Add(frame, 8832)) = x16
-	*(*float32)(unsafe.Add(frame, 8840)) = x20
-	*(*float32)(unsafe.Add(frame, 8848)) = x22
-	*(*float32)(unsafe.Add(frame, 8856)) = x2
-	*(*float32)(unsafe.Add(frame, 8864)) = x
-	*(*float32)(unsafe.Add(frame, 8872)) = x24
-	*(*uint32)(unsafe.Add(frame, 8880)) = i2
-	*(*float32)(unsafe.Add(frame, 8888)) = x9
-	*(*float32)(unsafe.Add(frame, 8896)) = x18
-	*(*float32)(unsafe.Add(frame, 8904)) = x15
-	*(*float32)(unsafe.Add(frame, 8912)) = x19
-	*(*uint32)(unsafe.Add(frame, 8920)) = i6
-	*(*uint32)(unsafe.Add(frame, 8928)) = i7
-	*(*uint64)(unsafe.Add(frame, 8936)) = n5
-	*(*uint64)(unsafe.Add(frame, 8944)) = n
-	*(*uint32)(unsafe.Add(frame, 8952)) = threads
-}
-
-// _BlackholePTX_Render_lanes_begin2 fills the frame for a block.
-func _BlackholePTX_Render_lanes_begin2(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 8768)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 8784)) = t.Ctaid.Y
+	cond := n3&3 == 0
+	n4 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n5 := arith.MaxS64(-uint64(int64(n4)>>2), 0xffffffff80000000)
+	i8 := uint32(n5)
+	n6 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n4)>>2), 0x7fffffff) - 7 - n5
+	n7 := n4 + (n5 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i9 := uint32(arith.MaxS64(arith.Select64(cond, n6, 0xffffffffffffffff)+1, 0))
+	*(*uint64)(unsafe.Add(frame, 8776)) = n2
+	*(*uint64)(unsafe.Add(frame, 8784)) = n
+	*(*uint32)(unsafe.Add(frame, 8792)) = width
+	*(*uint32)(unsafe.Add(frame, 8808)) = height
+	*(*float32)(unsafe.Add(frame, 8816)) = x8
+	*(*float32)(unsafe.Add(frame, 8824)) = x7
+	*(*float32)(unsafe.Add(frame, 8832)) = x21
+	*(*float32)(unsafe.Add(frame, 8840)) = x16
+	*(*float32)(unsafe.Add(frame, 8848)) = x20
+	*(*float32)(unsafe.Add(frame, 8856)) = x22
+	*(*float32)(unsafe.Add(frame, 8864)) = x2
+	*(*float32)(unsafe.Add(frame, 8872)) = x
+	*(*float32)(unsafe.Add(frame, 8880)) = x24
+	*(*uint32)(unsafe.Add(frame, 8888)) = i2
+	*(*uint32)(unsafe.Add(frame, 8896)) = i3
+	*(*uint32)(unsafe.Add(frame, 8904)) = i4
+	*(*float32)(unsafe.Add(frame, 8912)) = x9
+	*(*float32)(unsafe.Add(frame, 8920)) = x18
+	*(*float32)(unsafe.Add(frame, 8928)) = x15
+	*(*float32)(unsafe.Add(frame, 8936)) = x19
+	*(*uint32)(unsafe.Add(frame, 8944)) = i8
+	*(*uint32)(unsafe.Add(frame, 8952)) = i9
+	*(*uint64)(unsafe.Add(frame, 8960)) = n7
+	*(*uint64)(unsafe.Add(frame, 8968)) = n3
+	*(*uint32)(unsafe.Add(frame, 8976)) = i
 }
 
 // _BlackholePTX_Render_callout2 does work that the assembly leaves to Go.

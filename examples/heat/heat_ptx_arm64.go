@@ -15,13 +15,13 @@ func init() {
 	const line = _HeatPTXLine_Diffuse
 	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Needs:    abi.NEON,
-			Multiple: 32,
-			Spill:    1088,
-			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes_setup,
-			Begin:    _HeatPTX_Diffuse_lanes_begin,
-			Run:      _HeatPTX_Diffuse_lanes32,
+			Needs:   abi.NEON,
+			Retiled: abi.AlongX,
+			Spill:   1024,
+			Frame:   8576,
+			Setup:   _HeatPTX_Diffuse_lanes_setup,
+			Begin:   _HeatPTX_Diffuse_lanes_begin,
+			Run:     _HeatPTX_Diffuse_lanesX,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _HeatPTX_Diffuse_callout, Line: line + 33},
@@ -34,30 +34,11 @@ func init() {
 				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
 			},
 		},
-		{
-			Needs:    abi.NEON,
-			Multiple: 1,
-			Spill:    448,
-			Frame:    8576,
-			Setup:    _HeatPTX_Diffuse_lanes_setup2,
-			Begin:    _HeatPTX_Diffuse_lanes_begin,
-			Run:      _HeatPTX_Diffuse_lanes,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Diffuse_callout4, Line: line + 33},
-				{Do: _HeatPTX_Diffuse_callout5, Line: line + 37},
-				{Do: _HeatPTX_Diffuse_callout4, Line: line + 43},
-				{Do: _HeatPTX_Diffuse_callout6, Line: line + 47},
-			},
-		},
 	}
 }
 
-// _HeatPTX_Diffuse_lanes32 runs one block of a width that is a multiple of 32, in 128-bit vectors.
-func _HeatPTX_Diffuse_lanes32(frame unsafe.Pointer, resume uint32) uint32
-
-// _HeatPTX_Diffuse_lanes runs one block of any width, in 128-bit vectors.
-func _HeatPTX_Diffuse_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _HeatPTX_Diffuse_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
+func _HeatPTX_Diffuse_lanesX(frame unsafe.Pointer, resume uint32) uint32
 
 // _HeatPTX_Diffuse_lanes_setup fills the frame for a launch.
 func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
@@ -69,42 +50,46 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	t.FillWindow(0, *(*uint64)(params), 24, true)
 	// Line +0.
 	width := t.Ntid.X
+	n := t.Extent
+	n2 := uint64(width)
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	i := *(*uint32)(unsafe.Add(params, 16))
 	i2 := i - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	cond := n2&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
-	i3 := uint32(n4)
-	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, n5-31-n4, 0xffffffffffffffff)+1, 0))
-	n7 := uint64(uintptr(t.Const))
-	cond2 := n&3 == 0
-	n8 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n9 := arith.MaxS64(-uint64(int64(n8)>>2), 0xffffffff80000000)
-	i5 := uint32(n9)
-	n10 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n8)>>2), 0x7fffffff) - 31 - n9
-	n11 := n8 + (n9 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n10, 0xffffffffffffffff)+1, 0))
-	n12 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint32)(unsafe.Add(frame, 5736)) = uint32(n12)
-	*(*uint64)(unsafe.Add(frame, 5744)) = n12
-	*(*uint32)(unsafe.Add(frame, 5752)) = i4
-	*(*uint64)(unsafe.Add(frame, 5760)) = n6
-	*(*uint64)(unsafe.Add(frame, 5768)) = n2
-	*(*uint64)(unsafe.Add(frame, 5776)) = n7
-	*(*uint32)(unsafe.Add(frame, 5784)) = i5
-	*(*uint32)(unsafe.Add(frame, 5792)) = i6
-	*(*uint64)(unsafe.Add(frame, 5800)) = n11
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint32)(unsafe.Add(frame, 5816)) = threads
+	n3 := *(*uint64)(params)
+	n4 := *(*uint64)(unsafe.Add(params, 8))
+	cond := n4&3 == 0
+	n5 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n6 := arith.MaxS64(-uint64(int64(n5)>>2), 0xffffffff80000000)
+	n7 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n5)>>2), 0x7fffffff)
+	i3 := uint32(n6)
+	n8 := n5 + (n6 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i4 := uint32(arith.MaxS64(arith.Select64(cond, n7-31-n6, 0xffffffffffffffff)+1, 0))
+	n9 := uint64(uintptr(t.Const))
+	cond2 := n3&3 == 0
+	n10 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n11 := arith.MaxS64(-uint64(int64(n10)>>2), 0xffffffff80000000)
+	i5 := uint32(n11)
+	n12 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n10)>>2), 0x7fffffff) - 31 - n11
+	n13 := n10 + (n11 << 2) + *(*uint64)(unsafe.Add(frame, 40))
+	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n12, 0xffffffffffffffff)+1, 0))
+	n14 := arith.Select64(cond, arith.MinS64(n7-n6, 0xfffffffe), 0xffffffffffffffff)
+	*(*uint64)(unsafe.Add(frame, 5704)) = n2
+	*(*uint64)(unsafe.Add(frame, 5712)) = n
+	*(*uint32)(unsafe.Add(frame, 5720)) = width
+	*(*uint32)(unsafe.Add(frame, 5728)) = i
+	*(*uint32)(unsafe.Add(frame, 5736)) = i2
+	*(*uint32)(unsafe.Add(frame, 5744)) = i3
+	*(*uint32)(unsafe.Add(frame, 5752)) = uint32(n14)
+	*(*uint64)(unsafe.Add(frame, 5760)) = n14
+	*(*uint32)(unsafe.Add(frame, 5768)) = i4
+	*(*uint64)(unsafe.Add(frame, 5776)) = n8
+	*(*uint64)(unsafe.Add(frame, 5784)) = n4
+	*(*uint64)(unsafe.Add(frame, 5792)) = n9
+	*(*uint32)(unsafe.Add(frame, 5800)) = i5
+	*(*uint32)(unsafe.Add(frame, 5808)) = i6
+	*(*uint64)(unsafe.Add(frame, 5816)) = n13
+	*(*uint64)(unsafe.Add(frame, 5824)) = n3
+	*(*uint32)(unsafe.Add(frame, 5832)) = threads
 }
 
 // _HeatPTX_Diffuse_lanes_begin fills the frame for a block.
@@ -166,117 +151,6 @@ func _HeatPTX_Diffuse_callout3(t *abi.Thread) {
 			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
 			x := *(*float32)(t.Readable(0, address, 4, nil))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_lanes_setup2 fills the frame for a launch.
-func _HeatPTX_Diffuse_lanes_setup2(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line +0.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	cond := n2&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff)
-	i3 := uint32(n4)
-	n6 := arith.Select64(cond, arith.MinS64(n5-n4, 0xfffffffe), 0xffffffffffffffff)
-	n7 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(n6)
-	n8 := uint64(uintptr(t.Const))
-	i5 := uint32(arith.MaxS64(arith.Select64(cond, n5-3-n4, 0xffffffffffffffff)+1, 0))
-	cond2 := n&3 == 0
-	n9 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(-uint64(int64(n9)>>2), 0xffffffff80000000)
-	i6 := uint32(n10)
-	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 3 - n10
-	n12 := n9 + (n10 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0))
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint32)(unsafe.Add(frame, 5736)) = i4
-	*(*uint64)(unsafe.Add(frame, 5744)) = n6
-	*(*uint64)(unsafe.Add(frame, 5752)) = n7
-	*(*uint64)(unsafe.Add(frame, 5760)) = n2
-	*(*uint64)(unsafe.Add(frame, 5768)) = n8
-	*(*uint32)(unsafe.Add(frame, 5776)) = i5
-	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint32)(unsafe.Add(frame, 5792)) = i7
-	*(*uint64)(unsafe.Add(frame, 5800)) = n12
-	*(*uint64)(unsafe.Add(frame, 5808)) = n
-	*(*uint32)(unsafe.Add(frame, 5816)) = threads
-}
-
-// _HeatPTX_Diffuse_callout4 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout4(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+80)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout5 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout5(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout6 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout6(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+96))
 		}
 		lanes >>= 1
 		lane++

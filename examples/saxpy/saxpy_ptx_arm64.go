@@ -14,13 +14,13 @@ func init() {
 	const line = _SaxpyPTXLine_Saxpy
 	_SaxpyPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Needs:    abi.NEON,
-			Multiple: 32,
-			Spill:    448,
-			Frame:    8448,
-			Setup:    _SaxpyPTX_Saxpy_lanes_setup,
-			Begin:    _SaxpyPTX_Saxpy_lanes_begin,
-			Run:      _SaxpyPTX_Saxpy_lanes32,
+			Needs:   abi.NEON,
+			Retiled: abi.AlongX,
+			Spill:   448,
+			Frame:   8448,
+			Setup:   _SaxpyPTX_Saxpy_lanes_setup,
+			Begin:   _SaxpyPTX_Saxpy_lanes_begin,
+			Run:     _SaxpyPTX_Saxpy_lanesX,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _SaxpyPTX_Saxpy_callout, Line: line + 28},
@@ -28,29 +28,11 @@ func init() {
 				{Do: _SaxpyPTX_Saxpy_callout2, Line: line + 32},
 			},
 		},
-		{
-			Needs:    abi.NEON,
-			Multiple: 1,
-			Spill:    256,
-			Frame:    8448,
-			Setup:    _SaxpyPTX_Saxpy_lanes_setup2,
-			Begin:    _SaxpyPTX_Saxpy_lanes_begin,
-			Run:      _SaxpyPTX_Saxpy_lanes,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SaxpyPTX_Saxpy_callout3, Line: line + 28},
-				{Do: _SaxpyPTX_Saxpy_callout3, Line: line + 30},
-				{Do: _SaxpyPTX_Saxpy_callout4, Line: line + 32},
-			},
-		},
 	}
 }
 
-// _SaxpyPTX_Saxpy_lanes32 runs one block of a width that is a multiple of 32, in 128-bit vectors.
-func _SaxpyPTX_Saxpy_lanes32(frame unsafe.Pointer, resume uint32) uint32
-
-// _SaxpyPTX_Saxpy_lanes runs one block of any width, in 128-bit vectors.
-func _SaxpyPTX_Saxpy_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _SaxpyPTX_Saxpy_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
+func _SaxpyPTX_Saxpy_lanesX(frame unsafe.Pointer, resume uint32) uint32
 
 // _SaxpyPTX_Saxpy_lanes_setup fills the frame for a launch.
 func _SaxpyPTX_Saxpy_lanes_setup(t *abi.Thread) {
@@ -64,46 +46,50 @@ func _SaxpyPTX_Saxpy_lanes_setup(t *abi.Thread) {
 	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 48, true)
 	// Line +0.
 	width := t.Ntid.X
+	n := t.Extent
+	n2 := uint64(width)
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	i := *(*uint32)(params)
 	x := *(*float32)(unsafe.Add(params, 4))
-	n := *(*uint64)(unsafe.Add(params, 8))
-	n2 := *(*uint64)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	i2 := uint32(n4)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff) - 31 - n4
-	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0))
-	cond2 := n2&3 == 0
-	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-uint64(int64(n7)>>2), 0xffffffff80000000)
-	i4 := uint32(n8)
-	n9 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff) - 31 - n8
-	n10 := n7 + (n8 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0))
-	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
-	n12 := arith.MaxS64(-uint64(int64(n11)>>2), 0xffffffff80000000)
-	i6 := uint32(n12)
-	n13 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff) - 31 - n12
-	n14 := n11 + (n12 << 2) + *(*uint64)(unsafe.Add(frame, 64))
-	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n13, 0xffffffffffffffff)+1, 0))
-	*(*uint32)(unsafe.Add(frame, 5768)) = width
-	*(*float32)(unsafe.Add(frame, 5776)) = x
-	*(*uint32)(unsafe.Add(frame, 5784)) = i
-	*(*uint32)(unsafe.Add(frame, 5792)) = i2
-	*(*uint32)(unsafe.Add(frame, 5800)) = i3
-	*(*uint64)(unsafe.Add(frame, 5808)) = n6
-	*(*uint64)(unsafe.Add(frame, 5816)) = n
-	*(*uint32)(unsafe.Add(frame, 5824)) = i4
-	*(*uint32)(unsafe.Add(frame, 5832)) = i5
-	*(*uint64)(unsafe.Add(frame, 5840)) = n10
-	*(*uint64)(unsafe.Add(frame, 5848)) = n2
-	*(*uint32)(unsafe.Add(frame, 5856)) = i6
-	*(*uint32)(unsafe.Add(frame, 5864)) = i7
-	*(*uint64)(unsafe.Add(frame, 5872)) = n14
-	*(*uint32)(unsafe.Add(frame, 5880)) = threads
+	n3 := *(*uint64)(unsafe.Add(params, 8))
+	n4 := *(*uint64)(unsafe.Add(params, 16))
+	cond := n3&3 == 0
+	n5 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n6 := arith.MaxS64(-uint64(int64(n5)>>2), 0xffffffff80000000)
+	i2 := uint32(n6)
+	n7 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n5)>>2), 0x7fffffff) - 31 - n6
+	n8 := n5 + (n6 << 2) + *(*uint64)(unsafe.Add(frame, 16))
+	i3 := uint32(arith.MaxS64(arith.Select64(cond, n7, 0xffffffffffffffff)+1, 0))
+	cond2 := n4&3 == 0
+	n9 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n10 := arith.MaxS64(-uint64(int64(n9)>>2), 0xffffffff80000000)
+	i4 := uint32(n10)
+	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 31 - n10
+	n12 := n9 + (n10 << 2) + *(*uint64)(unsafe.Add(frame, 40))
+	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0))
+	n13 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
+	n14 := arith.MaxS64(-uint64(int64(n13)>>2), 0xffffffff80000000)
+	i6 := uint32(n14)
+	n15 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n13)>>2), 0x7fffffff) - 31 - n14
+	n16 := n13 + (n14 << 2) + *(*uint64)(unsafe.Add(frame, 64))
+	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n15, 0xffffffffffffffff)+1, 0))
+	*(*uint64)(unsafe.Add(frame, 5768)) = n2
+	*(*uint64)(unsafe.Add(frame, 5776)) = n
+	*(*uint32)(unsafe.Add(frame, 5784)) = width
+	*(*float32)(unsafe.Add(frame, 5792)) = x
+	*(*uint32)(unsafe.Add(frame, 5800)) = i
+	*(*uint32)(unsafe.Add(frame, 5808)) = i2
+	*(*uint32)(unsafe.Add(frame, 5816)) = i3
+	*(*uint64)(unsafe.Add(frame, 5824)) = n8
+	*(*uint64)(unsafe.Add(frame, 5832)) = n3
+	*(*uint32)(unsafe.Add(frame, 5840)) = i4
+	*(*uint32)(unsafe.Add(frame, 5848)) = i5
+	*(*uint64)(unsafe.Add(frame, 5856)) = n12
+	*(*uint64)(unsafe.Add(frame, 5864)) = n4
+	*(*uint32)(unsafe.Add(frame, 5872)) = i6
+	*(*uint32)(unsafe.Add(frame, 5880)) = i7
+	*(*uint64)(unsafe.Add(frame, 5888)) = n16
+	*(*uint32)(unsafe.Add(frame, 5896)) = threads
 }
 
 // _SaxpyPTX_Saxpy_lanes_begin fills the frame for a block.
@@ -144,101 +130,6 @@ func _SaxpyPTX_Saxpy_callout2(t *abi.Thread) {
 			t.SetThread(i + lane)
 			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
 			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SaxpyPTX_Saxpy_lanes_setup2 fills the frame for a launch.
-func _SaxpyPTX_Saxpy_lanes_setup2(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 24, false)
-	*(*uint64)(unsafe.Add(frame, 56)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 48, true)
-	// Line +0.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	i := *(*uint32)(params)
-	x := *(*float32)(unsafe.Add(params, 4))
-	n := *(*uint64)(unsafe.Add(params, 8))
-	n2 := *(*uint64)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n3 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-uint64(int64(n3)>>2), 0xffffffff80000000)
-	i2 := uint32(n4)
-	n5 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n3)>>2), 0x7fffffff) - 3 - n4
-	n6 := n3 + (n4 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n5, 0xffffffffffffffff)+1, 0))
-	cond2 := n2&3 == 0
-	n7 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-uint64(int64(n7)>>2), 0xffffffff80000000)
-	i4 := uint32(n8)
-	n9 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n7)>>2), 0x7fffffff) - 3 - n8
-	n10 := n7 + (n8 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n9, 0xffffffffffffffff)+1, 0))
-	n11 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
-	n12 := arith.MaxS64(-uint64(int64(n11)>>2), 0xffffffff80000000)
-	i6 := uint32(n12)
-	n13 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n11)>>2), 0x7fffffff) - 3 - n12
-	n14 := n11 + (n12 << 2) + *(*uint64)(unsafe.Add(frame, 64))
-	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n13, 0xffffffffffffffff)+1, 0))
-	*(*uint32)(unsafe.Add(frame, 5768)) = width
-	*(*uint32)(unsafe.Add(frame, 5776)) = i
-	*(*float32)(unsafe.Add(frame, 5784)) = x
-	*(*uint32)(unsafe.Add(frame, 5792)) = i2
-	*(*uint32)(unsafe.Add(frame, 5800)) = i3
-	*(*uint64)(unsafe.Add(frame, 5808)) = n6
-	*(*uint64)(unsafe.Add(frame, 5816)) = n
-	*(*uint32)(unsafe.Add(frame, 5824)) = i4
-	*(*uint32)(unsafe.Add(frame, 5832)) = i5
-	*(*uint64)(unsafe.Add(frame, 5840)) = n10
-	*(*uint64)(unsafe.Add(frame, 5848)) = n2
-	*(*uint32)(unsafe.Add(frame, 5856)) = i6
-	*(*uint32)(unsafe.Add(frame, 5864)) = i7
-	*(*uint64)(unsafe.Add(frame, 5872)) = n14
-	*(*uint32)(unsafe.Add(frame, 5880)) = threads
-}
-
-// _SaxpyPTX_Saxpy_callout3 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_callout3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+160)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SaxpyPTX_Saxpy_callout4 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_callout4(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+160))
 		}
 		lanes >>= 1
 		lane++

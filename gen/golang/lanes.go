@@ -18,7 +18,9 @@ const (
 // Symbol returns the name of a version's function in assembly. It tells the blocks that it suits, so that a change to one renames no other.
 func (m *Module) Symbol(k *ssa.Kernel, version *ssa.LanesPlan) string {
 	name := m.kernels[k].symbol + lanesSuffix
-	if version.Multiple > 1 {
+	if version.Retiled != 0 {
+		name += version.Retiled.String()
+	} else if version.Multiple > 1 {
 		name += fmt.Sprint(version.Multiple)
 	}
 	if version.Unit.Optional {
@@ -67,9 +69,13 @@ func (s *stub) declareAssembly(f *jen.File, version *ssa.LanesPlan) {
 }
 
 func (s *stub) describe(version Assembled) jen.Code {
+	blocks := field("Multiple", version.Multiple)
+	if version.Retiled != 0 {
+		blocks = codeField("Retiled", jen.Qual(abiPath, "Along"+version.Retiled.String()))
+	}
 	return lines(
 		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(version.Unit.Name))),
-		field("Multiple", version.Multiple),
+		blocks,
 		field("Threads", version.Threads),
 		field("OneRow", version.OneRow),
 		field("Spill", version.Spill),

@@ -89,6 +89,8 @@ func (m *Module) shape(j *sched.Job, config *Config) *fault.Error {
 	if err := config.apply(&j.Launch); err != nil {
 		return err
 	}
-	j.Lanes, j.Cooperative, j.Workspace = m.lanesFor(j.Kernel, j.Block), config.Cooperative, 0
-	return j.CheckSize()
+	j.Lanes, j.Cooperative, j.Workspace = m.lanesFor(j.Kernel, j.Grid, j.Block), config.Cooperative, 0
+	err := j.CheckSize()
+	j.Retile()
+	return err
 }

@@ -33,7 +33,7 @@ func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
 		return 0, err
 	}
 	switch k := &m.instance.Kernels[i]; {
-	case m.lanesFor(k, blockFor(k, block).unsigned()) != nil:
+	case m.lanesFor(k, simt.Dim3{X: 1, Y: 1, Z: 1}, blockFor(k, block).unsigned()) != nil:
 		return Lanes, nil
 	case k.Loops:
 		return Loops, nil
@@ -41,6 +41,6 @@ func (m *Module) Plan(kernel string, block Dim3) (Plan, error) {
 	return Threads, nil
 }
 
-func (m *Module) lanesFor(k *abi.Kernel, block simt.Dim3) *abi.Lanes {
-	return simt.LanesFor(k, block, m.device.features)
+func (m *Module) lanesFor(k *abi.Kernel, grid, block simt.Dim3) *abi.Lanes {
+	return simt.LanesFor(k, grid, block, m.device.features)
 }

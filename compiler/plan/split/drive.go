@@ -1,6 +1,9 @@
 package split
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"github.com/ptxgo/ptxgo/compiler/plan/retile"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // Step is one trip round a thread loop: some neighbouring threads, for which a phase is to run.
 type Step struct {
@@ -118,14 +121,15 @@ func (d *Driver) Mark(v *ssa.Value, step Step, lanes *ssa.Value) {
 func (d *Driver) byRows(step Step, stride *ssa.Value) {
 	zero := d.Int(ssa.I32, 0)
 	width, height := d.blockSize()
+	end := d.rowEnd(width)
 	y, z := &ssa.Variable{Type: ssa.I32, Name: "tidY"}, &ssa.Variable{Type: ssa.I32, Name: "tidZ"}
 	d.Write(y, zero)
 	d.Write(z, zero)
 	d.Advance("row", d.threads(), func(row *ssa.Value) *ssa.Value {
 		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
 		step.Rows = d.rows(step, height)
-		d.Count("tidX", width, stride, func(x *ssa.Value) {
-			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, width, x)
+		d.Count("tidX", end, stride, func(x *ssa.Value) {
+			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, end, x)
 			step.Index.Name = "thread"
 			d.Body(step)
 		})
@@ -139,11 +143,12 @@ func (d *Driver) byRows(step Step, stride *ssa.Value) {
 
 func (d *Driver) byColumns(step Step, stride *ssa.Value) {
 	width, height := d.blockSize()
+	end := d.rowEnd(width)
 	index := &ssa.Variable{Type: ssa.I32, Name: "thread"}
 	d.Count("tidZ", d.Special(ssa.NtidZ), d.Int(ssa.I32, 1), func(z *ssa.Value) {
 		plane := d.Op(ssa.OpMul, z, d.Op(ssa.OpMul, width, height))
-		d.Count("tidX", width, stride, func(x *ssa.Value) {
-			step.Left = d.Op(ssa.OpSub, width, x)
+		d.Count("tidX", end, stride, func(x *ssa.Value) {
+			step.Left = d.Op(ssa.OpSub, end, x)
 			d.Write(index, d.Op(ssa.OpAdd, plane, x))
 			d.Advance("tidY", height, func(y *ssa.Value) *ssa.Value {
 				step.Tid, step.Index = [3]*ssa.Value{x, y, z}, d.Read(index)
@@ -154,6 +159,16 @@ func (d *Driver) byColumns(step Step, stride *ssa.Value) {
 			})
 		})
 	})
+}
+
+// rowEnd returns how many threads of each row there are to run.
+func (d *Driver) rowEnd(width *ssa.Value) *ssa.Value {
+	axis := d.Kernel.Assumed.Retiled
+	if axis == 0 {
+		return width
+	}
+	left := d.Op(ssa.OpSub, d.Special(ssa.Extent), retile.Origin(d.Builder, axis))
+	return d.Convert(ssa.OpTrunc, ssa.I32, d.Op(ssa.OpMinU, left, d.Convert(ssa.OpZExt, ssa.I64, width)))
 }
 
 // rows returns how many rows a step is to run.

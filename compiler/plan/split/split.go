@@ -14,6 +14,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
+	"github.com/ptxgo/ptxgo/compiler/plan/retile"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -100,6 +101,21 @@ func Whole(f *ssa.Func, required [3]int) *Kernel {
 	k := newKernel(f, required)
 	k.Phases, k.next = []*Phase{{Func: f.Clone(), ends: true, unsettled: map[Rows]kinds{}}}, k.newVariable(ssa.I32, "next")
 	return k
+}
+
+// Retiled returns k for blocks that the runtime cuts afresh along an axis, or nil if its threads could tell.
+func (k *Kernel) Retiled(axis ssa.Axis) *Kernel {
+	const maxLocal = 1 << 10 // bytes for each thread, of which a block may then have many more
+	phase := *k.Phases[0]
+	if len(k.Phases) > 1 || phase.inner != nil || phase.Once || phase.NeedsWarp() || k.Required[0] > 0 || phase.Func.LocalSize > maxLocal {
+		return nil
+	}
+	if phase.Func = retile.Run(phase.Func, axis); phase.Func == nil {
+		return nil
+	}
+	retiled := *k
+	retiled.Phases, retiled.Assumed.Retiled = []*Phase{&phase}, axis
+	return &retiled
 }
 
 // Leaves returns the phases that are not split again, and what the others are split into.

@@ -11,6 +11,7 @@
 package vectorise
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
@@ -66,6 +67,8 @@ func order(v *version.Version) split.Order {
 	switch {
 	case v.Flat:
 		return split.Flat
+	case v.Kernel.Assumed.Retiled != 0 && len(analysis.FindLoops(v.Kernel.Phases[0].Func).All) == 0:
+		return split.ByRows // which streams through memory; only loops gain by what the rows of a column share
 	case v.Multiple >= ssa.WarpSize/2 && v.Kernel.Reads(ssa.TidY):
 		return split.ByColumns
 	}

@@ -43,7 +43,46 @@ type Step struct {
 }
 
 // Choose returns the versions for a unit that are worth having, the fastest first.
-func Choose(in Input, unit ssa.Unit) []*Version {
+func Choose(in Input, unit ssa.Unit) (versions []*Version) {
+	if alongY := in.retiled(ssa.AlongY); alongY != nil && 2*gathers(alongY) < gathers(in.General) {
+		if versions = in.forRetiled(alongY, unit); unit.Optional {
+			return versions
+		}
+	}
+	if alongX := in.retiled(ssa.AlongX); alongX != nil {
+		return append(versions, in.forRetiled(alongX, unit)...)
+	}
+	return append(versions, in.forLaunchedBlocks(unit)...)
+}
+
+func (in Input) retiled(axis ssa.Axis) *split.Kernel {
+	if axis == ssa.AlongY && !in.General.Reads(ssa.TidY) {
+		return nil
+	}
+	k := in.General.Retiled(axis)
+	if k != nil {
+		in.Simplify(k.Phases[0].Func)
+	}
+	return k
+}
+
+// gathers counts those of a kernel that has one phase.
+func gathers(k *split.Kernel) int {
+	a := group.Analyse(k.Phases[0].Func, analysis.Group{Lanes: ssa.WarpSize, Multiple: ssa.WarpSize})
+	return a.Gathers(a.Blocks)
+}
+
+// forRetiled returns the one version that a retiled kernel needs, unless an optional unit would add nothing.
+func (in Input) forRetiled(k *split.Kernel, unit ssa.Unit) []*Version {
+	v := &Version{Kernel: k, Unit: unit, Multiple: ssa.WarpSize, simplify: in.Simplify}
+	if v.chooseWidths(ssa.WarpSize); unit.Optional && v.widest() == 1 {
+		return nil
+	}
+	return []*Version{v}
+}
+
+// forLaunchedBlocks returns the versions of a kernel that must keep the blocks that a launch gives it.
+func (in Input) forLaunchedBlocks(unit ssa.Unit) []*Version {
 	aligned := in.aligned(unit)
 	if unit.Optional {
 		return in.forOptionalUnit(aligned)
@@ -138,7 +177,9 @@ func (v *Version) gainsOver(general *Version) bool {
 	})
 }
 
-func (v *Version) String() string { return fmt.Sprintf("%s.%d", v.Unit.Name, v.Multiple) }
+func (v *Version) String() string {
+	return v.Unit.Name + "." + cmp.Or(v.Kernel.Assumed.Retiled.String(), fmt.Sprint(v.Multiple))
+}
 
 // vectorLanes returns how many 4-byte elements a vector holds.
 func (v *Version) vectorLanes() int { return v.Unit.VectorBytes / ssa.I32.Size() }

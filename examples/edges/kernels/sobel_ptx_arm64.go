@@ -14,13 +14,13 @@ func init() {
 	const line = _SobelPTXLine_Sobel
 	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
 		{
-			Needs:    abi.NEON,
-			Multiple: 16,
-			Spill:    1216,
-			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes_setup,
-			Begin:    _SobelPTX_Sobel_lanes_begin,
-			Run:      _SobelPTX_Sobel_lanes16,
+			Needs:   abi.NEON,
+			Retiled: abi.AlongX,
+			Spill:   1728,
+			Frame:   9536,
+			Setup:   _SobelPTX_Sobel_lanes_setup,
+			Begin:   _SobelPTX_Sobel_lanes_begin,
+			Run:     _SobelPTX_Sobel_lanesX,
 			CallOuts: []abi.CallOut{
 				{},
 				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
@@ -43,35 +43,11 @@ func init() {
 				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
 			},
 		},
-		{
-			Needs:    abi.NEON,
-			Multiple: 1,
-			Spill:    576,
-			Frame:    9536,
-			Setup:    _SobelPTX_Sobel_lanes_setup2,
-			Begin:    _SobelPTX_Sobel_lanes_begin2,
-			Run:      _SobelPTX_Sobel_lanes,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout4, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout5, Line: line + 106},
-			},
-		},
 	}
 }
 
-// _SobelPTX_Sobel_lanes16 runs one block of a width that is a multiple of 16, in 128-bit vectors.
-func _SobelPTX_Sobel_lanes16(frame unsafe.Pointer, resume uint32) uint32
-
-// _SobelPTX_Sobel_lanes runs one block of any width, in 128-bit vectors.
-func _SobelPTX_Sobel_lanes(frame unsafe.Pointer, resume uint32) uint32
+// _SobelPTX_Sobel_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
+func _SobelPTX_Sobel_lanesX(frame unsafe.Pointer, resume uint32) uint32
 
 // _SobelPTX_Sobel_lanes_setup fills the frame for a launch.
 func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
@@ -84,52 +60,54 @@ func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
 	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
-	i := t.Ntid.Z
-	i2 := width * height
-	i3 := *(*uint32)(unsafe.Add(params, 16))
+	n := t.Extent
+	n2 := uint64(width)
+	threads := width * height * t.Ntid.Z
+	i := *(*uint32)(unsafe.Add(params, 16))
+	i2 := i - 1
+	n3 := *(*uint64)(params)
+	n4 := *(*uint64)(unsafe.Add(params, 8))
+	i3 := *(*uint32)(unsafe.Add(params, 20))
 	i4 := i3 - 1
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i5 := *(*uint32)(unsafe.Add(params, 20))
-	i6 := i5 - 1
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
-	n5 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)
-	i7 := uint32(n4)
-	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i8 := uint32(arith.MaxS64(arith.MinS64(n5-15-n4, 0xfffffffe)+1, 0))
-	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i9 := uint32(n8)
-	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-15-n8, 0xfffffffe) + 1
-	i10 := uint32(arith.MaxS64(n10, 0))
-	n11 := arith.MinS64(n5-n4, 0xfffffffe)
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i4
-	*(*uint32)(unsafe.Add(frame, 5728)) = height
-	*(*uint32)(unsafe.Add(frame, 5736)) = i7
-	*(*uint32)(unsafe.Add(frame, 5744)) = uint32(n11)
-	*(*uint64)(unsafe.Add(frame, 5752)) = n11
-	*(*uint32)(unsafe.Add(frame, 5760)) = i2
-	*(*uint32)(unsafe.Add(frame, 5768)) = i3
-	*(*uint32)(unsafe.Add(frame, 5776)) = i5
-	*(*uint32)(unsafe.Add(frame, 5784)) = i6
-	*(*uint32)(unsafe.Add(frame, 5792)) = i8
-	*(*uint64)(unsafe.Add(frame, 5800)) = n6
-	*(*uint64)(unsafe.Add(frame, 5808)) = n2
-	*(*uint32)(unsafe.Add(frame, 5816)) = i9
-	*(*uint32)(unsafe.Add(frame, 5824)) = i10
-	*(*uint64)(unsafe.Add(frame, 5832)) = n9
-	*(*uint64)(unsafe.Add(frame, 5840)) = n
-	*(*uint32)(unsafe.Add(frame, 5848)) = i
+	n5 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
+	n6 := arith.MaxS64(-n5, 0xffffffff80000000)
+	n7 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n5, 0x7fffffff)
+	i5 := uint32(n6)
+	n8 := n5 + n6 + *(*uint64)(unsafe.Add(frame, 16))
+	i6 := uint32(arith.MaxS64(arith.MinS64(n7-31-n6, 0xfffffffe)+1, 0))
+	n9 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
+	n10 := arith.MaxS64(-n9, 0xffffffff80000000)
+	i7 := uint32(n10)
+	n11 := n9 + n10 + *(*uint64)(unsafe.Add(frame, 40))
+	n12 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n9, 0x7fffffff)-31-n10, 0xfffffffe) + 1
+	i8 := uint32(arith.MaxS64(n12, 0))
+	n13 := arith.MinS64(n7-n6, 0xfffffffe)
+	*(*uint64)(unsafe.Add(frame, 5704)) = n2
+	*(*uint64)(unsafe.Add(frame, 5712)) = n
+	*(*uint32)(unsafe.Add(frame, 5720)) = width
+	*(*uint32)(unsafe.Add(frame, 5728)) = i2
+	*(*uint32)(unsafe.Add(frame, 5744)) = height
+	*(*uint32)(unsafe.Add(frame, 5752)) = i5
+	*(*uint32)(unsafe.Add(frame, 5760)) = uint32(n13)
+	*(*uint64)(unsafe.Add(frame, 5768)) = n13
+	*(*uint32)(unsafe.Add(frame, 5776)) = i3
+	*(*uint32)(unsafe.Add(frame, 5784)) = i4
+	*(*uint32)(unsafe.Add(frame, 5792)) = i
+	*(*uint32)(unsafe.Add(frame, 5800)) = i6
+	*(*uint64)(unsafe.Add(frame, 5808)) = n8
+	*(*uint64)(unsafe.Add(frame, 5816)) = n4
+	*(*uint32)(unsafe.Add(frame, 5824)) = i7
+	*(*uint32)(unsafe.Add(frame, 5832)) = i8
+	*(*uint64)(unsafe.Add(frame, 5840)) = n11
+	*(*uint64)(unsafe.Add(frame, 5848)) = n3
+	*(*uint32)(unsafe.Add(frame, 5856)) = threads
 }
 
 // _SobelPTX_Sobel_lanes_begin fills the frame for a block.
 func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
 	frame := t.Frame
 	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5720)) = t.Ctaid.Y
+	*(*uint32)(unsafe.Add(frame, 5736)) = t.Ctaid.Y
 }
 
 // _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
@@ -143,7 +121,7 @@ func _SobelPTX_Sobel_callout(t *abi.Thread) {
 			t.SetThread(i + lane)
 			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+128)) = i2
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
 		}
 		lanes >>= 1
 		lane++
@@ -163,7 +141,7 @@ func _SobelPTX_Sobel_callout2(t *abi.Thread) {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
 			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+128)))
+			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))
 		}
 		lanes >>= 1
 		lane++
@@ -182,105 +160,9 @@ func _SobelPTX_Sobel_callout3(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+128))))
+			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))
 			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_lanes_setup2 fills the frame for a launch.
-func _SobelPTX_Sobel_lanes_setup2(t *abi.Thread) {
-	frame := t.Frame
-	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line +0.
-	width := t.Ntid.X
-	height := t.Ntid.Y
-	threads := width * height * t.Ntid.Z
-	n := *(*uint64)(params)
-	n2 := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := *(*uint32)(unsafe.Add(params, 20))
-	i3 := i2 - 1
-	i4 := i - 1
-	n3 := arith.MaxS64(arith.MinS64(n2-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n4 := arith.MaxS64(-n3, 0xffffffff80000000)
-	i5 := uint32(n4)
-	n5 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n3, 0x7fffffff)-n4, 0xfffffffe)
-	n6 := n3 + n4 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(n5)
-	n7 := arith.MaxS64(arith.MinS64(n-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n8 := arith.MaxS64(-n7, 0xffffffff80000000)
-	i7 := uint32(n8)
-	n9 := n7 + n8 + *(*uint64)(unsafe.Add(frame, 40))
-	n10 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n7, 0x7fffffff)-3-n8, 0xfffffffe) + 1
-	i8 := uint32(arith.MaxS64(n10, 0))
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5720)) = height
-	*(*uint32)(unsafe.Add(frame, 5728)) = i
-	*(*uint32)(unsafe.Add(frame, 5736)) = i4
-	*(*uint32)(unsafe.Add(frame, 5744)) = i5
-	*(*uint32)(unsafe.Add(frame, 5752)) = i6
-	*(*uint64)(unsafe.Add(frame, 5760)) = n5
-	*(*uint32)(unsafe.Add(frame, 5768)) = i2
-	*(*uint32)(unsafe.Add(frame, 5776)) = i3
-	*(*uint64)(unsafe.Add(frame, 5784)) = n6
-	*(*uint64)(unsafe.Add(frame, 5792)) = n2
-	*(*uint32)(unsafe.Add(frame, 5800)) = i7
-	*(*uint32)(unsafe.Add(frame, 5808)) = i8
-	*(*uint64)(unsafe.Add(frame, 5816)) = n9
-	*(*uint64)(unsafe.Add(frame, 5824)) = n
-	*(*uint32)(unsafe.Add(frame, 5832)) = threads
-}
-
-// _SobelPTX_Sobel_lanes_begin2 fills the frame for a block.
-func _SobelPTX_Sobel_lanes_begin2(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5712)) = t.Ctaid.Y
-}
-
-// _SobelPTX_Sobel_callout4 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout4(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+80))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+96)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout5 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout5(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+96)))
+			*(*uint32)(unsafe.Add(frame, int(lane)*4+320)) = i2
 		}
 		lanes >>= 1
 		lane++

@@ -75,6 +75,9 @@ type Launch struct {
 	Memory          memory.View
 	Family          Family
 
+	launched Dim3   // the block that the program asked for, before Retile
+	extent   uint64 // the threads along the axis that it has cut
+
 	watcher Watcher // nil unless the kernel is checked
 	params  []byte
 	lease   atomic.Pointer[memory.Lease] // nil until a thread calls malloc

@@ -105,6 +105,7 @@ type Lanes struct {
 	Multiple uint32       // it is right only if %ntid.x is a multiple of this
 	Threads  uint32       // and if a block has so many, unless this is 0
 	OneRow   bool         // and, if this is set, they are all in one row
+	Retiled  Axis         // if this is set, it takes any block, and [Launch.Retile] makes it suit
 
 	Spill, Frame int // bytes
 
@@ -128,17 +129,20 @@ type CallOut struct {
 	Line int           // stands in wherever Do passes line 0
 }
 
-// LanesFor returns the first version of k in assembly that is right for blocks of the given shape, and runs on the given CPU, or nil.
-func LanesFor(k *Kernel, block Dim3, has cpu.Features) *Lanes {
+// LanesFor returns the first version of k in assembly that suits a launch's shape and runs on the given CPU, or nil.
+func LanesFor(k *Kernel, grid, block Dim3, has cpu.Features) *Lanes {
 	for i := range k.Lanes {
-		if version := &k.Lanes[i]; version.suits(block) && has != cpu.None && has.Has(version.Needs) {
+		if version := &k.Lanes[i]; version.suits(grid, block) && has != cpu.None && has.Has(version.Needs) {
 			return version
 		}
 	}
 	return nil
 }
 
-func (l *Lanes) suits(block Dim3) bool {
+func (l *Lanes) suits(grid, block Dim3) bool {
+	if l.Retiled != 0 {
+		return l.Retiled == AlongX || AlongY.extent(grid, block) >= leastColumn
+	}
 	threads := block.X * block.Y * block.Z
 	return (l.Multiple <= 1 || block.X%l.Multiple == 0) && (l.Threads == 0 || l.Threads == threads) && (!l.OneRow || block.X == threads)
 }

@@ -81,7 +81,7 @@ func (r *Runner) bind(l *Launch, waiter Waiter) {
 	t := &r.thread
 	t.runner, t.stacks, t.windows = r, &r.stacks, unsafe.Pointer(unsafe.SliceData(r.windows))
 	t.Index, t.Exiting, t.depth, t.fuel = 0, false, 0, ticksPerPoll
-	t.Ntid, t.Nctaid, t.Symbols = l.Block, l.Grid, l.Instance.Symbols
+	t.Ntid, t.Nctaid, t.Extent, t.Symbols = l.Block, l.Grid, l.extent, l.Instance.Symbols
 	t.Cluster, t.ExplicitCluster = l.Cluster, uint32(count(l.ExplicitCluster))
 	t.Frame = unsafe.Add(r.frame.reserve(spill+frame+l.SharedSize), spill)
 	t.Shared, t.SharedWindow = unsafe.Add(t.Frame, frame), layout.Shared

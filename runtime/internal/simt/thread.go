@@ -16,6 +16,7 @@ import (
 type Thread struct {
 	Index               uint32 // the thread's linear index in its block
 	Ctaid, Ntid, Nctaid Dim3
+	Extent              uint64 // the threads along the axis that has been retiled
 	Cluster             Dim3   // its size, in blocks
 	ExplicitCluster     uint32 // 1 if the launch asked for clusters, or else 0
 
@@ -119,7 +120,8 @@ func (t *Thread) raise(line int, e *fault.Error) {
 	if line == 0 {
 		line = t.runner.line
 	}
-	e.Line, e.Block, e.Thread = line, t.Ctaid.Array(), t.Ntid.Position(uint64(t.Index)).Array()
+	block, thread := t.runner.launch.asLaunched(t.Ctaid, t.Ntid.Position(uint64(t.Index)))
+	e.Line, e.Block, e.Thread = line, block.Array(), thread.Array()
 	panic(e)
 }
 
