@@ -21,6 +21,7 @@ type statementKind struct {
 	weight int
 	needs  agreement
 	nests  bool
+	shares bool // it may use memory with the other threads of its block
 }
 
 var statementKinds = []statementKind{
@@ -37,14 +38,14 @@ var statementKinds = []statementKind{
 	{write: (*generator).storeIfLess, weight: 2},
 	{write: (*generator).walkOwn, weight: 2},
 	{write: (*generator).useFrame, weight: 3},
-	{write: (*generator).useEither, weight: 1},
-	{write: (*generator).readBoard, weight: 2},
+	{write: (*generator).useEither, weight: 1, shares: true},
+	{write: (*generator).readBoard, weight: 2, shares: true},
 	{write: (*generator).atomicOnOwn, weight: 1},
-	{write: (*generator).count, weight: 2},
-	{write: (*generator).watchRise, weight: 1},
-	{write: (*generator).drawLots, weight: 1},
-	{write: (*generator).storeSameValue, weight: 1},
-	{write: (*generator).peekBeforeAtomic, weight: 2, nests: true},
+	{write: (*generator).count, weight: 2, shares: true},
+	{write: (*generator).watchRise, weight: 1, shares: true},
+	{write: (*generator).drawLots, weight: 1, shares: true},
+	{write: (*generator).storeSameValue, weight: 1, shares: true},
+	{write: (*generator).peekBeforeAtomic, weight: 2, nests: true, shares: true},
 	{write: (*generator).call, weight: 1},
 	{write: (*generator).badAccess, weight: 2},
 	{write: (*generator).jump, weight: 3},
@@ -86,8 +87,11 @@ var (
 func (g *generator) chooseCharacter() {
 	g.wordsOnly, g.generic, g.warpsExitWhole = g.oneIn(3), g.oneIn(2), g.oneIn(3)
 	g.reshapes, g.meets, g.waits = g.IntN(5) < 2, g.oneIn(7), g.oneIn(5) && g.threads <= 256
+	if g.mesh != nil {
+		g.meets, g.waits = false, false
+	}
 	for i, kind := range statementKinds {
-		if i == 0 || g.IntN(8) < 2+kind.weight {
+		if i == 0 || g.IntN(8) < 2+kind.weight && (g.mesh == nil || !kind.shares) {
 			g.kinds = append(g.kinds, slices.Repeat([]statementKind{kind}, kind.weight*pick(g, 1, 1, 3))...)
 		}
 	}

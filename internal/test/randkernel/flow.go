@@ -51,6 +51,9 @@ func (g *generator) outermost() scope {
 	if g.waits {
 		s.spread = straggling
 	}
+	if g.mesh != nil {
+		s.together = oneThread
+	}
 	return s
 }
 

@@ -15,6 +15,7 @@ type generator struct {
 	scope   scope
 	character
 
+	mesh            *mesh // nil unless the kernel is one
 	threads, blocks int
 	registers       map[string]int // how many there are with each prefix
 	labels          int
@@ -48,6 +49,9 @@ func Generate(seed uint64) *Kernel {
 	}
 	g.epilogue()
 	g.head, g.body = g.declarations(), g.current.parts
+	if g.mesh != nil {
+		g.Grid, g.Block = g.mesh.grid, g.mesh.block
+	}
 	return g.Kernel
 }
 
@@ -65,6 +69,9 @@ func (g *generator) chooseLaunch() {
 		g.Block = pick(g, [3]int{1024, 1, 1}, [3]int{32, 32, 1}, [3]int{333, 3, 1}, [3]int{16, 16, 2})
 	}
 	g.Grid = [3]int{1 + g.IntN(3), pick(g, 1, 1, 2), 1}
+	if g.oneIn(5) {
+		g.becomeMesh()
+	}
 	g.threads, g.blocks = g.Block[0]*g.Block[1]*g.Block[2], g.Grid[0]*g.Grid[1]
 	g.Narrow = g.oneIn(8)
 	g.Scalars = [2]uint32{g.Uint32N(maxCount + 1), g.Uint32()}
@@ -163,7 +170,7 @@ func (g *generator) declarations() string {
 		fmt.Fprintf(&text, ".param .u%d %s, ", g.addressBits(), name)
 	}
 	fmt.Fprintf(&text, "\n\t.param .u32 count, .param .u32 noise, .param .align 16 .b8 fields[%d])\n", tableSize)
-	if g.oneIn(4) {
+	if g.oneIn(4) && g.mesh == nil {
 		fmt.Fprintf(&text, ".reqntid %d, %d, %d\n", g.Block[0], g.Block[1], g.Block[2])
 	}
 	text.WriteString("{\n\t.reg .b32 %x, %y, %lane, %thread, %block, %global, %count, %trace;\n")
@@ -180,24 +187,18 @@ func (g *generator) declarations() string {
 	return text.String()
 }
 
-// prologue sets %x and %y to the thread's coordinates, %thread to its index in the block, %block to
-// that of the block, %global to its index in the grid, and every pooled register to something.
+// prologue sets every register that statements may read.
 func (g *generator) prologue() {
 	for _, name := range buffers {
 		g.assign("%"+name, fmt.Sprint("ld.param.u", g.addressBits()), "["+name+"]")
 	}
 	g.assign("%count", "ld.param.u32", "[count]")
 	g.assign("%trace", "mov.u32", 0)
-	g.assign("%x", "mov.u32", "%tid.x")
-	g.assign("%lane", "mov.u32", "%laneid")
-	g.assign("%y", "mov.u32", "%tid.y")
-	if g.Block[0] == g.threads {
-		g.assign("%thread", "mov.u32", "%x")
+	if g.mesh != nil {
+		g.locateInMesh()
 	} else {
-		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", g.special("tid.z"), g.special("ntid.y"), "%y"), g.special("ntid.x"), "%x")
+		g.locate()
 	}
-	g.assign("%block", "mad.lo.s32", g.special("ctaid.y"), g.special("nctaid.x"), g.special("ctaid.x"))
-	g.assign("%global", "mad.lo.s32", "%block", pick[any](g, g.threads, g.blockSize()), "%thread")
 	g.assign("%u0", "ld.param.u32", "[noise]")
 	g.assign("%u1", "add.s32", "%count", "%block")
 	for i, first := range []string{"%global", "%x", "%u0", g.compute(b32, "mul.lo.s32", "%global", 0x3779b1e9), g.constant(32)} {
@@ -213,6 +214,20 @@ func (g *generator) prologue() {
 		g.assign(f32.register(i), "cvt.rn.f32.s32", b32.register(i+1))
 	}
 	g.layOut()
+}
+
+// locate sets %x and %y to the thread's coordinates, %thread to its index in the block, %block to that of the block, and %global to its index in the grid.
+func (g *generator) locate() {
+	g.assign("%x", "mov.u32", "%tid.x")
+	g.assign("%lane", "mov.u32", "%laneid")
+	g.assign("%y", "mov.u32", "%tid.y")
+	if g.Block[0] == g.threads {
+		g.assign("%thread", "mov.u32", "%x")
+	} else {
+		g.assign("%thread", "mad.lo.s32", g.compute(b32, "mad.lo.s32", g.special("tid.z"), g.special("ntid.y"), "%y"), g.special("ntid.x"), "%x")
+	}
+	g.assign("%block", "mad.lo.s32", g.special("ctaid.y"), g.special("nctaid.x"), g.special("ctaid.x"))
+	g.assign("%global", "mad.lo.s32", "%block", pick[any](g, g.threads, g.blockSize()), "%thread")
 }
 
 func (g *generator) special(name string) string { return g.compute(b32, "mov.u32", "%"+name) }

@@ -112,7 +112,7 @@ func (g *generator) filledPlane(size, rows int) (p *plane) {
 const roomySharedSize = 12 << 10
 
 func (g *generator) ownPlane() *plane {
-	if g.oneIn(5) && g.sharedSize < roomySharedSize {
+	if g.oneIn(5) && g.sharedSize < roomySharedSize && g.mesh == nil {
 		g.planes = append(g.planes, g.filledPlane(pick(g, 1, 4, 4, 8, 16), pick(g, 1, 2)))
 	}
 	return pick(g, g.planes...)
