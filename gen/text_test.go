@@ -73,7 +73,7 @@ func TestInputStaysText(t *testing.T) {
 
 var (
 	directive    = regexp.MustCompile(`^\s*(//(go:|line |export |\s*\+build)|/\*|#)`)
-	ownDirective = regexp.MustCompile(`^(//go:build (amd64|arm64 && go1\.27) && !purego|#include "textflag.h"|\t#(ifdef GOARM64_LSE|else|endif))$|^//ptxgo:shared \w+ \w+$`)
+	ownDirective = regexp.MustCompile(`^(//go:build (amd64|arm64 && go1\.27) && !purego|#include "textflag.h"|#define [A-Z]+\(.*|\t#(ifdef GOARM64_LSE|else|endif))$|^//ptxgo:shared \w+ \w+$`)
 	safeFileName = regexp.MustCompile(`^[A-Za-z0-9][\w-]*\.(go|s)$`)
 )
 

@@ -4,7 +4,7 @@ package runtime
 
 import "embed"
 
-// Source holds the folders abi, arith, board, internal, ptx and sanitizer. A build needs only the files that do not end in _test.go.
+// Source holds the folders abi, arith, board, callout, internal, ptx and sanitizer. A build needs only the files that do not end in _test.go.
 //
-//go:embed abi arith board internal ptx sanitizer
+//go:embed abi arith board callout internal ptx sanitizer
 var Source embed.FS

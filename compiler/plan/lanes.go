@@ -78,7 +78,7 @@ func (v *Version) Vectorise() {
 // LowerMemory makes it a lanes function.
 func (v *Version) LowerMemory() { lowermem.Run(v.Plan.Func, v.Unit, v.frame.Scratch) }
 
-// HoistSettings leaves to Go what is fixed for a launch or a block.
+// HoistSettings leaves to Go what is fixed for a launch.
 func (v *Version) HoistSettings() { settings.Hoist(v.Plan, v.frame.Settings, v.frame.SettingsEnd) }
 
 // Funcs returns the functions that the last step has made or changed.
@@ -107,8 +107,7 @@ func (k *Kernel) Finish() (helpers []*ssa.Func) {
 	}
 	for _, v := range k.Versions {
 		share(&v.Plan.Setup)
-		share(&v.Plan.Begin)
-		k.Lanes, helpers = append(k.Lanes, v.Plan), append(helpers, v.Plan.Setup, v.Plan.Begin)
+		k.Lanes, helpers = append(k.Lanes, v.Plan), append(helpers, v.Plan.Setup)
 		for i := range v.Plan.CallOuts {
 			if callOut := &v.Plan.CallOuts[i]; callOut.Func != nil {
 				share(&callOut.Func)

@@ -170,8 +170,9 @@ const (
 	OpBitsMask        // the mask whose lane i is bit Int+i of the I32 a
 	OpLowBits         // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
 	OpFirstBit        // the index of the lowest bit set in the I32 a, which is not 0
-	OpSpend           // takes Int from the budget that each entry renews, and gives the Pred "it has run out"
-	OpCallOut         // returns to Go for LanesPlan.CallOuts[Int], then resumes with every value intact
+	OpSpend           // takes Int from the budget that each call out renews, and gives the Pred "it has run out"
+	OpCallOut         // has Go do LanesPlan.CallOuts[Int] with Args, and leaves every value intact; Int may be OutOfBudget
+	OpCallOutResult   // what the last call out left at frame offset Int, where nothing else may look for it
 
 	opCount
 )

@@ -164,7 +164,8 @@ var opTable = [opCount]opInfo{
 	OpLowBits:         {"lowbits", 2, 0, inVectors},
 	OpFirstBit:        {"firstbit", 1, 0, inVectors},
 	OpSpend:           {"spend", 0, SideEffect, inVectors},
-	OpCallOut:         {"callout", 0, effect, inVectors},
+	OpCallOut:         {"callout", variadic, effect, inVectors},
+	OpCallOutResult:   {"calloutresult", 0, Reads, inVectors},
 }
 
 func (op Op) String() string { return opTable[op].name }

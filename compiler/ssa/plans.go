@@ -84,8 +84,8 @@ type LanesPlan struct {
 	Segments   bool  // some of it is scheduled as it runs
 	Widths     []int // the lanes of each phase that has work for every thread
 
-	// These block functions fill the frame's settings: Setup once a launch, and Begin once a block.
-	Setup, Begin *Func
+	Given int   // the offset in the frame of the settings that the runtime provides, as a callout.Given
+	Setup *Func // a block function that fills in the others, once a launch
 
 	CallOuts []CallOut
 }
@@ -126,30 +126,11 @@ func (p *LanesPlan) Blocks() string {
 	return text
 }
 
-// CallOut is work that a lanes function leaves to Go. Operands and results pass through the frame.
-type CallOut struct {
-	Func *Func    // a block function, which sites and versions may share; nil if the budget has merely run out
-	Pos  diag.Pos // stands in for the zero positions in Func
-}
-
-// Callees returns the distinct functions of the call outs of all versions, in order of first use.
-func (p *Plans) Callees() (callees []*Func) {
-	seen := map[*Func]bool{nil: true}
-	for _, version := range p.Lanes {
-		for _, callOut := range version.CallOuts {
-			if !seen[callOut.Func] {
-				seen[callOut.Func], callees = true, append(callees, callOut.Func)
-			}
-		}
-	}
-	return callees
-}
-
 // DropCode lets go of the functions of a planned kernel, and keeps what describes it.
 func (k *Kernel) DropCode() {
 	*k.Func = Func{Name: k.Name, Pos: k.Pos} // which others may still point to
 	k.Go.Func = nil
 	for _, version := range k.Lanes {
-		version.Func, version.Setup, version.Begin, version.CallOuts = nil, nil, nil, nil
+		version.Func, version.Setup, version.CallOuts = nil, nil, nil
 	}
 }

@@ -13,257 +13,150 @@ import (
 
 func init() {
 	const line = _BlackholePTXLine_Render
-	_BlackholePTX.Kernels[0].Lanes = []abi.Lanes{
+	kernel := &_BlackholePTX.Kernels[0]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:   abi.AVX512,
 			Retiled: abi.AlongX,
-			Spill:   4608,
-			Frame:   11072,
+			Spill:   2368,
+			Frame:   11648,
+			Given:   8768,
 			Setup:   _BlackholePTX_Render_lanes_setup,
-			Begin:   _BlackholePTX_Render_lanes_begin,
 			Run:     _BlackholePTX_Render_lanesX_avx512,
-			CallOuts: []abi.CallOut{
-				{},
-				{},
-				{Do: _BlackholePTX_Render_callout, Line: line + 331},
-			},
+			CallOuts: `
+			0 +331 R15 R8 $0 $0 8832 R11 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`,
 		},
 		{
 			Needs:   abi.AVX2,
 			Retiled: abi.AlongX,
-			Spill:   1280,
-			Frame:   11072,
+			Spill:   640,
+			Frame:   11648,
+			Given:   8768,
 			Setup:   _BlackholePTX_Render_lanes_setup2,
-			Begin:   _BlackholePTX_Render_lanes_begin,
 			Run:     _BlackholePTX_Render_lanesX,
-			CallOuts: []abi.CallOut{
-				{},
-				{},
-				{Do: _BlackholePTX_Render_callout2, Line: line + 331},
-			},
+			CallOuts: `
+			0 +331 R15 R8 $0 $0 8832 R11 [Y2] [Y4] [Y3] $255`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 4, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
 	}
 }
 
 // _BlackholePTX_Render_lanesX_avx512 runs one block of any shape, with lanes along x, in 512-bit vectors.
-func _BlackholePTX_Render_lanesX_avx512(frame unsafe.Pointer, resume uint32) uint32
+func _BlackholePTX_Render_lanesX_avx512(frame unsafe.Pointer)
 
 // _BlackholePTX_Render_lanesX runs one block of any shape, with lanes along x, in 256-bit vectors.
-func _BlackholePTX_Render_lanesX(frame unsafe.Pointer, resume uint32) uint32
+func _BlackholePTX_Render_lanesX(frame unsafe.Pointer)
 
 // _BlackholePTX_Render_lanes_setup fills the frame for a launch.
 func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 24)), 0, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 24))
+	t.OpenWindow(0, n, 0, true)
+	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 31, true)
 	// Line +0.
 	width := t.Ntid.X
-	height := t.Ntid.Y
-	n := t.Extent
-	n2 := uint64(width)
-	i := t.Ntid.Z
-	i2 := width * height
-	n3 := *(*uint64)(unsafe.Add(params, 24))
-	i3 := *(*uint32)(unsafe.Add(params, 32))
-	i4 := *(*uint32)(unsafe.Add(params, 36))
+	n2 := t.Extent
+	n3 := uint64(width)
+	i := width * t.Ntid.Y
+	i2 := *(*uint32)(unsafe.Add(params, 36))
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
 	x4 := *(*float32)(params)
-	x5 := float32(int32(i3))
+	x5 := float32(int32(*(*uint32)(unsafe.Add(params, 32))))
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i4)) * 0.5)
+	x9 := float32(float32(int32(i2)) * 0.5)
 	x10 := float32(arith.Abs32(x3) * 0.31830987)
 	x11 := arith.RoundToEven32(x10)
 	x12 := x10 - x11
-	i5 := math.Float32bits(x11+1.2582912e+07) << 31
+	i3 := math.Float32bits(x11+1.2582912e+07) << 31
 	x13 := float32(x12 * x12)
 	x14 := arith.FMA32(arith.FMA32(x13, 0.07722, -0.5980451), x13, 2.5500314)
-	i6 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
-	x15 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(x3) & 0x80000000)))
+	i4 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
+	x15 := math.Float32frombits(i4 ^ (i3 ^ (math.Float32bits(x3) & 0x80000000)))
 	x16 := float32(x4 * x15)
 	x17 := arith.FMA32(arith.FMA32(x13, 0.22008017, -1.3320937), x13, 4.058451)
-	i7 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i5
-	x18 := math.Float32frombits(i7)
+	i5 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i3
+	x18 := math.Float32frombits(i5)
 	x19 := float32(x4 * x18)
 	x20 := -x19
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
 	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	cond := n3&3 == 0
-	n4 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n5 := arith.MaxS64(-uint64(int64(n4)>>2), 0xffffffff80000000)
-	i8 := uint32(n5)
-	n6 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n4)>>2), 0x7fffffff) - 31 - n5
-	n7 := n4 + (n5 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i9 := uint32(arith.MaxS64(arith.Select64(cond, n6, 0xffffffffffffffff)+1, 0))
-	*(*uint64)(unsafe.Add(frame, 8776)) = n2
-	*(*uint64)(unsafe.Add(frame, 8784)) = n
-	*(*uint32)(unsafe.Add(frame, 8792)) = width
-	*(*uint32)(unsafe.Add(frame, 8808)) = height
-	*(*float32)(unsafe.Add(frame, 8816)) = x8
-	*(*float32)(unsafe.Add(frame, 8824)) = x7
-	*(*float32)(unsafe.Add(frame, 8832)) = x21
-	*(*float32)(unsafe.Add(frame, 8840)) = x16
-	*(*float32)(unsafe.Add(frame, 8848)) = x20
-	*(*float32)(unsafe.Add(frame, 8856)) = x22
-	*(*float32)(unsafe.Add(frame, 8864)) = x2
-	*(*float32)(unsafe.Add(frame, 8872)) = x
-	*(*float32)(unsafe.Add(frame, 8880)) = x24
-	*(*uint32)(unsafe.Add(frame, 8888)) = i2
-	*(*uint32)(unsafe.Add(frame, 8896)) = i3
-	*(*uint32)(unsafe.Add(frame, 8904)) = i4
-	*(*float32)(unsafe.Add(frame, 8912)) = x9
-	*(*float32)(unsafe.Add(frame, 8920)) = x18
-	*(*float32)(unsafe.Add(frame, 8928)) = x15
-	*(*float32)(unsafe.Add(frame, 8936)) = x19
-	*(*uint32)(unsafe.Add(frame, 8944)) = i8
-	*(*uint32)(unsafe.Add(frame, 8952)) = i9
-	*(*uint64)(unsafe.Add(frame, 8960)) = n7
-	*(*uint64)(unsafe.Add(frame, 8968)) = n3
-	*(*uint32)(unsafe.Add(frame, 8976)) = i
-}
-
-// _BlackholePTX_Render_lanes_begin fills the frame for a block.
-func _BlackholePTX_Render_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 8768)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 8800)) = t.Ctaid.Y
-}
-
-// _BlackholePTX_Render_callout does work that the assembly leaves to Go.
-func _BlackholePTX_Render_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+192))
-			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+320))
-			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+448))
-			i5 := *(*uint32)(unsafe.Add(frame, 576))
-			at := t.Writable(0, address, 4, nil)
-			*(*uint8)(at) = uint8(i2)
-			*(*uint8)(unsafe.Add(at, 1)) = uint8(i3)
-			*(*uint8)(unsafe.Add(at, 2)) = uint8(i4)
-			*(*uint8)(unsafe.Add(at, 3)) = uint8(i5)
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	*(*uint64)(unsafe.Add(frame, 9368)) = n3
+	*(*uint64)(unsafe.Add(frame, 9376)) = n2
+	*(*float32)(unsafe.Add(frame, 9384)) = x8
+	*(*float32)(unsafe.Add(frame, 9392)) = x7
+	*(*float32)(unsafe.Add(frame, 9400)) = x21
+	*(*float32)(unsafe.Add(frame, 9408)) = x16
+	*(*float32)(unsafe.Add(frame, 9416)) = x20
+	*(*float32)(unsafe.Add(frame, 9424)) = x22
+	*(*float32)(unsafe.Add(frame, 9432)) = x24
+	*(*uint32)(unsafe.Add(frame, 9440)) = i
+	*(*float32)(unsafe.Add(frame, 9448)) = x9
+	*(*float32)(unsafe.Add(frame, 9456)) = x18
+	*(*float32)(unsafe.Add(frame, 9464)) = x15
+	*(*float32)(unsafe.Add(frame, 9472)) = x19
 }
 
 // _BlackholePTX_Render_lanes_setup2 fills the frame for a launch.
 func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 24)), 0, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 24))
+	t.OpenWindow(0, n, 0, true)
+	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 7, true)
 	// Line +0.
 	width := t.Ntid.X
-	height := t.Ntid.Y
-	n := t.Extent
-	n2 := uint64(width)
-	i := t.Ntid.Z
-	i2 := width * height
-	n3 := *(*uint64)(unsafe.Add(params, 24))
-	i3 := *(*uint32)(unsafe.Add(params, 32))
-	i4 := *(*uint32)(unsafe.Add(params, 36))
+	n2 := t.Extent
+	n3 := uint64(width)
+	i := width * t.Ntid.Y
+	i2 := *(*uint32)(unsafe.Add(params, 36))
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
 	x4 := *(*float32)(params)
-	x5 := float32(int32(i3))
+	x5 := float32(int32(*(*uint32)(unsafe.Add(params, 32))))
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i4)) * 0.5)
+	x9 := float32(float32(int32(i2)) * 0.5)
 	x10 := float32(arith.Abs32(x3) * 0.31830987)
 	x11 := arith.RoundToEven32(x10)
 	x12 := x10 - x11
-	i5 := math.Float32bits(x11+1.2582912e+07) << 31
+	i3 := math.Float32bits(x11+1.2582912e+07) << 31
 	x13 := float32(x12 * x12)
 	x14 := arith.FMA32(arith.FMA32(x13, 0.07722, -0.5980451), x13, 2.5500314)
-	i6 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
-	x15 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(x3) & 0x80000000)))
+	i4 := math.Float32bits(float32(x12 * arith.FMA32(arith.FMA32(x14, x13, -5.167707), x13, 3.1415925)))
+	x15 := math.Float32frombits(i4 ^ (i3 ^ (math.Float32bits(x3) & 0x80000000)))
 	x16 := float32(x4 * x15)
 	x17 := arith.FMA32(arith.FMA32(x13, 0.22008017, -1.3320937), x13, 4.058451)
-	i7 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i5
-	x18 := math.Float32frombits(i7)
+	i5 := math.Float32bits(arith.FMA32(arith.FMA32(x17, x13, -4.9347954), x13, 1)) ^ i3
+	x18 := math.Float32frombits(i5)
 	x19 := float32(x4 * x18)
 	x20 := -x19
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
 	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	cond := n3&3 == 0
-	n4 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n5 := arith.MaxS64(-uint64(int64(n4)>>2), 0xffffffff80000000)
-	i8 := uint32(n5)
-	n6 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n4)>>2), 0x7fffffff) - 7 - n5
-	n7 := n4 + (n5 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i9 := uint32(arith.MaxS64(arith.Select64(cond, n6, 0xffffffffffffffff)+1, 0))
-	*(*uint64)(unsafe.Add(frame, 8776)) = n2
-	*(*uint64)(unsafe.Add(frame, 8784)) = n
-	*(*uint32)(unsafe.Add(frame, 8792)) = width
-	*(*uint32)(unsafe.Add(frame, 8808)) = height
-	*(*float32)(unsafe.Add(frame, 8816)) = x8
-	*(*float32)(unsafe.Add(frame, 8824)) = x7
-	*(*float32)(unsafe.Add(frame, 8832)) = x21
-	*(*float32)(unsafe.Add(frame, 8840)) = x16
-	*(*float32)(unsafe.Add(frame, 8848)) = x20
-	*(*float32)(unsafe.Add(frame, 8856)) = x22
-	*(*float32)(unsafe.Add(frame, 8864)) = x2
-	*(*float32)(unsafe.Add(frame, 8872)) = x
-	*(*float32)(unsafe.Add(frame, 8880)) = x24
-	*(*uint32)(unsafe.Add(frame, 8888)) = i2
-	*(*uint32)(unsafe.Add(frame, 8896)) = i3
-	*(*uint32)(unsafe.Add(frame, 8904)) = i4
-	*(*float32)(unsafe.Add(frame, 8912)) = x9
-	*(*float32)(unsafe.Add(frame, 8920)) = x18
-	*(*float32)(unsafe.Add(frame, 8928)) = x15
-	*(*float32)(unsafe.Add(frame, 8936)) = x19
-	*(*uint32)(unsafe.Add(frame, 8944)) = i8
-	*(*uint32)(unsafe.Add(frame, 8952)) = i9
-	*(*uint64)(unsafe.Add(frame, 8960)) = n7
-	*(*uint64)(unsafe.Add(frame, 8968)) = n3
-	*(*uint32)(unsafe.Add(frame, 8976)) = i
-}
-
-// _BlackholePTX_Render_callout2 does work that the assembly leaves to Go.
-func _BlackholePTX_Render_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			i2 := *(*uint32)(unsafe.Add(frame, int(lane)*4+96))
-			i3 := *(*uint32)(unsafe.Add(frame, int(lane)*4+128))
-			i4 := *(*uint32)(unsafe.Add(frame, int(lane)*4+160))
-			i5 := *(*uint32)(unsafe.Add(frame, 192))
-			at := t.Writable(0, address, 4, nil)
-			*(*uint8)(at) = uint8(i2)
-			*(*uint8)(unsafe.Add(at, 1)) = uint8(i3)
-			*(*uint8)(unsafe.Add(at, 2)) = uint8(i4)
-			*(*uint8)(unsafe.Add(at, 3)) = uint8(i5)
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	*(*uint64)(unsafe.Add(frame, 9368)) = n3
+	*(*uint64)(unsafe.Add(frame, 9376)) = n2
+	*(*float32)(unsafe.Add(frame, 9384)) = x8
+	*(*float32)(unsafe.Add(frame, 9392)) = x7
+	*(*float32)(unsafe.Add(frame, 9400)) = x21
+	*(*float32)(unsafe.Add(frame, 9408)) = x16
+	*(*float32)(unsafe.Add(frame, 9416)) = x20
+	*(*float32)(unsafe.Add(frame, 9424)) = x22
+	*(*float32)(unsafe.Add(frame, 9432)) = x24
+	*(*uint32)(unsafe.Add(frame, 9440)) = i
+	*(*float32)(unsafe.Add(frame, 9448)) = x9
+	*(*float32)(unsafe.Add(frame, 9456)) = x18
+	*(*float32)(unsafe.Add(frame, 9464)) = x15
+	*(*float32)(unsafe.Add(frame, 9472)) = x19
 }

@@ -13,252 +13,123 @@ import (
 
 func init() {
 	const line = _HeatPTXLine_Diffuse
-	_HeatPTX.Kernels[0].Lanes = []abi.Lanes{
+	kernel := &_HeatPTX.Kernels[0]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:   abi.NEON,
 			Retiled: abi.AlongX,
-			Spill:   1024,
-			Frame:   8576,
+			Spill:   384,
+			Frame:   9152,
+			Given:   5696,
 			Setup:   _HeatPTX_Diffuse_lanes_setup,
-			Begin:   _HeatPTX_Diffuse_lanes_begin,
 			Run:     _HeatPTX_Diffuse_lanesX,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Diffuse_callout, Line: line + 33},
-				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
-				{Do: _HeatPTX_Diffuse_callout, Line: line + 43},
-				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
-				{Do: _HeatPTX_Diffuse_callout3, Line: line + 33},
-				{Do: _HeatPTX_Diffuse_callout, Line: line + 37},
-				{Do: _HeatPTX_Diffuse_callout3, Line: line + 43},
-				{Do: _HeatPTX_Diffuse_callout2, Line: line + 47},
-			},
+			CallOuts: `
+			0 +33 R9 R5 R7 $0 5744 R12 [V7,V8,V9,V10,V12,V14,V16,V18]
+			0 +37 R9 R5 R7 $0 5744 R8 [V24,V25,V26,V27,V28,V29,V30,V6]
+			0 +43 R9 R5 R7 $0 5744 R11 [V7,V8,V9,V10,V12,V14,V16,V18]
+			1 +47 R9 R5 R7 $0 5736 R8 [V24,V25,V26,V27,V28,V29,V30,V6]
+			2 +33 R9 R5 R7 $0 5744 [-352,-336,-320,-304,V27,V28,V29,V7] [V6,V7,V8,V10,V9,V11,V12,V13]
+			0 +37 R9 R5 R7 $0 5744 R8 [V15,V16,V18,V21,V22,V23,V24,V25]
+			2 +43 R9 R5 R7 $0 5744 [-384,-368,-288,-272,V26,V28,V30,V25] [V6,V7,V8,V9,V10,V11,V12,V14]
+			1 +47 R9 R5 R7 $0 5736 R8 [V16,V6,V18,V21,V22,V23,V24,V25]`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
+		{Line: line, Access: abi.Access{Write: true, Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
+		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Scale: 4}}}},
 	}
 }
 
 // _HeatPTX_Diffuse_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
-func _HeatPTX_Diffuse_lanesX(frame unsafe.Pointer, resume uint32) uint32
+func _HeatPTX_Diffuse_lanesX(frame unsafe.Pointer)
 
 // _HeatPTX_Diffuse_lanes_setup fills the frame for a launch.
 func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 8))
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(params)
+	t.OpenWindow(0, n2, 24, true)
+	t.FindIndices(0, n, 0, 6272, 4, 4, 4, 0, 31, true)
+	t.FindIndices(0, n2, 24, 6296, 4, 4, 4, 0, 31, true)
+	t.FindIndices(0, n, 0, 6320, 4, 4, 4, 0, 0, true)
 	// Line +0.
 	width := t.Ntid.X
-	n := t.Extent
-	n2 := uint64(width)
+	n3 := t.Extent
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	n3 := *(*uint64)(params)
-	n4 := *(*uint64)(unsafe.Add(params, 8))
-	cond := n4&3 == 0
-	n5 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n6 := arith.MaxS64(-uint64(int64(n5)>>2), 0xffffffff80000000)
-	n7 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n5)>>2), 0x7fffffff)
-	i3 := uint32(n6)
-	n8 := n5 + (n6 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i4 := uint32(arith.MaxS64(arith.Select64(cond, n7-31-n6, 0xffffffffffffffff)+1, 0))
-	n9 := uint64(uintptr(t.Const))
-	cond2 := n3&3 == 0
-	n10 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n11 := arith.MaxS64(-uint64(int64(n10)>>2), 0xffffffff80000000)
-	i5 := uint32(n11)
-	n12 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n10)>>2), 0x7fffffff) - 31 - n11
-	n13 := n10 + (n11 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i6 := uint32(arith.MaxS64(arith.Select64(cond2, n12, 0xffffffffffffffff)+1, 0))
-	n14 := arith.Select64(cond, arith.MinS64(n7-n6, 0xfffffffe), 0xffffffffffffffff)
-	*(*uint64)(unsafe.Add(frame, 5704)) = n2
-	*(*uint64)(unsafe.Add(frame, 5712)) = n
-	*(*uint32)(unsafe.Add(frame, 5720)) = width
-	*(*uint32)(unsafe.Add(frame, 5728)) = i
-	*(*uint32)(unsafe.Add(frame, 5736)) = i2
-	*(*uint32)(unsafe.Add(frame, 5744)) = i3
-	*(*uint32)(unsafe.Add(frame, 5752)) = uint32(n14)
-	*(*uint64)(unsafe.Add(frame, 5760)) = n14
-	*(*uint32)(unsafe.Add(frame, 5768)) = i4
-	*(*uint64)(unsafe.Add(frame, 5776)) = n8
-	*(*uint64)(unsafe.Add(frame, 5784)) = n4
-	*(*uint64)(unsafe.Add(frame, 5792)) = n9
-	*(*uint32)(unsafe.Add(frame, 5800)) = i5
-	*(*uint32)(unsafe.Add(frame, 5808)) = i6
-	*(*uint64)(unsafe.Add(frame, 5816)) = n13
-	*(*uint64)(unsafe.Add(frame, 5824)) = n3
-	*(*uint32)(unsafe.Add(frame, 5832)) = threads
-}
-
-// _HeatPTX_Diffuse_lanes_begin fills the frame for a block.
-func _HeatPTX_Diffuse_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-}
-
-// _HeatPTX_Diffuse_callout does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout2 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+192))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Diffuse_callout3 does work that the assembly leaves to Go.
-func _HeatPTX_Diffuse_callout3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+320)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	n4 := uint64(uintptr(t.Const))
+	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	*(*uint64)(unsafe.Add(frame, 6352)) = n3
+	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
+	*(*uint64)(unsafe.Add(frame, 6368)) = n4
+	*(*uint32)(unsafe.Add(frame, 6376)) = threads
 }
 
 func init() {
 	const line = _HeatPTXLine_Sum
-	_HeatPTX.Kernels[1].Lanes = []abi.Lanes{
+	kernel := &_HeatPTX.Kernels[1]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:    abi.NEON,
 			Multiple: 32,
-			Spill:    512,
-			Frame:    8192,
+			Spill:    64,
+			Frame:    8768,
+			Given:    5696,
 			Setup:    _HeatPTX_Sum_lanes_setup,
-			Begin:    _HeatPTX_Sum_lanes_begin,
 			Run:      _HeatPTX_Sum_lanes32,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Sum_callout, Line: line + 28},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{Do: _HeatPTX_Sum_callout2, Line: line + 105},
-			},
+			CallOuts: `
+			0 +28 R11 R8 R9 $0 5744 R10 [V8,V9,V10,V11,V12,V13,V14,V15]
+			1 +105`,
 		},
 		{
 			Needs:    abi.NEON,
 			Multiple: 1,
-			Spill:    192,
-			Frame:    8192,
+			Spill:    64,
+			Frame:    8768,
+			Given:    5696,
 			Setup:    _HeatPTX_Sum_lanes_setup2,
-			Begin:    _HeatPTX_Sum_lanes_begin,
 			Run:      _HeatPTX_Sum_lanes,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _HeatPTX_Sum_callout3, Line: line + 28},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{},
-				{Do: _HeatPTX_Sum_callout4, Line: line + 105},
-			},
+			CallOuts: `
+			0 +28 R13 R9 R10 $0 5744 R12 [V1]
+			2 +105`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
+		{Line: line, Do: _HeatPTX_Sum_callout},
+		{Line: line, Do: _HeatPTX_Sum_callout2},
 	}
 }
 
 // _HeatPTX_Sum_lanes32 runs one block of a width that is a multiple of 32, in 128-bit vectors.
-func _HeatPTX_Sum_lanes32(frame unsafe.Pointer, resume uint32) uint32
+func _HeatPTX_Sum_lanes32(frame unsafe.Pointer)
 
 // _HeatPTX_Sum_lanes runs one block of any width, in 128-bit vectors.
-func _HeatPTX_Sum_lanes(frame unsafe.Pointer, resume uint32) uint32
+func _HeatPTX_Sum_lanes(frame unsafe.Pointer)
 
 // _HeatPTX_Sum_lanes_setup fills the frame for a launch.
 func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line +0.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 31 - n3
-	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	n6 := *(*uint64)(params)
-	n7 := *(*uint64)(unsafe.Add(frame, 24))
-	n8 := n6 - n7
-	n9 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
-	n10 := *(*uint64)(unsafe.Add(frame, 40))
-	n11 := n8 + n10
-	n12 := uint64(uint32(n7)^uint32(n10)) & 3
-	*(*uint32)(unsafe.Add(frame, 5704)) = i
-	*(*uint32)(unsafe.Add(frame, 5712)) = i2
-	*(*uint32)(unsafe.Add(frame, 5720)) = i3
-	*(*uint64)(unsafe.Add(frame, 5728)) = n5
-	*(*uint64)(unsafe.Add(frame, 5736)) = n
-	*(*uint32)(unsafe.Add(frame, 5744)) = width
-	*(*uint32)(unsafe.Add(frame, 5752)) = threads
-	*(*uint64)(unsafe.Add(frame, 5760)) = n8
-	*(*uint64)(unsafe.Add(frame, 5768)) = n9
-	*(*uint64)(unsafe.Add(frame, 5776)) = n12
-	*(*uint64)(unsafe.Add(frame, 5784)) = n11
-	*(*uint64)(unsafe.Add(frame, 5792)) = n6
-}
-
-// _HeatPTX_Sum_lanes_begin fills the frame for a block.
-func _HeatPTX_Sum_lanes_begin(t *abi.Thread) {
 	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
+	n := *(*uint64)(unsafe.Add(params, 8))
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(params)
+	t.OpenWindow(0, n2, 24, true)
+	t.FindIndices(0, n, 0, 6272, 4, 4, 4, 0, 31, true)
+	// Line +0.
+	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	n3 := *(*uint64)(unsafe.Add(frame, 24))
+	n4 := n2 - n3
+	n5 := arith.Select64(n2&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n6 := *(*uint64)(unsafe.Add(frame, 40))
+	n7 := n4 + n6
+	*(*uint32)(unsafe.Add(frame, 6296)) = threads
+	*(*uint64)(unsafe.Add(frame, 6304)) = n4
+	*(*uint64)(unsafe.Add(frame, 6312)) = n5
+	*(*uint64)(unsafe.Add(frame, 6320)) = uint64(uint32(n3)^uint32(n6)) & 3
+	*(*uint64)(unsafe.Add(frame, 6328)) = n7
 }
 
 // _HeatPTX_Sum_callout does work that the assembly leaves to Go.
@@ -270,29 +141,8 @@ func _HeatPTX_Sum_callout(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_callout2 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x := *(*float32)(unsafe.Add(frame, 88))
+			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
 		}
 		lanes >>= 1
@@ -305,47 +155,29 @@ func _HeatPTX_Sum_callout2(t *abi.Thread) {
 
 // _HeatPTX_Sum_lanes_setup2 fills the frame for a launch.
 func _HeatPTX_Sum_lanes_setup2(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
-	// Line +0.
-	width := t.Ntid.X
-	threads := width * t.Ntid.Y * t.Ntid.Z
+	frame := t.Frame
 	n := *(*uint64)(unsafe.Add(params, 8))
-	i := *(*uint32)(unsafe.Add(params, 16))
-	cond := n&3 == 0
-	n2 := arith.MaxS64(arith.MinS64(n-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n3 := arith.MaxS64(-uint64(int64(n2)>>2), 0xffffffff80000000)
-	i2 := uint32(n3)
-	n4 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n2)>>2), 0x7fffffff) - 3 - n3
-	n5 := n2 + (n3 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n4, 0xffffffffffffffff)+1, 0))
-	n6 := *(*uint64)(params)
-	n7 := *(*uint64)(unsafe.Add(frame, 24))
-	n8 := n6 - n7
-	n9 := arith.Select64(n6&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
-	n10 := *(*uint64)(unsafe.Add(frame, 40))
-	n11 := n8 + n10
-	n12 := uint64(uint32(n7)^uint32(n10)) & 3
-	*(*uint32)(unsafe.Add(frame, 5704)) = width
-	*(*uint32)(unsafe.Add(frame, 5712)) = i
-	*(*uint32)(unsafe.Add(frame, 5720)) = i2
-	*(*uint32)(unsafe.Add(frame, 5728)) = i3
-	*(*uint64)(unsafe.Add(frame, 5736)) = n5
-	*(*uint64)(unsafe.Add(frame, 5744)) = n
-	*(*uint32)(unsafe.Add(frame, 5752)) = threads
-	*(*uint64)(unsafe.Add(frame, 5760)) = n8
-	*(*uint64)(unsafe.Add(frame, 5768)) = n9
-	*(*uint64)(unsafe.Add(frame, 5776)) = n12
-	*(*uint64)(unsafe.Add(frame, 5784)) = n11
-	*(*uint64)(unsafe.Add(frame, 5792)) = n6
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(params)
+	t.OpenWindow(0, n2, 24, true)
+	t.FindIndices(0, n, 0, 6272, 4, 4, 4, 0, 3, true)
+	// Line +0.
+	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	n3 := *(*uint64)(unsafe.Add(frame, 24))
+	n4 := n2 - n3
+	n5 := arith.Select64(n2&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
+	n6 := *(*uint64)(unsafe.Add(frame, 40))
+	n7 := n4 + n6
+	*(*uint32)(unsafe.Add(frame, 6296)) = threads
+	*(*uint64)(unsafe.Add(frame, 6304)) = n4
+	*(*uint64)(unsafe.Add(frame, 6312)) = n5
+	*(*uint64)(unsafe.Add(frame, 6320)) = uint64(uint32(n3)^uint32(n6)) & 3
+	*(*uint64)(unsafe.Add(frame, 6328)) = n7
 }
 
-// _HeatPTX_Sum_callout3 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout3(t *abi.Thread) {
+// _HeatPTX_Sum_callout2 does work that the assembly leaves to Go.
+func _HeatPTX_Sum_callout2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
 	lane := uint32(0)
@@ -353,29 +185,8 @@ func _HeatPTX_Sum_callout3(t *abi.Thread) {
 	for {
 		if lanes&1 != 0 {
 			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _HeatPTX_Sum_callout4 does work that the assembly leaves to Go.
-func _HeatPTX_Sum_callout4(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 80))
-			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+			x := *(*float32)(unsafe.Add(frame, 88))
+			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
 			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x2
 		}
 		lanes >>= 1

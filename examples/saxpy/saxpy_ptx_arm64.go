@@ -6,135 +6,53 @@ package main
 
 import (
 	"github.com/ptxgo/ptxgo/runtime/abi"
-	"github.com/ptxgo/ptxgo/runtime/arith"
 	"unsafe"
 )
 
 func init() {
 	const line = _SaxpyPTXLine_Saxpy
-	_SaxpyPTX.Kernels[0].Lanes = []abi.Lanes{
+	kernel := &_SaxpyPTX.Kernels[0]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:   abi.NEON,
 			Retiled: abi.AlongX,
-			Spill:   448,
-			Frame:   8448,
+			Spill:   64,
+			Frame:   9024,
+			Given:   5760,
 			Setup:   _SaxpyPTX_Saxpy_lanes_setup,
-			Begin:   _SaxpyPTX_Saxpy_lanes_begin,
 			Run:     _SaxpyPTX_Saxpy_lanesX,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SaxpyPTX_Saxpy_callout, Line: line + 28},
-				{Do: _SaxpyPTX_Saxpy_callout, Line: line + 30},
-				{Do: _SaxpyPTX_Saxpy_callout2, Line: line + 32},
-			},
+			CallOuts: `
+			0 +28 R19 R14 R15 $0 5808 R20 [V1,V2,V3,V4,V5,V6,V7,V8]
+			0 +30 R19 R14 R15 $0 5816 R20 [V9,V10,V11,V12,V13,V14,V15,V16]
+			1 +32 R19 R14 R15 $0 5816 R20 [V9,V10,V11,V12,V13,V14,V15,V16]`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
+		{Line: line, Access: abi.Access{Write: true, Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
 	}
 }
 
 // _SaxpyPTX_Saxpy_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
-func _SaxpyPTX_Saxpy_lanesX(frame unsafe.Pointer, resume uint32) uint32
+func _SaxpyPTX_Saxpy_lanesX(frame unsafe.Pointer)
 
 // _SaxpyPTX_Saxpy_lanes_setup fills the frame for a launch.
 func _SaxpyPTX_Saxpy_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 24, false)
-	*(*uint64)(unsafe.Add(frame, 56)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 16)), 48, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 8))
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(unsafe.Add(params, 16))
+	t.OpenWindow(0, n2, 24, false)
+	t.OpenWindow(0, n2, 48, true)
+	t.FindIndices(0, n, 0, 6336, 4, 4, 4, 0, 31, true)
+	t.FindIndices(0, n2, 24, 6360, 4, 4, 4, 0, 31, true)
+	t.FindIndices(0, n2, 48, 6384, 4, 4, 4, 0, 31, true)
 	// Line +0.
 	width := t.Ntid.X
-	n := t.Extent
-	n2 := uint64(width)
+	n3 := t.Extent
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	i := *(*uint32)(params)
-	x := *(*float32)(unsafe.Add(params, 4))
-	n3 := *(*uint64)(unsafe.Add(params, 8))
-	n4 := *(*uint64)(unsafe.Add(params, 16))
-	cond := n3&3 == 0
-	n5 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n6 := arith.MaxS64(-uint64(int64(n5)>>2), 0xffffffff80000000)
-	i2 := uint32(n6)
-	n7 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 8))-4-n5)>>2), 0x7fffffff) - 31 - n6
-	n8 := n5 + (n6 << 2) + *(*uint64)(unsafe.Add(frame, 16))
-	i3 := uint32(arith.MaxS64(arith.Select64(cond, n7, 0xffffffffffffffff)+1, 0))
-	cond2 := n4&3 == 0
-	n9 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(-uint64(int64(n9)>>2), 0xffffffff80000000)
-	i4 := uint32(n10)
-	n11 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 32))-4-n9)>>2), 0x7fffffff) - 31 - n10
-	n12 := n9 + (n10 << 2) + *(*uint64)(unsafe.Add(frame, 40))
-	i5 := uint32(arith.MaxS64(arith.Select64(cond2, n11, 0xffffffffffffffff)+1, 0))
-	n13 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(unsafe.Add(frame, 48)), 0x1000000000000000), 0xf000000000000000)
-	n14 := arith.MaxS64(-uint64(int64(n13)>>2), 0xffffffff80000000)
-	i6 := uint32(n14)
-	n15 := arith.MinS64(uint64(int64(*(*uint64)(unsafe.Add(frame, 56))-4-n13)>>2), 0x7fffffff) - 31 - n14
-	n16 := n13 + (n14 << 2) + *(*uint64)(unsafe.Add(frame, 64))
-	i7 := uint32(arith.MaxS64(arith.Select64(cond2, n15, 0xffffffffffffffff)+1, 0))
-	*(*uint64)(unsafe.Add(frame, 5768)) = n2
-	*(*uint64)(unsafe.Add(frame, 5776)) = n
-	*(*uint32)(unsafe.Add(frame, 5784)) = width
-	*(*float32)(unsafe.Add(frame, 5792)) = x
-	*(*uint32)(unsafe.Add(frame, 5800)) = i
-	*(*uint32)(unsafe.Add(frame, 5808)) = i2
-	*(*uint32)(unsafe.Add(frame, 5816)) = i3
-	*(*uint64)(unsafe.Add(frame, 5824)) = n8
-	*(*uint64)(unsafe.Add(frame, 5832)) = n3
-	*(*uint32)(unsafe.Add(frame, 5840)) = i4
-	*(*uint32)(unsafe.Add(frame, 5848)) = i5
-	*(*uint64)(unsafe.Add(frame, 5856)) = n12
-	*(*uint64)(unsafe.Add(frame, 5864)) = n4
-	*(*uint32)(unsafe.Add(frame, 5872)) = i6
-	*(*uint32)(unsafe.Add(frame, 5880)) = i7
-	*(*uint64)(unsafe.Add(frame, 5888)) = n16
-	*(*uint32)(unsafe.Add(frame, 5896)) = threads
-}
-
-// _SaxpyPTX_Saxpy_lanes_begin fills the frame for a block.
-func _SaxpyPTX_Saxpy_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5760)) = t.Ctaid.X
-}
-
-// _SaxpyPTX_Saxpy_callout does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			x := *(*float32)(t.Readable(0, address, 4, nil))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+256)) = x
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SaxpyPTX_Saxpy_callout2 does work that the assembly leaves to Go.
-func _SaxpyPTX_Saxpy_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 132))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 128))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 136)) + (uint64(int32(*(*uint32)(unsafe.Add(frame, 144))+lane)) << 2)
-			*(*float32)(t.Writable(0, address, 4, nil)) = *(*float32)(unsafe.Add(frame, int(lane)*4+256))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	*(*uint64)(unsafe.Add(frame, 6408)) = uint64(width)
+	*(*uint64)(unsafe.Add(frame, 6416)) = n3
+	*(*uint32)(unsafe.Add(frame, 6424)) = threads
 }

@@ -3,6 +3,7 @@ package amd64
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // conditionCode is a test of the flags. Each differs from its negation in the lowest bit.
@@ -65,7 +66,9 @@ func (s *selector) condition(v *ssa.Value) condition {
 	return when(notEqual, "TESTL", s.reg(v), s.reg(v))
 }
 
-func spend(v *ssa.Value) condition { return when(less, "SUBQ", imm(v.Int), fixed(budgetSlot)) }
+func spend(v *ssa.Value) condition {
+	return when(less, "SUBL", imm(min(v.Int, callout.Budget+1)), fixed(budgetSlot))
+}
 
 func (s *selector) materialise(cond condition) operand {
 	return s.define(ssa.Pred, append(cond.test, asm("SET"+cond.code.String(), result), asm("MOVBLZX", result, result))...)

@@ -9,14 +9,14 @@ import "github.com/ptxgo/ptxgo/gen/backend"
 const BuildTag = "amd64 && !purego"
 
 // preamble follows the first line of a file.
-const preamble = `
+var preamble = `
 //go:build ` + BuildTag + `
 
 #include "textflag.h"
 
 // ` + frameReg + ` points to the frame, and spills lie below it. ` + budgetSlot + ` is what may be spent before Go must get a turn.
-// A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
-`
+` + backend.Legend + `
+#define CALLOUT(n) MOVL $n, ` + budgetSlot + `; CALL ` + backend.CallOutRoutine + "\n"
 
 // File returns an assembly file that holds the functions, and opens with a comment of one line.
 func File(comment string, functions ...backend.Function) []byte {

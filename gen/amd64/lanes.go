@@ -5,6 +5,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
 // lanesOp selects the operations that are neither arithmetic nor accesses.
@@ -40,11 +41,23 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 		s.Last().SideEffect = true
 		return spent
 	case ssa.OpCallOut:
-		s.effect()
-		s.instructions[s.Last().Code].callOut = int(v.Int) + 1
+		s.CallOut(v, func() *regalloc.Instr { return s.emit(nil) }, s.hold)
 		return operand{}
+	case ssa.OpCallOutResult:
+		defined := s.define(v.Type)
+		s.CallOutResult(v, s.Last())
+		return defined
 	}
 	panic(unsupported(v))
+}
+
+// hold returns v, or a copy of it if it floats.
+func (s *selector) hold(v *ssa.Value) *regalloc.Value {
+	x := s.reg(v)
+	if x.value.Kind != regalloc.Computed {
+		x = s.op(v.Type, s.registerMove(x.value.Class), x)
+	}
+	return x.value
 }
 
 func (s *selector) splat(t ssa.Type, x *ssa.Value) operand {

@@ -6,6 +6,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // Sizes of values in registers and in slots. A scalar of any type takes a word.
@@ -18,10 +19,9 @@ const (
 )
 
 // The frame's register is not allocated. Nor is BP: if an access faults, the tracer and the profilers follow it up the stack.
-const (
-	frameReg   = "DI"
-	budgetSlot = "8(SP)"
-)
+const frameReg = "DI"
+
+var budgetSlot = frameOffset(int64(callout.BudgetOffset))
 
 var generalNames = [...]string{"BX", "CX", "SI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "DX", "AX"}
 
@@ -174,7 +174,6 @@ func asm(name string, args ...operand) line { return line{name: name, args: args
 // except that the last of a block sets them for its branch.
 type instruction struct {
 	lines   []line
-	callOut int // the number with which it leaves for Go, or 0
 	ptxLine int
 }
 

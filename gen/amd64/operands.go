@@ -26,9 +26,6 @@ func (p *printer) Instr(in *regalloc.Instr) {
 	}
 	code := p.instructions[in.Code]
 	p.From(code.ptxLine)
-	if code.callOut != 0 {
-		p.CallOut(code.callOut)
-	}
 	operands := placer{p, in.Def, in.Uses}
 	for _, l := range code.lines {
 		args := make([]placed, 0, maxOperands)
@@ -88,14 +85,21 @@ func (p *printer) location(o regalloc.Operand, size int) placed {
 	return placed{from.from, o.Reg}
 }
 
-func (p *printer) slotMove(class *regalloc.Class, size int) string {
+func (t *target) slotMove(class *regalloc.Class, size int) string {
 	switch class {
 	case general:
 		return "MOVQ"
-	case p.mask:
+	case t.mask:
 		return "KMOVD"
 	}
 	return vectorStores[size]
+}
+
+func (t *target) registerMove(class *regalloc.Class) string {
+	if class == t.vector {
+		return "VMOVAPS"
+	}
+	return t.slotMove(class, word)
 }
 
 func (p *printer) move(to, from regalloc.Operand) {
@@ -103,8 +107,8 @@ func (p *printer) move(to, from regalloc.Operand) {
 	switch {
 	case from.Reg == regalloc.Memory && !from.Value.HasSlot():
 		p.rematerialise(to.Reg, from)
-	case from.Reg != regalloc.Memory && to.Reg != regalloc.Memory && class == p.vector:
-		p.line("VMOVAPS", regName(from.Reg, size), regName(to.Reg, size))
+	case from.Reg != regalloc.Memory && to.Reg != regalloc.Memory:
+		p.line(p.registerMove(class), regName(from.Reg, size), regName(to.Reg, size))
 	default:
 		p.line(p.slotMove(class, size), p.location(from, size).text, p.location(to, size).text)
 	}

@@ -3,6 +3,7 @@ package amd64
 import (
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // printer is the [backend.Printer] of a function whose instructions have been selected.
@@ -15,10 +16,8 @@ func (p *printer) line(name string, args ...string) { p.Line(p.spell(name), args
 
 func (p *printer) Enter() {
 	p.line("MOVQ", "frame+0(FP)", frameReg)
-	p.line("MOVQ", imm(backend.Budget).text, budgetSlot)
+	p.line("MOVL", imm(callout.Budget).text, budgetSlot)
 }
-
-func (p *printer) SetResult(n int) { p.line("MOVL", imm(int64(n)).text, "ret+16(FP)") }
 
 func (p *printer) Leave() {
 	p.line("VZEROUPPER")
@@ -35,17 +34,8 @@ func (p *printer) Branch(b *regalloc.Block, negated bool, label string) {
 	p.line("J"+code.String(), label)
 }
 
-func (p *printer) CompareResume(n int, jumps ...backend.Jump) {
-	p.line("CMPL", "resume+8(FP)", imm(int64(n)).text)
-	for _, jump := range jumps {
-		p.line([...]string{backend.Equal: "JEQ", backend.NotEqual: "JNE", backend.Above: "JHI"}[jump.If], jump.Label)
-	}
+func (p *printer) Load(to regalloc.Operand, offset int64) {
+	p.line(p.slotMove(to.Value.Class, to.Value.Size), frameOffset(offset), regName(to.Reg, to.Value.Size))
 }
 
-func (p *printer) Save(class *regalloc.Class, r regalloc.Reg, offset int) {
-	p.line(p.slotMove(class, class.Size), regName(r, class.Size), frameOffset(int64(offset)))
-}
-
-func (p *printer) Restore(class *regalloc.Class, r regalloc.Reg, offset int) {
-	p.line(p.slotMove(class, class.Size), frameOffset(int64(offset)), regName(r, class.Size))
-}
+func (p *printer) Register(r regalloc.Reg, size int) string { return regName(r, size) }

@@ -17,8 +17,8 @@ const preamble = `
 
 // ` + frameReg + ` points to the frame, ` + slotsReg + ` to the spills below it, and ` + poolReg + ` to the constants.
 // ` + budgetReg + ` is what may be spent before Go must get a turn.
-// A result of k asks Go to do call out k-1, and then to call again with that k, which leads to the label resumeK.
-`
+` + backend.Legend + `
+#define CALLOUT(n) MOVD $n, ` + budgetReg + `; CALL ` + backend.CallOutRoutine + "\n"
 
 // File returns an assembly file that holds the functions, and opens with a comment of one line.
 func File(comment string, functions ...backend.Function) []byte {

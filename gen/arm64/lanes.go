@@ -3,6 +3,7 @@ package arm64
 import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
 // lanesOp selects the operations that are neither arithmetic nor accesses.
@@ -38,11 +39,23 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 		s.Last().SideEffect = true
 		return spent
 	case ssa.OpCallOut:
-		s.effect()
-		s.instructions[s.Last().Code].callOut = int(v.Int) + 1
+		s.CallOut(v, func() *regalloc.Instr { return s.emit(nil) }, s.hold)
 		return operand{}
+	case ssa.OpCallOutResult:
+		defined := s.define(v.Type)
+		s.CallOutResult(v, s.Last())
+		return defined
 	}
 	panic(unsupported(v))
+}
+
+// hold returns v, or a copy of it if it floats.
+func (s *selector) hold(v *ssa.Value) *regalloc.Value {
+	x := s.reg(v)
+	if x.value.Kind != regalloc.Computed {
+		x = s.define(v.Type, registerMove(x))
+	}
+	return x.value
 }
 
 // laneHolding returns a register that holds the scalar v, and if that is a vector, the lane.

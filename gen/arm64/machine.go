@@ -148,7 +148,6 @@ func encode(encoding uint32, name string, args ...operand) line {
 // except that the last of a block sets them for its branch.
 type instruction struct {
 	lines   []line
-	callOut int // the number with which it leaves for Go, or 0
 	ptxLine int
 }
 

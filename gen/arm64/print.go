@@ -7,6 +7,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // printer is the [backend.Printer] of a function whose instructions have been selected.
@@ -21,7 +22,7 @@ type printer struct {
 
 func (p *printer) Enter() {
 	p.Line("MOVD", "frame+0(FP)", frameReg)
-	p.Line("MOVD", imm(backend.Budget).text, budgetReg)
+	p.Line("MOVD", imm(callout.Budget).text, budgetReg)
 	if table := p.layOutConstants(); table != "" {
 		p.Line("MOVD", "$"+p.Constant(table), poolReg)
 	}
@@ -50,12 +51,7 @@ func (p *printer) layOutConstants() backend.Bytes {
 	return backend.Bytes(table)
 }
 
-func (p *printer) SetResult(n int) { p.Line("MOVD", imm(int64(n)).text, resultReg) }
-
-func (p *printer) Leave() {
-	p.Line("MOVW", resultReg, "ret+16(FP)")
-	p.Line("RET")
-}
+func (p *printer) Leave() { p.Line("RET") }
 
 func (p *printer) AlignLoop() { p.Line("PCALIGN", "$16") }
 
@@ -72,26 +68,11 @@ func (p *printer) Branch(b *regalloc.Block, negated bool, label string) {
 	p.tested = ""
 }
 
-func (p *printer) CompareResume(n int, jumps ...backend.Jump) {
-	p.Line("MOVWU", "resume+8(FP)", resultReg)
-	p.Line("CMPW", imm(int64(n)).text, resultReg)
-	for _, jump := range jumps {
-		p.Line([...]string{backend.Equal: "BEQ", backend.NotEqual: "BNE", backend.Above: "BHI"}[jump.If], jump.Label)
-	}
+func (p *printer) Load(to regalloc.Operand, offset int64) {
+	p.Line(loadName(to.Value.Class, to.Value.Size), strconv.FormatInt(offset, 10)+"("+frameReg+")", regName(to.Reg, false))
 }
 
-func (p *printer) Save(class *regalloc.Class, r regalloc.Reg, offset int) {
-	p.Line(storeName(class, class.Size), regName(r, false), p.below(offset))
-}
-
-func (p *printer) Restore(class *regalloc.Class, r regalloc.Reg, offset int) {
-	p.Line(loadName(class, class.Size), p.below(offset), regName(r, false))
-}
-
-// below returns the operand for an offset from the frame. Only positive offsets reach far, so it counts from the first slot.
-func (p *printer) below(offset int) string {
-	return strconv.Itoa(offset+p.SlotArea()) + "(" + slotsReg + ")"
-}
+func (p *printer) Register(r regalloc.Reg, _ int) string { return regName(r, true) }
 
 func regName(r regalloc.Reg, asVector bool) string {
 	switch {
@@ -108,10 +89,7 @@ func (p *printer) Instr(in *regalloc.Instr) {
 		panic("arm64: a register is written between a test and its branch")
 	}
 	if in.Code != regalloc.Move {
-		code := p.instructions[in.Code]
-		if p.From(code.ptxLine); code.callOut != 0 {
-			p.CallOut(code.callOut)
-		}
+		p.From(p.instructions[in.Code].ptxLine)
 	}
 	if both := p.pairs[in]; both != nil {
 		if both.at == in {
@@ -144,10 +122,15 @@ func (p *printer) linesOf(in *regalloc.Instr) []line {
 		return []line{asm(loadName(class, size), slot(from.Value), result)}
 	case to.Reg == regalloc.Memory:
 		return []line{asm(storeName(class, size), source, slot(to.Value))}
-	case class == vector:
-		return []line{asm("VMOV", source.as(b16), result.as(b16))}
 	}
-	return []line{asm("MOVD", source, result)}
+	return []line{registerMove(source)}
+}
+
+func registerMove(source operand) line {
+	if source.value.Class == vector {
+		return asm("VMOV", source.as(b16), result.as(b16))
+	}
+	return asm("MOVD", source, result)
 }
 
 // placed is an operand after allocation.

@@ -55,7 +55,7 @@ func (s *selector) selectValue(v *ssa.Value) operand {
 	switch {
 	case v.Op == ssa.OpPhi:
 		return s.newValue(v.Type, regalloc.Computed)
-	case v.Op.Has(ssa.Reads|ssa.Writes) && v.Op != ssa.OpCallOut, v.Op == ssa.OpPrefetch:
+	case v.Op.Has(ssa.Reads|ssa.Writes) && v.Op != ssa.OpCallOut && v.Op != ssa.OpCallOutResult, v.Op == ssa.OpPrefetch:
 		return s.access(v)
 	case !v.Op.Has(ssa.Arithmetic):
 		return s.lanesOp(v)

@@ -24,10 +24,9 @@ const (
 // These registers are not allocated; the first two also serve as anchors for pairs.
 // Nor are R18, which is the system's, R27, which is the assembler's, and those above it, which are Go's.
 const (
-	oldReg    = "R16"  // what an atomic has read
-	newReg    = "R17"  // what it will write
-	statusReg = "R27"  // whether it could
-	resultReg = oldReg // the number of a call out
+	oldReg    = "R16" // what an atomic has read
+	newReg    = "R17" // what it will write
+	statusReg = "R27" // whether it could
 	poolReg   = "R23"
 	slotsReg  = "R24"
 	frameReg  = "R25"

@@ -1,9 +1,8 @@
 // Package backend takes lanes functions to Go assembly. It holds the table of passes, and all that targets share.
 // A [Target] adds data (its registers, the operations that it lacks, and its costs), and code to select and spell instructions.
 //
-// The result is a leaf function that Go calls with a frame, aligned to 64 bytes, and 0 to start.
-// It gives 0 when it has finished. For call out k it gives k+1, and Go calls it with that number to resume.
-// It keeps its spills, and its registers during a call out, below the frame.
+// The result is a function that Go calls with a frame, aligned to 64 bytes. It keeps its spills below the frame,
+// and calls nothing but the routine of package callout.
 package backend
 
 import (
@@ -70,7 +69,8 @@ func (c *compilation) selectInstructions() {
 
 // Function is a lanes function in assembly.
 type Function struct {
-	Spill int // the bytes that it needs below its frame, a multiple of 64
+	Spill int        // the bytes that it needs below its frame, a multiple of 64
+	Sites []ssa.Site // by their numbers, from 1
 
 	Text      []byte // which opens with a blank line
 	Constants Pool   // that the text refers to
@@ -78,7 +78,7 @@ type Function struct {
 
 // Compile prints f, which was built for the target's unit, as
 //
-//	func symbol(frame unsafe.Pointer, resume uint32) uint32
+//	func symbol(frame unsafe.Pointer)
 //
 // It leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
 func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
@@ -94,7 +94,7 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 			opts.inspect(pass.name, c.f)
 		}
 	}
-	return Function{c.writer.spill, c.writer.text.Bytes(), c.writer.pool}
+	return Function{c.writer.slotArea, c.writer.sites, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {
@@ -108,6 +108,9 @@ func (opts Options) inspect(pass string, f *ssa.Func) {
 		panic(fmt.Errorf("after pass %s: %w", pass, err))
 	}
 }
+
+// Legend explains what the files of every target have in common.
+const Legend = `// Comments give lines of the PTX. CALLOUT(n) has Go do the n'th of the function's CallOuts, or for 0, just take its turn.`
 
 // File returns an assembly file that holds the functions, after a header.
 func File(header string, functions ...Function) []byte {

@@ -59,7 +59,7 @@ func coldPath(b builder) {
 	b.When(b.OpImm(ssa.OpEq, x, 3), func() {
 		b.Block.Cold = true
 		b.store(4, b.Op(ssa.OpAdd, rare, both))
-		b.Emit(ssa.OpCallOut, ssa.Void, 0, nil)
+		b.Emit(ssa.OpCallOut, ssa.Void, ssa.OutOfBudget, nil)
 	})
 	b.store(8, both)
 }

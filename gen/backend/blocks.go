@@ -71,14 +71,16 @@ func endingOf(b, next *regalloc.Block) (e ending) {
 }
 
 func (w *Writer) block(b *regalloc.Block, e ending) {
-	for _, in := range b.Instrs {
-		if in.Def.Value != nil && in.Def.Reg != regalloc.Memory {
-			w.written |= regalloc.SetOf(in.Def.Reg)
+	for i, in := range b.Instrs {
+		if v := w.graph.callOuts[in]; v != nil {
+			w.callOut(v, in.Uses, b.Instrs[i+1:])
+		} else if offset, isResult := w.graph.results[in]; !isResult {
+			w.target.Instr(in)
+		} else if !w.delivered[in] {
+			w.target.Load(in.Def, offset)
 		}
-		w.target.Instr(in)
 	}
 	if len(b.Succs) == 0 {
-		w.target.SetResult(0)
 		w.target.Leave()
 	}
 	if e.taken != nil {

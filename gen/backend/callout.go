@@ -1,66 +1,82 @@
 package backend
 
 import (
-	"slices"
 	"strconv"
 
+	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
-func resumeLabel(number int) string { return "resume" + strconv.Itoa(number) }
+// CallOutRoutine is the operand of the call that starts a call out, as the assembler spells it.
+const CallOutRoutine = "github·com∕ptxgo∕ptxgo∕runtime∕callout·FromAssembly(SB)"
 
-// CallOut writes the code that returns number to Go, and the label at which Go resumes.
-func (w *Writer) CallOut(number int) {
-	w.callOuts = append(w.callOuts, number)
-	w.target.SetResult(number)
-	w.Line("JMP", "save")
-	w.label(resumeLabel(number))
-}
-
-// saveAndRestore writes the code that all call outs share.
-func (w *Writer) saveAndRestore(classes []*regalloc.Class) {
-	w.label("save")
-	w.moveRegisters(classes, w.target.Save)
-	w.target.Leave()
-	w.label("restore")
-	w.spill = alignUp(w.moveRegisters(classes, w.target.Restore))
-	slices.Sort(w.callOuts)
-	if len(slices.Compact(slices.Clone(w.callOuts))) != len(w.callOuts) {
-		panic("backend: two call outs have the same number")
-	}
-	w.dispatch(w.callOuts)
-}
-
-// moveRegisters calls move for each register that the function uses, and returns how far below the frame they reach.
-func (w *Writer) moveRegisters(classes []*regalloc.Class, move func(*regalloc.Class, regalloc.Reg, int)) int {
-	depth := w.slotArea
-	for _, class := range classes {
-		for _, r := range class.Regs {
-			if w.written.Has(r) {
-				depth += class.Size
-				move(class, r, -depth)
-			}
+// CallOut adds the OpCallOut v, as the instruction that blank makes, which must have no code.
+// hold returns a value that is in a register or a slot, and that holds an operand.
+func (g *Graph) CallOut(v *ssa.Value, blank func() *regalloc.Instr, hold func(*ssa.Value) *regalloc.Value) {
+	var uses []regalloc.Operand
+	for _, arg := range v.Args {
+		if fixedPlace(arg) == "" {
+			uses = append(uses, regalloc.Operand{Value: hold(arg), Anywhere: true})
 		}
 	}
-	return depth
+	in := blank()
+	in.Uses, in.SideEffect, g.callOuts[in] = uses, true, v
 }
 
-// dispatch jumps to the call out that is being resumed, by a binary search of their numbers.
-func (w *Writer) dispatch(numbers []int) {
-	if len(numbers) == 1 {
-		w.Line("JMP", resumeLabel(numbers[0]))
-		return
+// CallOutResult makes in, which defines a value and has no code, stand for the OpCallOutResult v.
+func (g *Graph) CallOutResult(v *ssa.Value, in *regalloc.Instr) { g.results[in] = v.Int }
+
+// fixedPlace returns the place of an operand that needs no register or slot, or "".
+func fixedPlace(v *ssa.Value) string {
+	switch {
+	case v.Op == ssa.OpSetting:
+		return callout.InFrame(v.Int)
+	case (v.Op == ssa.OpConst || v.Op == ssa.OpUndef) && !v.Type.IsVector():
+		return callout.Constant(v.Type.Signed(uint64(v.Int)))
 	}
-	middle := len(numbers) / 2
-	low, pivot, high := numbers[:middle], numbers[middle], numbers[middle+1:]
-	jumps := []Jump{{Equal, resumeLabel(pivot)}}
-	if len(high) > 0 {
-		jumps = append(jumps, Jump{Above, "above" + strconv.Itoa(pivot)})
+	return ""
+}
+
+// callOut writes the call out v, and records where its operands are. After it come the instructions in rest.
+func (w *Writer) callOut(v *ssa.Value, uses []regalloc.Operand, rest []*regalloc.Instr) {
+	number := callout.Yield
+	if v.Int != ssa.OutOfBudget {
+		site := ssa.Site{CallOut: int(v.Int), Results: w.deliver(rest)}
+		for _, arg := range v.Args {
+			place := fixedPlace(arg)
+			if place == "" {
+				place, uses = w.placeOf(uses[0]), uses[1:]
+			}
+			site.Operands = append(site.Operands, place)
+		}
+		w.sites = append(w.sites, site)
+		number = len(w.sites)
 	}
-	w.target.CompareResume(pivot, jumps...)
-	w.dispatch(low)
-	if len(high) > 0 {
-		w.label(jumps[1].Label)
-		w.dispatch(high)
+	w.Line("CALLOUT(" + strconv.Itoa(number) + ")")
+}
+
+// deliver returns the results that Go can put straight into their registers, by the offsets that they would be loaded from.
+func (w *Writer) deliver(rest []*regalloc.Instr) (places map[int64]string) {
+	var touched regalloc.RegSet
+	for _, in := range rest {
+		if w.graph.callOuts[in] != nil {
+			break
+		}
+		if offset, isResult := w.graph.results[in]; isResult && !touched.Has(in.Def.Reg) {
+			if places == nil {
+				places = map[int64]string{}
+			}
+			places[offset], w.delivered[in] = w.placeOf(in.Def), true
+		}
+		touched |= in.Registers()
 	}
+	return places
+}
+
+func (w *Writer) placeOf(o regalloc.Operand) string {
+	if o.Reg == regalloc.Memory {
+		return callout.InFrame(int64(w.Slot(o.Value)))
+	}
+	return w.target.Register(o.Reg, o.Value.Size)
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -13,8 +14,11 @@ const (
 	smallIndex = 8  // a word that holds 8
 	inputs     = 64 // an array of each numeric type, never written
 	inputBytes = 256
-	scratch    = inputs + 4*inputBytes // integers that are read and written
-	outputs    = scratch + inputBytes  // results
+	scratch    = inputs + 4*inputBytes           // integers that are read and written
+	handed     = scratch + inputBytes            // where call outs may leave what they give, which is not compared
+	outputs    = handed + mostHanded*outputBytes // results
+
+	mostHanded = 40
 )
 
 var numbers = []ssa.Type{ssa.I32, ssa.I64, ssa.F32, ssa.F64}
@@ -41,7 +45,7 @@ type generator struct {
 	unit
 	pool     []*ssa.Value // values that dominate the current block
 	results  int
-	callOuts int64
+	callOuts []ssa.CallOut
 }
 
 func newGenerator(u unit, name string, seed uint64) *generator {
@@ -54,7 +58,7 @@ func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choic
 func (g *generator) trial(frames int) trial {
 	g.Return()
 	g.Finish()
-	tr := trial{f: g.Func, unit: g.unit}
+	tr := trial{f: g.Func, unit: g.unit, callOuts: g.callOuts}
 	for range frames {
 		frame := make([]byte, outputs+outputBytes*g.results)
 		frame[smallIndex] = 8
@@ -201,7 +205,25 @@ func (g *generator) output(v *ssa.Value) {
 	g.results++
 }
 
+// callOut hands Go some numbers of one type, which gives them back in reverse. Its line is their size.
 func (g *generator) callOut() {
-	g.Emit(ssa.OpCallOut, ssa.Void, g.callOuts, nil)
-	g.callOuts++
+	t := pick(g, numbers...)
+	c := ssa.CallOut{Pos: diag.Pos{Line: int32(t.Size())}, Uniform: g.IntN(2) == 0}
+	if !c.Uniform {
+		t = g.full(t)
+	}
+	var operands []*ssa.Value
+	for i := range int64(pick(g, 0, 1, 3, mostHanded)) {
+		operands = append(operands, g.operand(t))
+		c.Operands, c.Results = append(c.Operands, min(t.Lanes(), 1)), append(c.Results, []int64{handed + i*outputBytes})
+	}
+	g.Emit(ssa.OpCallOut, ssa.Void, int64(len(g.callOuts)), nil, operands...)
+	g.callOuts = append(g.callOuts, c)
+	var results []*ssa.Value
+	for _, offsets := range c.Results {
+		results = append(results, g.Emit(ssa.OpCallOutResult, t, offsets[0], nil))
+	}
+	for _, result := range results {
+		g.output(result)
+	}
 }

@@ -16,10 +16,14 @@ type Graph struct {
 
 	order  []*ssa.Block      // as in Blocks
 	blocks []*regalloc.Block // by the ID of the block in Source
+
+	callOuts map[*regalloc.Instr]*ssa.Value
+	results  map[*regalloc.Instr]int64 // of call outs, with their offsets in the frame
 }
 
 func newGraph(f *ssa.Func, classes []*regalloc.Class) *Graph {
 	g := &Graph{Func: &regalloc.Func{Classes: classes}, Source: f, Loops: analysis.FindLoops(f), blocks: make([]*regalloc.Block, f.BlockCount())}
+	g.callOuts, g.results = map[*regalloc.Instr]*ssa.Value{}, map[*regalloc.Instr]int64{}
 	if g.order = g.Loops.Order; !g.Loops.Irreducible {
 		g.order = g.Loops.Nested()
 	}

@@ -29,6 +29,7 @@ type machine struct {
 	frame  []byte
 	values []lanes
 	budget int64
+	handed []lanes             // the operands of the last call out
 	floats map[uint64]ssa.Type // the addresses to which floats were written
 }
 
@@ -103,7 +104,9 @@ func (m *machine) evaluate(v *ssa.Value) lanes {
 		m.poke(v, args)
 	case ssa.OpCallOut:
 		write(m.frame, frameAddress, 4, read(m.frame, frameAddress, 4)*31+uint64(v.Int)+1)
-		m.budget = 1 << 20
+		m.budget, m.handed = 1<<20, args
+	case ssa.OpCallOutResult:
+		return m.handed[len(m.handed)-1-int(v.Int-handed)/outputBytes]
 	case ssa.OpFence:
 	default:
 		return each(v.Type, func(i int) uint64 { return m.lane(v, args, i) })

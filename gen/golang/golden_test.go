@@ -14,6 +14,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/target"
 	"github.com/ptxgo/ptxgo/gen/golang"
 	"github.com/ptxgo/ptxgo/internal/test/golden"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 func readArchive(t *testing.T, name string) golden.Archive {
@@ -103,11 +104,16 @@ func TestBlockFunction(t *testing.T) {
 	module, shared := blockModule(1), ssa.NewFunc("shared")
 	module.Kernels[0].Lanes = []*ssa.LanesPlan{{
 		Unit: target.AVX512,
-		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"), Begin: ssa.NewFunc("begin"),
-		CallOuts: []ssa.CallOut{{}, {Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}},
+		Func: ssa.NewFunc("lanes"), Multiple: 8, Frame: 128, Setup: ssa.NewFunc("setup"),
+		CallOuts: []ssa.CallOut{{Func: shared, Pos: diag.Pos{Line: 3}}, {Func: shared, Pos: diag.Pos{Line: 4}}, {
+			Pos: diag.Pos{Line: 5}, Operands: []int{0, 0, 0, 0, 2}, Results: [][]int64{{64, 128}},
+			Access: &callout.Access{Space: callout.Shared, Size: 2, Count: 1, Signed: true, Address: []callout.Term{{Type: callout.U32, Scale: 1}}},
+		}},
 	}}
 	kernel := module.Kernels[0]
-	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64}})
+	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64, Sites: []ssa.Site{
+		{CallOut: 1}, {CallOut: 0}, {CallOut: 2, Operands: []string{"AX", "BX", "$0", "$8", "Z1", "-128"}, Results: map[int64]string{64: "Z1"}},
+	}}})
 	compare(t, readArchive(t, "block"), portable(module, "kernels"), file("amd64", "kernels", stub))
 }
 

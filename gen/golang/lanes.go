@@ -33,6 +33,7 @@ func (m *Module) Symbol(k *ssa.Kernel, version *ssa.LanesPlan) string {
 type Assembled struct {
 	*ssa.LanesPlan
 	Spill int // the bytes that it needs below its frame
+	Sites []ssa.Site
 }
 
 // stub prints the Go side of the versions of one kernel.
@@ -43,17 +44,21 @@ type stub struct {
 	helpers map[*ssa.Func]string
 	sources []Source // of those
 	names   map[string]int
+	work    []jen.Code
+	numbers map[string]int // of that work, by its text
 }
 
 // Lanes returns the Go side of some versions of a kernel, with an init function that offers them to the runtime.
 // It must be built exactly when their assembly is.
 func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) Source {
-	s := &stub{Module: m, kernel: k, lines: m.linesFrom(k.Pos.Line), helpers: map[*ssa.Func]string{}, names: map[string]int{}}
+	s := &stub{Module: m, kernel: k, lines: m.linesFrom(k.Pos.Line), helpers: map[*ssa.Func]string{}, names: map[string]int{}, numbers: map[string]int{}}
 	head := Render(func(f *jen.File) {
 		table := list("Lanes", versions, s.describe)
 		f.Func().Id("init").Params().Block(
 			s.lines.declaration(),
-			jen.Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(m.kernels[k].index)).Dot("Lanes").Op("=").Add(table),
+			jen.Id("kernel").Op(":=").Op("&").Id(m.Descriptor()).Dot("Kernels").Index(jen.Lit(m.kernels[k].index)),
+			jen.Id("kernel").Dot("Lanes").Op("=").Add(table),
+			s.assignWork(),
 		).Line()
 		for _, version := range versions {
 			s.declareAssembly(f, version.LanesPlan)
@@ -65,7 +70,7 @@ func (m *Module) Lanes(k *ssa.Kernel, versions []Assembled) Source {
 func (s *stub) declareAssembly(f *jen.File, version *ssa.LanesPlan) {
 	name := s.Symbol(s.kernel, version)
 	f.Commentf("%s runs one block of %s, in %d-bit vectors.", name, version.Blocks(), 8*version.Unit.VectorBytes)
-	f.Func().Id(name).Params(jen.Id("frame").Add(goType(ssa.Ptr)), jen.Id("resume").Uint32()).Uint32().Line()
+	f.Func().Id(name).Params(jen.Id("frame").Add(goType(ssa.Ptr))).Line()
 }
 
 func (s *stub) describe(version Assembled) jen.Code {
@@ -82,18 +87,11 @@ func (s *stub) describe(version Assembled) jen.Code {
 		field("Frame", version.Frame),
 		field("Locals", version.Locals),
 		field("LocalsPersist", version.LocalsPersist),
+		field("Given", version.Given),
 		s.helperField("Setup", version.Setup, lanesSuffix+"_setup", "fills the frame for a launch"),
-		s.helperField("Begin", version.Begin, lanesSuffix+"_begin", "fills the frame for a block"),
 		codeField("Run", jen.Id(s.Symbol(s.kernel, version.LanesPlan))),
-		listField("CallOuts", "CallOut", version.CallOuts, s.describeCallOut),
+		s.sitesField(version),
 	)
-}
-
-func (s *stub) describeCallOut(c ssa.CallOut) jen.Code {
-	if c.Func == nil {
-		return jen.Values()
-	}
-	return jen.Values(s.helperField("Do", c.Func, callOutSuffix, "does work that the assembly leaves to Go"), codeField("Line", s.lines.number(c.Pos.Line).code))
 }
 
 // helperField returns a field that holds fn, which it prints unless it has already.

@@ -62,16 +62,24 @@ func (m *Module) linesFrom(start int32) *lineCounter {
 
 // number returns a line as a constant expression.
 func (c *lineCounter) number(line int32) expr {
+	start, distance := c.split(line)
+	if start == "" {
+		return number(distance)
+	}
+	return plus(ident(start), int64(distance))
+}
+
+// split returns the constant that a line counts from, if any, and how far it is from there.
+func (c *lineCounter) split(line int32) (start string, distance int) {
 	a := c.module.anchorOf(int(line))
 	if a == nil {
-		return number(int(line))
+		return "", int(line)
 	}
 	a.isUsed.Store(true)
-	start := a.constant
-	if a == c.own {
+	if start = a.constant; a == c.own {
 		start, c.usesOwn = ownLine, true
 	}
-	return plus(ident(start), int64(int(line)-a.line))
+	return start, int(line) - a.line
 }
 
 // declaration returns what must come before the expressions that number has returned.

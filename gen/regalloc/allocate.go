@@ -134,7 +134,7 @@ func newAllocator(f *Func) *allocator {
 				a.infos[def.ID].block, a.infos[def.ID].instr = b, in
 			}
 			for _, use := range in.Uses {
-				if !use.Foldable && !b.Cold {
+				if !use.Foldable && !use.Anywhere && !b.Cold {
 					a.infos[use.Value.ID].needsReg = true
 				}
 			}

@@ -57,7 +57,7 @@ func (a *allocator) assignUses(in *Instr) {
 	}
 	foldable := bestToFold(in)
 	for i := range in.Uses {
-		if use := &in.Uses[i]; use != foldable {
+		if use := &in.Uses[i]; use != foldable && (!use.Anywhere || use.Reg != Memory) {
 			a.load(use)
 		}
 	}

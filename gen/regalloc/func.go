@@ -76,6 +76,7 @@ func (v *Value) Slot() int { return v.web.offset }
 type Operand struct {
 	Value    *Value
 	Foldable bool // it may be in Memory; at most one use of an instruction will be
+	Anywhere bool // it stays in whatever register or slot it is in
 	Tied     bool // the result will be in the register of one of the tied uses, by preference the last
 	Reg      Reg  // set by Allocate
 
@@ -95,6 +96,17 @@ type Instr struct {
 	Uses       []Operand
 	Clobbers   RegSet // registers that it destroys, and that none of its operands will be in
 	SideEffect bool   // it has an effect besides its result
+}
+
+// Registers returns those that an allocated instruction reads or writes.
+func (in *Instr) Registers() RegSet {
+	set := in.Clobbers
+	for _, o := range append(in.Uses[:len(in.Uses):len(in.Uses)], in.Def) {
+		if o.Value != nil && o.Reg != Memory {
+			set |= SetOf(o.Reg)
+		}
+	}
+	return set
 }
 
 // Move is the Code of the instructions that Allocate adds. Each copies Def.Value.Size bytes

@@ -8,7 +8,8 @@
 //
 //   - the special registers: Index, Ctaid, Ntid, Nctaid, Cluster, ExplicitCluster, TidX, TidY, TidZ, LaneID, Clock, Workspace
 //   - the windowed spaces, unchecked (Shared, Local, Const, Params, with their sizes) or checked (SharedAt, LocalAt, ConstAt, ParamAt)
-//   - global and generic memory: Window, Readable, Writable, FillWindow, Symbols, Fence, and the atomics of 16 and 128 bits
+//   - global and generic memory: Window, Readable, Writable, Symbols, Fence, and the atomics of 16 and 128 bits
+//   - the windows of assembly: OpenWindow, FillWindow, FindIndices
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
 //   - loops: Tick, Poll, Yield, SetThread, Frame
 //   - faults: Trap, BadSurface, OutsideSurface, NoChildBuffer
@@ -56,8 +57,8 @@ type (
 	Param = simt.Param
 	// Lanes describes a version of a kernel in assembly.
 	Lanes = simt.Lanes
-	// CallOut is work that assembly leaves to Go.
-	CallOut = simt.CallOut
+	// Work is a kind of work that assembly leaves to Go.
+	Work = simt.Work
 
 	// Thread is what a generated function knows of the thread that it runs for.
 	Thread = simt.Thread

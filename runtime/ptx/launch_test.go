@@ -13,6 +13,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/runtime/abi"
 	"github.com/ptxgo/ptxgo/runtime/board"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
 
@@ -125,24 +126,32 @@ func TestArgumentsByValue(t *testing.T) {
 // fakeLanes returns a kernel whose only lanes version is written in Go. It calls out for a window, runs
 // out of budget, and calls out to store 7 in the block's word.
 func fakeLanes(setups *atomic.Int32) abi.Kernel {
-	return abi.Kernel{SharedSize: 16, Run: func(*abi.Thread) {}, Lanes: []abi.Lanes{{
-		Multiple: 8, Spill: 32, Frame: 64,
-		Setup: func(*abi.Thread) { setups.Add(1) },
-		Begin: func(t *abi.Thread) { clear(unsafe.Slice((*byte)(t.Frame), 64)) },
-		Run:   func(_ unsafe.Pointer, resume uint32) uint32 { return (resume + 1) % 4 },
-		CallOuts: []abi.CallOut{
-			{Do: func(t *abi.Thread) { t.FillWindow(0, param(t, 0)+4, 8, true) }},
-			{},
-			{Line: 99, Do: func(t *abi.Thread) {
-				window := (*[3]uint64)(unsafe.Add(t.Frame, 8))
-				if window[0] != param(t, 0) || uintptr(t.Frame)%64 != 0 || t.Shared != unsafe.Add(t.Frame, 64) {
+	return abi.Kernel{
+		SharedSize: 16, Run: func(*abi.Thread) {},
+		Lanes: []abi.Lanes{{
+			Multiple: 8, Spill: 32, Frame: 1024, Given: 64,
+			Setup: func(t *abi.Thread) {
+				setups.Add(1)
+				t.OpenWindow(0, 0, 8, true)
+			},
+			Run: func(frame unsafe.Pointer) {
+				for _, number := range []uint32{1, callout.Yield, 2} {
+					callout.Call(frame, number)
+				}
+			},
+			// Lane 1 of threads 2+0 stores at the first parameter plus four times %ctaid.x.
+			CallOuts: "0 +0\n1 +9 $2 $2 $0 $0 104 64 $7",
+		}},
+		Work: []abi.Work{
+			{Do: func(t *abi.Thread) {
+				t.FillWindow(0, param(t, 0)+4, 8, true)
+				if *(*uint64)(unsafe.Add(t.Frame, 8)) != param(t, 0) || uintptr(t.Frame)%64 != 0 || t.Shared != unsafe.Add(t.Frame, 1024) {
 					t.Trap(1, "trap")
 				}
-				t.SetThread(3)
-				abi.Store[uint32](t.Writable(0, window[0]+4*uint64(t.Ctaid.X), 4, nil), 7)
 			}},
+			{Line: 90, Access: abi.Access{Write: true, Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.U32, Scale: 4}}}},
 		},
-	}}}
+	}
 }
 
 func TestVersionsTakeOnlyTheBlocksThatTheyAssume(t *testing.T) {

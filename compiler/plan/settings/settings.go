@@ -1,39 +1,55 @@
-// Package settings moves out of a lanes function the scalars that are fixed for a launch or a block. Go computes
-// them once, in the version's Setup and Begin, and the assembly reads them from the frame as it would constants.
+// Package settings moves out of a lanes function the scalars that are fixed for a launch or a block. The runtime provides
+// the commonest, the version's Setup computes the rest, and the assembly reads them from the frame as it would constants.
 //
 //	a = param [0]; b = add a, 16; x = hostload b    =>    setup: framestore [64] a+16
 //	                                                      lanes: x = hostload setting64
 package settings
 
 import (
+	"unsafe"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // Size is the bytes of one setting.
 const Size = 8
 
-// Hoist adds to the plan's Setup and Begin, which must be one block each. It may use the frame from start to end,
+// Hoist adds to the plan's Setup, which must be one block. It may use the frame from start to end,
 // which has room for at least each special register, parameter and symbol.
 func Hoist(plan *ssa.LanesPlan, start, end int) {
-	setup, begin := ssa.NewBuilder(plan.Setup), ssa.NewBuilder(plan.Begin)
-	h := hoister{f: plan.Func, setup: setup, clone: ssa.NewCloner(plan.Setup), next: start, settings: map[key]*ssa.Value{}}
+	h := hoister{f: plan.Func, setup: ssa.NewBuilder(plan.Setup), clone: ssa.NewCloner(plan.Setup), next: start, settings: map[key]*ssa.Value{}}
 	h.findFixed((end - start) / Size)
 	for _, b := range h.f.Blocks {
 		b.EachUse(func(operand **ssa.Value, _ *ssa.Block) {
-			switch v := *operand; {
-			case h.fixed[v] && v.Type == ssa.Pred: // it stays too, to be fused with its branch
-			case h.fixed[v]:
-				*operand = h.setting(setup, v, func() *ssa.Value { return h.clone.Values[v] })
-			case v.Op == ssa.OpSpecial:
-				*operand = h.setting(begin, v, func() *ssa.Value { return begin.Special(ssa.Special(v.Int)) })
+			v := *operand
+			switch offset, isGiven := given(v); {
+			case isGiven:
+				*operand = h.f.Floating(ssa.OpSetting, v.Type, int64(plan.Given)+offset, nil)
+			case h.fixed[v] && v.Type != ssa.Pred: // a Pred stays too, to be fused with its branch
+				*operand = h.setting(v)
 			}
 		})
 	}
-	for _, f := range []*ssa.Func{plan.Func, plan.Setup, plan.Begin} {
-		f.Tidy()
+	plan.Func.Tidy()
+	plan.Setup.Tidy()
+	opt.CSE(plan.Setup)
+}
+
+// given returns where v is in a callout.Given, if it is.
+func given(v *ssa.Value) (offset int64, ok bool) {
+	var record callout.Given
+	switch special := ssa.Special(v.Int); {
+	case v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.NctaidZ:
+		return int64(special-ssa.CtaidX) * int64(v.Type.Size()), true
+	case v.Op == ssa.OpParam && v.Aux == ssa.ElemOf(v.Type):
+		size := int64(v.Type.Size())
+		return int64(unsafe.Offsetof(record.Params)) + v.Int, v.Int%size == 0 && v.Int+size <= int64(len(record.Params))
 	}
+	return 0, false
 }
 
 type hoister struct {
@@ -105,13 +121,13 @@ func (h *hoister) canHoist(v *ssa.Value) bool {
 	return true
 }
 
-func (h *hoister) setting(filler *ssa.Builder, v *ssa.Value, compute func() *ssa.Value) *ssa.Value {
+func (h *hoister) setting(v *ssa.Value) *ssa.Value {
 	id := key{value: v}
 	if !v.Op.Has(ssa.Arithmetic) {
 		id = key{op: v.Op, index: v.Int, aux: v.Aux}
 	}
 	if h.settings[id] == nil {
-		filler.Emit(ssa.OpFrameStore, ssa.Void, int64(h.next), nil, filler.Int(ssa.I32, 0), compute())
+		h.setup.Emit(ssa.OpFrameStore, ssa.Void, int64(h.next), nil, h.setup.Int(ssa.I32, 0), h.clone.Values[v])
 		h.settings[id] = h.f.Floating(ssa.OpSetting, v.Type, int64(h.next), nil)
 		h.next += Size
 	}

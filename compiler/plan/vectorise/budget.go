@@ -1,6 +1,6 @@
 package vectorise
 
-// Go cannot preempt assembly, so the function pays for its work from a budget, and returns when that runs out.
+// Go cannot preempt assembly, so the function pays for its work from a budget, and calls out when that runs out.
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
@@ -19,9 +19,9 @@ func (z *vectoriser) startPhase(phase *split.Phase) {
 
 const longPhase = 1000
 
-// spend returns to Go if the budget has run out.
+// spend calls out if the budget has run out.
 func (z *vectoriser) spend(cost int) {
-	z.Rarely(z.Emit(ssa.OpSpend, ssa.Pred, int64(cost), nil), func() { z.leave(nil) })
+	z.Rarely(z.Emit(ssa.OpSpend, ssa.Pred, int64(cost), nil), func() { z.Emit(ssa.OpCallOut, ssa.Void, ssa.OutOfBudget, nil) })
 }
 
 // duration estimates the time that one pass over blocks takes, in simple instructions.

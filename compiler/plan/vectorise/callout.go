@@ -1,11 +1,7 @@
 package vectorise
 
 import (
-	"math"
-	"slices"
-
 	"github.com/ptxgo/ptxgo/compiler/diag"
-	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -64,39 +60,6 @@ func (c *call) operands(values []*ssa.Value) []*ssa.Value {
 	return simd.Map(values, func(_ int, v *ssa.Value) *ssa.Value { return c.operand(v) })
 }
 
-// address hands the current lane's address, plus offset, to the callee.
-func (c *call) address(v *ssa.Value, offset int64) *ssa.Value {
-	isIrregular := func(t group.Term) bool {
-		_, ok := c.Shape(t.Value).Stride(t.Value.Type)
-		return !ok
-	}
-	var a group.Address
-	if v.Type == ssa.I64 {
-		a = c.Decompose(v)
-	}
-	if v.Type == ssa.I32 || a.Opaque || slices.ContainsFunc(a.Parts, isIrregular) {
-		return c.callee.Op(ssa.OpAdd, c.operand(v), c.pass(c.Int(v.Type, offset)))
-	}
-	// Extending in Go keeps alive only what the usual path needs too.
-	first, stride := c.Int(ssa.I64, offset), int64(0)
-	for _, part := range a.Parts {
-		if part.Value.Type == ssa.I32 && !group.IsLaunchConstant(part.Value) {
-			a.Indices = append(a.Indices, part)
-			continue
-		}
-		step, _ := c.Shape(part.Value).Stride(part.Value.Type)
-		first, stride = c.Op(ssa.OpAdd, part.From(c.Builder.Builder, c.scalar(part.Value)), first), stride+step*part.Scale
-	}
-	sum := c.pass(first)
-	if stride != 0 {
-		sum = c.callee.Op(ssa.OpAdd, sum, group.Term{Scale: stride, Op: ssa.OpZExt}.From(c.callee, c.lane))
-	}
-	for _, index := range a.Indices {
-		sum = c.callee.Op(ssa.OpAdd, sum, index.From(c.callee, c.operand(index.Value)))
-	}
-	return sum
-}
-
 // perform makes the callee do what v does, to operands, and returns where its results go.
 func (c *call) perform(v *ssa.Value, operands ...*ssa.Value) (outputs []simd.Array) {
 	done := c.callee.Emit(v.Op, v.Type, v.Int, v.Aux, operands...)
@@ -135,16 +98,12 @@ func (c *call) collect(v *ssa.Value, outputs []simd.Array) (results [][]*ssa.Val
 	return results
 }
 
-// leave returns to Go to run what callee has built, or for nothing if that is nil.
+// leave has Go run what callee has built.
 func (z *vectoriser) leave(callee *ssa.Builder) {
-	callOut := ssa.CallOut{Pos: z.Pos}
-	if callee != nil {
-		callee.Return()
-		callee.Finish()
-		callOut.Func = callee.Func
-	}
+	callee.Return()
+	callee.Finish()
 	z.Emit(ssa.OpCallOut, ssa.Void, int64(len(z.plan.CallOuts)), nil)
-	z.plan.CallOuts = append(z.plan.CallOuts, callOut)
+	z.plan.CallOuts = append(z.plan.CallOuts, ssa.CallOut{Pos: z.Pos, Func: callee.Func})
 }
 
 // callOnce has Go do v, whose operands are constants, once for the whole group.
@@ -164,37 +123,20 @@ func (w *widener) callOut(v *ssa.Value) wide {
 	return w.results(v, c.collect(v, outputs))
 }
 
-// lookUp leaves an access to Go, which finds each lane's buffer or faults, and refills the window.
-func (w *widener) lookUp(v *ssa.Value) [][]*ssa.Value {
+// lookUpOrdered is lookUp for an access that other workers may be watching.
+func (w *widener) lookUpOrdered(v *ssa.Value) [][]*ssa.Value {
 	c, access := w.newCall(v.Pos), *v.Access()
-	address := c.address(v.Address(), v.Int)
+	address := c.callee.Op(ssa.OpAdd, c.operand(v.Address()), c.pass(c.Int(v.Address().Type, v.Int)))
 	access.Proven, access.ReadOnly = false, false
 	outputs := c.perform(&ssa.Value{Op: v.Op, Type: v.Type, Aux: &access}, append([]*ssa.Value{address}, c.operands(v.Args[1:])...)...)
 
 	last := &ssa.Variable{Type: address.Type, Name: "address"}
 	c.callee.Write(last, address)
 	c.endLoop()
-	if span, located := v.Args[0].Aux.(*ssa.Span); located && !w.isFixed(span.Window) {
+	if span := w.movableWindow(v); span != nil {
 		window := c.pass(w.Int(ssa.I32, w.windowOffset(span.Window)))
 		c.callee.Intrinsic(fillWindow, c.callee.Read(last), window, c.callee.Bool(span.Write))
 	}
 	w.leave(c.callee)
-	results := c.collect(v, outputs)
-	for i := range results {
-		if access.Elem == ssa.ElemU8 { // so that it is plainly a byte on both paths
-			results[i] = w.EachImm(ssa.OpAnd, results[i], math.MaxUint8)
-		}
-	}
-	return results
-}
-
-// probe has Go make the accesses that stand for a span, so that the right one takes the blame.
-func (w *widener) probe(address *ssa.Value, span *ssa.Span) {
-	for _, probe := range span.Probes {
-		c := w.newCall(probe.Pos)
-		one := &ssa.Span{Space: span.Space, Size: probe.Size, Align: probe.Size, Probes: []ssa.Probe{{Size: probe.Size, Write: probe.Write}}}
-		c.callee.Emit(ssa.OpCheck, ssa.Void, 0, one, c.address(address, probe.Offset))
-		c.endLoop()
-		w.leave(c.callee)
-	}
+	return c.collect(v, outputs)
 }

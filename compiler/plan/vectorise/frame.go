@@ -1,11 +1,14 @@
 package vectorise
 
 import (
+	"unsafe"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/settings"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/plan/tensor"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // Frame holds the offsets of the parts of a worker's frame that later passes use.
@@ -20,6 +23,8 @@ type frame struct {
 	windows  int // three words for each: its device address, its size and its host address
 	products tensor.Areas
 	local    *interleaving // nil if local memory stays where the runtime keeps it
+
+	roomForIndices int // how many more ranges of them may be taken from the settings
 }
 
 const (
@@ -34,7 +39,8 @@ const (
 func (z *vectoriser) layOutFrame() {
 	const arraySize, spareArrays, spareSettings = ssa.WarpSize * wordSize, 16, 256
 	const perCheck, maxSettings = 24, 4000 // what Setup may compute
-	operands, count := 0, spareSettings
+	const perIndices = 6                   // which leaves as much again for others
+	operands, pointers, count := 0, 0, spareSettings
 	var products []*ssa.Value
 	for _, phase := range z.version.Kernel.Leaves() {
 		for v := range phase.Func.Values {
@@ -45,7 +51,7 @@ func (z *vectoriser) layOutFrame() {
 			case v.Op == ssa.OpProduct:
 				products = append(products, v)
 			case analysis.IsLaunchPointer(v):
-				count++
+				pointers, count = pointers+1, count+1
 			case (v.Op == ssa.OpLocate || v.Op == ssa.OpCheck) && count < maxSettings:
 				count += perCheck
 			}
@@ -55,6 +61,7 @@ func (z *vectoriser) layOutFrame() {
 	z.frame.windows = layout.Reserve(len(z.Windows.Guesses) * windowSize)
 	z.Scratch = int64(layout.Reserve((2*operands + spareArrays) * arraySize))
 	z.frame.products = tensor.LayOut(products, layout.Reserve)
+	z.plan.Given, z.frame.roomForIndices = layout.Reserve(int(unsafe.Sizeof(callout.Given{}))), (count-spareSettings-pointers)/perIndices
 	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve(count * settings.Size)}
 	z.frame.SettingsEnd = layout.Size
 	if local, size := z.interleave(); local != nil {

@@ -163,15 +163,21 @@ const maxIndex = math.MaxUint32 - 1
 
 // indexRange is the indices that a window holds.
 type indexRange struct {
-	low     *ssa.Value // the I32 first one
-	last    *ssa.Value // the I64 distance from there to the last one; negative if there is none
-	base    *ssa.Value // the host address that the first one gives
-	aligned *ssa.Value // a Pred that must hold too
+	first, count *ssa.Value // I32
+	last         *ssa.Value // the I32 distance from the first to the last
+	base         *ssa.Value // the host address that the first one gives
+
+	isAny, aligned *ssa.Value // Preds: that last means something, and one that must hold too
 }
 
 // indices returns the values that index may have in the sum with a's parts. Each must leave room
 // for lanes whose index is from below less to above more, without wrapping.
 func (l *locator) indices(a group.Address, index group.Term, below, above int64) indexRange {
+	if l.isFixed(l.span.Window) && !slices.ContainsFunc(a.Parts, func(t group.Term) bool { return !group.IsLaunchConstant(t.Value) }) {
+		if r, ok := l.settledIndices(a, index, below, above); ok {
+			return r
+		}
+	}
 	const far = 1 << 60
 	offset, fixedAligned, restAligned := l.offsetOf(a, l.span.Start)
 	offset = l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpMinS, offset, far), -far)
@@ -183,10 +189,13 @@ func (l *locator) indices(a group.Address, index group.Term, below, above int64)
 	low := l.OpImm(ssa.OpMaxS, l.Op(ssa.OpSub, l.Int(ssa.I64, 0), l.floorDivide(offset, index.Scale)), least)
 	high := l.OpImm(ssa.OpMinS, l.floorDivide(room, index.Scale), most)
 	low, high = l.OpImm(ssa.OpAdd, low, below), l.OpImm(ssa.OpAdd, high, -above)
+	last := l.Op(ssa.OpSelect, fixedAligned, l.OpImm(ssa.OpMinS, l.Op(ssa.OpSub, high, low), maxIndex), l.Int(ssa.I64, -1))
 	return indexRange{
-		low:     l.Convert(ssa.OpTrunc, ssa.I32, low),
-		last:    l.Op(ssa.OpSelect, fixedAligned, l.OpImm(ssa.OpMinS, l.Op(ssa.OpSub, high, low), maxIndex), l.Int(ssa.I64, -1)),
+		first:   l.Convert(ssa.OpTrunc, ssa.I32, low),
+		count:   l.Convert(ssa.OpTrunc, ssa.I32, l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, last, 1), 0)),
+		last:    l.Convert(ssa.OpTrunc, ssa.I32, last),
 		base:    l.Op(ssa.OpAdd, l.Op(ssa.OpAdd, offset, l.OpImm(ssa.OpMul, low, index.Scale)), l.host),
+		isAny:   l.isNatural(last),
 		aligned: restAligned,
 	}
 }
@@ -194,9 +203,8 @@ func (l *locator) indices(a group.Address, index group.Term, below, above int64)
 // patternedIndex is patterned where Setup can find the range of lane 0's index, which leaves one 32-bit compare.
 func (l *locator) patternedIndex(fixed group.Address, index group.Term, offsets []int64) *place {
 	r := l.indices(fixed, index, -slices.Min(offsets)/index.Scale, slices.Max(offsets)/index.Scale)
-	count := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, r.last, 1), 0)
-	above := l.Op(ssa.OpSub, l.scalar(index.Value), r.low)
-	p := &place{valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, above, l.Convert(ssa.OpTrunc, ssa.I32, count))}}
+	above := l.Op(ssa.OpSub, l.scalar(index.Value), r.first)
+	p := &place{valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, above, r.count)}}
 	p.Base, p.Offsets = l.Advance(r.base, above, index.Scale), offsets
 	return p
 }
@@ -205,9 +213,9 @@ func (l *locator) patternedIndex(fixed group.Address, index group.Term, offsets 
 func (l *locator) indexed(a group.Address) *place {
 	index := a.Indices[0]
 	r := l.indices(a, index, 0, 0)
-	above := l.Each(ssa.OpSub, l.vectors(index.Value), l.Splat(r.low))
-	clamped, inside := l.clamp(above, l.Convert(ssa.OpTrunc, ssa.I32, r.last))
-	valid := []*ssa.Value{r.aligned, l.isNatural(r.last), l.Cover(inside, l.mask)}
+	above := l.Each(ssa.OpSub, l.vectors(index.Value), l.Splat(r.first))
+	clamped, inside := l.clamp(above, r.last)
+	valid := []*ssa.Value{r.aligned, r.isAny, l.Cover(inside, l.mask)}
 	p := &place{valid: valid}
 	p.Base, p.Index, p.Scale = r.base, clamped, index.Scale
 	l.guessStep(p, index.Value, index.Scale, l.vectors(index.Value), inside)

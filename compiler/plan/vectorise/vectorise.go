@@ -40,6 +40,7 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 		}
 	}
 	z.layOutFrame()
+	z.startSetUp(name + ".setup")
 	z.driver = &split.Driver{
 		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep,
 		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes },
@@ -47,8 +48,6 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	}
 	z.driver.Build()
 	z.lowerScheduling()
-	z.plan.Setup, z.plan.Begin = z.fillWindows(name+".setup"), ssa.BlockLevel.NewFunc(name+".begin")
-	z.plan.Begin.Entry().Kind = ssa.Return
 	return z.plan, z.frame.Frame
 }
 
@@ -60,6 +59,7 @@ type vectoriser struct {
 	driver  *split.Driver
 	plan    *ssa.LanesPlan
 	frame   frame
+	setUp   setUp
 	ctaids  [3]bool // which of them the kernel reads
 }
 

@@ -2,11 +2,12 @@ package vectorise
 
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// fillWindow points the window at a frame offset to the buffer that holds an address, if one does.
-var fillWindow = &ssa.Intrinsic{Method: "FillWindow"}
+// These point the window at a frame offset to the buffer that holds an address, if one does. The first empties it if not.
+var openWindow, fillWindow = &ssa.Intrinsic{Method: "OpenWindow"}, &ssa.Intrinsic{Method: "FillWindow"}
 
 func (z *vectoriser) windowOffset(window int) int64 {
 	return int64(z.frame.windows + (window-z.Windows.First)*windowSize)
@@ -26,21 +27,16 @@ func (z *vectoriser) window(number int) (start, extent, host *ssa.Value) {
 	return word(0), word(1), word(2)
 }
 
-// fillWindows returns a function that empties the windows of the last launch, and saves a miss for each whose origin is known.
-func (z *vectoriser) fillWindows(name string) *ssa.Func {
+// startSetUp empties the windows of the last launch, and saves a miss for each whose origin is known.
+func (z *vectoriser) startSetUp(name string) {
 	b := ssa.NewBuilder(ssa.BlockLevel.NewFunc(name))
+	z.plan.Setup, z.setUp = b.Func, setUp{b, map[expression]*ssa.Value{}, map[question]int64{}}
+	b.Block.Kind = ssa.Return
 	for i, origin := range z.Windows.Guesses {
-		offset := z.windowOffset(z.Windows.First + i)
-		b.Emit(ssa.OpFrameStore, ssa.Void, offset+wordSize, nil, b.Int(ssa.I32, 0), b.Int(ssa.I64, 0))
-		if !analysis.IsLaunchPointer(origin.Pointer) {
-			continue
+		address := b.Int(ssa.I64, 0)
+		if analysis.IsLaunchPointer(origin.Pointer) {
+			address = z.setUp.sum([]group.Term{{Value: origin.Pointer, Scale: 1, Op: ssa.OpZExt}}, 0)
 		}
-		address := b.Block.Append(b.Func.NewLike(origin.Pointer))
-		if address.Type == ssa.I32 {
-			address = b.Convert(ssa.OpZExt, ssa.I64, address)
-		}
-		b.Intrinsic(fillWindow, address, b.Int(ssa.I32, offset), b.Bool(origin.Write))
+		b.Intrinsic(openWindow, address, b.Int(ssa.I32, z.windowOffset(z.Windows.First+i)), b.Bool(origin.Write))
 	}
-	b.Return()
-	return b.Func
 }

@@ -6,201 +6,101 @@ package kernels
 
 import (
 	"github.com/ptxgo/ptxgo/runtime/abi"
-	"github.com/ptxgo/ptxgo/runtime/arith"
 	"unsafe"
 )
 
 func init() {
 	const line = _SobelPTXLine_Sobel
-	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
+	kernel := &_SobelPTX.Kernels[0]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:   abi.AVX512,
 			Retiled: abi.AlongX,
-			Spill:   2496,
-			Frame:   9536,
+			Spill:   320,
+			Frame:   10112,
+			Given:   5696,
 			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Begin:   _SobelPTX_Sobel_lanes_begin,
 			Run:     _SobelPTX_Sobel_lanesX_avx512,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-			},
+			CallOuts: `
+			0 +44 SI -160 CX $0 5744 DX [Z12,Z13]
+			0 +51 SI -160 CX $0 5744 AX [Z14,Z15]
+			0 +61 SI -160 CX $0 5744 R13 [Z16,Z17]
+			0 +69 SI -160 CX $0 5744 AX [Z18,Z19]
+			0 +74 SI -160 CX $0 5744 R10 [Z20,Z21]
+			0 +80 SI -160 CX $0 5744 R14 [Z20,Z21]
+			0 +87 SI -160 CX $0 5744 R10 [Z22,Z23]
+			0 +95 SI -160 CX $0 5744 R12 [Z18,Z19]
+			1 +106 SI -160 CX $0 5736 R11 [Z12,Z13]
+			2 +44 SI -160 CX $0 5744 [Z14,Z15] [Z14,Z15]
+			2 +51 -96 -160 -112 $0 5744 [Z17,Z18] [Z17,Z18]
+			2 +61 -96 -160 -112 $0 5744 [Z13,Z12] [Z12,Z13]
+			2 +69 -96 -160 -112 $0 5744 [Z22,Z23] [Z22,Z23]
+			2 +74 -96 -160 -112 $0 5744 [Z24,Z25] [Z24,Z25]
+			2 +80 -96 -160 -112 $0 5744 [Z21,Z20] [Z20,Z21]
+			2 +87 -96 -160 -112 $0 5744 [Z26,Z27] [Z16,Z19]
+			2 +95 -96 -160 -112 $0 5744 [Z25,Z24] [Z16,Z19]
+			1 +106 -96 -160 -112 $0 5736 SI [Z12,Z13]`,
 		},
 		{
 			Needs:   abi.AVX2,
 			Retiled: abi.AlongX,
-			Spill:   1664,
-			Frame:   9536,
+			Spill:   1024,
+			Frame:   10112,
+			Given:   5696,
 			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Begin:   _SobelPTX_Sobel_lanes_begin,
 			Run:     _SobelPTX_Sobel_lanesX,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-			},
+			CallOuts: `
+			0 +44 SI -96 CX $0 5744 DX [Y1,Y3,Y5,Y6]
+			0 +51 SI -96 CX $0 5744 AX [Y7,Y8,Y9,Y11]
+			0 +61 SI -96 CX $0 5744 R13 [Y15,Y14,Y12,Y10]
+			0 +69 SI -96 CX $0 5744 R13 [Y4,Y2,Y13,Y0]
+			0 +74 SI -96 CX $0 5744 R13 [Y6,Y5,Y3,Y1]
+			0 +80 SI -96 CX $0 5744 R14 [Y7,Y8,Y9,Y11]
+			0 +87 SI -96 CX $0 5744 R13 [Y1,Y3,Y5,Y6]
+			0 +95 SI -96 CX $0 5744 R12 [Y3,Y4,Y7,Y8]
+			1 +106 SI -96 CX $0 5736 R11 [Y1,Y2,Y3,Y4]
+			2 +44 SI -96 CX $0 5744 [-736,Y9,Y10,Y11] [Y1,Y3,Y4,Y5]
+			2 +51 SI -96 CX $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +61 SI -96 CX $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +69 SI -96 CX $0 5744 [Y14,-448,-416,Y15] [Y1,Y3,Y4,Y5]
+			2 +74 SI -96 CX $0 5744 [-768,Y12,Y13,Y14] [Y1,Y3,Y4,Y5]
+			2 +80 SI -96 CX $0 5744 [-768,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +87 SI -96 CX $0 5744 [Y14,-192,-160,Y15] [Y1,Y3,Y4,Y5]
+			2 +95 SI -96 CX $0 5744 [Y11,-160,Y8,Y9] [Y1,Y3,Y4,Y5]
+			1 +106 SI -96 CX $0 5736 R11 [Y1,Y4,Y3,Y5]`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
+		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
+		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Scale: 1}}}},
 	}
 }
 
 // _SobelPTX_Sobel_lanesX_avx512 runs one block of any shape, with lanes along x, in 512-bit vectors.
-func _SobelPTX_Sobel_lanesX_avx512(frame unsafe.Pointer, resume uint32) uint32
+func _SobelPTX_Sobel_lanesX_avx512(frame unsafe.Pointer)
 
 // _SobelPTX_Sobel_lanesX runs one block of any shape, with lanes along x, in 256-bit vectors.
-func _SobelPTX_Sobel_lanesX(frame unsafe.Pointer, resume uint32) uint32
+func _SobelPTX_Sobel_lanesX(frame unsafe.Pointer)
 
 // _SobelPTX_Sobel_lanes_setup fills the frame for a launch.
 func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 8))
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(params)
+	t.OpenWindow(0, n2, 24, true)
+	t.FindIndices(0, n, 0, 6272, 1, 1, 1, 0, 31, true)
+	t.FindIndices(0, n2, 24, 6296, 1, 1, 1, 0, 31, true)
+	t.FindIndices(0, n, 0, 6320, 1, 1, 1, 0, 0, true)
 	// Line +0.
 	width := t.Ntid.X
-	height := t.Ntid.Y
-	n := t.Extent
-	n2 := uint64(width)
-	threads := width * height * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	n3 := *(*uint64)(params)
-	n4 := *(*uint64)(unsafe.Add(params, 8))
-	i3 := *(*uint32)(unsafe.Add(params, 20))
-	i4 := i3 - 1
-	n5 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n6 := arith.MaxS64(-n5, 0xffffffff80000000)
-	n7 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n5, 0x7fffffff)
-	i5 := uint32(n6)
-	n8 := n5 + n6 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(arith.MaxS64(arith.MinS64(n7-31-n6, 0xfffffffe)+1, 0))
-	n9 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(-n9, 0xffffffff80000000)
-	i7 := uint32(n10)
-	n11 := n9 + n10 + *(*uint64)(unsafe.Add(frame, 40))
-	n12 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n9, 0x7fffffff)-31-n10, 0xfffffffe) + 1
-	i8 := uint32(arith.MaxS64(n12, 0))
-	n13 := arith.MinS64(n7-n6, 0xfffffffe)
-	*(*uint64)(unsafe.Add(frame, 5704)) = n2
-	*(*uint64)(unsafe.Add(frame, 5712)) = n
-	*(*uint32)(unsafe.Add(frame, 5720)) = width
-	*(*uint32)(unsafe.Add(frame, 5728)) = i2
-	*(*uint32)(unsafe.Add(frame, 5744)) = height
-	*(*uint32)(unsafe.Add(frame, 5752)) = i5
-	*(*uint32)(unsafe.Add(frame, 5760)) = uint32(n13)
-	*(*uint64)(unsafe.Add(frame, 5768)) = n13
-	*(*uint32)(unsafe.Add(frame, 5776)) = i3
-	*(*uint32)(unsafe.Add(frame, 5784)) = i4
-	*(*uint32)(unsafe.Add(frame, 5792)) = i
-	*(*uint32)(unsafe.Add(frame, 5800)) = i6
-	*(*uint64)(unsafe.Add(frame, 5808)) = n8
-	*(*uint64)(unsafe.Add(frame, 5816)) = n4
-	*(*uint32)(unsafe.Add(frame, 5824)) = i7
-	*(*uint32)(unsafe.Add(frame, 5832)) = i8
-	*(*uint64)(unsafe.Add(frame, 5840)) = n11
-	*(*uint64)(unsafe.Add(frame, 5848)) = n3
-	*(*uint32)(unsafe.Add(frame, 5856)) = threads
-}
-
-// _SobelPTX_Sobel_lanes_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5736)) = t.Ctaid.Y
-}
-
-// _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout3 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+320)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	n3 := t.Extent
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	*(*uint64)(unsafe.Add(frame, 6352)) = n3
+	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
+	*(*uint32)(unsafe.Add(frame, 6368)) = *(*uint32)(unsafe.Add(params, 20)) - 1
+	*(*uint32)(unsafe.Add(frame, 6376)) = threads
 }

@@ -6,168 +6,70 @@ package kernels
 
 import (
 	"github.com/ptxgo/ptxgo/runtime/abi"
-	"github.com/ptxgo/ptxgo/runtime/arith"
 	"unsafe"
 )
 
 func init() {
 	const line = _SobelPTXLine_Sobel
-	_SobelPTX.Kernels[0].Lanes = []abi.Lanes{
+	kernel := &_SobelPTX.Kernels[0]
+	kernel.Lanes = []abi.Lanes{
 		{
 			Needs:   abi.NEON,
 			Retiled: abi.AlongX,
-			Spill:   1728,
-			Frame:   9536,
+			Spill:   1024,
+			Frame:   10112,
+			Given:   5696,
 			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Begin:   _SobelPTX_Sobel_lanes_begin,
 			Run:     _SobelPTX_Sobel_lanesX,
-			CallOuts: []abi.CallOut{
-				{},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 44},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 51},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 61},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 69},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 74},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 80},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 87},
-				{Do: _SobelPTX_Sobel_callout3, Line: line + 95},
-				{Do: _SobelPTX_Sobel_callout2, Line: line + 106},
-			},
+			CallOuts: `
+			0 +44 R8 -64 R10 $0 5744 R19 [V0,V1,V2,V4,V5,V6,V8,V9]
+			0 +51 R8 -64 R10 $0 5744 R20 [V10,V12,V13,V14,V20,V24,V27,V28]
+			0 +61 R8 -64 R10 $0 5744 R14 [V29,V30,V16,V17,V19,V21,V23,V25]
+			0 +69 R8 -64 R10 $0 5744 R14 [V15,V31,V26,V22,V18,V11,V7,V3]
+			0 +74 R8 -64 R10 $0 5744 R14 [V9,V8,V6,V5,V4,V2,V1,V0]
+			0 +80 R8 -64 R10 $0 5744 R15 [V10,V12,V13,V14,V20,V24,V27,V28]
+			0 +87 R8 -64 R10 $0 5744 R14 [V0,V1,V2,V4,V5,V6,V8,V9]
+			0 +95 R8 -64 R10 $0 5744 R13 [V8,V9,V10,V11,V12,V13,V14,V15]
+			1 +106 R8 -64 R10 $0 5736 R7 [V0,V1,V2,V4,V5,V6,V7,V3]
+			2 +44 R8 -64 R10 $0 5744 [-864,-832,-816,-800,V11,V13,V18,V20] [V0,V1,V2,V3,V4,V5,V6,V7]
+			2 +51 R8 -64 R10 $0 5744 [-736,-800,-816,-832,V26,V28,V30,V10] [V0,V1,V2,V4,V5,V6,V7,V9]
+			2 +61 R8 -64 R10 $0 5744 [-864,-640,-848,-960,V30,V31,V28,V26] [V0,V1,V2,V4,V5,V6,V7,V10]
+			2 +69 R8 -64 R10 $0 5744 [-464,-448,-432,-416,-400,-384,-368,V7] [V0,V1,V2,V4,V5,V6,V7,V9]
+			2 +74 R8 -64 R10 $0 5744 [-896,-960,-848,-640,V5,V2,V0,V24] [V0,V1,V2,V4,V5,V7,V9,V10]
+			2 +80 R8 -64 R10 $0 5744 [-864,-624,-816,-368,V29,V27,V12,V24] [V0,V1,V2,V4,V5,V6,V7,V9]
+			2 +87 R8 -64 R10 $0 5744 [-208,-192,-176,-160,-144,-128,-112,V20] [V0,V1,V2,V4,V5,V7,V9,V10]
+			2 +95 R8 -64 R10 $0 5744 [-96,-112,-448,-800,V29,V27,V22,V24] [V0,V1,V2,V4,V5,V6,V7,V9]
+			1 +106 R8 -64 R10 $0 5736 R7 [V2,V4,V0,V1,V5,V6,V7,V9]`,
 		},
+	}
+	kernel.Work = []abi.Work{
+		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
+		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
+		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Scale: 1}}}},
 	}
 }
 
 // _SobelPTX_Sobel_lanesX runs one block of any shape, with lanes along x, in 128-bit vectors.
-func _SobelPTX_Sobel_lanesX(frame unsafe.Pointer, resume uint32) uint32
+func _SobelPTX_Sobel_lanesX(frame unsafe.Pointer)
 
 // _SobelPTX_Sobel_lanes_setup fills the frame for a launch.
 func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
-	frame := t.Frame
 	params := t.Params
-	*(*uint64)(unsafe.Add(frame, 8)) = 0
-	t.FillWindow(0, *(*uint64)(unsafe.Add(params, 8)), 0, false)
-	*(*uint64)(unsafe.Add(frame, 32)) = 0
-	t.FillWindow(0, *(*uint64)(params), 24, true)
+	frame := t.Frame
+	n := *(*uint64)(unsafe.Add(params, 8))
+	t.OpenWindow(0, n, 0, false)
+	n2 := *(*uint64)(params)
+	t.OpenWindow(0, n2, 24, true)
+	t.FindIndices(0, n, 0, 6272, 1, 1, 1, 0, 31, true)
+	t.FindIndices(0, n2, 24, 6296, 1, 1, 1, 0, 31, true)
+	t.FindIndices(0, n, 0, 6320, 1, 1, 1, 0, 0, true)
 	// Line +0.
 	width := t.Ntid.X
-	height := t.Ntid.Y
-	n := t.Extent
-	n2 := uint64(width)
-	threads := width * height * t.Ntid.Z
-	i := *(*uint32)(unsafe.Add(params, 16))
-	i2 := i - 1
-	n3 := *(*uint64)(params)
-	n4 := *(*uint64)(unsafe.Add(params, 8))
-	i3 := *(*uint32)(unsafe.Add(params, 20))
-	i4 := i3 - 1
-	n5 := arith.MaxS64(arith.MinS64(n4-*(*uint64)(frame), 0x1000000000000000), 0xf000000000000000)
-	n6 := arith.MaxS64(-n5, 0xffffffff80000000)
-	n7 := arith.MinS64(*(*uint64)(unsafe.Add(frame, 8))-1-n5, 0x7fffffff)
-	i5 := uint32(n6)
-	n8 := n5 + n6 + *(*uint64)(unsafe.Add(frame, 16))
-	i6 := uint32(arith.MaxS64(arith.MinS64(n7-31-n6, 0xfffffffe)+1, 0))
-	n9 := arith.MaxS64(arith.MinS64(n3-*(*uint64)(unsafe.Add(frame, 24)), 0x1000000000000000), 0xf000000000000000)
-	n10 := arith.MaxS64(-n9, 0xffffffff80000000)
-	i7 := uint32(n10)
-	n11 := n9 + n10 + *(*uint64)(unsafe.Add(frame, 40))
-	n12 := arith.MinS64(arith.MinS64(*(*uint64)(unsafe.Add(frame, 32))-1-n9, 0x7fffffff)-31-n10, 0xfffffffe) + 1
-	i8 := uint32(arith.MaxS64(n12, 0))
-	n13 := arith.MinS64(n7-n6, 0xfffffffe)
-	*(*uint64)(unsafe.Add(frame, 5704)) = n2
-	*(*uint64)(unsafe.Add(frame, 5712)) = n
-	*(*uint32)(unsafe.Add(frame, 5720)) = width
-	*(*uint32)(unsafe.Add(frame, 5728)) = i2
-	*(*uint32)(unsafe.Add(frame, 5744)) = height
-	*(*uint32)(unsafe.Add(frame, 5752)) = i5
-	*(*uint32)(unsafe.Add(frame, 5760)) = uint32(n13)
-	*(*uint64)(unsafe.Add(frame, 5768)) = n13
-	*(*uint32)(unsafe.Add(frame, 5776)) = i3
-	*(*uint32)(unsafe.Add(frame, 5784)) = i4
-	*(*uint32)(unsafe.Add(frame, 5792)) = i
-	*(*uint32)(unsafe.Add(frame, 5800)) = i6
-	*(*uint64)(unsafe.Add(frame, 5808)) = n8
-	*(*uint64)(unsafe.Add(frame, 5816)) = n4
-	*(*uint32)(unsafe.Add(frame, 5824)) = i7
-	*(*uint32)(unsafe.Add(frame, 5832)) = i8
-	*(*uint64)(unsafe.Add(frame, 5840)) = n11
-	*(*uint64)(unsafe.Add(frame, 5848)) = n3
-	*(*uint32)(unsafe.Add(frame, 5856)) = threads
-}
-
-// _SobelPTX_Sobel_lanes_begin fills the frame for a block.
-func _SobelPTX_Sobel_lanes_begin(t *abi.Thread) {
-	frame := t.Frame
-	*(*uint32)(unsafe.Add(frame, 5696)) = t.Ctaid.X
-	*(*uint32)(unsafe.Add(frame, 5736)) = t.Ctaid.Y
-}
-
-// _SobelPTX_Sobel_callout does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+192)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout2 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout2(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, 80))+lane))
-			*(*uint8)(t.Writable(0, address, 1, nil)) = uint8(*(*uint32)(unsafe.Add(frame, int(lane)*4+192)))
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
-}
-
-// _SobelPTX_Sobel_callout3 does work that the assembly leaves to Go.
-func _SobelPTX_Sobel_callout3(t *abi.Thread) {
-	frame := t.Frame
-	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
-	lanes := *(*uint32)(unsafe.Add(frame, 64))
-	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			address := *(*uint64)(unsafe.Add(frame, 72)) + uint64(int32(*(*uint32)(unsafe.Add(frame, int(lane)*4+192))))
-			i2 := uint32(*(*uint8)(t.Readable(0, address, 1, nil)))
-			*(*uint32)(unsafe.Add(frame, int(lane)*4+320)) = i2
-		}
-		lanes >>= 1
-		lane++
-		if lanes == 0 {
-			break
-		}
-	}
+	n3 := t.Extent
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	*(*uint64)(unsafe.Add(frame, 6352)) = n3
+	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
+	*(*uint32)(unsafe.Add(frame, 6368)) = *(*uint32)(unsafe.Add(params, 20)) - 1
+	*(*uint32)(unsafe.Add(frame, 6376)) = threads
 }

@@ -70,23 +70,6 @@ func (t *Thread) find(a memory.Access) (memory.Window, bool) {
 	return r.Window, r.Allows(a)
 }
 
-// FillWindow stores, as three uint64 at an offset in the frame, the device address, size and host address of the region
-// that holds a global or generic address, or else of the buffer that it is near. It leaves them alone if
-// there is none, if that is local memory, or if it is read-only and write is set. It never faults.
-func (t *Thread) FillWindow(_ int, addr uint64, frameOffset uint32, write bool) {
-	if addr == 0 {
-		return
-	}
-	a := memory.Access{Address: addr, Size: 1, Write: write}
-	w, ok := t.find(a)
-	if !ok {
-		w, ok = t.runner.launch.Memory.Guess(a)
-	}
-	if ok && w.Base != t.LocalWindow {
-		*(*[3]uint64)(unsafe.Add(t.Frame, frameOffset)) = [3]uint64{w.Base, w.Size, uint64(uintptr(w.Host))}
-	}
-}
-
 // SharedAt checks an access to shared memory.
 func (t *Thread) SharedAt(line int, addr, size uint32, write bool) unsafe.Pointer {
 	if !fits(addr, size, t.SharedSize) {

@@ -85,8 +85,9 @@ type Kernel struct {
 
 	Watch func(*Launch) Watcher // nil unless Run has the checks of the sanitizer
 
-	// Lanes are the versions in assembly, the preferred first. The file that holds them sets this in its init function.
+	// Lanes are the versions in assembly, the preferred first. The file that holds them sets both of these in its init function.
 	Lanes []Lanes
+	Work  []Work
 }
 
 // Param is a kernel parameter.
@@ -114,19 +115,12 @@ type Lanes struct {
 	Locals        int
 	LocalsPersist bool
 
+	Given int           // the offset in the frame of a callout.Given
 	Setup func(*Thread) // runs before the first block of a launch on each frame; it must empty the windows there
-	Begin func(*Thread) // runs before each block
 
-	// Run starts a block if resume is 0. It returns 0 when the block is done, or k to have CallOuts[k-1]
-	// carried out, after which it is called with k.
-	Run      func(frame unsafe.Pointer, resume uint32) uint32
-	CallOuts []CallOut
-}
-
-// CallOut is work that assembly leaves to Go.
-type CallOut struct {
-	Do   func(*Thread) // nil if the budget has merely run out
-	Line int           // stands in wherever Do passes line 0
+	Run      func(frame unsafe.Pointer) // runs a block
+	CallOuts string                     // its sites, as package callout writes them
+	table    siteTable
 }
 
 // LanesFor returns the first version of k in assembly that suits a launch's shape and runs on the given CPU, or nil.

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ptxgo/ptxgo/runtime/callout"
 	"github.com/ptxgo/ptxgo/runtime/internal/fault"
 	"github.com/ptxgo/ptxgo/runtime/internal/memory"
 )
@@ -40,6 +41,8 @@ type Runner struct {
 	scheduler    scheduler
 	threads      coroutines
 	matrices     matrixUnit
+	machine      callout.Machine
+	lookUp       lookUp
 
 	// A runner that is given clusters of several blocks leaves them to the members of its own cluster.
 	own     cluster
@@ -104,6 +107,7 @@ func (r *Runner) Release() {
 	r.scheduler.release()
 	r.buffers.Clear()
 	clear(r.windows)
+	r.lookUp = lookUp{}
 	if r.launch.Kernel.UsesStack {
 		clear(r.stacks[:])
 		clear(r.deepest[:])
@@ -159,24 +163,6 @@ func (r *Runner) runInTurn() {
 	for i := range uint32(t.Ntid.Count()) {
 		t.Index, t.Exiting = i, false
 		run(t)
-	}
-}
-
-func (r *Runner) runLanes(version *Lanes) {
-	t := &r.thread
-	if !r.prepared {
-		version.Setup(t)
-		r.prepared = true
-	}
-	version.Begin(t)
-	for k := version.Run(t.Frame, 0); k != 0; k = version.Run(t.Frame, k) {
-		r.poll()
-		if callOut := &version.CallOuts[k-1]; callOut.Do != nil {
-			r.line = callOut.Line
-			callOut.Do(t)
-		} else {
-			r.share()
-		}
 	}
 }
 

@@ -1,0 +1,6 @@
+//go:build (amd64 || arm64) && !purego
+
+package callout
+
+// FromAssembly carries out a call out. Only generated assembly may call it.
+func FromAssembly()
