@@ -54,9 +54,12 @@ func MarkOperands(marked []bool, v *ssa.Value, suits func(*ssa.Value) bool) {
 }
 
 // UpFront returns, by ID, the values that a group can compute before it does anything, from where its threads are.
-func (a *Analysis) UpFront() []bool {
-	known := make([]bool, a.Source.ValueCount())
-	for v := range a.Source.Values {
+func (a *Analysis) UpFront() []bool { return UpFront(a.Source) }
+
+// UpFront is [Analysis.UpFront] for a phase function that has not been analysed.
+func UpFront(f *ssa.Func) []bool {
+	known := make([]bool, f.ValueCount())
+	for v := range f.Values {
 		known[v.ID] = v.IsPure() && !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return arg.Block != nil && !known[arg.ID] })
 	}
 	return known

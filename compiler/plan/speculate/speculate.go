@@ -22,6 +22,8 @@ func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
 	if a.Flat || !mayGain(a) {
 		return nil
 	}
+	general := a
+	a = withNarrowDivisions(a, simplify)
 	guesses := upFrontGuesses(a)
 	if len(guesses) == 0 {
 		return nil
@@ -35,7 +37,7 @@ func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
 		v.ReplaceWith(regular)
 	}
 	g.Close()
-	if simplify(g.Func); gathersOf(g.Func, a) >= a.Gathers(a.Blocks) {
+	if simplify(g.Func); gathersOf(g.Func, a) >= general.Gathers(general.Blocks) {
 		return nil
 	}
 	return g.Func

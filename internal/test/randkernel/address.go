@@ -115,7 +115,7 @@ func (g *generator) affine() index {
 		term, stride := pick(g, terms...), pick(g, 1, 1, 2, 3, 4, 33, g.Block[0])
 		sum = index{g.compute(b32, "mad.lo.s32", term.register, stride, sum.register), sum.most + stride*term.most}
 	}
-	switch n := 1 + g.IntN(20); g.IntN(18) {
+	switch n := 1 + g.IntN(20); g.IntN(20) {
 	case 2:
 		sum = index{g.compute(b32, "mul.lo.s32", sum.register, "%count"), sum.most * maxCount}
 	case 3:
@@ -130,12 +130,29 @@ func (g *generator) affine() index {
 		sum = index{g.compute(b32, "mad.lo.s32", row, n+1, g.compute(b32, "rem.u32", sum.register, n)), sum.most/n*(n+1) + n - 1}
 	case 8:
 		sum = index{g.compute(b32, "and.b32", sum.register, 15), 15}
+	case 9, 10:
+		sum.register = g.dividedInTwoWidths(sum.register, sum.most)
 	case 0:
 		sum.register = g.compute(b32, "sub.s32", sum.most, sum.register)
 	case 1:
 		sum = index{g.compute(b32, "shr.u32", sum.register, 1), sum.most / 2}
 	}
 	return sum
+}
+
+// dividedInTwoWidths returns a 64-bit quotient or remainder, cut to at most most. As LLVM does, it branches to a 32-bit division where it can.
+func (g *generator) dividedInTwoWidths(register string, most int) string {
+	x := g.compute(b64, "add.s64", g.compute(b64, "cvt.u64.u32", register), pick[int64](g, 0, 0, 0, 1<<32-40, -40))
+	y := g.compute(b64, "mul.wide.u32", "%count", pick(g, 1, 100))
+	opcode, result, narrow, done := g.word("div rem"), g.fresh(b64), g.label(), g.label()
+	high := g.compute(b64, "and.b64", g.compute(b64, "or.b64", x, y), int64(-1<<32))
+	g.emit("@%s bra %s", g.compute(pred, "setp.eq.s64", high, 0), narrow)
+	g.assign(result, opcode+g.word(".s64 .u64"), x, y)
+	g.emit("bra.uni %s", done)
+	g.emit("%s:", narrow)
+	g.assign(result, "cvt.u64.u32", g.compute(b32, opcode+".u32", g.compute(b32, "cvt.u32.u64", x), g.compute(b32, "cvt.u32.u64", y)))
+	g.emit("%s:", done)
+	return g.compute(b32, "min.u32", g.compute(b32, "cvt.u32.u64", result), most)
 }
 
 // below returns an index under n, which is affine, wraps round, or depends on data.
