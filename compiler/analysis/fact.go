@@ -16,10 +16,15 @@ type Fact struct {
 	t ssa.Type // of one lane; Void only in the zero Fact
 }
 
-func unknown(t ssa.Type) Fact {
-	t = cmp.Or(t.Scalar(), ssa.I32)
-	return Fact{May: t.Ones(), Min: t.Signed(t.SignBit()), Max: int64(t.SignBit() - 1), t: t}
-}
+func unknown(t ssa.Type) Fact { return unknowns[t.Scalar()] }
+
+var unknowns = func() (all [ssa.Tuple + 1]Fact) {
+	for i := range all {
+		t := cmp.Or(ssa.Type(i), ssa.I32)
+		all[i] = Fact{May: t.Ones(), Min: t.Signed(t.SignBit()), Max: int64(t.SignBit() - 1), t: t}
+	}
+	return all
+}()
 
 func exactly(t ssa.Type, n uint64) Fact { return Fact{n, n, t.Signed(n), t.Signed(n), t.Scalar()} }
 
@@ -76,13 +81,15 @@ func Implies(op ssa.Op, x, y Fact) bool {
 
 // and returns k with what other says too.
 func (k Fact) and(other Fact) Fact {
-	k.Must, k.May = (k.Must|other.Must)&k.t.Ones(), k.May&other.May
-	sign := k.t.SignBit()
-	k.Min = max(k.Min, other.Min, k.t.Signed(k.Must|k.May&sign))
-	k.Max = min(k.Max, other.Max, k.t.Signed(k.May&^sign|k.Must&sign)) &^ int64(lowBits(min(k.zeros(), k.t.Bits()-1)))
+	all := &unknowns[k.t]
+	sign, spare := uint64(all.Max)+1, bits.LeadingZeros64(all.May)&63
+	signed := func(x uint64) int64 { return int64(x<<spare) >> spare }
+	k.Must, k.May = (k.Must|other.Must)&all.May, k.May&other.May
+	k.Min = max(k.Min, other.Min, signed(k.Must|k.May&sign))
+	k.Max = min(k.Max, other.Max, signed(k.May&^sign|k.Must&sign)) &^ int64((k.May-1)&^k.May&(sign-1))
 	// The ends of the range share their top bits with all that lies between.
 	differing := lowBits(bits.Len64(uint64(k.Min ^ k.Max)))
-	k.Must, k.May = k.Must|uint64(k.Min)&^differing&k.t.Ones(), k.May&(uint64(k.Min)|differing)
+	k.Must, k.May = k.Must|uint64(k.Min)&^differing&all.May, k.May&(uint64(k.Min)|differing)
 	return k
 }
 
@@ -94,11 +101,16 @@ func (k Fact) or(other Fact) Fact {
 // zeros returns how many low bits are known to be zero.
 func (k Fact) zeros() int { return bits.TrailingZeros64(k.May) }
 
-func (k Fact) withBits(must, may uint64) Fact { return k.and(Fact{must, may, k.Min, k.Max, k.t}) }
+func (k Fact) withBits(must, may uint64) Fact {
+	if (must&^k.Must|^may)&k.May == 0 {
+		return k
+	}
+	return k.and(Fact{must, may, k.Min, k.Max, k.t})
+}
 
 // between adds a range that was worked out without wrapping. One that leaves the type says nothing.
 func (k Fact) between(low, high int64) Fact {
-	if all := unknown(k.t); low < all.Min || high > all.Max {
+	if all := &unknowns[k.t]; low < all.Min || high > all.Max || low <= k.Min && high >= k.Max {
 		return k
 	}
 	return k.and(Fact{k.Must, k.May, low, high, k.t})

@@ -16,7 +16,12 @@ type Facts struct {
 }
 
 // NewFacts returns facts that know only constants, for a pass that will [Facts.Learn] as it goes along.
-func NewFacts(f *ssa.Func) *Facts { return &Facts{facts: make([]Fact, f.ValueCount())} }
+func NewFacts(f *ssa.Func) *Facts {
+	return &Facts{facts: make([]Fact, f.ValueCount(), f.ValueCount()+f.ValueCount()/4)}
+}
+
+// Forget makes fs know only constants again.
+func (fs *Facts) Forget() { clear(fs.facts) }
 
 // FindFacts returns the facts of f, whose blocks are in reverse postorder.
 func FindFacts(f *ssa.Func) *Facts {
@@ -50,6 +55,7 @@ func (fs *Facts) Of(v *ssa.Value) Fact {
 	for _, lane := range pattern.Lanes {
 		k = k.or(exactly(v.Type, lane&v.Type.Ones()))
 	}
+	fs.Set(v, k)
 	return k
 }
 

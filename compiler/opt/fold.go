@@ -15,8 +15,10 @@ import (
 //	a = sub x, 1; b = mul a, 4; load b    =>    c = shl x, 2; b = add c, -4; load b
 func Fold(f *ssa.Func) {
 	f.Tidy()
+	facts := analysis.NewFacts(f)
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
-		changed = foldOnce(f)
+		facts.Forget()
+		changed = foldOnce(f, facts)
 		changed = narrow(f) || changed
 		changed = retypeFloatPhis(f) || changed
 	}
@@ -34,8 +36,8 @@ type folder struct {
 	changed   bool
 }
 
-func foldOnce(f *ssa.Func) bool {
-	fo := &folder{f: f, uses: f.UseCounts(), facts: analysis.NewFacts(f)}
+func foldOnce(f *ssa.Func, facts *analysis.Facts) bool {
+	fo := &folder{f: f, uses: f.UseCounts(), facts: facts}
 	terms, visited := addressTerms(f), make([]bool, f.BlockCount())
 	var values []*ssa.Value
 	for _, b := range f.Blocks {

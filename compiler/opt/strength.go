@@ -36,7 +36,7 @@ func ReduceStrength(f *ssa.Func) {
 		}
 	}
 	if changed {
-		Fold(f)
+		f.Tidy()
 		CSE(f)
 	}
 }
@@ -97,6 +97,14 @@ func (c counter) sums(users [][]*ssa.Value) (sums []*ssa.Value) {
 	return sums
 }
 
+// first returns what a sum is on the first trip.
+func (c counter) first(sum *ssa.Value) *ssa.Value {
+	if c.start().IsConst(0) {
+		return c.addend(sum)
+	}
+	return c.entry.Append(c.entry.Func.NewValue(ssa.OpAdd, sum.Type, c.addend(sum), c.start()))
+}
+
 func (c counter) replace(sums []*ssa.Value) {
 	header, step, first := c.loop.Header, c.addend(c.next), c.addend(sums[0])
 	for _, sum := range sums {
@@ -105,7 +113,7 @@ func (c counter) replace(sums []*ssa.Value) {
 		next.Block = c.next.Block
 		next.Block.Values = slices.Insert(next.Block.Values, slices.Index(next.Block.Values, c.next), next)
 		stepped.Args = slices.Repeat([]*ssa.Value{next}, len(header.Preds))
-		stepped.Args[header.PredIndex(c.entry)] = c.entry.Append(header.Func.NewValue(ssa.OpAdd, sum.Type, c.addend(sum), c.start()))
+		stepped.Args[header.PredIndex(c.entry)] = c.first(sum)
 		sum.ReplaceWith(stepped)
 	}
 	// What rarely needs the counter gets it back from a sum.

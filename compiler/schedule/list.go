@@ -17,9 +17,10 @@ func (n *node) isFree() bool {
 
 // progress is the state of a node in the listScheduler.
 type progress struct {
-	placed bool
-	done   int   // when its result is ready
-	users  []int // the positions of those that are not placed yet, in order
+	placed    bool
+	done      int // when its result is ready
+	userCount int
+	users     []int // the positions of those that are not placed yet, in order
 }
 
 type listScheduler struct {

@@ -89,6 +89,17 @@ type scheduler struct {
 	f     *ssa.Func
 	uses  []int
 	nodes []*node // by value ID, while a graph is being built
+
+	// These are reused from region to region.
+	stack       []int
+	trial, best arena
+}
+
+// arena holds the nodes of one graph.
+type arena struct {
+	nodes []node
+	args  []*node
+	users []int
 }
 
 // node is a value that a region computes or reads.
@@ -119,9 +130,9 @@ func (s *scheduler) reorder(values []*ssa.Value) []*ssa.Value {
 	least := 0
 	for _, candidate := range s.candidates(region) {
 		for _, reach := range []int{0, s.LookAhead} {
-			order, time := s.list(renumber(candidate), reach)
+			order, time := s.list(s.trial.renumber(candidate), reach)
 			if cost := time + s.memoryCost(order); best == nil || cost < least {
-				best, least = order, cost
+				best, least, s.best, s.trial = order, cost, s.trial, s.best
 			}
 		}
 	}
@@ -134,9 +145,10 @@ func (s *scheduler) inVectorRegister(t ssa.Type) bool {
 
 // graph returns the dependence graph of a region.
 func (s *scheduler) graph(values []*ssa.Value) (region []*node) {
-	usesInside := make([]int, len(values))
+	usesInside, nodes := make([]int, len(values)), make([]node, len(values))
 	for i, v := range values {
-		n := &node{Value: v, position: i, vector: s.inVectorRegister(v.Type), timing: cmp.Or(s.Timings[v.Op], s.Other)}
+		n := &nodes[i]
+		*n = node{Value: v, args: make([]*node, 0, len(v.Args)), position: i, vector: s.inVectorRegister(v.Type), timing: cmp.Or(s.Timings[v.Op], s.Other)}
 		for _, arg := range v.Args {
 			if arg.Block == nil {
 				continue
@@ -162,7 +174,7 @@ func (s *scheduler) graph(values []*ssa.Value) (region []*node) {
 }
 
 // renumber returns a new graph for an order, in which a node may come more than once.
-func renumber(order []*node) []*node {
+func (a *arena) renumber(order []*node) []*node {
 	edges := 0
 	for _, n := range order {
 		n.link, edges = nil, edges+len(n.args)
@@ -170,18 +182,29 @@ func renumber(order []*node) []*node {
 			arg.link = nil
 		}
 	}
-	region, nodes, args := make([]*node, len(order)), make([]node, len(order)), make([]*node, edges)
+	a.nodes, a.args, a.users = slices.Grow(a.nodes[:0], len(order)+edges), slices.Grow(a.args[:0], edges), slices.Grow(a.users[:0], edges)
+	region, args := make([]*node, len(order)), a.args[:edges]
+	add := func(n node) *node {
+		a.nodes = append(a.nodes, n)
+		return &a.nodes[len(a.nodes)-1]
+	}
 	for i, n := range order {
 		repeat := n.link != nil
-		nodes[i] = node{Value: n.Value, position: i, result: n.result && !repeat, repeat: repeat, vector: n.vector, timing: n.timing}
-		region[i], nodes[i].args, args = &nodes[i], args[:len(n.args)], args[len(n.args):]
+		region[i] = add(node{Value: n.Value, args: args[:len(n.args)], position: i, result: n.result && !repeat, repeat: repeat, vector: n.vector, timing: n.timing})
+		args = args[len(n.args):]
 		for j, arg := range n.args {
 			if arg.link == nil {
-				arg.link = &node{Value: arg.Value, position: -1, vector: arg.vector}
+				arg.link = add(node{Value: arg.Value, position: -1, vector: arg.vector})
 			}
 			region[i].args[j] = arg.link
+			arg.link.userCount++
 		}
 		n.link = region[i]
+	}
+	users := a.users[:edges]
+	for i := range a.nodes {
+		n := &a.nodes[i]
+		n.users, users = users[:0:n.userCount], users[n.userCount:]
 	}
 	return region
 }

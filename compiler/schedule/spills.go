@@ -16,8 +16,8 @@ const (
 
 // spillState is the state of a node in the model.
 type spillState struct {
-	nextUse int
-	stored  bool
+	nextUse      int
+	held, stored bool
 }
 
 func unavoidableLoads(region []*node) (loads int) {
@@ -37,45 +37,57 @@ func unavoidableLoads(region []*node) (loads int) {
 
 // memoryCost returns the price of the loads and spills of an order. It evicts the value whose next use is furthest away.
 func (s *scheduler) memoryCost(order []*node) (cost int) {
-	var held []*node
-	next := nextUses(order)
+	held, next := make([]*node, 0, s.Registers), s.nextUses(order)
+	drop := func(n *node) {
+		if n.held {
+			i := slices.Index(held, n)
+			held, n.held = append(held[:i], held[i+1:]...), false
+		}
+	}
 	hold := func(n *node, stored bool) {
 		if len(held) == s.Registers-1 { // one is left for constants and sequences
-			victim := slices.MaxFunc(held, func(a, b *node) int { return a.nextUse - b.nextUse })
-			if !victim.stored {
+			victim := held[0]
+			for _, other := range held {
+				if other.nextUse > victim.nextUse {
+					victim = other
+				}
+			}
+			if drop(victim); !victim.stored {
 				cost += s.Spill
 			}
-			held = slices.DeleteFunc(held, func(n *node) bool { return n == victim })
 		}
-		held, n.stored = append(held, n), stored
+		held, n.held, n.stored = append(held, n), true, stored
 	}
 	for _, n := range order {
 		for _, arg := range n.args {
-			if arg.vector && !slices.Contains(held, arg) {
+			if arg.vector && !arg.held {
 				cost++
 				hold(arg, true)
 			}
 		}
 		for _, arg := range n.args {
-			arg.nextUse, next = next[len(next)-1], next[:len(next)-1]
+			if arg.nextUse, next = next[len(next)-1], next[:len(next)-1]; arg.nextUse == unused {
+				drop(arg)
+			}
 		}
-		held = slices.DeleteFunc(held, func(h *node) bool { return h.nextUse == unused || h == n })
+		drop(n)
 		n.nextUse, next = next[len(next)-1], next[:len(next)-1]
 		if n.Op == ssa.OpHostLoad {
 			cost++
 		}
-		if n.vector {
+		if n.vector && n.nextUse != unused {
 			hold(n, false)
 		}
+	}
+	for _, n := range held {
+		n.held = false
 	}
 	return cost
 }
 
 // nextUses returns a stack that gives, for each node of order in turn, when each operand and then the node is next used.
-func nextUses(order []*node) []int {
-	size := 0
+func (s *scheduler) nextUses(order []*node) []int {
 	for _, n := range order {
-		size += 1 + len(n.args)
 		for _, arg := range n.args {
 			arg.nextUse = unused
 		}
@@ -85,7 +97,7 @@ func nextUses(order []*node) []int {
 			n.nextUse = afterRegion
 		}
 	}
-	stack := make([]int, 0, size)
+	stack := s.stack[:0]
 	for i, n := range slices.Backward(order) {
 		stack, n.nextUse = append(stack, n.nextUse), unused
 		for _, arg := range slices.Backward(n.args) {
@@ -95,5 +107,6 @@ func nextUses(order []*node) []int {
 			arg.nextUse = i
 		}
 	}
+	s.stack = stack
 	return stack
 }
