@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptxgo/ptxgo/compiler/flushmode"
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/api"
@@ -72,7 +73,9 @@ func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation 
 	}
 	version := k.Lanes[i]
 	e.Summary = summarise(version)
-	legalise.Run(version.Func, backendFor(version.Unit).Rules)
+	target := backendFor(version.Unit)
+	legalise.Run(version.Func, target.Rules)
+	flushmode.Run(version.Func, target.Tininess)
 	for _, line := range slices.Sorted(maps.Keys(k.Lines)) {
 		if how := howItRuns(version.Func.Remarks[line], k.Lines[line]); how != "" && line != 0 {
 			file, number := m.Place(int(line))

@@ -43,6 +43,7 @@ func formOf(v *ssa.Value) Forms {
 }
 
 // An Expansion builds an equal of v. It returns nil if the machine's instruction will do for these operands.
+// If v is right whether or not the CPU flushes subnormals, its expansion must be too.
 type Expansion func(b Builder, v *ssa.Value) *ssa.Value
 
 // A Rule says that a target lacks some operations in some forms. The first rule that matches applies.
@@ -108,6 +109,9 @@ func (b Builder) expand(v *ssa.Value) *ssa.Value {
 	}
 	before := len(b.Block.Values)
 	expanded := b.rules[i].Expand(b, v)
+	if !v.KeepsSubnormals() {
+		ssa.MarkIndifferent(b.Block.Values[before:])
+	}
 	if v.Type.IsVector() && len(b.Block.Values)-before > slightExpansion {
 		b.Remark(ssa.Emulated)
 	}

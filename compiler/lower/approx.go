@@ -12,20 +12,20 @@ import (
 
 func init() {
 	define("Approximate functions", bySelect, []row{
-		{"ex2.approx{.ftz}.f32", "d, a", compute(exp2)},
+		{"ex2.approx{.ftz}.f32", "d, a", compute(singleExp2)},
 		{"ex2.approx.$half", "d, a", compute(narrowExp2)},
 		{"ex2.approx.ftz.$bhalf", "d, a", compute(narrowExp2)},
 		{"lg2.approx{.ftz}.f32", "d, a", compute(picking(log2))},
-		{"sin.approx{.ftz}.f32", "d, a", compute(floating(sine))},
+		{"sin.approx{.ftz}.f32", "d, a", compute(picking(sine))},
 		{"cos.approx{.ftz}.f32", "d, a", compute(cosine)},
 		{"tanh.approx.f32|$half|$bhalf", "d, a", compute(floating(tanh))},
 		{"sqrt.approx{.ftz}.f32", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
 		{"rsqrt.approx{.ftz}.f32", "d, a", compute(picking(reciprocalRoot))},
 		{"rsqrt.approx.f64", "d, a", compute(picking(reciprocalRoot))},
 		{"rsqrt.approx.ftz.f64", "d, a", compute(onHighWords(picking(reciprocalRoot)))},
-		{"rcp.approx{.ftz}.f32", "d, a", compute(reciprocal(floating(primitive(ssa.OpFDiv))))},
-		{"rcp.approx.ftz.f64", "d, a", compute(onHighWords(reciprocal(floating(primitive(ssa.OpFDiv)))))},
-		{"div.approx{.ftz}.f32", "d, a, b", compute(floating(fastDivide))},
+		{"rcp.approx{.ftz}.f32", "d, a", compute(reciprocal(quotient))},
+		{"rcp.approx.ftz.f64", "d, a", compute(onHighWords(reciprocal(quotient)))},
+		{"div.approx{.ftz}.f32", "d, a, b", compute(fastDivide)},
 	})
 }
 
@@ -40,6 +40,11 @@ func polynomial(x value, coefficients ...float64) value {
 
 // lowBits returns an integer whose low bits are those of a small whole number plus a bias.
 func lowBits(whole value, bias float64) value { return whole.add(whole.float(0x1.8p23 + bias)).bits() }
+
+// singleExp2 needs no flush of its source, since the power of any subnormal is 1.
+func singleExp2(in *instr) value {
+	return in.indifferentIf(in.flushes(f32), func() value { return exp2(in) })
+}
 
 // exp2 is right to 1.6e-7 of the result, and exact at whole numbers.
 func exp2(in *instr) value {
@@ -60,12 +65,14 @@ func exp2(in *instr) value {
 // narrowExp2 is exp2 on f16 or bf16, where a GPU rounds toward zero, yet overflows to infinity.
 func narrowExp2(in *instr) value {
 	in.decodeSources()
-	in.a = in.a.abs().less(in.a.float(0x1p-23)).choose(in.a.float(0), in.a) // or the power could fall just short of 1
-	power := exp2(in)
-	if in.typ == f16 {
-		power = power.float(formatOf(f16).greatest).less(power).choose(power.float(math.Inf(1)), power)
-	}
-	return in.markFlushed(encode(power, in.typ, ssa.TowardZero), in.typ)
+	return in.indifferentIf(in.lacksSubnormals(in.typ), func() value {
+		in.a = in.a.abs().less(in.a.float(0x1p-23)).choose(in.a.float(0), in.a) // or the power could fall just short of 1
+		power := exp2(in)
+		if in.typ == f16 {
+			power = power.float(formatOf(f16).greatest).less(power).choose(power.float(math.Inf(1)), power)
+		}
+		return in.markFlushed(encode(power, in.typ, ssa.TowardZero), in.typ)
+	})
 }
 
 // log2 splits x into a power of two and a factor from sqrt(1/2) to sqrt(2). It is right to 3e-7 of the result.
@@ -88,29 +95,34 @@ func log2(in *instr) value {
 }
 
 // halfTurns writes |x| as (n + rest)·π with rest in ±1/2, and returns a sign bit that is set if n is odd.
-func halfTurns(x value) (rest, sign value) {
-	turns := x.abs().mul(x.float(1 / math.Pi))
+func halfTurns(x value, r ssa.Rounding) (rest, sign value) {
+	turns := x.abs().rounded(ssa.OpFMul, r, x.float(1/math.Pi))
 	whole := turns.op(ssa.OpFRound)
 	return turns.sub(whole), lowBits(whole, 0).shl(31)
 }
 
 func sine(in *instr) value {
-	rest, sign := halfTurns(in.a)
+	rest, sign := halfTurns(in.a, either(in.flushes(f32), ssa.Flushing, ssa.Nearest))
 	y := rest.mul(polynomial(rest.mul(rest), 3.1415925, -5.167707, 2.5500314, -0.5980451, 0.07722))
 	return y.bits().xor(sign.xor(signOf(in.a))).bitcast(ssa.F32)
 }
 
 func cosine(in *instr) value {
-	rest, sign := halfTurns(in.a)
-	return polynomial(rest.mul(rest), 1, -4.9347954, 4.058451, -1.3320937, 0.22008017).bits().xor(sign).bitcast(ssa.F32)
+	return in.indifferentIf(true, func() value { // the cosine of any subnormal is 1
+		rest, sign := halfTurns(in.a, ssa.Nearest)
+		return polynomial(rest.mul(rest), 1, -4.9347954, 4.058451, -1.3320937, 0.22008017).bits().xor(sign).bitcast(ssa.F32)
+	})
 }
 
 // tanh is right to 9e-5 of the result. The quotient passes 1 before x reaches 6.
+// It has no .ftz, yet mostly stands among instructions that do, so a subnormal goes round the arithmetic.
 func tanh(in *instr) value {
-	x := atMost(in.a.abs(), 6)
-	square := x.mul(x)
-	y := x.mul(polynomial(square, 1, 0.102735825, 0.0006779002)).op(ssa.OpFDiv, polynomial(square, 1, 0.43584788, 0.012903845))
-	return withSign(atMost(y, 1), in.a)
+	y := in.indifferentIf(true, func() value {
+		x := atMost(in.a.abs(), 6)
+		square := x.mul(x)
+		return atMost(x.mul(polynomial(square, 1, 0.102735825, 0.0006779002)).op(ssa.OpFDiv, polynomial(square, 1, 0.43584788, 0.012903845)), 1)
+	})
+	return in.a.bits().mask(formatOf(f32).exponentMask()).is(0).choose(in.a, withSign(y, in.a))
 }
 
 func reciprocalRoot(in *instr) value { return in.a.float(1).op(ssa.OpFDiv, in.a.op(ssa.OpFSqrt)) }
@@ -129,6 +141,8 @@ func onHighWords(f formula) formula {
 
 // fastDivide counts a divisor above 2^126 as infinite, as PTX says.
 func fastDivide(in *instr) value {
-	huge := in.b.float(0x1p126).less(in.b.abs())
-	return in.a.op(ssa.OpFDiv, huge.choose(in.b.mul(in.b.float(4)), in.b))
+	in.b = in.indifferentIf(true, func() value {
+		return in.b.float(0x1p126).less(in.b.abs()).choose(in.b.mul(in.b.float(4)), in.b)
+	})
+	return quotient(in)
 }

@@ -83,7 +83,8 @@ func (r relation) holds(a, b value, isSigned bool) value {
 func comparison(in *instr) value {
 	r, _ := chosen(in, relations)
 	if in.typ.kind == float {
-		return r.holds(decode(in.flush(in.a, in.typ), in.typ), decode(in.flush(in.b, in.typ), in.typ), true)
+		a, b := decode(in.flush(in.a, in.typ), in.typ), decode(in.flush(in.b, in.typ), in.typ)
+		return in.indifferentIf(in.lacksSubnormals(in.typ), func() value { return r.holds(a, b, true) })
 	}
 	return r.holds(in.a, in.b, in.typ.isSigned())
 }
@@ -130,5 +131,5 @@ func setNumber(in *instr) {
 }
 
 func selectByFloat(in *instr) value {
-	return in.c.float(0).op(ssa.OpFLe, in.flush(in.c, f32)).choose(in.a, in.b)
+	return in.indifferentIf(in.flushes(f32), func() value { return in.c.float(0).op(ssa.OpFLe, in.flush(in.c, f32)) }).choose(in.a, in.b)
 }

@@ -91,11 +91,17 @@ func (in *instr) convertedSource(x value) value {
 	return decode(x, from)
 }
 
+// convertsNoSubnormal reports whether convertedSource never gives a subnormal.
+func (in *instr) convertsNoSubnormal() bool {
+	from := in.types[1].element()
+	return from.bits < 32 && from != bf16 && from != ue8m0 || from == f32 && in.types[0] != f16 && in.flushes(f32)
+}
+
 func floatToInteger(in *instr) value {
 	to, x := in.types[0], in.convertedSource(in.a)
 	whole := x
 	if in.rounding() != ssa.TowardZero {
-		whole = x.rounded(ssa.OpFRound, in.rounding())
+		whole = in.indifferentIf(in.rounding() == ssa.Nearest || in.convertsNoSubnormal(), func() value { return x.rounded(ssa.OpFRound, in.rounding()) })
 	}
 	n := whole.convert(either(to.isSigned(), ssa.OpFToS, ssa.OpFToU), to.ssaType(), 0)
 	n = clamp(n, to.resized(n.Type.Bits()), to)
@@ -119,7 +125,11 @@ func floatToFloat(in *instr) {
 }
 
 func (in *instr) convertFloat(source value) value {
-	to, x, r := in.types[0].element(), in.convertedSource(source), in.rounding()
+	return in.indifferentIf(in.convertsNoSubnormal(), func() value { return in.encodeConverted(in.convertedSource(source)) })
+}
+
+func (in *instr) encodeConverted(x value) value {
+	to, r := in.types[0].element(), in.rounding()
 	if to == ue8m0 {
 		return in.powerOfTwo(x)
 	}

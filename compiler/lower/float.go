@@ -8,18 +8,18 @@ import (
 
 func init() {
 	var rows []row
-	for _, basic := range []struct {
+	for _, kind := range []struct {
 		opcode string
-		result formula
-	}{{"add", floating(primitive(ssa.OpFAdd))}, {"sub", floating(primitive(ssa.OpFSub))}, {"mul", scaling(primitive(ssa.OpFMul))}} {
+		op     ssa.Op
+	}{{"add", ssa.OpFAdd}, {"sub", ssa.OpFSub}, {"mul", ssa.OpFMul}} {
 		// Single precision has over twice the digits of f16 and bf16, so to round twice does no harm.
-		expand := compute(basic.result)
+		expand := compute(basic(kind.op))
 		rows = append(rows,
-			row{basic.opcode + "{.$rnd}{.ftz}{.sat}.f32", "d, a, b", expand},
-			row{basic.opcode + "{.$rnd}{.ftz}.f32x2", "d, a, b", expand},
-			row{basic.opcode + "{.$rnd}.f64", "d, a, b", expand},
-			row{basic.opcode + "{.rn}{.ftz}{.sat}.$half", "d, a, b", expand},
-			row{basic.opcode + "{.rn}.$bhalf", "d, a, b", expand},
+			row{kind.opcode + "{.$rnd}{.ftz}{.sat}.f32", "d, a, b", expand},
+			row{kind.opcode + "{.$rnd}{.ftz}.f32x2", "d, a, b", expand},
+			row{kind.opcode + "{.$rnd}.f64", "d, a, b", expand},
+			row{kind.opcode + "{.rn}{.ftz}{.sat}.$half", "d, a, b", expand},
+			row{kind.opcode + "{.rn}.$bhalf", "d, a, b", expand},
 		)
 	}
 	for _, opcode := range []string{"min", "max"} {
@@ -58,8 +58,8 @@ func init() {
 }
 
 var (
-	fused    = scaling(primitive(ssa.OpFMA))
-	quotient = scaling(primitive(ssa.OpFDiv))
+	fused    = basic(ssa.OpFMA)
+	quotient = basic(ssa.OpFDiv)
 )
 
 // multiplyAdd is fma, except that old versions and targets let it leave out the rounding.
@@ -84,7 +84,7 @@ func (in *instr) rounding() ssa.Rounding {
 func floating(f formula) formula {
 	return func(in *instr) value {
 		in.decodeSources()
-		return in.encodeFlushing(in.limit(f(in)), in.typ, ssa.Nearest)
+		return in.indifferentIf(in.typ == f16, func() value { return in.encodeFlushing(in.limit(f(in)), in.typ, ssa.Nearest) })
 	}
 }
 
@@ -92,7 +92,8 @@ func floating(f formula) formula {
 func picking(f formula) formula {
 	return func(in *instr) value {
 		in.decodeSources()
-		return in.markFlushed(encode(f(in), in.typ, ssa.Nearest), in.typ)
+		result := in.indifferentIf(in.lacksSubnormals(in.typ), func() value { return encode(f(in), in.typ, ssa.Nearest) })
+		return in.markFlushed(result, in.typ)
 	}
 }
 
@@ -213,7 +214,9 @@ func narrowFMA(in *instr) value {
 	if in.typ == bf16 {
 		a, b, c = a.double(), b.double(), c.double()
 	}
-	result := in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
+	result := in.indifferentIf(in.typ == f16, func() value {
+		return in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
+	})
 	if in.has("oob") {
 		return filler.choose(in.word(0), result)
 	}

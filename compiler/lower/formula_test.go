@@ -15,6 +15,12 @@ import (
 // The widths are those of the four registers.
 func evaluator(t *testing.T, code string, widths ...int) func(...uint64) uint64 {
 	t.Helper()
+	f := formulaFunc(t, code, widths...)
+	return func(args ...uint64) uint64 { return interpret(f, args, func(*ssa.Value) bool { return false }) }
+}
+
+func formulaFunc(t *testing.T, code string, widths ...int) *ssa.Func {
+	t.Helper()
 	var params []string
 	for i, width := range widths[1:] {
 		params = append(params, fmt.Sprintf(".reg .b%d %c", width, 'a'+i))
@@ -25,21 +31,29 @@ func evaluator(t *testing.T, code string, widths ...int) func(...uint64) uint64 
 	if len(f.Blocks) > 1 {
 		t.Fatalf("%s has branches", code)
 	}
-	return func(args ...uint64) uint64 { return interpret(f, args) }
+	return f
 }
 
-func interpret(f *ssa.Func, args []uint64) uint64 {
+// interpret runs f, and does the chosen operations as a CPU that flushes subnormals would.
+func interpret(f *ssa.Func, args []uint64, flushes func(*ssa.Value) bool) uint64 {
 	results := make([]uint64, f.ValueCount())
 	for i, param := range f.Params {
 		results[param.ID] = args[i]
 	}
 	get := func(v *ssa.Value) uint64 { return either(v.Op == ssa.OpConst, uint64(v.Int), results[v.ID]) }
 	for v := range f.Values {
+		inFlushMode := flushes(v)
+		seen := func(of *ssa.Value, bits uint64) uint64 {
+			if inFlushMode && of.Type == ssa.F32 {
+				return ssa.Eval(ssa.OpFlush, ssa.F32, ssa.F32, ssa.Nearest, bits)
+			}
+			return bits
+		}
 		var operands [3]uint64
 		for i, arg := range v.Args {
-			operands[i] = get(arg)
+			operands[i] = seen(arg, get(arg))
 		}
-		results[v.ID] = ssa.Eval(v.Op, v.Type, v.Args[0].Type, v.Rounding(), operands[:]...)
+		results[v.ID] = seen(v, ssa.Eval(v.Op, v.Type, v.Args[0].Type, v.Rounding(), operands[:]...))
 	}
 	return get(f.Entry().Controls[0])
 }
@@ -112,6 +126,34 @@ func TestCorners(t *testing.T) {
 	} {
 		if got := evaluator(t, test.code, test.widths...)(test.a, test.b, test.c); got != test.want {
 			t.Errorf("%s with %#x, %#x, %#x = %#x, want %#x", test.code, test.a, test.b, test.c, got, test.want)
+		}
+	}
+}
+
+// TestIndifference checks that these instructions never make a CPU leave its flush mode, and give the same bits whichever of their operations run in it.
+func TestIndifference(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for _, code := range []string{
+		"ex2.approx.ftz.f32 d, a", "lg2.approx.ftz.f32 d, a", "sin.approx.ftz.f32 d, a", "cos.approx.f32 d, a", "tanh.approx.f32 d, a",
+		"rsqrt.approx.ftz.f32 d, a", "sqrt.rn.ftz.f32 d, a", "rcp.approx.ftz.f32 d, a", "div.approx.ftz.f32 d, a, b",
+		"max.ftz.f32 d, a, b", "fma.rn.ftz.sat.f32 d, a, b, c", "set.lt.ftz.u32.f32 d, a, b", "slct.ftz.f32.f32 d, a, b, c",
+		"cvt.rmi.ftz.f32.f32 d, a", "cvt.rpi.ftz.s32.f32 d, a", "cvt.rni.s32.f32 d, a", "cvt.rn.f16x2.f32 d, a, b",
+		"add.f16x2 d, a, b", "mul.f16x2 d, a, b", "fma.rn.f16x2 d, a, b, c", "min.f16x2 d, a, b", "set.le.u32.f16x2 d, a, b",
+		"ex2.approx.f16x2 d, a", "ex2.approx.ftz.bf16x2 d, a", "tanh.approx.f16x2 d, a", "tanh.approx.bf16x2 d, a",
+	} {
+		f := formulaFunc(t, code, 32, 32, 32, 32)
+		if f.Holds((*ssa.Value).KeepsSubnormals) {
+			t.Errorf("%s keeps subnormals", code)
+		}
+		for range 3000 {
+			args := make([]uint64, 3)
+			for i := range args { // small numbers of either size are common
+				args[i] = uint64(random.Uint32() &^ []uint32{0, 0x7F80 << 16, 0x7E00 << 16, 0x4000 << 16, 0x7F80_7F80}[random.IntN(5)])
+			}
+			want := interpret(f, args, func(*ssa.Value) bool { return false })
+			if got := interpret(f, args, func(v *ssa.Value) bool { return v.Has(ssa.SeesSubnormals) && random.IntN(2) == 0 }); got != want {
+				t.Fatalf("%s with %#x = %#x in the flush mode, want %#x", code, args, got, want)
+			}
 		}
 	}
 }

@@ -104,7 +104,7 @@ func TestLimits(t *testing.T) {
 		{".entry k(.param .b8 a[30000], .param .b8 b[30000]) {}", "parameters past"},
 		{".func f(.param .b8 a[1000000]) {}", "larger than"},
 		{kernel(strings.Repeat("{.param .b8 a[32768];}", 1000)), "expands to more"},
-		{kernel(".reg .f32 f;" + strings.Repeat("fma.rn.ftz.f32 f, f, f, f;", 100_000)), "a function that expands"},
+		{kernel(".reg .f32 f;" + strings.Repeat("fma.rz.ftz.f32 f, f, f, f;", 100_000)), "a function that expands"},
 	} {
 		_, err := lowerText(t, "limit.ptx", header+test.text)
 		if err == nil || !strings.Contains(err.Error(), "not supported") || !strings.Contains(err.Error(), test.want) {

@@ -30,8 +30,19 @@ func isMinusZero(v *ssa.Value) bool { return v.IsConst(int64(v.Type.SignBit())) 
 
 // float applies the identities that hold for every operand, zeros of both signs and NaN included.
 func (fo *folder) float(v *ssa.Value) *ssa.Value {
+	if v.Flushes() {
+		for i, arg := range v.Args {
+			if arg.Op == ssa.OpFlush && v.Op != ssa.OpFlush {
+				v.Args[i] = arg.Args[0]
+			}
+		}
+	}
 	x := v.Args[0]
 	switch v.Op {
+	case ssa.OpFlush:
+		if x.NeverSubnormal() {
+			return x
+		}
 	case ssa.OpFNeg:
 		if x.Op == ssa.OpFNeg {
 			return x.Args[0]
@@ -87,11 +98,19 @@ func (fo *folder) floatCompare(v *ssa.Value, a, b interval) *ssa.Value {
 	return nil
 }
 
+// unchanged returns the result of v, whose other operand leaves x as it is.
+func (fo *folder) unchanged(v, x *ssa.Value) *ssa.Value {
+	if v.Flushes() {
+		return fo.op(ssa.OpFlush, x)
+	}
+	return x
+}
+
 func (fo *folder) floatSum(v, x, y *ssa.Value) *ssa.Value {
 	adds := v.Op == ssa.OpFAdd
 	switch {
 	case v.Rounding() != ssa.Down && (adds && isMinusZero(y) || !adds && y.IsConst(0)):
-		return x
+		return fo.unchanged(v, x)
 	case y.Op == ssa.OpFNeg && adds:
 		return fo.emit(ssa.OpFSub, v.Type, v.Int, x, y.Args[0])
 	case y.Op == ssa.OpFNeg:
@@ -109,7 +128,7 @@ func (fo *folder) floatProduct(v, x, y *ssa.Value) *ssa.Value {
 	case floatConst(y) == 1 && fused:
 		return fo.emit(ssa.OpFAdd, v.Type, v.Int, x, v.Args[2])
 	case floatConst(y) == 1:
-		return x
+		return fo.unchanged(v, x)
 	case fused && v.Rounding() != ssa.Down && isMinusZero(v.Args[2]):
 		return fo.emit(ssa.OpFMul, v.Type, v.Int, x, y)
 	case x.Op == ssa.OpFNeg && (y.Op == ssa.OpFNeg || y.Op == ssa.OpConst):

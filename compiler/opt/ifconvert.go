@@ -80,7 +80,7 @@ func speculationCost(v *ssa.Value) int {
 	case ssa.OpCopy, ssa.OpBitcast, ssa.OpSpecial, ssa.OpParam:
 		return 0
 	case ssa.OpFDiv, ssa.OpFSqrt, ssa.OpMulHiS, ssa.OpMulHiU:
-		if v.Rounding() == ssa.Nearest {
+		if ssa.InLanes(v.Op, v.Rounding()) {
 			return maxSpeculation / 2
 		}
 	case ssa.OpDivS, ssa.OpDivU, ssa.OpRemS, ssa.OpRemU:

@@ -32,13 +32,32 @@ func intervalWithin(facts *analysis.Facts, v *ssa.Value, depth int) interval {
 		return anyFloat
 	}
 	arg := func(i int) interval { return intervalWithin(facts, v.Args[i], depth-1) }
+	if v.Flushes() {
+		return intervalFrom(facts, v, func(i int) interval { return arg(i).flushed() }).flushed()
+	}
+	return intervalFrom(facts, v, arg)
+}
+
+// flushed widens r to the zeros that its subnormals may become.
+func (r interval) flushed() interval {
+	if r.low <= ssa.LeastNormal {
+		r.low = min(r.low, 0)
+	}
+	if r.high >= -ssa.LeastNormal {
+		r.high = max(r.high, 0)
+	}
+	return r
+}
+
+// intervalFrom bounds v by the bounds of its operands.
+func intervalFrom(facts *analysis.Facts, v *ssa.Value, arg func(i int) interval) interval {
 	switch v.Op {
 	case ssa.OpSToF:
 		k := facts.Of(v.Args[0])
 		return interval{low: float64(k.Min), high: float64(k.Max)}.rounded()
 	case ssa.OpUToF:
 		return interval{high: 0x1p64}
-	case ssa.OpFExt, ssa.OpSplat:
+	case ssa.OpFExt, ssa.OpSplat, ssa.OpFlush:
 		return arg(0)
 	case ssa.OpFNeg:
 		return arg(0).negated()

@@ -15,7 +15,7 @@ func pick[T any](r *rand.Rand, items ...T) T { return items[r.IntN(len(items))] 
 // randomBits favours the values at which identities and roundings break.
 func randomBits(r *rand.Rand, t ssa.Type) uint64 {
 	if t.IsFloat() && r.IntN(4) > 0 {
-		x := pick(r, 0, 1, 0.5, 252, 12582913, math.Inf(1), math.NaN(), math.MaxFloat32, math.MaxFloat64, 0x1p-149, 0x1p-1074,
+		x := pick(r, 0, 1, 0.5, 252, 12582913, math.Inf(1), math.NaN(), math.MaxFloat32, math.MaxFloat64, 0x1p-149, 0x1p-126, 0x1p-1074,
 			0x1p31, 0x1p63, r.Float64(), r.Float64(), r.ExpFloat64()*1000, math.Ldexp(r.Float64(), -r.IntN(600))) * pick(r, 1.0, -1)
 		if t.Scalar() == ssa.F32 {
 			return uint64(math.Float32bits(float32(x)))
@@ -148,7 +148,7 @@ func (m *maker) arithmetic(t ssa.Type, depth int) *ssa.Value {
 	}
 	rounding := ssa.Nearest
 	if op.Has(ssa.Rounds) && m.IntN(3) == 0 {
-		rounding = ssa.Rounding(m.IntN(4))
+		rounding = pick(m.Rand, ssa.TowardZero, ssa.Down, ssa.Up, ssa.Flushing, ssa.Flushing)
 	}
 	if ssa.MeaningOf(op, t.Scalar(), operand, rounding) == nil {
 		return nil

@@ -19,6 +19,7 @@ var meanings = func() meaningTable {
 	floatOperators[float64](t)
 	t.floatFunctions()
 	t.directedFunctions()
+	t.flushingFunctions()
 	t.conversions()
 	return t
 }()
@@ -126,6 +127,15 @@ func (t meaningTable) directedFunctions() {
 	t.directed(OpSToF, directedUnary(arith.S32ToF32), directedUnary(arith.S64ToF32), directedUnary(arith.S64ToF64))
 	t.directed(OpUToF, directedUnary(arith.U32ToF32), directedUnary(arith.U64ToF32), directedUnary(arith.U64ToF64))
 	t.directed(OpToHalf, directedUnary(arith.ToHalfToward))
+}
+
+func (t meaningTable) flushingFunctions() {
+	t.add(OpFlush, unary(arith.Flush32))
+	t.rounded(OpFAdd, Flushing, binary(arith.AddFlushing))
+	t.rounded(OpFSub, Flushing, binary(arith.SubFlushing))
+	t.rounded(OpFMul, Flushing, binary(arith.MulFlushing))
+	t.rounded(OpFDiv, Flushing, binary(arith.DivFlushing))
+	t.rounded(OpFMA, Flushing, ternary(arith.FMAFlushing))
 }
 
 func (t meaningTable) conversions() {

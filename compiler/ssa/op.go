@@ -51,7 +51,7 @@ const (
 	OpLeU
 	OpSelect // a ? b : c
 
-	// Floats follow IEEE 754 with subnormals. NaN payloads and signs are free.
+	// Floats follow IEEE 754, with subnormals but for what subnormal.go says. NaN payloads and signs are free.
 
 	OpFAdd // Int is the Rounding of FAdd, FSub, FMul, FDiv, FSqrt and FMA
 	OpFSub
@@ -64,6 +64,7 @@ const (
 	OpFMin // FMin and FMax ignore one NaN operand, and order -0 below +0
 	OpFMax
 	OpFRound // to a whole number, by Rounding Int
+	OpFlush  // the F32 a, or a zero of its sign if it is subnormal
 
 	OpFEq // FEq, FLt and FLe are false for NaN
 	OpFLt
@@ -171,6 +172,7 @@ const (
 	OpLowBits         // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
 	OpFirstBit        // the index of the lowest bit set in the I32 a, which is not 0
 	OpSpend           // takes Int from the budget that each call out renews, and gives the Pred "it has run out"
+	OpFlushMode       // makes the CPU flush subnormals in what follows if Int is 1, or keep them if it is 0; only package flushmode adds it
 	OpCallOut         // has Go do LanesPlan.CallOuts[Int] with Args, and leaves every value intact; Int may be OutOfBudget
 	OpCallOutResult   // what the last call out left at frame offset Int, where nothing else may look for it
 

@@ -5,18 +5,19 @@ type Trait uint16
 
 // The traits.
 const (
-	Floating    Trait = 1 << iota // belongs to no block
-	Arithmetic                    // a function of its operands' bits, lane by lane, that Eval can fold
-	Commutative                   // its first two operands may be swapped
-	Rounds                        // Int is a Rounding
-	Compares                      // gives a Pred for each lane
-	Converts                      // its operand's type differs from its own
-	Shifts                        // its second operand is a count, which need not have its type
-	Reads                         // depends on memory, so it stays in order with whatever Writes
-	Writes                        // changes memory, or makes other threads' changes visible
-	SideEffect                    // it may fault or be seen, so it is never deleted, speculated or moved
-	SyncsWarp                     // waits for other lanes
-	SyncsBlock                    // waits for any other threads
+	Floating       Trait = 1 << iota // belongs to no block
+	Arithmetic                       // a function of its operands' bits, lane by lane, that Eval can fold
+	Commutative                      // its first two operands may be swapped
+	Rounds                           // Int is a Rounding
+	Compares                         // gives a Pred for each lane
+	Converts                         // its operand's type differs from its own
+	Shifts                           // its second operand is a count, which need not have its type
+	SeesSubnormals                   // a CPU that flushes subnormals may give another result
+	Reads                            // depends on memory, so it stays in order with whatever Writes
+	Writes                           // changes memory, or makes other threads' changes visible
+	SideEffect                       // it may fault or be seen, so it is never deleted, speculated or moved
+	SyncsWarp                        // waits for other lanes
+	SyncsBlock                       // waits for any other threads
 
 	effect = Reads | Writes | SideEffect
 )
@@ -71,35 +72,36 @@ var opTable = [opCount]opInfo{
 	OpLeU:    {"le.u", 2, Arithmetic | Compares, anywhere},
 	OpSelect: {"select", 3, Arithmetic, anywhere},
 
-	OpFAdd:   {"fadd", 2, Arithmetic | Rounds | Commutative, anywhere},
-	OpFSub:   {"fsub", 2, Arithmetic | Rounds, anywhere},
-	OpFMul:   {"fmul", 2, Arithmetic | Rounds | Commutative, anywhere},
-	OpFDiv:   {"fdiv", 2, Arithmetic | Rounds, anywhere},
-	OpFSqrt:  {"fsqrt", 1, Arithmetic | Rounds, anywhere},
-	OpFMA:    {"fma", 3, Arithmetic | Rounds | Commutative, anywhere},
+	OpFAdd:   {"fadd", 2, Arithmetic | Rounds | Commutative | SeesSubnormals, anywhere},
+	OpFSub:   {"fsub", 2, Arithmetic | Rounds | SeesSubnormals, anywhere},
+	OpFMul:   {"fmul", 2, Arithmetic | Rounds | Commutative | SeesSubnormals, anywhere},
+	OpFDiv:   {"fdiv", 2, Arithmetic | Rounds | SeesSubnormals, anywhere},
+	OpFSqrt:  {"fsqrt", 1, Arithmetic | Rounds | SeesSubnormals, anywhere},
+	OpFMA:    {"fma", 3, Arithmetic | Rounds | Commutative | SeesSubnormals, anywhere},
 	OpFNeg:   {"fneg", 1, Arithmetic, anywhere},
 	OpFAbs:   {"fabs", 1, Arithmetic, anywhere},
-	OpFMin:   {"fmin", 2, Arithmetic | Commutative, anywhere},
-	OpFMax:   {"fmax", 2, Arithmetic | Commutative, anywhere},
-	OpFRound: {"fround", 1, Arithmetic | Rounds, anywhere},
+	OpFMin:   {"fmin", 2, Arithmetic | Commutative | SeesSubnormals, anywhere},
+	OpFMax:   {"fmax", 2, Arithmetic | Commutative | SeesSubnormals, anywhere},
+	OpFRound: {"fround", 1, Arithmetic | Rounds | SeesSubnormals, anywhere},
+	OpFlush:  {"flush", 1, Arithmetic, anywhere},
 
-	OpFEq:        {"feq", 2, Arithmetic | Compares | Commutative, anywhere},
-	OpFLt:        {"flt", 2, Arithmetic | Compares, anywhere},
-	OpFLe:        {"fle", 2, Arithmetic | Compares, anywhere},
+	OpFEq:        {"feq", 2, Arithmetic | Compares | Commutative | SeesSubnormals, anywhere},
+	OpFLt:        {"flt", 2, Arithmetic | Compares | SeesSubnormals, anywhere},
+	OpFLe:        {"fle", 2, Arithmetic | Compares | SeesSubnormals, anywhere},
 	OpFUnordered: {"funordered", 2, Arithmetic | Compares | Commutative, anywhere},
 
 	OpSExt:     {"sext", 1, Arithmetic | Converts, anywhere},
 	OpZExt:     {"zext", 1, Arithmetic | Converts, anywhere},
 	OpTrunc:    {"trunc", 1, Arithmetic | Converts, anywhere},
 	OpBitcast:  {"bitcast", 1, Arithmetic | Converts, anywhere},
-	OpFExt:     {"fext", 1, Arithmetic | Converts, anywhere},
-	OpFTrunc:   {"ftrunc", 1, Arithmetic | Converts | Rounds, anywhere},
+	OpFExt:     {"fext", 1, Arithmetic | Converts | SeesSubnormals, anywhere},
+	OpFTrunc:   {"ftrunc", 1, Arithmetic | Converts | Rounds | SeesSubnormals, anywhere},
 	OpSToF:     {"stof", 1, Arithmetic | Converts | Rounds, anywhere},
 	OpUToF:     {"utof", 1, Arithmetic | Converts | Rounds, anywhere},
 	OpFToS:     {"ftos", 1, Arithmetic | Converts, anywhere},
 	OpFToU:     {"ftou", 1, Arithmetic | Converts, anywhere},
 	OpFromHalf: {"fromhalf", 1, Arithmetic | Converts, anywhere},
-	OpToHalf:   {"tohalf", 1, Arithmetic | Converts | Rounds, anywhere},
+	OpToHalf:   {"tohalf", 1, Arithmetic | Converts | Rounds | SeesSubnormals, anywhere},
 
 	OpSpecial: {"special", 0, 0, anywhere},
 	OpParam:   {"param", 0, 0, anywhere},
@@ -164,6 +166,7 @@ var opTable = [opCount]opInfo{
 	OpLowBits:         {"lowbits", 2, 0, inVectors},
 	OpFirstBit:        {"firstbit", 1, 0, inVectors},
 	OpSpend:           {"spend", 0, SideEffect, inVectors},
+	OpFlushMode:       {"flushmode", 0, effect, inVectors},
 	OpCallOut:         {"callout", variadic, effect, inVectors},
 	OpCallOutResult:   {"calloutresult", 0, Reads, inVectors},
 }
@@ -189,7 +192,7 @@ func (op Op) Arity() int { return opTable[op].args }
 
 // InLanes reports whether a lanes function may hold the arithmetic op, on scalars or
 // vectors of any type, when it rounds as r says. The rest become call outs.
-func InLanes(op Op, r Rounding) bool { return r == Nearest || op == OpFRound || op == OpToHalf }
+func InLanes(op Op, r Rounding) bool { return !r.IsDirected() || op == OpFRound || op == OpToHalf }
 
 // Identity returns the integer of type t that changes nothing under op, which an OpReduce may use.
 func (op Op) Identity(t Type) uint64 {

@@ -91,8 +91,11 @@ func detail(v *Value) string {
 		parts = append(parts, Op(v.Int).String())
 	case v.Rounding() != Nearest:
 		parts = append(parts, v.Rounding().String())
-	case v.Int != 0:
+	case v.Int != 0 && !v.Has(SeesSubnormals):
 		parts = append(parts, fmt.Sprint(v.Int))
+	}
+	if v.Has(SeesSubnormals) && v.Int&Indifferent != 0 {
+		parts = append(parts, "indifferent")
 	}
 	return flag(len(parts) > 0, "["+strings.Join(parts, " ")+"]")
 }

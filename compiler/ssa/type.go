@@ -93,12 +93,19 @@ func (t Type) String() string {
 // Rounding is the direction in which an operation rounds. It is kept in Value.Int.
 type Rounding int64
 
-// The IEEE 754 directions.
+// The IEEE 754 directions, and one more way.
 const (
 	Nearest Rounding = iota // ties to even
 	TowardZero
 	Down
 	Up
+
+	// Flushing is Nearest with subnormal operands and results taken as zeros of the same sign. A result is subnormal
+	// if it is so when rounded to 24 digits. Only FAdd, FSub, FMul, FDiv and FMA take it, and only on F32.
+	Flushing
 )
 
-func (r Rounding) String() string { return [...]string{"rn", "rz", "rm", "rp"}[r] }
+// IsDirected reports whether r is one of IEEE 754's directions other than Nearest.
+func (r Rounding) IsDirected() bool { return r >= TowardZero && r <= Up }
+
+func (r Rounding) String() string { return [...]string{"rn", "rz", "rm", "rp", "ftz"}[r] }

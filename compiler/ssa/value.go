@@ -80,7 +80,7 @@ func (v *Value) Rounding() Rounding {
 	if !v.Op.Has(Rounds) {
 		return Nearest
 	}
-	return Rounding(v.Int)
+	return Rounding(v.Int &^ Indifferent)
 }
 
 // IsSpecial reports whether v reads s.

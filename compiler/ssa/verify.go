@@ -207,6 +207,8 @@ func accessWellTyped(v *Value) bool {
 func arithmeticWellTyped(v *Value) bool {
 	t, first := v.Type, v.Args[0].Type
 	switch {
+	case MeaningOf(v.Op, t.Scalar(), first.Scalar(), v.Rounding()) == nil:
+		return false
 	case v.Op == OpSelect:
 		return (first == Pred || first == Pred.Vector(t.Lanes())) && allHaveType(v.Args[1:], t)
 	case v.Op.Has(Shifts):
@@ -228,6 +230,8 @@ func OperandTypes(op Op) []Type {
 		return []Type{Pred, I32, I64, F32, F64}
 	case op >= OpAnd && op <= OpNot:
 		return []Type{Pred, I32, I64}
+	case op == OpFlush:
+		return []Type{F32}
 	case op >= OpFAdd:
 		return []Type{F32, F64}
 	}

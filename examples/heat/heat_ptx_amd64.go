@@ -95,6 +95,7 @@ func init() {
 		{
 			Needs:    abi.AVX512,
 			Multiple: 32,
+			Flushes:  true,
 			Spill:    64,
 			Frame:    8768,
 			Given:    5696,
@@ -107,6 +108,7 @@ func init() {
 		{
 			Needs:    abi.AVX2,
 			Multiple: 32,
+			Flushes:  true,
 			Spill:    64,
 			Frame:    8768,
 			Given:    5696,
@@ -119,6 +121,7 @@ func init() {
 		{
 			Needs:    abi.AVX2,
 			Multiple: 1,
+			Flushes:  true,
 			Spill:    64,
 			Frame:    8768,
 			Given:    5696,

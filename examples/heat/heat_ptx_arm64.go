@@ -74,6 +74,7 @@ func init() {
 		{
 			Needs:    abi.NEON,
 			Multiple: 32,
+			Flushes:  true,
 			Spill:    64,
 			Frame:    8768,
 			Given:    5696,
@@ -86,6 +87,7 @@ func init() {
 		{
 			Needs:    abi.NEON,
 			Multiple: 1,
+			Flushes:  true,
 			Spill:    64,
 			Frame:    8768,
 			Given:    5696,

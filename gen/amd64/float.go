@@ -127,7 +127,7 @@ func (s *selector) clamp(v *ssa.Value) (operand, bool) {
 	cond, then, otherwise := v.Args[0], v.Args[1], v.Args[2]
 	var op ssa.Op
 	switch {
-	case cond.Op != ssa.OpFLt:
+	case cond.Op != ssa.OpFLt || !s.IsLocal(cond): // elsewhere, the CPU may treat subnormals in another way
 		return operand{}, false
 	case cond.Args[0] == then && cond.Args[1] == otherwise:
 		op = ssa.OpFMin

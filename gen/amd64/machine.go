@@ -85,6 +85,7 @@ const (
 	virtual operandKind = iota // a value, wherever the allocator puts it
 	literal                    // an immediate or a fixed register
 	memory                     // an address
+	pooled                     // the constant whose bytes are the text, in memory
 	output                     // the instruction's result
 )
 

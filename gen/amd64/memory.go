@@ -4,6 +4,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // The loads that extend a narrow element, for a scalar and for a vector.
@@ -38,6 +39,9 @@ func (s *selector) access(v *ssa.Value) operand {
 		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
 	case ssa.OpPrefetch:
 		s.effect(asm("PREFETCHT0", at(s.address(v))))
+	case ssa.OpFlushMode:
+		control := backend.BytesOf(word, word, callout.UsualMXCSR|uint64(v.Int)*callout.FlushMXCSR)
+		s.effect(asm("VLDMXCSR", operand{kind: pooled, text: string(control)}))
 	case ssa.OpFence:
 		// x86 gives every order but this by itself. Any locked instruction is a full fence, and costs less than MFENCE.
 		if ordering := v.Aux.(ssa.Ordering); ordering.Order == ssa.Sequential && ordering.SpansWorkers() {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
@@ -47,6 +48,8 @@ func (p *placer) place(o operand) placed {
 	switch o.kind {
 	case literal:
 		return placed{o.text, regalloc.Memory}
+	case pooled:
+		return placed{p.Constant(backend.Bytes(o.text)), regalloc.Memory}
 	case output:
 		return p.location(p.def, cmp.Or(int(o.size), p.def.Value.Size))
 	case memory:

@@ -4,6 +4,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // Moves by their size in bytes. As loads, those of general registers extend the sign unless a U follows.
@@ -42,6 +43,8 @@ func (s *selector) access(v *ssa.Value) operand {
 			place = s.pointer(v)
 		}
 		s.effect(asm("PRFM", place, fixed("PLDL1KEEP")))
+	case ssa.OpFlushMode:
+		s.effect(asm("MOVD", imm(v.Int*callout.FlushFPCR), fixed(newReg)), asm("MSR", fixed(newReg), fixed("FPCR")))
 	case ssa.OpFence:
 		s.fence(v.Aux.(ssa.Ordering))
 	default:

@@ -1,6 +1,7 @@
 package arm64
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/flushmode"
 	"github.com/ptxgo/ptxgo/compiler/schedule"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/compiler/target"
@@ -10,7 +11,10 @@ import (
 
 // Targets describes the unit to the back end.
 var Targets = map[ssa.Unit]*backend.Target{
-	target.NEON: {Unit: target.NEON, Rules: rules, Costs: &costs, Classes: []*regalloc.Class{vector, general}, Select: selectInstructions},
+	target.NEON: {
+		Unit: target.NEON, Rules: rules, Costs: &costs, Classes: []*regalloc.Class{vector, general}, Select: selectInstructions,
+		Tininess: flushmode.BeforeRounding,
+	},
 }
 
 // Sizes of values in registers and in slots. A scalar of any type takes a word, and a vector a quad.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ptxgo/ptxgo/compiler/flushmode"
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/schedule"
@@ -23,6 +24,8 @@ type Target struct {
 	Rules   []legalise.Rule // the operations that it lacks
 	Costs   *schedule.Costs
 	Classes []*regalloc.Class // its registers
+
+	Tininess flushmode.Tininess // of its mode that flushes subnormals
 
 	// Select fills g with instructions, and returns what will print them to w once they have registers.
 	Select func(g *Graph, w *Writer) Printer
@@ -45,6 +48,7 @@ var passes = []struct {
 }{
 	{name: "legalise", run: func(c *compilation) { legalise.Run(c.f, c.Rules) }, required: true},
 	{name: "sink", run: func(c *compilation) { opt.Sink(c.f) }},
+	{name: "flushmode", run: func(c *compilation) { flushmode.Run(c.f, c.Tininess) }, required: true},
 	{name: "schedule", run: func(c *compilation) { schedule.Run(c.f, c.Unit, c.Costs) }},
 	{name: "select", run: (*compilation).selectInstructions, required: true},
 	{name: "allocate", run: func(c *compilation) { c.slots = regalloc.Allocate(c.graph.Func) }, required: true},
@@ -72,6 +76,8 @@ type Function struct {
 	Spill int        // the bytes that it needs below its frame, a multiple of 64
 	Sites []ssa.Site // by their numbers, from 1
 
+	Flushes bool // it has the CPU flush subnormals, which a fault would not undo
+
 	Text      []byte // which opens with a blank line
 	Constants Pool   // that the text refers to
 }
@@ -94,7 +100,8 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 			opts.inspect(pass.name, c.f)
 		}
 	}
-	return Function{c.writer.slotArea, c.writer.sites, c.writer.text.Bytes(), c.writer.pool}
+	flushes := c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
+	return Function{c.writer.slotArea, c.writer.sites, flushes, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {

@@ -83,7 +83,7 @@ func (g *generator) bits(t ssa.Type) uint64 {
 	case t.IsInt():
 		return (pick(g, 0, g.Uint64N(70), 1<<g.IntN(t.Bits()), t.SignBit(), 1<<31, 1<<8, -g.Uint64N(9)) + nudge) & t.Ones()
 	}
-	x := pick(g, 0, 0, 0.5, 1, 2.5, 65520, 0x1p-24, 0x1p-140, 0x1p23, 0x1p31, 0x1p32, 0x1p52, 0x1p63, 0x1p64,
+	x := pick(g, 0, 0, 0.5, 1, 2.5, 65520, 0x1p-24, 0x1p-140, 0x1p-126, 0x1p-63, 0x1p23, 0x1p31, 0x1p32, 0x1p52, 0x1p63, 0x1p64,
 		math.Inf(1), math.NaN(), math.Ldexp(g.Float64(), g.IntN(66)), g.Float64())
 	x = math.Copysign(x, pick[float64](g, 1, -1))
 	if t.Scalar() == ssa.F32 {

@@ -26,8 +26,8 @@ func (r *recipes) add(name string, t ssa.Type, build func(g *generator) *ssa.Val
 func allRecipes(u unit) []recipe {
 	r := &recipes{unit: u}
 	for _, op := range ssa.Ops(ssa.Arithmetic) {
-		for _, rounding := range []ssa.Rounding{ssa.Nearest, ssa.TowardZero, ssa.Down, ssa.Up} {
-			if ssa.InLanes(op, rounding) {
+		for _, rounding := range []ssa.Rounding{ssa.Nearest, ssa.TowardZero, ssa.Down, ssa.Up, ssa.Flushing} {
+			if rounding == ssa.Nearest || op.Has(ssa.Rounds) && ssa.InLanes(op, rounding) {
 				r.addArithmetic(op, rounding)
 			}
 		}
@@ -54,6 +54,9 @@ func (r *recipes) addArithmetic(op ssa.Op, rounding ssa.Rounding) {
 	for _, pair := range ssa.Conversions(op) {
 		for _, n := range []int{0, min(r.full(pair[0]).Lanes(), r.full(pair[1]).Lanes())} {
 			from, to := pair[0].Vector(n), pair[1].Vector(n)
+			if ssa.MeaningOf(op, pair[1], pair[0], rounding) == nil {
+				continue
+			}
 			r.add(fmt.Sprint(name, " ", from), to, func(g *generator) *ssa.Value {
 				return g.Emit(op, to, int64(rounding), nil, g.convertible(op, from))
 			})
@@ -63,6 +66,9 @@ func (r *recipes) addArithmetic(op ssa.Op, rounding ssa.Rounding) {
 		return
 	}
 	for _, scalar := range ssa.OperandTypes(op) {
+		if op.Has(ssa.Rounds) && ssa.MeaningOf(op, scalar, scalar, rounding) == nil {
+			continue
+		}
 		types := []ssa.Type{scalar, r.full(scalar)}
 		if scalar == ssa.Pred {
 			types = append(types, r.half(ssa.Pred))

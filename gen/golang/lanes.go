@@ -32,8 +32,9 @@ func (m *Module) Symbol(k *ssa.Kernel, version *ssa.LanesPlan) string {
 // Assembled is a version of a kernel that has been compiled.
 type Assembled struct {
 	*ssa.LanesPlan
-	Spill int // the bytes that it needs below its frame
-	Sites []ssa.Site
+	Spill   int // the bytes that it needs below its frame
+	Sites   []ssa.Site
+	Flushes bool // it has the CPU flush subnormals
 }
 
 // stub prints the Go side of the versions of one kernel.
@@ -83,6 +84,7 @@ func (s *stub) describe(version Assembled) jen.Code {
 		blocks,
 		field("Threads", version.Threads),
 		field("OneRow", version.OneRow),
+		field("Flushes", version.Flushes),
 		field("Spill", version.Spill),
 		field("Frame", version.Frame),
 		field("Locals", version.Locals),

@@ -105,7 +105,7 @@ func (g generator) expression(t ssa.Type, depth int) *ssa.Value {
 		return g.Read(pick(g.rand, g.variables[t]))
 	}
 	for {
-		op, operand, rounding := pick(g.rand, ssa.Ops(ssa.Arithmetic)), pick(g.rand, scalars), ssa.Rounding(max(0, g.rand.IntN(8)-4))
+		op, operand, rounding := pick(g.rand, ssa.Ops(ssa.Arithmetic)), pick(g.rand, scalars), ssa.Rounding(max(0, g.rand.IntN(9)-4))
 		showsNaN := op == ssa.OpBitcast && operand.IsFloat()
 		if ssa.MeaningOf(op, t, operand, rounding) == nil || showsNaN {
 			continue

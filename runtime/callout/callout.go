@@ -22,6 +22,14 @@ const (
 	BudgetOffset = int(unsafe.Offsetof(header{}.budget)) - HeaderSize
 )
 
+// The floating-point control registers. Assembly may set the bits that flush subnormals. It clears them before it returns,
+// and [FromAssembly] clears them while Go runs. Go's FPCR is 0.
+const (
+	UsualMXCSR = 0x1fa0       // Go's, with the flag for inexact results, which nearly any code would set again
+	FlushMXCSR = 1<<15 | 1<<6 // FTZ and DAZ
+	FlushFPCR  = 1 << 24      // FZ
+)
+
 // header lies below a frame, where the collector does not look.
 type header struct {
 	machine, registers uint64

@@ -32,7 +32,7 @@
 #define LOAD_VECTOR(r, i) VMOVUPS VECTOR(i), r
 
 // func FromAssembly()
-TEXT ·FromAssembly(SB), NOSPLIT, $24-0
+TEXT ·FromAssembly(SB), NOSPLIT, $32-0
 	NO_LOCAL_POINTERS
 	MOVQ AX, 0(SP)
 	MOVQ HEADER(header_registers), AX
@@ -54,7 +54,12 @@ call:
 	MOVQ DI, 0(SP)
 	MOVL HEADER(header_budget), BX
 	MOVL BX, 8(SP)
+	VSTMXCSR 24(SP)
+	TESTL $const_FlushMXCSR, 24(SP)
+	JNE  flushing
 	CALL ·Call(SB)
+
+resume:
 	MOVQ 16(SP), AX
 	GENERAL(LOAD_GENERAL)
 	MOVL $const_Budget, HEADER(header_budget)
@@ -68,4 +73,16 @@ loadWide:
 	MASKS(LOAD_MASK)
 	ZMM(LOAD_VECTOR)
 	LOAD_GENERAL(AX, 0)
+	RET
+
+flushing:
+	CALL ·KeepSubnormals(SB)
+	CALL ·Call(SB)
+	VLDMXCSR 24(SP)
+	JMP  resume
+
+// func KeepSubnormals()
+TEXT ·KeepSubnormals(SB), NOSPLIT, $8-0
+	MOVL $const_UsualMXCSR, 0(SP)
+	LDMXCSR 0(SP)
 	RET

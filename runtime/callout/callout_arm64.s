@@ -33,9 +33,26 @@ TEXT ·FromAssembly(SB), NOSPLIT, $24-0
 	MOVD R16, 24(RSP)
 	MOVD R25, 8(RSP)
 	MOVW R26, 16(RSP)
+	MRS  FPCR, R16
+	TST  $const_FlushFPCR, R16
+	BNE  flushing
 	CALL ·Call(SB)
+
+resume:
 	MOVD 24(RSP), R16
 	GENERAL(LOAD_GENERAL)
 	VECTORS(LOAD_VECTOR)
 	MOVD $const_Budget, R26
+	RET
+
+flushing:
+	MSR  ZR, FPCR
+	CALL ·Call(SB)
+	MOVD $const_FlushFPCR, R16
+	MSR  R16, FPCR
+	JMP  resume
+
+// func KeepSubnormals()
+TEXT ·KeepSubnormals(SB), NOSPLIT, $0-0
+	MSR ZR, FPCR
 	RET

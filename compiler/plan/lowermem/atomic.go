@@ -157,29 +157,9 @@ func (u *updater) apply(old, lane *ssa.Value) *ssa.Value {
 	}
 	switch {
 	case old.Type == ssa.F32 && u.Space != ssa.Shared:
-		return u.flushingSum(old, b)
+		return u.Rounded(ssa.OpFAdd, ssa.Flushing, old, b)
 	case old.Type.IsFloat():
 		return u.Op(ssa.OpFAdd, old, b)
 	}
 	return u.Op(combiners[u.Atomic], old, b)
-}
-
-// flushingSum adds two F32 with subnormals as zeros, which is rarely different from just adding them.
-func (u *updater) flushingSum(a, b *ssa.Value) *ssa.Value {
-	const leastNormal = 1 << 23
-	sum, plain := &ssa.Variable{Type: ssa.F32}, u.Op(ssa.OpFAdd, a, b)
-	zeroOrNormal := simd.Map([]*ssa.Value{b, a, plain}, func(_ int, x *ssa.Value) *ssa.Value {
-		unsigned := u.OpImm(ssa.OpShl, u.asInt(x), 1)
-		return u.Op(ssa.OpLeU, u.Int(ssa.I32, 2*leastNormal-1), u.OpImm(ssa.OpAdd, unsigned, -1))
-	})
-	u.Mostly(func() { u.Write(sum, plain) }, func() { u.Write(sum, u.flush(u.Op(ssa.OpFAdd, u.flush(a), u.flush(b)))) }, zeroOrNormal...)
-	return u.Read(sum)
-}
-
-// flush turns a subnormal F32 into a zero of its sign.
-func (u *updater) flush(x *ssa.Value) *ssa.Value {
-	const exponent, sign = 0x7f800000, 1 << 31
-	bits := u.asInt(x)
-	tiny := u.OpImm(ssa.OpEq, u.OpImm(ssa.OpAnd, bits, exponent), 0)
-	return u.Convert(ssa.OpBitcast, ssa.F32, u.Op(ssa.OpSelect, tiny, u.OpImm(ssa.OpAnd, bits, sign), bits))
 }

@@ -79,12 +79,26 @@ func (g *generator) uniformArithmetic() {
 
 func (g *generator) rounding() string { return g.word(".rn .rn .rn .rn .rn .rn .rz .rm .rp") }
 
+// floatType returns the last modifiers of an instruction on floats.
+func (g *generator) floatType(c class) string {
+	if c == f32 && g.fastMath != g.oneIn(6) {
+		return ".ftz.f32"
+	}
+	return "." + c.typ
+}
+
+// chain writes arithmetic on one float. In a kernel with .ftz, there is enough to be worth a change of the CPU's mode.
+func (g *generator) chain() {
+	x := g.compute(f32, "mul.f32", g.pooled(f32), g.word("1.0 1e-19 1e-38"))
+	for range 4 + g.IntN(8) {
+		x = g.compute(f32, g.word("add.rn sub.rn mul.rn max")+g.floatType(f32), x, g.compute(f32, "fma.rn"+g.floatType(f32), g.pooled(f32), x, x))
+	}
+	g.update(f32, "mov.f32", x)
+}
+
 func (g *generator) float() {
 	c := pick(g, f32, f32, f64)
-	typ := "." + c.typ
-	if c == f32 && g.oneIn(6) {
-		typ = ".ftz" + typ
-	}
+	typ := g.floatType(c)
 	x, y := g.pooled(c), pick(g, g.pooled(c), g.pooled(c), g.word("0.0 1.0 -1.0 0.5 3.25 1e30"))
 	switch g.IntN(7) {
 	case 0, 1:
@@ -98,7 +112,8 @@ func (g *generator) float() {
 	case 5:
 		g.update(c, "selp."+c.typ, x, y, g.condition(g.narrower()))
 	default:
-		g.update(f32, g.word("ex2.approx lg2.approx sin.approx rsqrt.approx cvt.sat.f32 cvt.rni.f32 cvt.rzi.f32")+".f32", g.pooled(f32))
+		g.update(f32, g.word("cvt.sat.f32 cvt.rni.f32 cvt.rzi.f32")+".f32", g.pooled(f32))
+		g.update(f32, g.word("ex2.approx lg2.approx sin.approx rsqrt.approx")+g.floatType(f32), g.pooled(f32))
 	}
 }
 
@@ -145,7 +160,7 @@ func (g *generator) compare() {
 	case 0:
 		g.update(pred, fmt.Sprint("setp.", g.word("eq ne lt le gt ge"), g.word(".s .u"), bits), g.pooled(integers[bits]), g.operand(bits))
 	case 1:
-		g.update(pred, "setp."+g.word("eq ne lt ge ltu geu neu num")+"."+float.typ, g.pooled(float), g.pooled(float))
+		g.update(pred, "setp."+g.word("eq ne lt ge ltu geu neu num")+g.floatType(float), g.pooled(float), g.pooled(float))
 	default:
 		g.update(pred, g.word("and or xor")+".pred", g.pooled(pred), g.condition(g.narrower()))
 	}

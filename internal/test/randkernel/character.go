@@ -7,6 +7,7 @@ type character struct {
 	kinds     []statementKind // with repeats, by weight
 	wordsOnly bool            // its accesses are to 4-byte elements
 	generic   bool            // it makes generic addresses where it need not
+	fastMath  bool            // most of its arithmetic has .ftz
 
 	warpsExitWhole bool // no lane leaves its warp behind, which tensor cores need
 
@@ -27,6 +28,7 @@ type statementKind struct {
 var statementKinds = []statementKind{
 	{write: (*generator).integer, weight: 8},
 	{write: (*generator).float, weight: 3},
+	{write: (*generator).chain, weight: 1},
 	{write: (*generator).convert, weight: 3},
 	{write: (*generator).compare, weight: 2},
 	{write: (*generator).readInput, weight: 6},
@@ -85,7 +87,7 @@ var (
 )
 
 func (g *generator) chooseCharacter() {
-	g.wordsOnly, g.generic, g.warpsExitWhole = g.oneIn(3), g.oneIn(2), g.oneIn(3)
+	g.wordsOnly, g.generic, g.warpsExitWhole, g.fastMath = g.oneIn(3), g.oneIn(2), g.oneIn(3), g.oneIn(3)
 	g.reshapes, g.meets, g.waits = g.IntN(5) < 2, g.oneIn(7), g.oneIn(5) && g.threads <= 256
 	if g.mesh != nil {
 		g.meets, g.waits = false, false

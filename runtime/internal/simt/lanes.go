@@ -4,6 +4,7 @@ package simt
 
 import (
 	"math"
+	"runtime"
 	"sync"
 	"unsafe"
 
@@ -56,10 +57,41 @@ func (r *Runner) runLanes(version *Lanes) {
 		r.prepared = true
 	}
 	given.Ctaid = t.Ctaid.words()
+	r.enterAssembly()
 	version.Run(t.Frame)
+	r.leaveAssembly()
+}
+
+// enterAssembly keeps the goroutine on its thread while that may be flushing subnormals. A fault would leave the thread so,
+// and no other goroutine may run there until the panic has reached leaveFaultedAssembly.
+func (r *Runner) enterAssembly() {
+	if r.launch.Lanes.Flushes {
+		runtime.LockOSThread()
+		r.flushing = true
+	}
+}
+
+func (r *Runner) leaveAssembly() {
+	if r.flushing {
+		r.flushing = false
+		runtime.UnlockOSThread()
+	}
+}
+
+func (r *Runner) leaveFaultedAssembly() {
+	if r.flushing {
+		callout.KeepSubnormals()
+		r.leaveAssembly()
+	}
 }
 
 func (r *Runner) callOut(number int) {
+	r.leaveAssembly()
+	r.serve(number)
+	r.enterAssembly()
+}
+
+func (r *Runner) serve(number int) {
 	if r.poll(); number == callout.Yield {
 		r.share()
 		return

@@ -108,6 +108,8 @@ type Lanes struct {
 	OneRow   bool         // and, if this is set, they are all in one row
 	Retiled  Axis         // if this is set, it takes any block, and [Launch.Retile] makes it suit
 
+	Flushes bool // it has the CPU flush subnormals
+
 	Spill, Frame int // bytes
 
 	// Locals is the offset of local memory if that is in the frame, or else 0.

@@ -51,6 +51,7 @@ type Runner struct {
 	awaited uint64   // the phase of the cluster's barrier for which the scheduler has arrived, or 0
 
 	prepared   bool // the lanes version's Setup has run
+	flushing   bool // assembly that flushes subnormals is running, and the goroutine is locked to its thread
 	progressed bool
 	line       int // of the call out in progress
 	polls      uint32
@@ -208,6 +209,7 @@ func (r *Runner) wait(progressed bool) {
 
 // catch turns a panic into the end of the launch, so that nothing a kernel does ends the process.
 func (r *Runner) catch(panicOnFault bool) {
+	r.leaveFaultedAssembly()
 	debug.SetPanicOnFault(panicOnFault)
 	switch cause := recover().(type) {
 	case nil, stopped:
