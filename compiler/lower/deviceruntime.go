@@ -38,7 +38,7 @@ var deviceRuntime = map[string]*builtin{
 		return in.word(success)
 	}},
 
-	"cudaCGGetIntrinsicHandle": {[]ssa.Type{word}, func(in *instr, _ []value) value { return in.intrinsic(workspace)[0] }},
+	"cudaCGGetIntrinsicHandle": {[]ssa.Type{word}, func(in *instr, _ []value) value { return in.special(ssa.Workspace) }},
 	"cudaCGSynchronize":        {[]ssa.Type{long, word}, synchroniseGrid},
 	"cudaCGSynchronizeGrid":    {[]ssa.Type{long, word}, synchroniseGrid},
 }
@@ -160,10 +160,10 @@ func synchroniseGrid(in *instr, args []value) value {
 	const arrivals, flip = 4, -1 << 31
 	in.when(args[0].is(0), func() { in.trap(ssa.TrapNotCooperative) })
 	in.emit(ssa.OpBarrier, ssa.Void, 0)
-	in.when(in.special(ssa.ThreadIndex).is(0), func() {
+	isOrigin := func(x ssa.Special) value { return in.special(x).add(in.special(x + 1)).add(in.special(x + 2)).is(0) }
+	in.when(isOrigin(ssa.TidX), func() {
 		blocks := in.special(ssa.NctaidX).mul(in.special(ssa.NctaidY)).mul(in.special(ssa.NctaidZ))
-		isFirst := in.special(ssa.CtaidX).or(in.special(ssa.CtaidY)).or(in.special(ssa.CtaidZ)).is(0)
-		share, at := isFirst.choose(in.word(flip+1).sub(blocks), in.word(1)), args[0].plus(arrivals)
+		share, at := isOrigin(ssa.CtaidX).choose(in.word(flip+1).sub(blocks), in.word(1)), args[0].plus(arrivals)
 		read := &ssa.Access{Space: ssa.Global, Elem: ssa.ElemI32, Count: 1, Ordering: in.relaxed()}
 		add := *read
 		add.Atomic = ssa.AtomicAdd

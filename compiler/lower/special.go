@@ -48,17 +48,14 @@ var specialScalars = map[string]specialRegister{
 // refusedSpecials are the special registers of PTX that the maps above may lack.
 var refusedSpecials = []string{"%reserved_smem_offset"}
 
-var (
-	clock     = &ssa.Intrinsic{Method: "Clock", Results: []ssa.Type{ssa.I64}}
-	workspace = &ssa.Intrinsic{Method: "Workspace", Results: []ssa.Type{ssa.I64}}
-)
+var clock = &ssa.Intrinsic{Method: "Clock", Results: []ssa.Type{ssa.I64}}
 
 func init() {
 	for i := range 32 {
 		specialScalars["%envreg"+strconv.Itoa(i)] = fixed(0)
 	}
 	// Cooperative groups find the scratch of their grid barrier here.
-	specialScalars["%envreg1"], specialScalars["%envreg2"] = wordOf(workspace, 1), wordOf(workspace, 0)
+	specialScalars["%envreg1"], specialScalars["%envreg2"] = workspaceWord(1), workspaceWord(0)
 	for i := range 8 { // no performance counter ever counts
 		specialScalars["%pm"+strconv.Itoa(i)] = fixed(0)
 		specialScalars["%pm"+strconv.Itoa(i)+"_64"] = fixed(0)
@@ -86,6 +83,10 @@ func totalShared(b *body) value {
 
 func wordOf(intrinsic *ssa.Intrinsic, index int) specialRegister {
 	return func(b *body) value { return b.intrinsic(intrinsic)[0].part(u32, index) }
+}
+
+func workspaceWord(index int) specialRegister {
+	return func(b *body) value { return b.special(ssa.Workspace).part(u32, index) }
 }
 
 func isSpecial(name string) bool {

@@ -64,6 +64,10 @@ func (fo *folder) add(x, y *ssa.Value) *ssa.Value {
 	case isNegation(x) && y.Op != ssa.OpConst:
 		return fo.op(ssa.OpSub, y, x.Args[1])
 	}
+	whole, some, isPart := withConst(x, ssa.OpAnd)
+	if same, others, ok := withConst(y, ssa.OpAnd); ok && isPart && same == whole && some&others == 0 {
+		return fo.imm(ssa.OpAnd, whole, some|others)
+	}
 	return nil
 }
 

@@ -144,6 +144,7 @@ func (k *Kernel) Portable() {
 		f := k.loops.Loops()
 		k.simplify(f)
 		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Segments: k.loops.HasSegments(), Spins: k.spins}
+		k.Go.Pauses, k.Go.Pause = k.loops.Pauses(), k.loops.Pause
 		return
 	}
 	does := k.module.effectsOf(k.thread)

@@ -52,6 +52,9 @@ type GoPlan struct {
 	Segments     bool // some of it is scheduled as it runs
 	Synchronises bool // a thread may wait for another
 	Spins        bool // a thread may wait for another block
+
+	Pauses bool // in every plan, a block returns at each barrier across the grid
+	Pause  int  // and then this is the frame offset of its board.Pause
 }
 
 // Unit describes a kind of vector unit. Package target has one for each.

@@ -35,6 +35,7 @@ const (
 	ConstantWindow
 	ParameterWindow
 	ClusterWindow // SharedWindow again, for addresses that may be another block's and so must stay generic
+	Workspace     // the I64 address of a cooperative launch's scratch, or 0
 
 	// The setup of a lanes plan hands these to the assembly.
 
@@ -108,7 +109,7 @@ func (s Special) String() string {
 		"tid.x", "tid.y", "tid.z", "thread", "laneid", "ctaid.x", "ctaid.y", "ctaid.z",
 		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z",
 		"cluster.x", "cluster.y", "cluster.z", "explicit_cluster", "dynamic_shared", "shared_size",
-		"shared_window", "local_window", "const_window", "param_window", "cluster_window",
+		"shared_window", "local_window", "const_window", "param_window", "cluster_window", "workspace",
 		"host_local", "host_const", "host_param", "extent", "local_stride",
 	}[s]
 }

@@ -16,3 +16,6 @@ func (v *Value) WaitsFor(reason board.Reason) bool {
 
 // MBarrierArrive takes a generic address, a count, and whether to drop that many from later phases. It gives the state before.
 var MBarrierArrive = &Intrinsic{Method: "MBarrierArrive", Results: []Type{I64}}
+
+// GridBarrier marks an OpBarrier that also waits for every other block of the launch.
+const GridBarrier = -2

@@ -109,6 +109,8 @@ func (m *Module) describeKernel(k *ssa.Kernel) jen.Code {
 		field("Frame", k.Go.Frame),
 		field("Synchronises", k.Go.Synchronises),
 		field("Spins", k.Go.Spins),
+		field("Pauses", k.Go.Pauses),
+		field("Pause", k.Go.Pause),
 		m.watchField(k),
 	)
 }

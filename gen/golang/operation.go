@@ -34,7 +34,7 @@ func (f *function) expression(v *ssa.Value) expr {
 var specialFields = map[ssa.Special]string{
 	ssa.ThreadIndex: "Index", ssa.DynamicShared: "DynamicShared", ssa.SharedSize: "SharedSize", ssa.LocalStride: "LocalStride",
 	ssa.SharedWindow: "SharedWindow", ssa.LocalWindow: "LocalWindow", ssa.ConstantWindow: "ConstWindow", ssa.ParameterWindow: "ParamWindow",
-	ssa.ClusterWindow: "SharedWindow", ssa.ExplicitCluster: "ExplicitCluster", ssa.Extent: "Extent",
+	ssa.ClusterWindow: "SharedWindow", ssa.ExplicitCluster: "ExplicitCluster", ssa.Extent: "Extent", ssa.Workspace: "Workspace",
 	ssa.HostLocal: "LocalBase", ssa.HostConstant: "Const", ssa.HostParameter: "Params",
 }
 

@@ -120,3 +120,9 @@ type Stop struct {
 	Key                  uint32 // of a barrier
 	Line                 uint32
 }
+
+// Pause lies in the frame of a block that may come to a barrier across the grid.
+type Pause struct {
+	Phase uint32 // at which it is to go on; 0 before it starts, and once it has ended
+	Line  uint32 // of the barrier
+}

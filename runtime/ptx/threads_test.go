@@ -219,7 +219,7 @@ func TestBlocksThatWaitForEachOther(t *testing.T) {
 		store(t, 0, t.Ctaid.X, 1)
 	}
 	gridBarrier := func(t *abi.Thread) {
-		counter := t.Writable(line, t.Workspace(line)+4, 4, nil)
+		counter := t.Writable(line, t.Workspace+4, 4, nil)
 		for round := range uint32(3) {
 			for abi.Add[uint32](counter, 1); abi.Load[uint32](counter) < (round+1)*blocks*t.Ntid.X; {
 				t.Yield()

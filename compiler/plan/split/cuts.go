@@ -11,11 +11,12 @@ import (
 
 // cut is where one phase or segment ends and another starts: the start of a block, after its phis.
 type cut struct {
-	index   int
-	gate    *ssa.Block // holds the phis
-	body    *ssa.Block // the rest, once isolateCuts has run
-	barrier bool       // the program makes all threads wait here
-	count   *ssa.Value // the phi that stands for a counting barrier's result
+	index      int
+	gate       *ssa.Block // holds the phis
+	body       *ssa.Block // the rest, once isolateCuts has run
+	barrier    bool       // the program makes all threads wait here
+	acrossGrid bool       // and all blocks
+	count      *ssa.Value // the phi that stands for a counting barrier's result
 
 	// Why lanes stop before a segment, unless they come from an OpYield.
 	reason   board.Reason
@@ -42,7 +43,7 @@ func (s *splitter) cutAtBarriers() {
 
 func (s *splitter) cutAtBarrier(b *ssa.Block, i int) {
 	v := b.Values[i]
-	c := &cut{gate: b.SplitAt(i), barrier: v.Int != ssa.ImposedBarrier}
+	c := &cut{gate: b.SplitAt(i), barrier: v.Int != ssa.ImposedBarrier, acrossGrid: v.Int == ssa.GridBarrier, pos: v.Pos}
 	s.cutAt[c.gate] = c
 	if v.Op == ssa.OpBarrier {
 		c.gate.Values = c.gate.Values[1:]

@@ -58,17 +58,17 @@ func (d *Driver) sequence(s *Sequence, args []*ssa.Value) {
 	for i := range starts {
 		starts[i] = d.NewBlock()
 	}
-	d.Jump(starts[0])
+	entrances := d.entrances(s, starts)
 	for i, phase := range s.Phases {
 		d.Block = starts[i]
 		d.Write(next, d.Int(ssa.I32, 0))
 		d.run(phase)
 		otherwise, choices := done, phase.next
 		if !phase.ends && len(choices) > 0 {
-			otherwise, choices = starts[choices[0]], choices[1:]
+			otherwise, choices = entrances[choices[0]], choices[1:]
 		}
 		for _, choice := range choices {
-			d.Unless(d.OpImm(ssa.OpNe, d.Read(next), int64(choice)), starts[choice])
+			d.Unless(d.OpImm(ssa.OpNe, d.Read(next), int64(choice)), entrances[choice])
 		}
 		d.Jump(otherwise)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
 	"github.com/ptxgo/ptxgo/compiler/plan/retile"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -33,6 +34,7 @@ type Kernel struct {
 
 	board    int64 // the frame offset of the one that all its segments use
 	hasBoard bool
+	pauses
 }
 
 // tallyVariable holds the count of a barrier.
@@ -65,6 +67,11 @@ type Phase struct {
 	loose     bool           // it starts at a cut that is no barrier, past which the program lets a thread go alone
 	beyond    kinds          // if so, the collectives that a thread can come to from there before a barrier
 	unsettled map[Rows]kinds // remembers Kernel.unsettled
+
+	// These are for a kernel that pauses.
+	resumes   bool     // it follows a barrier across the grid
+	pos       diag.Pos // of that
+	reentered bool     // it heads a loop that holds such a barrier
 
 	// These are for a segment.
 	stops []stop
@@ -162,7 +169,9 @@ func (k *Kernel) split(f *ssa.Func) *Sequence {
 	}
 	s.cutAtJoins()
 	s.trackExits()
-	return s.finish()
+	sequence := s.finish()
+	s.findPauses()
+	return sequence
 }
 
 type splitter struct {

@@ -15,6 +15,7 @@ type character struct {
 	reshapes bool // its control flow is as an optimiser leaves it
 	meets    bool // its threads synchronise from different instructions
 	waits    bool // its threads spin on each other
+	pauses   bool // its blocks meet at barriers across the grid
 }
 
 type statementKind struct {
@@ -78,6 +79,10 @@ var (
 		{write: (*generator).meet, weight: 3, nests: true, needs: wholeWarp},
 		{write: (*generator).inTiles, weight: 1, nests: true, needs: wholeWarp},
 	}
+	pausingKinds = []statementKind{
+		{write: (*generator).publishToGrid, weight: 4, needs: wholeGrid},
+		{write: (*generator).loop, weight: 2, nests: true},
+	}
 	waitingKinds = []statementKind{
 		{write: (*generator).exchange, weight: 4, needs: wholeWarp},
 		{write: (*generator).pipeline, weight: 2, needs: wholeBlock},
@@ -89,8 +94,8 @@ var (
 func (g *generator) chooseCharacter() {
 	g.wordsOnly, g.generic, g.warpsExitWhole, g.fastMath = g.oneIn(3), g.oneIn(2), g.oneIn(3), g.oneIn(3)
 	g.reshapes, g.meets, g.waits = g.IntN(5) < 2, g.oneIn(7), g.oneIn(5) && g.threads <= 256
-	if g.mesh != nil {
-		g.meets, g.waits = false, false
+	if g.pauses = g.oneIn(8); g.mesh != nil {
+		g.meets, g.waits, g.pauses = false, false, false
 	}
 	for i, kind := range statementKinds {
 		if i == 0 || g.IntN(8) < 2+kind.weight && (g.mesh == nil || !kind.shares) {
@@ -107,6 +112,7 @@ func (g *generator) chooseCharacter() {
 	}
 	add(g.reshapes, reshapedKinds)
 	add(g.meets, meetingKinds)
+	add(g.pauses, pausingKinds)
 	add(g.waits, waitingKinds)
 }
 

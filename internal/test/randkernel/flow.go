@@ -149,7 +149,7 @@ func (g *generator) exit() {
 	case g.oneIn(3):
 		g.emit("@%s trap", g.compute(pred, "setp.eq.u32", g.agreed(g.narrower()), g.IntN(2000)))
 		return
-	case g.scope.mustFinish, g.waits && g.scope.depth > 0: // a loop could lead back to a wait
+	case g.scope.mustFinish, g.pauses, g.waits && g.scope.depth > 0: // a loop could lead back to a wait
 		return
 	case !g.warpsExitWhole:
 		who = g.narrower()

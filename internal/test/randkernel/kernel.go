@@ -22,6 +22,7 @@ type Kernel struct {
 	Name        string
 	Narrow      bool // its addresses have 32 bits
 	Grid, Block [3]int
+	Cooperative bool
 	Shared      int // bytes of dynamic shared memory
 	Input       []byte
 	OutputSize  int

@@ -76,6 +76,14 @@ func (j *Job) CheckSize() *fault.Error {
 
 // Run runs every block of the job, and returns when nothing is working on it any more.
 func (p *Pool) Run(j *Job, pace *Pace) {
+	j.Reside()
+	for p.runRound(j, pace); j.Resumes(); {
+		p.runRound(j, pace)
+	}
+}
+
+// runRound runs every block until it ends or pauses.
+func (p *Pool) runRound(j *Job, pace *Pace) {
 	if j.caller.runner == nil {
 		j.caller.runner = new(simt.Runner)
 	}

@@ -46,11 +46,14 @@ func (d Dim3) words() [3]uint32 { return [...]uint32{d.X, d.Y, d.Z} }
 func (r *Runner) runLanes(version *Lanes) {
 	t := &r.thread
 	given := (*callout.Given)(unsafe.Add(t.Frame, version.Given))
-	if !r.prepared {
+	if !r.attached {
 		if r.machine.Handle == nil {
 			r.machine.Handle = r.callOut
 		}
 		r.machine.Attach(t.Frame, version.vectorBytes())
+		r.attached = true
+	}
+	if !r.prepared {
 		given.Ntid, given.Nctaid = t.Ntid.words(), t.Nctaid.words()
 		copy(given.Params[:], unsafe.Slice((*byte)(t.Params), t.ParamSize))
 		version.Setup(t)

@@ -78,6 +78,9 @@ type Launch struct {
 	launched Dim3   // the block that the program asked for, before Retile
 	extent   uint64 // the threads along the axis that it has cut
 
+	residents residents
+	paused    atomic.Uint64 // how many blocks have paused since they were last resumed
+
 	watcher Watcher // nil unless the kernel is checked
 	params  []byte
 	lease   atomic.Pointer[memory.Lease] // nil until a thread calls malloc

@@ -83,6 +83,9 @@ type Kernel struct {
 	Synchronises bool // a thread may wait for another
 	Spins        bool // a thread may wait for another block
 
+	Pauses bool // in every version, a block returns at each barrier across the grid, and is run again once all have
+	Pause  int  // then this is the frame offset of its board.Pause
+
 	Watch func(*Launch) Watcher // nil unless Run has the checks of the sanitizer
 
 	// Lanes are the versions in assembly, the preferred first. The file that holds them sets both of these in its init function.

@@ -50,6 +50,7 @@ type Runner struct {
 	member  *member  // that r is part of, or nil
 	awaited uint64   // the phase of the cluster's barrier for which the scheduler has arrived, or 0
 
+	attached   bool // the machine serves the thread's frame
 	prepared   bool // the lanes version's Setup has run
 	flushing   bool // assembly that flushes subnormals is running, and the goroutine is locked to its thread
 	progressed bool
@@ -73,7 +74,7 @@ func (r *Runner) Bind(l *Launch, waiter Waiter) {
 
 // bind makes r ready to run blocks itself.
 func (r *Runner) bind(l *Launch, waiter Waiter) {
-	r.launch, r.waiter, r.prepared, r.line, r.polls, r.sliceEnd = l, waiter, false, 0, 0, 0
+	r.launch, r.waiter, r.attached, r.prepared, r.line, r.polls, r.sliceEnd = l, waiter, false, false, 0, 0, 0
 	k, layout, constants := l.Kernel, l.Memory.Space.Layout, &l.Instance.Constants
 	if k.Windows > cap(r.windows) {
 		r.windows = make([]memory.Window, k.Windows)
@@ -87,18 +88,19 @@ func (r *Runner) bind(l *Launch, waiter Waiter) {
 	t.Index, t.Exiting, t.depth, t.fuel = 0, false, 0, ticksPerPoll
 	t.Ntid, t.Nctaid, t.Extent, t.Symbols = l.Block, l.Grid, l.extent, l.Instance.Symbols
 	t.Cluster, t.ExplicitCluster = l.Cluster, uint32(count(l.ExplicitCluster))
-	t.Frame = unsafe.Add(r.frame.reserve(spill+frame+l.SharedSize), spill)
-	t.Shared, t.SharedWindow = unsafe.Add(t.Frame, frame), layout.Shared
+	r.takeUp(unsafe.Add(r.frame.reserve(spill+frame+l.SharedSize), spill), r.local.reserve(int(local)))
+	t.SharedWindow, t.LocalWindow, t.Workspace = layout.Shared, layout.Local, l.Workspace
 	t.SharedSize, t.DynamicShared = uint32(l.SharedSize), uint32(k.SharedSize)
-	t.LocalBase, t.LocalWindow = r.local.reserve(int(local)), layout.Local
 	t.LocalStride, t.localSize = uint32(stride), uint32(k.LocalSize)
 	t.Const, t.ConstWindow, t.ConstSize = constants.Host, constants.Base, uint32(constants.Size)
 	t.Params, t.ParamWindow, t.ParamSize = unsafe.Pointer(unsafe.SliceData(l.params)), layout.Params, uint32(k.ParamSize)
+	r.wipe(&r.frame, &r.local)
+}
 
-	r.frame.wipe(t.Shared, l.SharedSize)
-	if k.LocalSize > 0 {
-		r.wipeLocals(local)
-	}
+// takeUp gives the thread its block's memory.
+func (r *Runner) takeUp(frame, local unsafe.Pointer) {
+	_, size := r.launch.frameLayout()
+	r.thread.Frame, r.thread.Shared, r.thread.LocalBase = frame, unsafe.Add(frame, size), local
 }
 
 // Release ends r's part in its launch. It leaves no coroutine, and no pointer to a buffer.
@@ -115,7 +117,8 @@ func (r *Runner) Release() {
 	}
 	r.matrices.forget()
 	r.local.trim()
-	r.launch, r.waiter, r.thread.LocalBase, r.thread.Watcher = nil, nil, nil, nil
+	r.takeUp(r.frame.start, nil)
+	r.launch, r.waiter, r.thread.Watcher = nil, nil, nil
 }
 
 // Run runs count clusters, from the given linear index upward. It returns early if the launch stops.
@@ -133,8 +136,12 @@ func (r *Runner) runBlocks(first Dim3, count uint64) {
 	defer r.catch(debug.SetPanicOnFault(true))
 	l, t := r.launch, &r.thread
 	t.Ctaid = first
+	paused := uint64(0)
 	for range count {
 		r.poll()
+		if l.Kernel.Pauses {
+			r.enterResident()
+		}
 		if l.Kernel.UsesStack {
 			clear(r.stacks[:l.Block.Count()])
 		}
@@ -154,7 +161,13 @@ func (r *Runner) runBlocks(first Dim3, count uint64) {
 		if t.Watcher != nil {
 			t.Watcher.Leave()
 		}
+		if l.Kernel.Pauses && r.hasPaused() {
+			paused++
+		}
 		t.Ctaid.advance(l.Grid)
+	}
+	if paused > 0 {
+		l.paused.Add(paused)
 	}
 }
 

@@ -39,21 +39,24 @@ func (s *scratch) trim() {
 	}
 }
 
-// wipeLocals clears the local memory of the kernel's own function, which spans the given bytes for the whole block.
-func (r *Runner) wipeLocals(total uint64) {
+// wipe clears the block's shared memory, which is in frame, and the local memory of the kernel's own function, which may be in local.
+func (r *Runner) wipe(frame, local *scratch) {
 	l, t := r.launch, &r.thread
+	frame.wipe(t.Shared, l.SharedSize)
 	size, threads := l.Kernel.LocalSize, int(l.Block.Count())
 	switch {
+	case size == 0:
 	case l.Lanes != nil && l.Lanes.Locals != 0:
 		if !l.Lanes.LocalsPersist {
 			threads = warpSize
 		}
-		r.frame.wipe(unsafe.Add(t.Frame, l.Lanes.Locals), size*((threads+warpSize-1)&^(warpSize-1)))
+		frame.wipe(unsafe.Add(t.Frame, l.Lanes.Locals), size*((threads+warpSize-1)&^(warpSize-1)))
 	case !l.Kernel.UsesStack:
-		r.local.wipe(t.LocalBase, int(total))
+		_, total := l.localLayout()
+		local.wipe(t.LocalBase, int(total))
 	default:
 		for i := range uint32(threads) {
-			r.local.wipe(unsafe.Add(t.LocalBase, i*t.LocalStride), size)
+			local.wipe(unsafe.Add(t.LocalBase, i*t.LocalStride), size)
 		}
 	}
 }

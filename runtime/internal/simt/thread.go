@@ -40,7 +40,8 @@ type Thread struct {
 	// The first generic address of each windowed space.
 	SharedWindow, LocalWindow, ConstWindow, ParamWindow uint64
 
-	Symbols []uint64 // the generic address of each of the module's variables
+	Workspace uint64   // the address of a cooperative launch's scratch, or 0
+	Symbols   []uint64 // the generic address of each of the module's variables
 
 	Watcher BlockWatcher // nil unless the kernel is checked
 
@@ -124,6 +125,3 @@ func (t *Thread) raise(line int, e *fault.Error) {
 	e.Line, e.Block, e.Thread = line, block.Array(), thread.Array()
 	panic(e)
 }
-
-// Workspace returns the address of a cooperative launch's scratch, or 0. %envreg1 is its high half, and %envreg2 its low half.
-func (t *Thread) Workspace(int) uint64 { return t.runner.launch.Workspace }

@@ -23,6 +23,7 @@ type launch struct {
 	Narrow      bool
 	Grid, Block [3]int
 	Shared      int
+	Cooperative bool
 	Input       []byte
 	OutputSize  int
 	ScratchSize int
@@ -114,7 +115,7 @@ func (l *launch) run(m *ptx.Module, atEnd bool, patience time.Duration) ([]byte,
 
 	ctx, stop := watchForHang(patience)
 	defer stop()
-	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared}
+	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared, Cooperative: l.Cooperative}
 	err := m.Launch(ctx, l.Name, config, in.data, in.data[len(in.data)/2:], out.data, out.data, scratch.data, l.Scalars[0], l.Scalars[1], l.Fields)
 	switch verdict := scratch.data[:verdictSize]; {
 	case out.overflowed() || scratch.overflowed():
