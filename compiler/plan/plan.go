@@ -8,6 +8,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/guard"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/stream"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -77,6 +78,7 @@ func (k *Kernel) Split() {
 		return
 	}
 	guard.SplitChoices(k.thread)
+	stream.Mark(k.thread)
 	k.module.addTurns(k.thread, analysis.EndsAlone)
 	k.spins = k.thread.Holds(split.IsYield)
 	phased := split.AtBarriers(gatherAtClusterWaits(k.thread), k.RequiredBlock)

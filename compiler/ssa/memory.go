@@ -96,6 +96,19 @@ func (op AtomicOp) String() string {
 	return [...]string{"none", "add", "exch", "cas", "and", "or", "xor", "min.s", "min.u", "max.s", "max.u", "inc", "dec"}[op]
 }
 
+// Stream is a guess at how an access moves through memory that nothing has touched lately.
+type Stream uint8
+
+// The streams.
+const (
+	NoStream Stream = iota
+	Tiles           // the next block goes on along the same rows
+	Sweep           // later blocks take what follows
+	Walk            // likewise, and a loop takes them in order
+)
+
+func (s Stream) suffix() string { return [...]string{"", " tiles", " sweep", " walk"}[s] }
+
 // Access describes a load, a store or an atomic.
 type Access struct {
 	Space  Space
@@ -106,6 +119,7 @@ type Access struct {
 	Whole    bool // four I32 in global memory that another thread sees change at once
 	ReadOnly bool // nothing writes there during the launch, as ld.global.nc promises
 	Proven   bool // the guard pass has shown, or an OpCheck has checked, that it is valid
+	Stream   Stream
 }
 
 // Size returns the bytes that a touches, which is also the alignment that it needs.
@@ -119,7 +133,7 @@ func (a *Access) String() string {
 	if a.Atomic != AtomicNone {
 		text += " " + a.Atomic.String()
 	}
-	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven")
+	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven") + a.Stream.suffix()
 }
 
 func flag(set bool, name string) string {

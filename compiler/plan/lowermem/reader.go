@@ -16,7 +16,18 @@ type reader struct {
 }
 
 // chunk is elements that lie side by side, and that one load fetches.
-type chunk struct{ offset, lanes int64 }
+type chunk struct {
+	elem          ssa.Elem
+	offset, lanes int64
+}
+
+func (c chunk) grain() int64 { return int64(c.elem.Size()) }
+
+// holds reports whether so many bytes at offset lie within one element of c.
+func (c chunk) holds(offset, size int64) bool {
+	offset -= c.offset
+	return offset >= 0 && offset < c.lanes*c.grain() && offset%c.grain()+size <= c.grain()
+}
 
 // vector returns the element that is so many bytes on from each of offsets.
 func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
@@ -35,54 +46,86 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 
 // fromChunks returns nil unless a few chunks that may be read hold every lane.
 func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
-	t, size, lanes := r.elem.Type().Vector(len(offsets)), int64(r.elem.Size()), int64(len(offsets))
-	low, high := slices.Min(offsets), slices.Max(offsets)
-	if low == high {
+	const fieldCost = 2 // the shifts that take a field out of a word
+	t, size := r.elem.Type().Vector(len(offsets)), int64(r.elem.Size())
+	if low := slices.Min(offsets); low == slices.Max(offsets) {
 		return r.Emit(ssa.OpSplat, t, 0, nil, r.Load(t.Scalar(), r.elem, r.Base, r.Shift+low+element))
 	}
-	for lanes*size > r.end-r.low && lanes*int64(t.Size()) >= int64(r.LeastShuffle) {
-		lanes /= 2
+	chunks := r.cover(offsets, r.elem)
+	if size < 4 { // A chunk of words reaches further than one that is widened as it is loaded.
+		if words := r.cover(offsets, ssa.ElemI32); words != nil && (chunks == nil || 2*len(words)+fieldCost <= 2*len(chunks)) {
+			chunks = words
+		}
 	}
-	starts := r.cover(offsets, lanes*size)
-	if len(starts) == 0 || len(starts) > 2 && (!r.FreeShuffles || 2*len(starts) > len(offsets) || r.Stored) || !ssa.AreAligned(offsets, int(size)) {
+	if chunks == nil {
 		return nil
 	}
-	chunks := make([]*ssa.Value, len(starts))
-	for i, start := range starts {
-		chunks[i] = r.chunk(t, chunk{start, lanes})
+	vectors := make([]*ssa.Value, len(chunks))
+	for i, c := range chunks {
+		vectors[i] = r.chunk(t, c)
 	}
-	return r.Pick(chunks, func(lane int) int {
-		at := offsets[lane] + element
-		i := slices.IndexFunc(starts, func(start int64) bool { return at < start+lanes*size })
-		return i*len(offsets) + int((at-starts[i])/size)
+	place := func(lane int) (i int, position int64) {
+		i = slices.IndexFunc(chunks, func(c chunk) bool { return c.holds(offsets[lane]+element, size) })
+		return i, offsets[lane] + element - chunks[i].offset
+	}
+	picked := r.Pick(vectors, func(lane int) int {
+		i, position := place(lane)
+		return i*len(offsets) + int(position/chunks[i].grain())
+	})
+	if chunks[0].elem == r.elem {
+		return picked
+	}
+	return r.field(picked, func(lane int) int64 {
+		_, position := place(lane)
+		return position
 	})
 }
 
-// cover returns the rising starts of the fewest chunks that hold all the elements of each lane, or nil if no chunk may be read.
-func (r *reader) cover(offsets []int64, chunkSize int64) (starts []int64) {
-	if chunkSize > r.end-r.low {
-		return nil
+// cover returns the fewest chunks of elem that hold all the elements of each lane, or nil if those are too many or may not be read.
+func (r *reader) cover(offsets []int64, elem ssa.Elem) (chunks []chunk) {
+	size, next := int64(r.elem.Size()), chunk{elem: elem, lanes: int64(len(offsets))}
+	for next.lanes*next.grain() > r.end-r.low && next.lanes*int64(elem.Type().Size()) >= int64(r.LeastShuffle) {
+		next.lanes /= 2
 	}
-	covered := r.low
+	most := 2
+	if r.FreeShuffles && !r.Stored {
+		most = max(most, len(offsets)/2)
+	}
 	for _, offset := range slices.Sorted(slices.Values(offsets)) {
-		for covered < offset+r.perLane {
-			starts = append(starts, min(max(offset, covered), r.end-chunkSize))
-			covered = starts[len(starts)-1] + chunkSize
+		for at := offset; at < offset+r.perLane; at += size {
+			if slices.ContainsFunc(chunks, func(c chunk) bool { return c.holds(at, size) }) {
+				continue
+			}
+			excess := max(0, at+next.lanes*next.grain()-r.end)
+			if next.offset = at - (excess+size-1)/size*size; next.offset < r.low || !next.holds(at, size) || len(chunks) == most {
+				return nil
+			}
+			chunks = append(chunks, next)
 		}
 	}
-	return starts
+	return chunks
 }
 
 // chunk returns a vector of type t that starts with c.
 func (r *reader) chunk(t ssa.Type, c chunk) *ssa.Value {
 	if r.chunks[c] == nil {
-		r.chunks[c] = r.Load(t.Vector(int(c.lanes)), r.elem, r.Base, r.Shift+c.offset)
+		r.chunks[c] = r.Load(t.Vector(int(c.lanes)), c.elem, r.Base, r.Shift+c.offset)
 	}
 	x := r.chunks[c]
 	for x.Type != t {
 		x = r.Concat(x, x)
 	}
 	return x
+}
+
+// field takes a narrow element out of each lane of words, which were loaded from where position counts its bytes.
+func (r *reader) field(words *ssa.Value, position func(lane int) int64) *ssa.Value {
+	size, extend := int64(r.elem.Size()), ssa.OpShrU
+	if r.elem.IsSigned() {
+		extend = ssa.OpShrS
+	}
+	above := r.Constant(words.Type, func(lane int) uint64 { return uint64(32 - 8*(position(lane)%4+size)) })
+	return r.OpImm(extend, r.Op(ssa.OpShl, words, above), 32-8*size)
 }
 
 // fields loads narrow elements that lie apart, such as one colour of some pixels, as parts of the words of rows.
@@ -108,10 +151,5 @@ func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
 		return r.Load(ssa.I32.Vector(RowElements), ssa.ElemI32, r.Base, r.Shift+starts[i])
 	})
 	words := r.Shuffle(rows, rows, func(lane int) int { return lane/RowElements*RowElements + int(positions[lane]/4) })
-	above := r.Constant(words.Type, func(lane int) uint64 { return uint64(32 - 8*(positions[lane]%4+size)) })
-	extend := ssa.OpShrU
-	if r.elem.IsSigned() {
-		extend = ssa.OpShrS
-	}
-	return r.OpImm(extend, r.Op(ssa.OpShl, words, above), 32-8*size)
+	return r.field(words, func(lane int) int64 { return positions[lane] })
 }

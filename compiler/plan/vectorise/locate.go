@@ -48,15 +48,31 @@ func (w *widener) locate(v *ssa.Value) *place {
 // mayOverhang reports whether the inactive lanes of a group may be past the end of the buffer in every block,
 // and not just in the last, as when the first few threads copy a short table.
 func (w *widener) mayOverhang(locate *ssa.Value) bool {
-	if w.allActive() || sourcesOf(locate).ctaids != [3]bool{} {
+	if w.allActive() || movesWithBlock(locate) {
 		return false
 	}
 	for b := w.Parent(locate.Block); b != nil; b = w.Parent(b) {
-		if w.Diverges(b) && sourcesOf(b.Controls[0]).ctaids == [3]bool{} {
+		if w.Diverges(b) && !movesWithBlock(b.Controls[0]) {
 			return true
 		}
 	}
 	return false
+}
+
+// movesWithBlock reports whether v is computed from the index of the block, as far as a short search shows.
+func movesWithBlock(v *ssa.Value) bool {
+	const budget = 256
+	seen := map[*ssa.Value]bool{}
+	var moves func(v *ssa.Value) bool
+	moves = func(v *ssa.Value) bool {
+		if seen[v] || len(seen) == budget {
+			return false
+		}
+		seen[v] = true
+		special := ssa.Special(v.Int)
+		return v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.CtaidZ || slices.ContainsFunc(v.Args, moves)
+	}
+	return moves(v)
 }
 
 // offsetOf returns how far lane 0's parts of a, plus extra, are into the window. With it comes

@@ -7,63 +7,39 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// How far beyond a group's bytes those are that it asks for early. A worker runs neighbouring blocks in turn,
-// so in a grid of one dimension it will come to them however far they are.
-const lookAhead, lookFarAhead = 256, 2048
+// lookAhead is how far beyond a group's bytes those are that it asks for early.
+// A worker runs neighbouring blocks in turn, so it will come to those of a sweep however far they are.
+var lookAhead = [...]int64{ssa.Tiles: 256, ssa.Sweep: 8192, ssa.Walk: 1024}
 
-// prefetch asks for the memory that the threads to the right will want. A kernel written for a GPU
-// touches a line or two of many rows in turn, which is more streams than a processor follows.
-func (w *widener) prefetch(locate *ssa.Value, p *place) {
-	size := int64(locate.Aux.(*ssa.Span).Size)
-	if p.Index != nil || w.Lanes == 1 || p.Offsets[1] <= 0 || p.Offsets[1] > 16 || !w.isStream(locate) {
+// prefetch asks for the memory that later groups will want in place of what the access v touches.
+func (w *widener) prefetch(v *ssa.Value) {
+	const longestStep, mostLines = 16, 32
+	stream, locate := v.Access().Stream, v.Args[0]
+	if stream == ssa.NoStream || locate.Op != ssa.OpLocate {
 		return
 	}
-	span := slices.Max(p.Offsets) + min(size, p.Offsets[1])
-	ahead := max(lookAhead, 2*span)
-	if w.ctaids == [3]bool{true} {
-		ahead = lookFarAhead
+	p := w.of(locate).place.shifted(v.Int - locate.Aux.(*ssa.Span).Start)
+	switch {
+	case p.Index != nil, w.Lanes == 1 && stream != ssa.Walk:
+		return
+	case w.Lanes > 1 && (p.Offsets[1] <= 0 || p.Offsets[1] > longestStep):
+		return
 	}
-	for offset := int64(0); offset < span; offset += split.CacheLine {
-		w.Emit(ssa.OpPrefetch, ssa.Void, ahead+offset, nil, p.Base)
+	ahead := max(lookAhead[stream], 2*int64(w.Lanes*v.Access().Size()))
+	if stream == ssa.Sweep && w.Of(v.Block) != nil {
+		ahead *= 2 // to get beyond this block, whose groups take its bytes in no useful order
 	}
-}
-
-// isStream reports whether an address changes with every block and every trip round the loops
-// that hold it. Anything else is used again and again, and is in the cache already.
-func (w *widener) isStream(locate *ssa.Value) bool {
-	from := sourcesOf(locate)
-	for loop := w.Of(locate.Block); loop != nil; loop = loop.Parent {
-		if !from.phis[loop.Header] {
-			return false
+	// The accesses of one span start a few bytes apart, which must not spill into one more line.
+	start := p.Shift - p.Shift%split.CacheLine
+	offsets := p.Offsets
+	if _, even := p.Stride(); !even { // The lanes take parts of records, and the last of those goes on.
+		offsets = append(slices.Clip(offsets), slices.Max(offsets)+split.CacheLine/2)
+	}
+	for _, offset := range offsets {
+		line := (start + offset) &^ (split.CacheLine - 1)
+		if done := w.prefetched[locate]; len(done) < mostLines && !slices.Contains(done, line) {
+			w.prefetched[locate] = append(done, line)
+			w.Emit(ssa.OpPrefetch, ssa.Void, ahead+line, nil, p.Base)
 		}
 	}
-	return from.ctaids == w.ctaids
-}
-
-// sources is what a value changes with, as far as a short search shows.
-type sources struct {
-	ctaids [3]bool
-	phis   map[*ssa.Block]bool // the blocks that hold them
-}
-
-func sourcesOf(v *ssa.Value) sources {
-	const budget = 256
-	from, seen := sources{phis: map[*ssa.Block]bool{}}, map[*ssa.Value]bool{}
-	var visit func(v *ssa.Value)
-	visit = func(v *ssa.Value) {
-		if seen[v] || len(seen) == budget {
-			return
-		}
-		seen[v] = true
-		if special := ssa.Special(v.Int); v.Op == ssa.OpSpecial && special >= ssa.CtaidX && special <= ssa.CtaidZ {
-			from.ctaids[special-ssa.CtaidX] = true
-		} else if v.Op == ssa.OpPhi {
-			from.phis[v.Block] = true
-		}
-		for _, arg := range v.Args {
-			visit(arg)
-		}
-	}
-	visit(v)
-	return from
 }

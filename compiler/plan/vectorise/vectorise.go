@@ -31,9 +31,6 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	name := k.Name + "." + v.String()
 	z := &vectoriser{Guards: guards, Builder: &simd.Builder{Builder: ssa.NewBuilder(ssa.GroupLevel.NewFunc(name)), Unit: v.Unit}, version: v}
 	z.plan = &ssa.LanesPlan{Func: z.Func, Unit: v.Unit, Multiple: v.Multiple, Assumption: k.Assumed, Segments: k.HasSegments()}
-	for i := range z.ctaids {
-		z.ctaids[i] = k.Reads(ssa.CtaidX + ssa.Special(i))
-	}
 	for _, phase := range k.Leaves() {
 		if !phase.Once {
 			z.plan.Widths = append(z.plan.Widths, v.Steps[phase].Lanes)
@@ -60,7 +57,6 @@ type vectoriser struct {
 	plan    *ssa.LanesPlan
 	frame   frame
 	setUp   setUp
-	ctaids  [3]bool // which of them the kernel reads
 }
 
 func order(v *version.Version) split.Order {

@@ -22,11 +22,13 @@ type widener struct {
 
 	bundles      map[*ssa.Value]*bundle
 	written      map[*ssa.Value]bool       // the addresses through which the body stores
+	prefetched   map[*ssa.Value][]int64    // the cache lines from each OpLocate on
 	nextProducts map[*ssa.Value]*ssa.Value // the products for which values are put in place as soon as they exist
 }
 
 func (z *vectoriser) newWidener(body *ssa.Func, step split.Step) *widener {
 	w := &widener{vectoriser: z, Analysis: z.version.Analyse(body, z.Lanes), Step: step, bundles: map[*ssa.Value]*bundle{}, written: map[*ssa.Value]bool{}}
+	w.prefetched = map[*ssa.Value][]int64{}
 	count := w.Source.ValueCount()
 	w.uses, w.positions, w.wides = w.Source.UseCounts(), make([]int, count), make([]wide, count)
 	for _, b := range w.Blocks {
@@ -84,12 +86,11 @@ func (w *widener) widen(v *ssa.Value) wide {
 	case ssa.OpYield:
 		w.callOnce(v)
 	case ssa.OpLocate:
-		p := w.locate(v)
-		w.prefetch(v, p)
-		return wide{place: p}
+		return wide{place: w.locate(v)}
 	case ssa.OpCheck:
 		w.check(v)
 	case ssa.OpLoad, ssa.OpStore, ssa.OpAtomic:
+		w.prefetch(v)
 		return w.access(v)
 	case ssa.OpFrameLoad:
 		return w.restore(v)
