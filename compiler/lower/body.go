@@ -20,6 +20,7 @@ type body struct {
 	carry      *ssa.Variable
 	flushed    map[flushedValue]bool // values that are known not to be subnormal
 	offsets    []sharedUse           // a kernel's own shared variables, whose places are settled last
+	run        groupRun
 }
 
 func (m *module) lowerBody(fn *function) {
@@ -34,6 +35,7 @@ func (m *module) lowerBody(fn *function) {
 		b.enterFunction()
 	}
 	b.block(fn.decl.Body.Whole())
+	m.try(b.finishRun)
 	b.build.Pos = m.inModule(fn.decl.Body.End)
 	b.leave()
 	if fn.log.Len() > 0 {
@@ -78,11 +80,13 @@ func (b *body) declareLabel(stmt syntax.Stmt) {
 func (b *body) statement(stmt syntax.Stmt, uses func() parameterUses) {
 	switch stmt := stmt.(type) {
 	case *syntax.Instr:
+		b.finishRunBefore(stmt)
 		b.instruction(stmt)
 		b.charge(stmt.Pos)
 	case *syntax.Block:
 		b.block(stmt)
 	case *syntax.Label:
+		b.finishRun()
 		if l, ok := b.scope.own(stmt.Text).(*label); ok {
 			b.build.Continue(l.block)
 		}

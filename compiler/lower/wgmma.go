@@ -2,12 +2,14 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Each of the four warps of a group does its own 16 rows of a wgmma at once, so there is never anything to wait for.
+// Each of the four warps of a group does its own 16 rows of a wgmma before anything that could tell, so there is never anything to wait for.
 
 func init() {
 	shapes := func(k int) string {
@@ -44,35 +46,80 @@ func init() {
 
 const groupWarps = 4
 
+// groupForm is all that the code for a wgmma depends on.
+type groupForm struct {
+	spelling                                    string
+	dense, layoutA, layoutB, layoutD            layout
+	isSparse, inRegisters, negates, transposesA bool
+	transposesB                                 bool
+}
+
+func (f groupForm) registers() int {
+	return f.layoutA.registers() + f.layoutB.registers() + f.layoutD.registers()
+}
+
+// groupProduct is a wgmma whose sources, but for the sums, have been read.
+type groupProduct struct {
+	*instr
+	groupForm
+	pos    diag.Pos
+	inputs []value // whether to keep the sums, the descriptor of B, and the descriptor or the registers of A
+}
+
 func multiplyInGroup(in *instr) {
-	s, isSparse := in.shape(), in.has("sp")
+	s := in.shape()
 	s.m /= groupWarps
-	dense, layoutB, layoutD := s.layouts(in.types[1], in.types[2], in.typ)
-	layoutA, keep := dense, 3
-	if isSparse {
-		layoutA, keep = dense.halved(), 5
+	f := groupForm{spelling: in.String(), isSparse: in.has("sp"), inRegisters: len(in.vectorElements(in.node.Operands[1])) > 1}
+	f.dense, f.layoutB, f.layoutD = s.layouts(in.types[1], in.types[2], in.typ)
+	keep := 3
+	if f.layoutA = f.dense; f.isSparse {
+		f.layoutA, keep = f.dense.halved(), 5
 	}
 	signA, signB, transpose := keep+1, keep+2, keep+3 // the numbers of operands
-	inRegisters := len(in.vectorElements(in.node.Operands[1])) > 1
-	transposeA, transposeB := in.transposes(transpose, inRegisters)
+	f.transposesA, f.transposesB = in.transposes(transpose, f.inRegisters)
 
-	var a fragment
-	if inRegisters {
-		a = in.readFragment(1, layoutA)
+	var a []value
+	if f.inRegisters {
+		a = in.readFragment(1, f.layoutA).values
 	} else {
-		warp := in.special(ssa.ThreadIndex).field(5, 2, false)
-		a = in.loadDescribed(descriptor{in.source(1), transposeA}, layoutA, warp.mul(in.word(int64(s.m))))
+		a = []value{in.source(1)}
 	}
-	if in.hasOperand(signA) && in.option(signA, 1, -1) != in.option(signB, 1, -1) {
+	f.negates = in.hasOperand(signA) && in.option(signA, 1, -1) != in.option(signB, 1, -1)
+	b := in.source(2)
+	in.writeFragment(in.readFragment(0, f.layoutD)) // so that any error is found here
+	in.issue(groupProduct{in, f, in.build.Pos, append([]value{in.source(keep), b}, a...)})
+}
+
+func (p groupProduct) rowsOfA() []tileRows {
+	if p.inRegisters {
+		return nil
+	}
+	warp := p.special(ssa.ThreadIndex).field(5, 2, false)
+	return p.describedRows(descriptor{p.inputs[2], p.transposesA}, p.layoutA, warp.mul(p.word(int64(p.layoutA.lines))))
+}
+
+func (p groupProduct) rowsOfB() []tileRows {
+	return p.describedRows(descriptor{p.inputs[1], p.transposesB}, p.layoutB, p.word(0))
+}
+
+func (p groupProduct) rows() []tileRows { return append(p.rowsOfA(), p.rowsOfB()...) }
+
+func (p groupProduct) multiply() {
+	in := p.instr
+	in.build.Pos = p.pos
+	a := fragment{p.layoutA, slices.Clone(p.inputs[2:])}
+	if !p.inRegisters {
+		a = in.loadFragment(p.layoutA, p.rowsOfA(), p.transposesA)
+	}
+	if p.negates {
 		a.negate()
 	}
-	b := in.loadDescribed(descriptor{in.source(2), transposeB}, layoutB, in.word(0))
-	c, keeps := in.readFragment(0, layoutD), in.source(keep)
+	b, c := in.loadFragment(p.layoutB, p.rowsOfB(), p.transposesB), in.readFragment(0, p.layoutD)
 	for i, old := range c.values {
-		c.values[i] = keeps.choose(old, old.int(0))
+		c.values[i] = p.inputs[0].choose(old, old.int(0))
 	}
-	if isSparse {
-		in.writeFragment(in.sparseProduct(a, in.sparsity(3, dense), b, c))
+	if p.isSparse {
+		in.writeFragment(in.sparseProduct(a, in.sparsity(3, p.dense), b, c))
 	} else {
 		in.writeFragment(in.multiply(a, b, c, in.typ))
 	}
@@ -117,15 +164,28 @@ type descriptor struct {
 	transposed bool // a row of 16 bytes runs across the lines
 }
 
-// loadDescribed loads the lines of a factor from the one numbered first on, as ldmatrix would.
-func (b *body) loadDescribed(d descriptor, l layout, first value) fragment {
+// tileRows is the operands of an ldmatrix.
+type tileRows struct {
+	count   int
+	address value
+}
+
+// describedRows returns where the lines of a factor are, from the one numbered first on.
+func (b *body) describedRows(d descriptor, l layout, first value) (rows []tileRows) {
 	_, tilesPerLine := l.tiles()
 	lane, depthBits := b.special(ssa.LaneID), tilesPerLine/2
-	var tiles []value
 	for line := 0; line < l.lines; line += ssa.QuadLanes / tilesPerLine * ssa.TileRows {
 		count := min((l.lines-line)/ssa.TileRows*tilesPerLine, ssa.QuadLanes)
 		corner := first.plus(int64(line)).add(lane.shr(3 + depthBits).shl(3))
-		tiles = append(tiles, b.loadTiles(count, d.rowAddress(corner, lane.field(3, depthBits, false), lane.mask(7)), d.transposed)...)
+		rows = append(rows, tileRows{count, d.rowAddress(corner, lane.field(3, depthBits, false), lane.mask(7))})
+	}
+	return rows
+}
+
+func (b *body) loadFragment(l layout, rows []tileRows, transposed bool) fragment {
+	var tiles []value
+	for _, r := range rows {
+		tiles = append(tiles, b.loadTiles(r.count, r.address, transposed)...)
 	}
 	return fragmentOf(l, tiles)
 }
