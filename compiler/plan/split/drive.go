@@ -121,38 +121,43 @@ func (d *Driver) Mark(v *ssa.Value, step Step, lanes *ssa.Value) {
 func (d *Driver) byRows(step Step, stride *ssa.Value) {
 	zero := d.Int(ssa.I32, 0)
 	width, height := d.blockSize()
-	end := d.rowEnd(width)
+	end := d.ends(step)
 	y, z := &ssa.Variable{Type: ssa.I32, Name: "tidY"}, &ssa.Variable{Type: ssa.I32, Name: "tidZ"}
 	d.Write(y, zero)
 	d.Write(z, zero)
-	d.Advance("row", d.threads(), func(row *ssa.Value) *ssa.Value {
+	threads := d.Op(ssa.OpMul, d.Op(ssa.OpMul, width, height), end[2])
+	threads.Name = "threads"
+	d.Advance("row", threads, func(row *ssa.Value) *ssa.Value {
 		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
-		step.Rows = d.rows(step, height)
-		d.Count("tidX", end, stride, func(x *ssa.Value) {
-			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, end, x)
+		step.Rows = d.rows(step, end[1])
+		d.Count("tidX", end[0], stride, func(x *ssa.Value) {
+			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, end[0], x)
 			step.Index.Name = "thread"
 			d.Body(step)
 		})
-		nextY := d.Op(ssa.OpAdd, step.Tid[1], step.Rows)
-		wraps := d.Op(ssa.OpEq, nextY, height)
+		nextY, rows := d.Op(ssa.OpAdd, step.Tid[1], step.Rows), step.Rows
+		wraps := d.Op(ssa.OpEq, nextY, end[1])
 		d.Write(y, d.Op(ssa.OpSelect, wraps, zero, nextY))
 		d.Write(z, d.Op(ssa.OpSelect, wraps, d.OpImm(ssa.OpAdd, step.Tid[2], 1), step.Tid[2]))
-		return d.Op(ssa.OpMul, width, step.Rows)
+		if end[1].Op != ssa.OpSpecial {
+			rows = d.Op(ssa.OpSelect, wraps, d.Op(ssa.OpSub, height, step.Tid[1]), rows)
+		}
+		return d.Op(ssa.OpMul, width, rows)
 	})
 }
 
 func (d *Driver) byColumns(step Step, stride *ssa.Value) {
 	width, height := d.blockSize()
-	end := d.rowEnd(width)
+	end := d.ends(step)
 	index := &ssa.Variable{Type: ssa.I32, Name: "thread"}
-	d.Count("tidZ", d.Special(ssa.NtidZ), d.Int(ssa.I32, 1), func(z *ssa.Value) {
+	d.Count("tidZ", end[2], d.Int(ssa.I32, 1), func(z *ssa.Value) {
 		plane := d.Op(ssa.OpMul, z, d.Op(ssa.OpMul, width, height))
-		d.Count("tidX", end, stride, func(x *ssa.Value) {
-			step.Left = d.Op(ssa.OpSub, end, x)
+		d.Count("tidX", end[0], stride, func(x *ssa.Value) {
+			step.Left = d.Op(ssa.OpSub, end[0], x)
 			d.Write(index, d.Op(ssa.OpAdd, plane, x))
-			d.Advance("tidY", height, func(y *ssa.Value) *ssa.Value {
+			d.Advance("tidY", end[1], func(y *ssa.Value) *ssa.Value {
 				step.Tid, step.Index = [3]*ssa.Value{x, y, z}, d.Read(index)
-				step.Rows = d.rows(step, height)
+				step.Rows = d.rows(step, end[1])
 				d.Body(step)
 				d.Write(index, d.Op(ssa.OpAdd, step.Index, d.Op(ssa.OpMul, width, step.Rows)))
 				return step.Rows
@@ -161,14 +166,16 @@ func (d *Driver) byColumns(step Step, stride *ssa.Value) {
 	})
 }
 
-// rowEnd returns how many threads of each row there are to run.
-func (d *Driver) rowEnd(width *ssa.Value) *ssa.Value {
-	axis := d.Kernel.Assumed.Retiled
-	if axis == 0 {
-		return width
+// ends returns how many threads there are to run along each axis.
+func (d *Driver) ends(step Step) [3]*ssa.Value {
+	width, height := d.blockSize()
+	if axis := d.Kernel.Assumed.Retiled; axis != 0 { // only the last block of such a row has idle groups
+		left := d.Op(ssa.OpSub, d.Special(ssa.Extent), retile.Origin(d.Builder, axis))
+		width = d.Convert(ssa.OpTrunc, ssa.I32, d.Op(ssa.OpMinU, left, d.Convert(ssa.OpZExt, ssa.I64, width)))
+	} else if d.Width(step.Phase) > 1 {
+		width = d.busy(step, ssa.TidX, width)
 	}
-	left := d.Op(ssa.OpSub, d.Special(ssa.Extent), retile.Origin(d.Builder, axis))
-	return d.Convert(ssa.OpTrunc, ssa.I32, d.Op(ssa.OpMinU, left, d.Convert(ssa.OpZExt, ssa.I64, width)))
+	return [...]*ssa.Value{width, d.busy(step, ssa.TidY, height), d.busy(step, ssa.TidZ, d.Special(ssa.NtidZ))}
 }
 
 // rows returns how many rows a step is to run.
