@@ -54,6 +54,7 @@ var optimiser = []pass[unit]{
 
 // planner runs on every kernel.
 var planner = []pass[*plan.Kernel]{
+	{name: "grid", run: (*plan.Kernel).FindGridBarriers},
 	{name: "split", run: (*plan.Kernel).Split, required: true},
 	{name: "guard", run: (*plan.Kernel).Guard},
 	{name: "portable", run: (*plan.Kernel).Portable, required: true, shows: func(k *plan.Kernel) []*ssa.Func { return []*ssa.Func{k.Go.Func} }},

@@ -182,41 +182,44 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
+	r6 := *(*uint32)(unsafe.Add(params, 36))
+	i := t.Ctaid.Y * height
+	i2 := arith.Select32(int32(i) < int32(r6), arith.MinU32(r6-i-1, height-1)+1, 1)
+	i3 := arith.Select32(int32(i) < int32(i+height), i2, height)
 	threads := width * height * t.Ntid.Z
 	rd2 := *(*uint64)(unsafe.Add(params, 24))
 	r5 := *(*uint32)(unsafe.Add(params, 32))
-	r6 := *(*uint32)(unsafe.Add(params, 36))
+	// Line +19.
 	f48 := *(*float32)(unsafe.Add(params, 16))
 	f47 := *(*float32)(unsafe.Add(params, 12))
 	f45 := *(*float32)(unsafe.Add(params, 4))
-	// Line +23.
 	f44 := *(*float32)(params)
-	i := t.Ctaid.X * width
-	i2 := t.Ctaid.Y * height
+	i4 := t.Ctaid.X * width
 	f52 := float32(int32(r5))
 	f53 := float32(*(*float32)(unsafe.Add(params, 8)) * f52)
 	f54 := float32(1 / arith.SelectF32(arith.Abs32(f53) > 8.507059e+37, float32(f53*4), f53))
 	f55 := float32(f52 * 0.5)
+	// Line +49.
 	f59 := float32(float32(int32(r6)) * 0.5)
 	x := arith.Abs32(f45)
 	x2 := float32(x * 0.31830987)
 	x3 := arith.RoundToEven32(x2)
 	x4 := x2 - x3
-	i3 := math.Float32bits(x3+1.2582912e+07) << 31
+	i5 := math.Float32bits(x3+1.2582912e+07) << 31
 	x5 := float32(x4 * x4)
 	x6 := arith.FMA32(arith.FMA32(x5, 0.07722, -0.5980451), x5, 2.5500314)
-	i4 := math.Float32bits(float32(x4 * arith.FMA32(arith.FMA32(x6, x5, -5.167707), x5, 3.1415925)))
-	f63 := math.Float32frombits(i4 ^ (i3 ^ (math.Float32bits(f45) & 0x80000000)))
+	i6 := math.Float32bits(float32(x4 * arith.FMA32(arith.FMA32(x6, x5, -5.167707), x5, 3.1415925)))
+	f63 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(f45) & 0x80000000)))
 	// Line +56.
 	f209 := float32(f44 * f63)
 	x7 := float32(x * 0.31830987)
 	x8 := arith.RoundToEven32(x7)
 	x9 := x7 - x8
-	i5 := math.Float32bits(x8+1.2582912e+07) << 31
+	i7 := math.Float32bits(x8+1.2582912e+07) << 31
 	x10 := float32(x9 * x9)
 	x11 := arith.FMA32(arith.FMA32(x10, 0.22008017, -1.3320937), x10, 4.058451)
-	i6 := math.Float32bits(arith.FMA32(arith.FMA32(x11, x10, -4.9347954), x10, 1)) ^ i5
-	f64 := math.Float32frombits(i6)
+	i8 := math.Float32bits(arith.FMA32(arith.FMA32(x11, x10, -4.9347954), x10, 1)) ^ i7
+	f64 := math.Float32frombits(i8)
 	// Line +60.
 	f65 := float32(f44 * f64)
 	f208 := -f65
@@ -228,7 +231,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	tidY := uint32(0)
 	// For each thread:
 	for {
-		r2 := i2 + tidY
+		r2 := i + tidY
 		p2 := int32(r6) <= int32(r2)
 		f62 := float32((f59 - float32(int32(r2))) * f54)
 		// Line +63.
@@ -237,11 +240,11 @@ func _BlackholePTX_Render(t *abi.Thread) {
 		f69 := float32(f213 * f213)
 		f73 := float32(f209 * f213)
 		f75 := float32(f211 * f65)
-		i7 := r2 * r5
+		i9 := r2 * r5
 		tidX := uint32(0)
 		for {
 			t.SetThread(row + tidX)
-			r1 := i + tidX
+			r1 := i4 + tidX
 			if !(int32(r5) <= int32(r1) || p2) {
 				f212 := float32((float32(int32(r1)) - f55) * f54)
 				// Line +82.
@@ -284,22 +287,22 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x13 := float32(arith.Abs32(f107) * 0.31830987)
 						x14 := arith.RoundToEven32(x13)
 						x15 := x13 - x14
-						i8 := math.Float32bits(x14+1.2582912e+07) << 31
+						i10 := math.Float32bits(x14+1.2582912e+07) << 31
 						x16 := float32(x15 * x15)
 						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
-						i9 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
+						i11 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
 						// Line +155.
-						f109 := arith.FMA32(math.Float32frombits(i9^(i8^(math.Float32bits(f107)&0x80000000))), 0.13, 0.8)
+						f109 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f107)&0x80000000))), 0.13, 0.8)
 						f110 := float32(f99 * 19)
 						x18 := float32(arith.Abs32(f110) * 0.31830987)
 						x19 := arith.RoundToEven32(x18)
 						x20 := x18 - x19
-						i10 := math.Float32bits(x19+1.2582912e+07) << 31
+						i12 := math.Float32bits(x19+1.2582912e+07) << 31
 						x21 := float32(x20 * x20)
 						x22 := arith.FMA32(arith.FMA32(x21, 0.07722, -0.5980451), x21, 2.5500314)
-						i11 := math.Float32bits(float32(x20 * arith.FMA32(arith.FMA32(x22, x21, -5.167707), x21, 3.1415925)))
+						i13 := math.Float32bits(float32(x20 * arith.FMA32(arith.FMA32(x22, x21, -5.167707), x21, 3.1415925)))
 						// Line +158.
-						f112 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f110)&0x80000000))), 0.07, f109)
+						f112 := arith.FMA32(math.Float32frombits(i13^(i12^(math.Float32bits(f110)&0x80000000))), 0.07, f109)
 						f115 := float32(f23*f93) - float32(f21*f95)
 						f118 := float32(f99 * float32(f99*(f99+f99)))
 						f122 := float32(arith.FMA32(f23, f23, arith.FMA32(f21, f21, float32(f22*f22))) * f118)
@@ -314,9 +317,9 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x27 := x25 - x26
 						x28 := arith.FMA32(arith.FMA32(x27, 0.0018793186, 0.008990995), x27, 0.055818677)
 						x29 := arith.FMA32(arith.FMA32(x28, x27, 0.24015927), x27, 0.6931517)
-						i12 := math.Float32bits(x26 + 1.2583166e+07)
-						i13 := (i12 >> 1) << 23
-						f133 := float32(float32(arith.FMA32(x29, x27, 1)*math.Float32frombits(i13)) * math.Float32frombits((i12<<23)-i13))
+						i14 := math.Float32bits(x26 + 1.2583166e+07)
+						i15 := (i14 >> 1) << 23
+						f133 := float32(float32(arith.FMA32(x29, x27, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
 						f206 = float32(f206 * f133)
 					}
 					// Line +193.
@@ -346,22 +349,22 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x13 := float32(arith.Abs32(f161) * 0.31830987)
 						x14 := arith.RoundToEven32(x13)
 						x15 := x13 - x14
-						i8 := math.Float32bits(x14+1.2582912e+07) << 31
+						i10 := math.Float32bits(x14+1.2582912e+07) << 31
 						x16 := float32(x15 * x15)
 						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
-						i9 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
+						i11 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
 						// Line +250.
-						f163 := arith.FMA32(math.Float32frombits(i9^(i8^(math.Float32bits(f161)&0x80000000))), 0.13, 0.8)
+						f163 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f161)&0x80000000))), 0.13, 0.8)
 						f164 := float32(f153 * 19)
 						x18 := float32(arith.Abs32(f164) * 0.31830987)
 						x19 := arith.RoundToEven32(x18)
 						x20 := x18 - x19
-						i10 := math.Float32bits(x19+1.2582912e+07) << 31
+						i12 := math.Float32bits(x19+1.2582912e+07) << 31
 						x21 := float32(x20 * x20)
 						x22 := arith.FMA32(arith.FMA32(x21, 0.07722, -0.5980451), x21, 2.5500314)
-						i11 := math.Float32bits(float32(x20 * arith.FMA32(arith.FMA32(x22, x21, -5.167707), x21, 3.1415925)))
+						i13 := math.Float32bits(float32(x20 * arith.FMA32(arith.FMA32(x22, x21, -5.167707), x21, 3.1415925)))
 						// Line +253.
-						f166 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f164)&0x80000000))), 0.07, f163)
+						f166 := arith.FMA32(math.Float32frombits(i13^(i12^(math.Float32bits(f164)&0x80000000))), 0.07, f163)
 						f169 := float32(f211_2*f147) - float32(f212*f149)
 						f172 := float32(f153 * float32(f153*(f153+f153)))
 						f176 := float32(arith.FMA32(f211_2, f211_2, arith.FMA32(f212, f212, float32(f213_2*f213_2))) * f172)
@@ -376,9 +379,9 @@ func _BlackholePTX_Render(t *abi.Thread) {
 						x27 := x25 - x26
 						x28 := arith.FMA32(arith.FMA32(x27, 0.0018793186, 0.008990995), x27, 0.055818677)
 						x29 := arith.FMA32(arith.FMA32(x28, x27, 0.24015927), x27, 0.6931517)
-						i12 := math.Float32bits(x26 + 1.2583166e+07)
-						i13 := (i12 >> 1) << 23
-						f187 := float32(float32(arith.FMA32(x29, x27, 1)*math.Float32frombits(i13)) * math.Float32frombits((i12<<23)-i13))
+						i14 := math.Float32bits(x26 + 1.2583166e+07)
+						i15 := (i14 >> 1) << 23
+						f187 := float32(float32(arith.FMA32(x29, x27, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
 						f206 = float32(f206 * f187)
 					}
 					// Line +286.
@@ -399,9 +402,9 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				x16 := x14 - x15
 				x17 := arith.FMA32(arith.FMA32(x16, 0.0018793186, 0.008990995), x16, 0.055818677)
 				x18 := arith.FMA32(arith.FMA32(x17, x16, 0.24015927), x16, 0.6931517)
-				i8 := math.Float32bits(x15 + 1.2583166e+07)
-				i9 := (i8 >> 1) << 23
-				f190 := float32(float32(arith.FMA32(x18, x16, 1)*math.Float32frombits(i9)) * math.Float32frombits((i8<<23)-i9))
+				i10 := math.Float32bits(x15 + 1.2583166e+07)
+				i11 := (i10 >> 1) << 23
+				f190 := float32(float32(arith.FMA32(x18, x16, 1)*math.Float32frombits(i11)) * math.Float32frombits((i10<<23)-i11))
 				// Line +302.
 				r14 := arith.F32ToU32(float32((1 - f190) * 255))
 				f195 := float32(float32(f218*-0.75) * 1.442695)
@@ -411,9 +414,9 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				x22 := x20 - x21
 				x23 := arith.FMA32(arith.FMA32(x22, 0.0018793186, 0.008990995), x22, 0.055818677)
 				x24 := arith.FMA32(arith.FMA32(x23, x22, 0.24015927), x22, 0.6931517)
-				i10 := math.Float32bits(x21 + 1.2583166e+07)
-				i11 := (i10 >> 1) << 23
-				f196 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i11)) * math.Float32frombits((i10<<23)-i11))
+				i12 := math.Float32bits(x21 + 1.2583166e+07)
+				i13 := (i12 >> 1) << 23
+				f196 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i13)) * math.Float32frombits((i12<<23)-i13))
 				// Line +309.
 				r15 := arith.F32ToU32(float32((1 - f196) * 255))
 				f202 := float32(float32(float32(f218*-0.09)*(f218+1)) * 1.442695)
@@ -423,12 +426,12 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				x28 := x26 - x27
 				x29 := arith.FMA32(arith.FMA32(x28, 0.0018793186, 0.008990995), x28, 0.055818677)
 				x30 := arith.FMA32(arith.FMA32(x29, x28, 0.24015927), x28, 0.6931517)
-				i12 := math.Float32bits(x27 + 1.2583166e+07)
-				i13 := (i12 >> 1) << 23
-				f203 := float32(float32(arith.FMA32(x30, x28, 1)*math.Float32frombits(i13)) * math.Float32frombits((i12<<23)-i13))
+				i14 := math.Float32bits(x27 + 1.2583166e+07)
+				i15 := (i14 >> 1) << 23
+				f203 := float32(float32(arith.FMA32(x30, x28, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
 				// Line +318.
 				r16 := arith.F32ToU32(float32((1 - f203) * 255))
-				rd4 := rd2 + (uint64(int32(i7+r1)) << 2)
+				rd4 := rd2 + (uint64(int32(i9+r1)) << 2)
 				var at unsafe.Pointer
 				if window[0].Holds(rd4, 4) && rd4%4 == 0 {
 					at = window[0].At(rd4)
@@ -445,11 +448,13 @@ func _BlackholePTX_Render(t *abi.Thread) {
 				break
 			}
 		}
-		i8 := tidY + 1
-		tidY = arith.Select32(i8 == height, 0, i8)
-		row += width
+		i10 := tidY + 1
+		cond := i10 == i3
+		tidY_2 := arith.Select32(cond, 0, i10)
+		row += width * arith.Select32(cond, height-tidY, 1)
 		if int32(row) >= int32(threads) {
 			break
 		}
+		tidY = tidY_2
 	}
 }

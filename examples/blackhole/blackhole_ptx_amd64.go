@@ -24,7 +24,7 @@ func init() {
 			Setup:   _BlackholePTX_Render_lanes_setup,
 			Run:     _BlackholePTX_Render_lanesX_avx512,
 			CallOuts: `
-			0 +331 R15 R8 $0 $0 8832 R11 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`,
+			0 +331 R14 R10 $0 $0 8832 R9 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`,
 		},
 		{
 			Needs:   abi.AVX2,
@@ -35,7 +35,7 @@ func init() {
 			Setup:   _BlackholePTX_Render_lanes_setup2,
 			Run:     _BlackholePTX_Render_lanesX,
 			CallOuts: `
-			0 +331 R15 R8 $0 $0 8832 R11 [Y2] [Y4] [Y3] $255`,
+			0 +331 R14 R10 $0 $0 8832 R9 [Y2] [Y4] [Y3] $255`,
 		},
 	}
 	kernel.Work = []abi.Work{
@@ -58,10 +58,12 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 31, true)
 	// Line +0.
 	width := t.Ntid.X
+	height := t.Ntid.Y
 	n2 := t.Extent
 	n3 := uint64(width)
-	i := width * t.Ntid.Y
-	i2 := *(*uint32)(unsafe.Add(params, 36))
+	r6 := *(*uint32)(unsafe.Add(params, 36))
+	i := height - 1
+	i2 := width * height
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
@@ -70,7 +72,7 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i2)) * 0.5)
+	x9 := float32(float32(int32(r6)) * 0.5)
 	x10 := arith.Abs32(x3)
 	x11 := float32(x10 * 0.31830987)
 	x12 := arith.RoundToEven32(x11)
@@ -97,18 +99,19 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	x29 := arith.SelectF32(arith.Abs32(x28) > 8.507059e+37, float32(x28*4), x28)
 	*(*uint64)(unsafe.Add(frame, 9368)) = n3
 	*(*uint64)(unsafe.Add(frame, 9376)) = n2
-	*(*float32)(unsafe.Add(frame, 9384)) = x8
-	*(*float32)(unsafe.Add(frame, 9392)) = x7
-	*(*float32)(unsafe.Add(frame, 9400)) = x26
-	*(*float32)(unsafe.Add(frame, 9408)) = x17
-	*(*float32)(unsafe.Add(frame, 9416)) = x25
-	*(*float32)(unsafe.Add(frame, 9424)) = x27
-	*(*float32)(unsafe.Add(frame, 9432)) = x29
-	*(*uint32)(unsafe.Add(frame, 9440)) = i
-	*(*float32)(unsafe.Add(frame, 9448)) = x9
-	*(*float32)(unsafe.Add(frame, 9456)) = x23
-	*(*float32)(unsafe.Add(frame, 9464)) = x16
-	*(*float32)(unsafe.Add(frame, 9472)) = x24
+	*(*uint32)(unsafe.Add(frame, 9384)) = i
+	*(*float32)(unsafe.Add(frame, 9392)) = x8
+	*(*float32)(unsafe.Add(frame, 9400)) = x7
+	*(*float32)(unsafe.Add(frame, 9408)) = x26
+	*(*float32)(unsafe.Add(frame, 9416)) = x17
+	*(*float32)(unsafe.Add(frame, 9424)) = x25
+	*(*float32)(unsafe.Add(frame, 9432)) = x27
+	*(*float32)(unsafe.Add(frame, 9440)) = x29
+	*(*uint32)(unsafe.Add(frame, 9448)) = i2
+	*(*float32)(unsafe.Add(frame, 9456)) = x9
+	*(*float32)(unsafe.Add(frame, 9464)) = x23
+	*(*float32)(unsafe.Add(frame, 9472)) = x16
+	*(*float32)(unsafe.Add(frame, 9480)) = x24
 }
 
 // _BlackholePTX_Render_lanes_setup2 fills the frame for a launch.
@@ -120,10 +123,12 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 7, true)
 	// Line +0.
 	width := t.Ntid.X
+	height := t.Ntid.Y
 	n2 := t.Extent
 	n3 := uint64(width)
-	i := width * t.Ntid.Y
-	i2 := *(*uint32)(unsafe.Add(params, 36))
+	r6 := *(*uint32)(unsafe.Add(params, 36))
+	i := height - 1
+	i2 := width * height
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
@@ -132,7 +137,7 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	x6 := float32(*(*float32)(unsafe.Add(params, 8)) * x5)
 	x7 := float32(1 / arith.SelectF32(arith.Abs32(x6) > 8.507059e+37, float32(x6*4), x6))
 	x8 := float32(x5 * 0.5)
-	x9 := float32(float32(int32(i2)) * 0.5)
+	x9 := float32(float32(int32(r6)) * 0.5)
 	x10 := arith.Abs32(x3)
 	x11 := float32(x10 * 0.31830987)
 	x12 := arith.RoundToEven32(x11)
@@ -159,16 +164,17 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	x29 := arith.SelectF32(arith.Abs32(x28) > 8.507059e+37, float32(x28*4), x28)
 	*(*uint64)(unsafe.Add(frame, 9368)) = n3
 	*(*uint64)(unsafe.Add(frame, 9376)) = n2
-	*(*float32)(unsafe.Add(frame, 9384)) = x8
-	*(*float32)(unsafe.Add(frame, 9392)) = x7
-	*(*float32)(unsafe.Add(frame, 9400)) = x26
-	*(*float32)(unsafe.Add(frame, 9408)) = x17
-	*(*float32)(unsafe.Add(frame, 9416)) = x25
-	*(*float32)(unsafe.Add(frame, 9424)) = x27
-	*(*float32)(unsafe.Add(frame, 9432)) = x29
-	*(*uint32)(unsafe.Add(frame, 9440)) = i
-	*(*float32)(unsafe.Add(frame, 9448)) = x9
-	*(*float32)(unsafe.Add(frame, 9456)) = x23
-	*(*float32)(unsafe.Add(frame, 9464)) = x16
-	*(*float32)(unsafe.Add(frame, 9472)) = x24
+	*(*uint32)(unsafe.Add(frame, 9384)) = i
+	*(*float32)(unsafe.Add(frame, 9392)) = x8
+	*(*float32)(unsafe.Add(frame, 9400)) = x7
+	*(*float32)(unsafe.Add(frame, 9408)) = x26
+	*(*float32)(unsafe.Add(frame, 9416)) = x17
+	*(*float32)(unsafe.Add(frame, 9424)) = x25
+	*(*float32)(unsafe.Add(frame, 9432)) = x27
+	*(*float32)(unsafe.Add(frame, 9440)) = x29
+	*(*uint32)(unsafe.Add(frame, 9448)) = i2
+	*(*float32)(unsafe.Add(frame, 9456)) = x9
+	*(*float32)(unsafe.Add(frame, 9464)) = x23
+	*(*float32)(unsafe.Add(frame, 9472)) = x16
+	*(*float32)(unsafe.Add(frame, 9480)) = x24
 }

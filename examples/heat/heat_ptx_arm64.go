@@ -121,17 +121,32 @@ func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
 	t.OpenWindow(0, n2, 24, true)
 	t.FindIndices(0, n, 0, 6272, 4, 4, 4, 0, 31, true)
 	// Line +0.
-	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := width - 1
+	i2 := arith.MinU32(i, 63) + 1
+	i3 := arith.MinU32(i, 31) + 1
+	i4 := arith.MinU32(i, 15) + 1
+	i5 := arith.MinU32(i, 7) + 1
+	i6 := arith.MinU32(i, 3) + 1
+	i7 := arith.MinU32(i, 1) + 1
 	n3 := *(*uint64)(unsafe.Add(frame, 24))
 	n4 := n2 - n3
 	n5 := arith.Select64(n2&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n6 := *(*uint64)(unsafe.Add(frame, 40))
 	n7 := n4 + n6
+	n8 := uint64(uint32(n3)^uint32(n6)) & 3
 	*(*uint32)(unsafe.Add(frame, 6296)) = threads
-	*(*uint64)(unsafe.Add(frame, 6304)) = n4
-	*(*uint64)(unsafe.Add(frame, 6312)) = n5
-	*(*uint64)(unsafe.Add(frame, 6320)) = uint64(uint32(n3)^uint32(n6)) & 3
-	*(*uint64)(unsafe.Add(frame, 6328)) = n7
+	*(*uint32)(unsafe.Add(frame, 6304)) = i2
+	*(*uint32)(unsafe.Add(frame, 6312)) = i3
+	*(*uint32)(unsafe.Add(frame, 6320)) = i4
+	*(*uint32)(unsafe.Add(frame, 6328)) = i5
+	*(*uint32)(unsafe.Add(frame, 6336)) = i6
+	*(*uint32)(unsafe.Add(frame, 6344)) = i7
+	*(*uint64)(unsafe.Add(frame, 6352)) = n4
+	*(*uint64)(unsafe.Add(frame, 6360)) = n5
+	*(*uint64)(unsafe.Add(frame, 6368)) = n8
+	*(*uint64)(unsafe.Add(frame, 6376)) = n7
 }
 
 // _HeatPTX_Sum_callout does work that the assembly leaves to Go.
@@ -165,17 +180,32 @@ func _HeatPTX_Sum_lanes_setup2(t *abi.Thread) {
 	t.OpenWindow(0, n2, 24, true)
 	t.FindIndices(0, n, 0, 6272, 4, 4, 4, 0, 3, true)
 	// Line +0.
-	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	width := t.Ntid.X
+	threads := width * t.Ntid.Y * t.Ntid.Z
+	i := width - 1
+	i2 := arith.MinU32(i, 63) + 1
+	i3 := arith.MinU32(i, 31) + 1
+	i4 := arith.MinU32(i, 15) + 1
+	i5 := arith.MinU32(i, 7) + 1
+	i6 := arith.MinU32(i, 3) + 1
+	i7 := arith.MinU32(i, 1) + 1
 	n3 := *(*uint64)(unsafe.Add(frame, 24))
 	n4 := n2 - n3
 	n5 := arith.Select64(n2&3 == 0, arith.MaxS64(*(*uint64)(unsafe.Add(frame, 32))-3, 0), 0)
 	n6 := *(*uint64)(unsafe.Add(frame, 40))
 	n7 := n4 + n6
+	n8 := uint64(uint32(n3)^uint32(n6)) & 3
 	*(*uint32)(unsafe.Add(frame, 6296)) = threads
-	*(*uint64)(unsafe.Add(frame, 6304)) = n4
-	*(*uint64)(unsafe.Add(frame, 6312)) = n5
-	*(*uint64)(unsafe.Add(frame, 6320)) = uint64(uint32(n3)^uint32(n6)) & 3
-	*(*uint64)(unsafe.Add(frame, 6328)) = n7
+	*(*uint32)(unsafe.Add(frame, 6304)) = i2
+	*(*uint32)(unsafe.Add(frame, 6312)) = i3
+	*(*uint32)(unsafe.Add(frame, 6320)) = i4
+	*(*uint32)(unsafe.Add(frame, 6328)) = i5
+	*(*uint32)(unsafe.Add(frame, 6336)) = i6
+	*(*uint32)(unsafe.Add(frame, 6344)) = i7
+	*(*uint64)(unsafe.Add(frame, 6352)) = n4
+	*(*uint64)(unsafe.Add(frame, 6360)) = n5
+	*(*uint64)(unsafe.Add(frame, 6368)) = n8
+	*(*uint64)(unsafe.Add(frame, 6376)) = n7
 }
 
 // _HeatPTX_Sum_callout2 does work that the assembly leaves to Go.

@@ -104,17 +104,19 @@ func (z *vectoriser) runBodies(step split.Step, bodies []*ssa.Func, otherwise *s
 	z.Block = end
 }
 
-// lowerScheduling rewrites what the driver does with the board, which is in terms of a block function.
+// lowerScheduling rewrites what the driver does with the frame, which is in terms of a block function.
 func (z *vectoriser) lowerScheduling() {
-	if !z.plan.Segments {
+	if !z.plan.Segments && !z.version.Kernel.Pauses() {
 		return
 	}
 	ssa.Expand(z.Func, func(b *ssa.Builder, v *ssa.Value) {
 		switch z.Builder.Builder = b; v.Op {
 		case ssa.OpFrameLoad:
-			v.ReplaceWith(z.Load(ssa.I32, ssa.ElemI32, z.frameElement(v.Args[0], ssa.I32), v.Int))
+			t := numberType(v.Type)
+			v.ReplaceWith(z.fromNumber(v.Type, z.Load(t, ssa.ElemOf(t), z.frameElement(v.Args[0], t), v.Int)))
 		case ssa.OpFrameStore:
-			z.Store(ssa.ElemI32, z.frameElement(v.Args[0], ssa.I32), v.Int, v.Args[1])
+			x := z.numbers(v.Args[1:])[0]
+			z.Store(ssa.ElemOf(x.Type), z.frameElement(v.Args[0], x.Type), v.Int, x)
 		case ssa.OpIntrinsic:
 			z.callOnce(v)
 		default:

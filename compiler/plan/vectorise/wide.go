@@ -97,18 +97,18 @@ func (w *widener) firstLane(v *ssa.Value) *ssa.Value {
 }
 
 // numbers returns a scalar or vectors as they are kept in the frame, where a Pred is 0 or 1.
-func (w *widener) numbers(parts []*ssa.Value) []*ssa.Value {
+func (z *vectoriser) numbers(parts []*ssa.Value) []*ssa.Value {
 	if parts[0].Type.Scalar() != ssa.Pred {
 		return parts
 	}
 	t := ssa.I32.Vector(parts[0].Type.Lanes())
-	return simd.Map(parts, func(_ int, x *ssa.Value) *ssa.Value { return w.Op(ssa.OpSelect, x, w.Int(t, 1), w.Int(t, 0)) })
+	return simd.Map(parts, func(_ int, x *ssa.Value) *ssa.Value { return z.Op(ssa.OpSelect, x, z.Int(t, 1), z.Int(t, 0)) })
 }
 
 // fromNumber is the inverse of numbers, for one part of a value of type t.
-func (w *widener) fromNumber(t ssa.Type, x *ssa.Value) *ssa.Value {
+func (z *vectoriser) fromNumber(t ssa.Type, x *ssa.Value) *ssa.Value {
 	if t == ssa.Pred {
-		return w.OpImm(ssa.OpNe, x, 0)
+		return z.OpImm(ssa.OpNe, x, 0)
 	}
 	return x
 }

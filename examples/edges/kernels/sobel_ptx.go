@@ -94,30 +94,32 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
+	r4 := *(*uint32)(unsafe.Add(params, 20))
+	i := t.Ctaid.Y * height
+	i2 := arith.Select32(int32(i) < int32(r4), arith.MinU32(r4-i-1, height-1)+1, 1)
+	i3 := arith.Select32(int32(i) < int32(i+height), i2, height)
 	threads := width * height * t.Ntid.Z
 	rd1 := *(*uint64)(params)
 	rd2 := *(*uint64)(unsafe.Add(params, 8))
+	// Line +15.
 	r3 := *(*uint32)(unsafe.Add(params, 16))
-	r4 := *(*uint32)(unsafe.Add(params, 20))
-	i := t.Ctaid.X * width
-	i2 := t.Ctaid.Y * height
-	// Line +34.
+	i4 := t.Ctaid.X * width
 	r13 := r4 - 1
 	r18 := r3 - 1
 	row := uint32(0)
 	tidY := uint32(0)
 	// For each thread:
 	for {
-		r2 := i2 + tidY
+		r2 := i + tidY
 		p2 := int32(r4) <= int32(r2)
 		r15 := arith.MinS32(arith.MaxS32(r2-1, 0), r13) * r3
 		r24 := arith.MinS32(r2, r13) * r3
 		r31 := arith.MinS32(r2+1, r13) * r3
-		i3 := r2 * r3
+		i5 := r2 * r3
 		tidX := uint32(0)
 		for {
 			t.SetThread(row + tidX)
-			r1 := i + tidX
+			r1 := i4 + tidX
 			if !(int32(r3) <= int32(r1) || p2) {
 				// Line +40.
 				r19 := arith.MinS32(arith.MaxS32(r1+1, 0), r18)
@@ -185,7 +187,7 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 				}
 				rs4 := uint32(*(*uint8)(at))
 				r57 := (rs3 << 1) + r45 + r33 - r39 - (rs4 << 1) - r21
-				rd22 := rd1 + uint64(int32(i3+r1))
+				rd22 := rd1 + uint64(int32(i5+r1))
 				if window[1].Holds(rd22, 1) {
 					at = window[1].At(rd22)
 				} else {
@@ -198,11 +200,13 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 				break
 			}
 		}
-		i4 := tidY + 1
-		tidY = arith.Select32(i4 == height, 0, i4)
-		row += width
+		i6 := tidY + 1
+		cond := i6 == i3
+		tidY_2 := arith.Select32(cond, 0, i6)
+		row += width * arith.Select32(cond, height-tidY, 1)
 		if int32(row) >= int32(threads) {
 			break
 		}
+		tidY = tidY_2
 	}
 }

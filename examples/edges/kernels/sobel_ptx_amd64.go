@@ -22,24 +22,24 @@ func init() {
 			Setup:   _SobelPTX_Sobel_lanes_setup,
 			Run:     _SobelPTX_Sobel_lanesX_avx512,
 			CallOuts: `
-			0 +44 SI -160 CX $0 5744 DX [Z12,Z13]
-			0 +51 SI -160 CX $0 5744 AX [Z14,Z15]
-			0 +61 SI -160 CX $0 5744 R13 [Z16,Z17]
-			0 +69 SI -160 CX $0 5744 AX [Z18,Z19]
-			0 +74 SI -160 CX $0 5744 R10 [Z20,Z21]
-			0 +80 SI -160 CX $0 5744 R14 [Z20,Z21]
-			0 +87 SI -160 CX $0 5744 R10 [Z22,Z23]
-			0 +95 SI -160 CX $0 5744 R12 [Z18,Z19]
-			1 +106 SI -160 CX $0 5736 R11 [Z12,Z13]
-			2 +44 SI -160 CX $0 5744 [Z14,Z15] [Z14,Z15]
-			2 +51 -96 -160 -112 $0 5744 [Z17,Z18] [Z17,Z18]
-			2 +61 -96 -160 -112 $0 5744 [Z13,Z12] [Z12,Z13]
-			2 +69 -96 -160 -112 $0 5744 [Z22,Z23] [Z22,Z23]
-			2 +74 -96 -160 -112 $0 5744 [Z24,Z25] [Z24,Z25]
-			2 +80 -96 -160 -112 $0 5744 [Z21,Z20] [Z20,Z21]
-			2 +87 -96 -160 -112 $0 5744 [Z26,Z27] [Z16,Z19]
-			2 +95 -96 -160 -112 $0 5744 [Z25,Z24] [Z16,Z19]
-			1 +106 -96 -160 -112 $0 5736 SI [Z12,Z13]`,
+			0 +44 CX -152 SI $0 5744 DX [Z12,Z13]
+			0 +51 CX -152 SI $0 5744 AX [Z14,Z15]
+			0 +61 CX -152 SI $0 5744 R13 [Z16,Z17]
+			0 +69 CX -152 SI $0 5744 AX [Z18,Z19]
+			0 +74 CX -152 SI $0 5744 R11 [Z20,Z21]
+			0 +80 CX -152 SI $0 5744 R14 [Z20,Z21]
+			0 +87 CX -152 SI $0 5744 R11 [Z22,Z23]
+			0 +95 CX -152 SI $0 5744 R12 [Z18,Z19]
+			1 +106 CX -152 SI $0 5736 R10 [Z12,Z13]
+			2 +44 CX -152 SI $0 5744 [Z14,Z15] [Z14,Z15]
+			2 +51 -88 -152 -104 $0 5744 [Z17,Z18] [Z17,Z18]
+			2 +61 -88 -152 -104 $0 5744 [Z13,Z12] [Z12,Z13]
+			2 +69 -88 -152 -104 $0 5744 [Z22,Z23] [Z22,Z23]
+			2 +74 -88 -152 -104 $0 5744 [Z24,Z25] [Z24,Z25]
+			2 +80 -88 -152 -104 $0 5744 [Z21,Z20] [Z20,Z21]
+			2 +87 -88 -152 -104 $0 5744 [Z26,Z27] [Z16,Z19]
+			2 +95 -88 -152 -104 $0 5744 [Z25,Z24] [Z16,Z19]
+			1 +106 -88 -152 -104 $0 5736 CX [Z12,Z13]`,
 		},
 		{
 			Needs:   abi.AVX2,
@@ -50,24 +50,24 @@ func init() {
 			Setup:   _SobelPTX_Sobel_lanes_setup,
 			Run:     _SobelPTX_Sobel_lanesX,
 			CallOuts: `
-			0 +44 SI -96 CX $0 5744 DX [Y1,Y3,Y5,Y6]
-			0 +51 SI -96 CX $0 5744 AX [Y7,Y8,Y9,Y11]
-			0 +61 SI -96 CX $0 5744 R13 [Y15,Y14,Y12,Y10]
-			0 +69 SI -96 CX $0 5744 R13 [Y4,Y2,Y13,Y0]
-			0 +74 SI -96 CX $0 5744 R13 [Y6,Y5,Y3,Y1]
-			0 +80 SI -96 CX $0 5744 R14 [Y7,Y8,Y9,Y11]
-			0 +87 SI -96 CX $0 5744 R13 [Y1,Y3,Y5,Y6]
-			0 +95 SI -96 CX $0 5744 R12 [Y3,Y4,Y7,Y8]
-			1 +106 SI -96 CX $0 5736 R11 [Y1,Y2,Y3,Y4]
-			2 +44 SI -96 CX $0 5744 [-736,Y9,Y10,Y11] [Y1,Y3,Y4,Y5]
-			2 +51 SI -96 CX $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
-			2 +61 SI -96 CX $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
-			2 +69 SI -96 CX $0 5744 [Y14,-448,-416,Y15] [Y1,Y3,Y4,Y5]
-			2 +74 SI -96 CX $0 5744 [-768,Y12,Y13,Y14] [Y1,Y3,Y4,Y5]
-			2 +80 SI -96 CX $0 5744 [-768,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
-			2 +87 SI -96 CX $0 5744 [Y14,-192,-160,Y15] [Y1,Y3,Y4,Y5]
-			2 +95 SI -96 CX $0 5744 [Y11,-160,Y8,Y9] [Y1,Y3,Y4,Y5]
-			1 +106 SI -96 CX $0 5736 R11 [Y1,Y4,Y3,Y5]`,
+			0 +44 CX -88 SI $0 5744 DX [Y1,Y3,Y5,Y6]
+			0 +51 CX -88 SI $0 5744 AX [Y7,Y8,Y9,Y11]
+			0 +61 CX -88 SI $0 5744 R13 [Y15,Y14,Y12,Y10]
+			0 +69 CX -88 SI $0 5744 R13 [Y4,Y2,Y13,Y0]
+			0 +74 CX -88 SI $0 5744 R13 [Y6,Y5,Y3,Y1]
+			0 +80 CX -88 SI $0 5744 R14 [Y7,Y8,Y9,Y11]
+			0 +87 CX -88 SI $0 5744 R13 [Y1,Y3,Y5,Y6]
+			0 +95 CX -88 SI $0 5744 R12 [Y3,Y4,Y7,Y8]
+			1 +106 CX -88 SI $0 5736 R10 [Y1,Y2,Y3,Y4]
+			2 +44 CX -88 SI $0 5744 [-736,Y9,Y10,Y11] [Y1,Y3,Y4,Y5]
+			2 +51 CX -88 SI $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +61 CX -88 SI $0 5744 [-736,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +69 CX -88 SI $0 5744 [Y14,-448,-416,Y15] [Y1,Y3,Y4,Y5]
+			2 +74 CX -88 SI $0 5744 [-768,Y12,Y13,Y14] [Y1,Y3,Y4,Y5]
+			2 +80 CX -88 SI $0 5744 [-768,Y8,Y9,Y10] [Y1,Y3,Y4,Y5]
+			2 +87 CX -88 SI $0 5744 [Y14,-192,-160,Y15] [Y1,Y3,Y4,Y5]
+			2 +95 CX -88 SI $0 5744 [Y11,-160,Y8,Y9] [Y1,Y3,Y4,Y5]
+			1 +106 CX -88 SI $0 5736 R10 [Y1,Y4,Y3,Y5]`,
 		},
 	}
 	kernel.Work = []abi.Work{
@@ -96,11 +96,15 @@ func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n, 0, 6320, 1, 1, 1, 0, 0, true)
 	// Line +0.
 	width := t.Ntid.X
+	height := t.Ntid.Y
 	n3 := t.Extent
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	n4 := uint64(width)
+	i := height - 1
+	threads := width * height * t.Ntid.Z
+	*(*uint64)(unsafe.Add(frame, 6344)) = n4
 	*(*uint64)(unsafe.Add(frame, 6352)) = n3
-	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
-	*(*uint32)(unsafe.Add(frame, 6368)) = *(*uint32)(unsafe.Add(params, 20)) - 1
-	*(*uint32)(unsafe.Add(frame, 6376)) = threads
+	*(*uint32)(unsafe.Add(frame, 6360)) = i
+	*(*uint32)(unsafe.Add(frame, 6368)) = *(*uint32)(unsafe.Add(params, 16)) - 1
+	*(*uint32)(unsafe.Add(frame, 6376)) = *(*uint32)(unsafe.Add(params, 20)) - 1
+	*(*uint32)(unsafe.Add(frame, 6384)) = threads
 }
