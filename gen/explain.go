@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ptxgo/ptxgo/compiler/flushmode"
 	"github.com/ptxgo/ptxgo/compiler/legalise"
@@ -20,7 +21,9 @@ import (
 type Explanation struct {
 	Kernel  string     `json:"kernel"`  // its name in Go
 	Summary string     `json:"summary"` // the version that it gets, or why it gets none
-	Lines   []SlowLine `json:"lines"`   // those in the deepest loops first
+	Lines   []SlowLine `json:"lines"`   // those in the deepest loops first, or those that took most time
+
+	Time time.Duration `json:"time,omitempty"` // in a [Profile]
 }
 
 // A SlowLine is a line of PTX that takes more than a few instructions for a vector of threads.
@@ -30,6 +33,8 @@ type SlowLine struct {
 	Depth       int    `json:"depth"`            // of the loops round it
 	Instruction string `json:"instruction"`
 	How         string `json:"how"`
+
+	Time time.Duration `json:"time,omitempty"` // in a [Profile]
 }
 
 // usualBlock is explained unless the caller or the kernel gives a shape.
@@ -38,10 +43,7 @@ var usualBlock = [3]int{256, 1, 1}
 // Explain describes the version that each kernel would run, for blocks of a shape, which may be zeros.
 // It takes the best of [Options.Targets], or by default of those for the architecture that it runs on.
 func Explain(inputs []Input, opts Options, block [3]int) ([]Explanation, error) {
-	if opts.SkipRefused, opts.explain = true, true; opts.Targets == nil {
-		opts.Targets = TargetsFor(runtime.GOARCH)
-	}
-	p, err := load(inputs, &opts)
+	p, err := loadToExplain(inputs, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +60,17 @@ func Explain(inputs []Input, opts Options, block [3]int) ([]Explanation, error) 
 			explanations = append(explanations, e)
 		}
 		for _, k := range m.Refused {
-			explanations = append(explanations, Explanation{k.Name, m.describeRefused(k).PlanSummary(), []SlowLine{}})
+			explanations = append(explanations, Explanation{Kernel: k.Name, Summary: m.describeRefused(k).PlanSummary(), Lines: []SlowLine{}})
 		}
 	}
 	return explanations, nil
+}
+
+func loadToExplain(inputs []Input, opts Options) (*Package, error) {
+	if opts.SkipRefused, opts.explain = true, true; opts.Targets == nil {
+		opts.Targets = TargetsFor(runtime.GOARCH)
+	}
+	return load(inputs, &opts)
 }
 
 func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation {
@@ -73,17 +82,29 @@ func (m *module) explain(k *ssa.Kernel, block [3]int, text listing) Explanation 
 	}
 	version := k.Lanes[i]
 	e.Summary = summarise(version)
-	target := backendFor(version.Unit)
-	legalise.Run(version.Func, target.Rules)
-	flushmode.Run(version.Func, target.Tininess)
+	remark(version)
 	for _, line := range slices.Sorted(maps.Keys(k.Lines)) {
-		if how := howItRuns(version.Func.Remarks[line], k.Lines[line]); how != "" && line != 0 {
-			file, number := m.Place(int(line))
-			e.Lines = append(e.Lines, SlowLine{m.place(file, number), api.Printable(m.SourceLines[int(line)]), k.Lines[line].Depth, text.opcodeAt(file, number), how})
+		if line != 0 && howItRuns(version.Func.Remarks[line], k.Lines[line]) != "" {
+			e.Lines = append(e.Lines, m.slowLine(k, version, text, line))
 		}
 	}
 	slices.SortStableFunc(e.Lines, func(a, b SlowLine) int { return b.Depth - a.Depth })
 	return e
+}
+
+// remark runs the back end's passes that leave remarks.
+func remark(version *ssa.LanesPlan) {
+	target := backendFor(version.Unit)
+	legalise.Run(version.Func, target.Rules)
+	flushmode.Run(version.Func, target.Tininess)
+}
+
+func (m *module) slowLine(k *ssa.Kernel, version *ssa.LanesPlan, text listing, line int32) SlowLine {
+	file, number := m.Place(int(line))
+	return SlowLine{
+		Place: m.place(file, number), Source: api.Printable(m.SourceLines[int(line)]), Depth: k.Lines[line].Depth,
+		Instruction: text.opcodeAt(file, number), How: howItRuns(version.Func.Remarks[line], k.Lines[line]),
+	}
 }
 
 func summarise(version *ssa.LanesPlan) string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ Usage:
 Examples:
   ptxgo info saxpy.ptx
   ptxgo info -explain -block 16,16 stencil.ptx
+  ptxgo info -profile cpu.prof stencil.ptx
   ptxgo info -json -arch sm_80 libfilters.so
 `
 
@@ -30,6 +32,7 @@ func info(args []string) error {
 	c.addKernelFlags()
 	asJSON := c.Bool("json", false, "print JSON")
 	explains := c.Bool("explain", false, "say how each kernel runs in lanes, and which of its lines are slow there")
+	profile := c.String("profile", "", "say which lines took the time in this CPU profile `file`")
 	var block [3]int
 	c.Func("block", "with -explain, the `shape` of the blocks, as X,Y,Z (default: the kernel's own, or 256)", func(s string) error {
 		match := shapePattern.FindStringSubmatch(s)
@@ -48,9 +51,15 @@ func info(args []string) error {
 	if block[0] != 0 && !*explains {
 		return c.usageError("-block goes with -explain")
 	}
+	if *profile != "" && *explains {
+		return c.usageError("give -explain or -profile, not both")
+	}
 	inputs, err := c.readInputs(files)
 	if err != nil {
 		return err
+	}
+	if *profile != "" {
+		return showProfile(*profile, inputs, c.opts, *asJSON)
 	}
 	if *explains {
 		explain := func(inputs []gen.Input, opts gen.Options) ([]gen.Explanation, error) {
@@ -87,6 +96,34 @@ func printExplanations(kernels []gen.Explanation) error {
 		}
 		for _, line := range k.Lines {
 			fmt.Fprintf(&text, "  %s\t%s\t%d\t%s\t%s\n", line.Place, cmp.Or(line.Source, "-"), line.Depth, line.Instruction, line.How)
+		}
+	}
+	return printAligned(text.String())
+}
+
+func showProfile(path string, inputs []gen.Input, opts gen.Options, asJSON bool) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	profile, err := gen.ReadProfile(bytes.NewReader(data))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return show(profile.Explain, printTimes, inputs, opts, asJSON)
+}
+
+// printTimes is printExplanations for a profile.
+func printTimes(versions []gen.Explanation) error {
+	if len(versions) == 0 {
+		return errors.New("the profile has no time in the assembly of these kernels; were they generated under the same names?")
+	}
+	var text strings.Builder
+	for _, v := range versions {
+		fmt.Fprintf(&text, "%s: %v in %s\n  SHARE\tPTX\tSOURCE\tDEPTH\tINSTRUCTION\tHOW\n", v.Kernel, v.Time, v.Summary)
+		for _, line := range v.Lines {
+			share := 100 * line.Time.Seconds() / v.Time.Seconds()
+			fmt.Fprintf(&text, "  %.0f%%\t%s\t%s\t%d\t%s\t%s\n", share, line.Place, cmp.Or(line.Source, "-"), line.Depth, line.Instruction, cmp.Or(line.How, "-"))
 		}
 	}
 	return printAligned(text.String())
