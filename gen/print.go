@@ -70,7 +70,7 @@ func printKernel(p *golang.Module, k *ssa.Kernel, opts backend.Options) (printed
 		constants := backend.Pool{}
 		for i, version := range k.Lanes {
 			if fn := functions[i]; a.targets[version.Unit] != nil {
-				versions, texts = append(versions, golang.Assembled{LanesPlan: version, Spill: fn.Spill, Sites: fn.Sites, Flushes: fn.Flushes}), append(texts, fn.Text)
+				versions, texts = append(versions, golang.Assembled{LanesPlan: version, Spill: fn.Spill, Sites: fn.Sites, Flushes: fn.Flushes, Features: fn.Features}), append(texts, fn.Text)
 				constants.Add(fn.Constants)
 			}
 		}

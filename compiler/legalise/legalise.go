@@ -56,7 +56,7 @@ type Rule struct {
 // Run applies the rules to a lanes function.
 func Run(f *ssa.Func, rules []Rule) {
 	f.Tidy()
-	divides := f.Holds(func(v *ssa.Value) bool { return slices.Contains(Divisions, v.Op) })
+	repeats := f.Holds(func(v *ssa.Value) bool { return slices.Contains(Divisions, v.Op) })
 	facts := analysis.NewFacts(f)
 	ssa.Expand(f, func(b *ssa.Builder, v *ssa.Value) {
 		for i, arg := range v.Args {
@@ -65,10 +65,11 @@ func Run(f *ssa.Func, rules []Rule) {
 		fact := facts.Learn(v)
 		if w := (Builder{b, rules, facts}).place(v); w != v {
 			facts.Set(w, fact)
+			repeats = repeats || slices.Contains(Dots, v.Op)
 			v.ReplaceWith(w)
 		}
 	})
-	if divides { // A quotient and its remainder share most of their work, and so do the trips of a loop.
+	if repeats { // A quotient and its remainder share most of their work, and so do the trips of a loop, and products with a common factor.
 		opt.CSE(f)
 		opt.LICM(f)
 		opt.CSE(f)

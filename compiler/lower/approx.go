@@ -17,7 +17,7 @@ func init() {
 		{"ex2.approx.ftz.$bhalf", "d, a", compute(narrowExp2)},
 		{"lg2.approx{.ftz}.f32", "d, a", compute(picking(log2))},
 		{"sin.approx{.ftz}.f32", "d, a", compute(picking(sine))},
-		{"cos.approx{.ftz}.f32", "d, a", compute(cosine)},
+		{"cos.approx{.ftz}.f32", "d, a", compute(picking(cosine))},
 		{"tanh.approx.f32|$half|$bhalf", "d, a", compute(floating(tanh))},
 		{"sqrt.approx{.ftz}.f32", "d, a", compute(picking(primitive(ssa.OpFSqrt)))},
 		{"rsqrt.approx{.ftz}.f32", "d, a", compute(picking(reciprocalRoot))},
@@ -94,24 +94,22 @@ func log2(in *instr) value {
 	return x.eq(zero).choose(x.float(math.Inf(-1)), result)
 }
 
-// halfTurns writes |x| as (n + rest)·π with rest in ±1/2, and returns a sign bit that is set if n is odd.
-func halfTurns(x value, r ssa.Rounding) (rest, sign value) {
-	turns := x.abs().rounded(ssa.OpFMul, r, x.float(1/math.Pi))
+// halfTurns writes the size of the source as (n + rest)·π with rest in ±1/2, and returns a sign bit that is set if n is odd.
+func halfTurns(in *instr) (rest, sign value) {
+	turns := in.a.abs().rounded(ssa.OpFMul, either(in.flushes(f32), ssa.Flushing, ssa.Nearest), in.a.float(1/math.Pi))
 	whole := turns.op(ssa.OpFRound)
 	return turns.sub(whole), lowBits(whole, 0).shl(31)
 }
 
 func sine(in *instr) value {
-	rest, sign := halfTurns(in.a, either(in.flushes(f32), ssa.Flushing, ssa.Nearest))
+	rest, sign := halfTurns(in)
 	y := rest.mul(polynomial(rest.mul(rest), 3.1415925, -5.167707, 2.5500314, -0.5980451, 0.07722))
 	return y.bits().xor(sign.xor(signOf(in.a))).bitcast(ssa.F32)
 }
 
 func cosine(in *instr) value {
-	return in.indifferentIf(true, func() value { // the cosine of any subnormal is 1
-		rest, sign := halfTurns(in.a, ssa.Nearest)
-		return polynomial(rest.mul(rest), 1, -4.9347954, 4.058451, -1.3320937, 0.22008017).bits().xor(sign).bitcast(ssa.F32)
-	})
+	rest, sign := halfTurns(in)
+	return polynomial(rest.mul(rest), 1, -4.9347954, 4.058451, -1.3320937, 0.22008017).bits().xor(sign).bitcast(ssa.F32)
 }
 
 // tanh is right to 9e-5 of the result. The quotient passes 1 before x reaches 6.

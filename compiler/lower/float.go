@@ -215,7 +215,7 @@ func narrowFMA(in *instr) value {
 		a, b, c = a.double(), b.double(), c.double()
 	}
 	result := in.indifferentIf(in.typ == f16, func() value {
-		return in.encodeFlushing(in.limit(sumToOdd(a.mul(b), c)), in.typ, ssa.Nearest)
+		return in.encodeFlushing(in.limit(a.mul(b).rounded(ssa.OpFAdd, ssa.ToOdd, c)), in.typ, ssa.Nearest)
 	})
 	if in.has("oob") {
 		return filler.choose(in.word(0), result)

@@ -143,43 +143,14 @@ func encodeByte(x value, t *scalarType) value {
 	return x.isNaN().choose(code.int(f.allOnes()), code)
 }
 
-// inexact is a result rounded to nearest, and on which side of it the exact one lies, if on either.
-type inexact struct {
-	nearest         value
-	tooHigh, tooLow value
-}
-
-// inexactBy describes a result given its error: the exact result less the rounded one, or anything of that sign.
-func inexactBy(nearest, err value) inexact {
-	return inexact{nearest, err.less(err.float(0)), err.float(0).less(err)}
-}
-
-// tooFar reports whether rounding went away from zero.
-func (r inexact) tooFar() value { return r.nearest.hasSign().choose(r.tooLow, r.tooHigh) }
-
-func (r inexact) toOdd() value {
-	bits := r.nearest.bits()
-	truncated := r.tooFar().choose(bits.plus(-1), bits)
-	return r.tooHigh.or(r.tooLow).choose(truncated.or(bits.int(1)), bits).bitcast(r.nearest.Type)
-}
-
-// twoSum returns x+y and its rounding error, by Knuth's algorithm. The error is NaN if the sum is not finite.
-func twoSum(x, y value) (sum, err value) {
-	sum = x.add(y)
-	yPart := sum.sub(x)
-	return sum, x.sub(sum.sub(yPart)).add(y.sub(yPart))
-}
-
-func sumToOdd(x, y value) value { return inexactBy(twoSum(x, y)).toOdd() }
-
-// narrowed rounds an F64 to F32.
-func narrowed(x value) inexact {
+// singleToOdd rounds an F64 to F32.
+func singleToOdd(x value) value {
 	nearest := x.convert(ssa.OpFTrunc, ssa.F32, ssa.Nearest)
-	back := nearest.double()
-	return inexact{nearest, x.less(back), back.less(x)}
+	bits, back := nearest.bits(), nearest.double()
+	tooHigh, tooLow := x.less(back), back.less(x)
+	truncated := nearest.hasSign().choose(tooLow, tooHigh).choose(bits.plus(-1), bits)
+	return tooHigh.or(tooLow).choose(truncated.or(bits.int(1)), bits).bitcast(ssa.F32)
 }
-
-func singleToOdd(x value) value { return narrowed(x).toOdd() }
 
 // doubleToOdd converts an integer to F64. One with over 53 digits is rounded to odd at its 12th bit.
 func doubleToOdd(n value, isSigned bool) value {

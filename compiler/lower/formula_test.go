@@ -134,7 +134,7 @@ func TestCorners(t *testing.T) {
 func TestIndifference(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for _, code := range []string{
-		"ex2.approx.ftz.f32 d, a", "lg2.approx.ftz.f32 d, a", "sin.approx.ftz.f32 d, a", "cos.approx.f32 d, a", "tanh.approx.f32 d, a",
+		"ex2.approx.ftz.f32 d, a", "lg2.approx.ftz.f32 d, a", "sin.approx.ftz.f32 d, a", "cos.approx.ftz.f32 d, a", "tanh.approx.f32 d, a",
 		"rsqrt.approx.ftz.f32 d, a", "sqrt.rn.ftz.f32 d, a", "rcp.approx.ftz.f32 d, a", "div.approx.ftz.f32 d, a, b",
 		"max.ftz.f32 d, a, b", "fma.rn.ftz.sat.f32 d, a, b, c", "set.lt.ftz.u32.f32 d, a, b", "slct.ftz.f32.f32 d, a, b, c",
 		"cvt.rmi.ftz.f32.f32 d, a", "cvt.rpi.ftz.s32.f32 d, a", "cvt.rni.s32.f32 d, a", "cvt.rn.f16x2.f32 d, a, b",

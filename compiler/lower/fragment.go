@@ -167,16 +167,36 @@ var factorFormats = map[*scalarType]ssa.Factors{
 func (in *instr) product(a, b fragment, sums []value) []value {
 	p := ssa.Product{Factors: factorFormats[a.element], Rows: a.lines / ssa.TileRows, Columns: b.lines / ssa.TileRows}
 	if a.element.isInteger() {
-		p.Factors, p.Saturates = ssa.Integers, in.has("satfinite")
+		p.Factors, p.Saturates = ssa.BytesOf(ssa.Signs{a.element.isSigned(), b.element.isSigned()}), in.has("satfinite")
 	}
-	p.Depth = a.length / p.Factors.TileColumns()
 	factors := func(f fragment) []*ssa.Value {
-		if p.Factors.ArePairs() {
+		switch {
+		case p.Factors.AreBytes():
+			return unwrap(asBytes(f.inOrder(), f.element))
+		case p.Factors.ArePairs():
 			return unwrap(f.inOrder())
 		}
 		return unwrap(numbers(f.inOrder(), f.element))
 	}
-	return in.wrapAll(in.build.Product(p, factors(a), factors(b), unwrap(sums)))
+	tilesOfA := factors(a)
+	p.Depth = len(tilesOfA) / p.Rows
+	return in.wrapAll(in.build.Product(p, tilesOfA, factors(b), unwrap(sums)))
+}
+
+// asBytes returns registers of 8-bit or 4-bit integers as words of four bytes each.
+func asBytes(registers []value, t *scalarType) (words []value) {
+	if t.bits == 8 {
+		return registers
+	}
+	for _, register := range registers {
+		for _, nibbles := range []value{register.mask(0x0f0f0f0f), register.shr(4).mask(0x0f0f0f0f)} {
+			if t.isSigned() { // 8 times this is the high half of a byte
+				nibbles = nibbles.or(nibbles.mask(0x08080808).mul(nibbles.int(0xf0 / 8)))
+			}
+			words = append(words, nibbles)
+		}
+	}
+	return words
 }
 
 // addByLane does a product whose terms an OpProduct lacks. Each lane fetches the registers that its sums need.

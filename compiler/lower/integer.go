@@ -29,8 +29,8 @@ func init() {
 		{"max.$int|u16x2|s16x2", "d, a, b", compute(maximum)},
 		{"min.relu.s32|s16x2", "d, a, b", compute(notNegative(minimum))},
 		{"max.relu.s32|s16x2", "d, a, b", compute(notNegative(maximum))},
-		{"dp4a.$word.$word", "d, a, b, c", compute(dotProduct(4))},
-		{"dp2a.lo|hi.$word.$word", "d, a, b, c", compute(dotProduct(2))},
+		{"dp4a.$word.$word", "d, a, b, c", compute(dotOfBytes)},
+		{"dp2a.lo|hi.$word.$word", "d, a, b, c", compute(dotOfPairs)},
 
 		{"add.cc.$long", "d, a, b", compute(func(in *instr) value { return in.addCarrying(in.a, in.b) })},
 		{"addc{.cc}.$long", "d, a, b", compute(func(in *instr) value { return in.addCarrying(in.a, in.b) })},
@@ -102,15 +102,17 @@ func product24(in *instr) value {
 	return a.shl(8).op(either(in.typ.isSigned(), ssa.OpMulHiS, ssa.OpMulHiU), b.shl(8))
 }
 
-// dotProduct multiplies n parts of a by as many bytes of b.
-func dotProduct(n int) formula {
-	return func(in *instr) value {
-		sum, first := in.c, either(in.has("hi"), n, 0)
-		for i := range n {
-			sum = sum.add(in.a.part(in.types[0].resized(32/n), i).mul(in.b.part(in.types[1].resized(8), first+i)))
-		}
-		return sum
+func dotOfBytes(in *instr) value {
+	return in.wrap(in.build.Dot(ssa.Signs{in.types[0].isSigned(), in.types[1].isSigned()}, in.a.Value, in.b.Value, in.c.Value))
+}
+
+// dotOfPairs multiplies the two halves of a with two of the bytes of b.
+func dotOfPairs(in *instr) value {
+	sum, first := in.c, either(in.has("hi"), 2, 0)
+	for i := range 2 {
+		sum = sum.add(in.a.part(in.types[0].resized(16), i).mul(in.b.part(in.types[1].resized(8), first+i)))
 	}
+	return sum
 }
 
 // carryIn returns the carry flag, if the instruction is one that reads it.

@@ -21,6 +21,7 @@ func Fold(f *ssa.Func) {
 		changed = foldOnce(f, facts)
 		changed = narrow(f) || changed
 		changed = retypeFloatPhis(f) || changed
+		changed = unpackHalfPhis(f) || changed
 	}
 }
 

@@ -111,6 +111,7 @@ func (fo *folder) floatSum(v, x, y *ssa.Value) *ssa.Value {
 	switch {
 	case v.Rounding() != ssa.Down && (adds && isMinusZero(y) || !adds && y.IsConst(0)):
 		return fo.unchanged(v, x)
+	case v.Rounding() == ssa.ToOdd: // no difference rounds so
 	case y.Op == ssa.OpFNeg && adds:
 		return fo.emit(ssa.OpFSub, v.Type, v.Int, x, y.Args[0])
 	case y.Op == ssa.OpFNeg:

@@ -109,6 +109,10 @@ func (f *function) propagate(v *ssa.Value) unset {
 		return f.masked(origin, f.Op(ssa.OpSelect, f.isNonzero(f.origin(b)), f.Int(v.Type, -1), f.Op(v.Op, f.mask(a), b)))
 	case ssa.OpSExt, ssa.OpZExt, ssa.OpTrunc:
 		return f.masked(origin, f.Convert(v.Op, v.Type, f.mask(a)))
+	case ssa.OpDotS, ssa.OpDotU, ssa.OpDotUS: // a byte that is known to be zero hides its partner
+		y := v.Args[1]
+		unsettled := f.Op(ssa.OpAnd, f.nonzeroBytes(or(f.mask(a), f.mask(y))), f.Op(ssa.OpAnd, f.nonzeroBytes(matters(a)), f.nonzeroBytes(matters(y))))
+		return f.masked(origin, f.isNonzero(or(unsettled, f.mask(b))))
 	case ssa.OpFromHalf:
 		return unset{origin: f.masked(origin, f.OpImm(ssa.OpAnd, f.mask(a), halfBits)).origin}
 	case ssa.OpToHalf:
@@ -122,6 +126,12 @@ func (f *function) propagate(v *ssa.Value) unset {
 		return f.accumulated(v)
 	}
 	return unset{origin: origin}
+}
+
+// nonzeroBytes returns the top bit of each byte of x that is not zero.
+func (f *function) nonzeroBytes(x *ssa.Value) *ssa.Value {
+	const lowBits = ssa.ByteSigns ^ 0xffffffff
+	return f.OpImm(ssa.OpAnd, f.Op(ssa.OpOr, f.OpImm(ssa.OpAdd, f.OpImm(ssa.OpAnd, x, lowBits), lowBits), x), ssa.ByteSigns)
 }
 
 // accumulated returns the state of a sum of products. It gathers the origins of the left factors apart from those of the right,

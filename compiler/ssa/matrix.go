@@ -28,8 +28,30 @@ const (
 	BrainPairs                // two bf16 likewise
 	Singles                   // F32 with at most 12 significant bits
 	Doubles                   // F64
-	Integers                  // I32, whose sums wrap
+
+	// Four bytes in an I32, which count as one factor: their term is a dot product. Sums are I32, and wrap.
+	UnsignedBytes
+	SignedBytesInA
+	SignedBytesInB
+	SignedBytes
 )
+
+// BytesOf returns the format in which the bytes of A and of B have these signs.
+func BytesOf(signs Signs) Factors {
+	f := UnsignedBytes
+	for f.Signs() != signs {
+		f++
+	}
+	return f
+}
+
+// AreBytes reports whether each value holds four bytes.
+func (f Factors) AreBytes() bool { return f >= UnsignedBytes }
+
+// Signs returns those of the bytes of A and of B.
+func (f Factors) Signs() Signs {
+	return Signs{f == SignedBytes || f == SignedBytesInA, f == SignedBytes || f == SignedBytesInB}
+}
 
 // ArePairs reports whether each value holds two factors.
 func (f Factors) ArePairs() bool { return f <= BrainPairs }
@@ -43,9 +65,11 @@ func (f Factors) TileColumns() int {
 }
 
 // Sum returns the type in which products of f are added up.
-func (f Factors) Sum() Type { return [...]Type{F32, F32, F32, F64, I32}[f] }
+func (f Factors) Sum() Type { return [...]Type{F32, F32, F32, F64, I32}[min(f, UnsignedBytes)] }
 
-func (f Factors) String() string { return [...]string{"f16x2", "bf16x2", "f32", "f64", "i32"}[f] }
+func (f Factors) String() string {
+	return [...]string{"f16x2", "bf16x2", "f32", "f64", "u8.u8", "s8.u8", "u8.s8", "s8.s8"}[f]
+}
 
 // Product describes an OpProduct, which computes D = A·Bᵀ + C. Its operands are three matrices, each
 // as its tiles in row-major order: A has Rows by Depth of them, B has Columns by Depth, and C, like the

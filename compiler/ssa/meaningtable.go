@@ -90,6 +90,9 @@ func (t meaningTable) integerFunctions() {
 	t.add(OpMaxU, binary(arith.MaxU32), binary(arith.MaxU64))
 	t.add(OpPopCount, unary(arith.PopCount32), unary(arith.PopCount64))
 	t.add(OpLeadingZeros, unary(arith.LeadingZeros32), unary(arith.LeadingZeros64))
+	t.add(OpDotS, ternary(arith.DotS))
+	t.add(OpDotU, ternary(arith.DotU))
+	t.add(OpDotUS, ternary(arith.DotUS))
 }
 
 func floatOperators[F float](t meaningTable) {
@@ -110,6 +113,7 @@ func (t meaningTable) floatFunctions() {
 	t.add(OpFMin, binary(arith.Min32), binary(arith.Min64))
 	t.add(OpFMax, binary(arith.Max32), binary(arith.Max64))
 	t.add(OpFUnordered, binary(arith.Unordered32), binary(arith.Unordered64))
+	t.rounded(OpFAdd, ToOdd, binary(arith.AddToOdd32), binary(arith.AddToOdd64))
 	t.rounded(OpFRound, Nearest, unary(arith.RoundToEven32), unary(math.RoundToEven))
 	t.rounded(OpFRound, TowardZero, unary(arith.Trunc32), unary(math.Trunc))
 	t.rounded(OpFRound, Down, unary(arith.Floor32), unary(math.Floor))

@@ -42,6 +42,9 @@ const (
 	OpShrU
 	OpPopCount     // T to T
 	OpLeadingZeros // T to T; the width for 0
+	OpDotS         // c plus the four products of the signed bytes of the I32s a and b
+	OpDotU         // likewise for unsigned bytes
+	OpDotUS        // likewise for unsigned bytes in a, and signed ones in b
 
 	OpEq // integer compares give Pred
 	OpNe
@@ -153,28 +156,29 @@ const (
 	// A vector fills one register, except that the narrow side of a conversion between element sizes fills half of one,
 	// and that one which is only moved about may be as small as 16 bytes. A shift count is an I32 scalar, or a vector of type T.
 
-	OpFrame           // the host address of the frame; floating
-	OpHostLoad        // reads T from a+Int: one Elem (in Aux) for each lane, side by side
-	OpHostLoadMasked  // reads only the lanes that the mask b has, and gives 0 in the others; if the Unit HasMasks
-	OpHostStore       // writes b to a+Int likewise
-	OpHostStoreMasked // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
-	OpPrefetch        // hints that a+Int, which may be any number, will be read soon
-	OpHostAtomic      // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
-	OpSplat           // the scalar a in every lane; not for Pred
-	OpPack            // a vector of the scalars Args; not for Pred
-	OpLane            // lane Int of a; not for Pred
-	OpHalf            // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
-	OpConcat          // the inverse of OpHalf
-	OpPermute         // lane b[i], modulo the lane count, of a; 4-byte elements
-	OpShuffleVector   // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
-	OpMaskBits        // an I32 with bit i set if the mask a has lane i
-	OpBitsMask        // the mask whose lane i is bit Int+i of the I32 a
-	OpLowBits         // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
-	OpFirstBit        // the index of the lowest bit set in the I32 a, which is not 0
-	OpSpend           // takes Int from the budget that each call out renews, and gives the Pred "it has run out"
-	OpFlushMode       // makes the CPU flush subnormals in what follows if Int is 1, or keep them if it is 0; only package flushmode adds it
-	OpCallOut         // has Go do LanesPlan.CallOuts[Int] with Args, and leaves every value intact; Int may be OutOfBudget
-	OpCallOutResult   // what the last call out left at frame offset Int, where nothing else may look for it
+	OpFrame            // the host address of the frame; floating
+	OpHostLoad         // reads T from a+Int: one Elem (in Aux) for each lane, side by side
+	OpHostLoadMasked   // reads only the lanes that the mask b has, and gives 0 in the others; if the Unit HasMasks
+	OpHostLoadRepeated // reads 16 bytes, and repeats them to fill T, which is larger
+	OpHostStore        // writes b to a+Int likewise
+	OpHostStoreMasked  // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
+	OpPrefetch         // hints that a+Int, which may be any number, will be read soon
+	OpHostAtomic       // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
+	OpSplat            // the scalar a in every lane; not for Pred
+	OpPack             // a vector of the scalars Args; not for Pred
+	OpLane             // lane Int of a; not for Pred
+	OpHalf             // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
+	OpConcat           // the inverse of OpHalf
+	OpPermute          // lane b[i], modulo the lane count, of a; 4-byte elements
+	OpShuffleVector    // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
+	OpMaskBits         // an I32 with bit i set if the mask a has lane i
+	OpBitsMask         // the mask whose lane i is bit Int+i of the I32 a
+	OpLowBits          // the I32 a with only its low b bits kept, for an I32 b from 0 to 255
+	OpFirstBit         // the index of the lowest bit set in the I32 a, which is not 0
+	OpSpend            // takes Int from the budget that each call out renews, and gives the Pred "it has run out"
+	OpFlushMode        // makes the CPU flush subnormals in what follows if Int is 1, or keep them if it is 0; only package flushmode adds it
+	OpCallOut          // has Go do LanesPlan.CallOuts[Int] with Args, and leaves every value intact; Int may be OutOfBudget
+	OpCallOutResult    // what the last call out left at frame offset Int, where nothing else may look for it
 
 	opCount
 )

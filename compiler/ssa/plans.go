@@ -69,6 +69,8 @@ type Unit struct {
 	HasMasks         bool // it has OpHostLoadMasked, and masked accesses cost no more than plain ones
 	FewCompares      bool // of integer vectors, only OpEq, OpLtS and OpLeU need no inverting
 	StrictAtomics    bool // only a scalar that is aligned on the host can be read or changed at once
+
+	Dots Dots
 }
 
 // LanesPlan is a version of a kernel for a vector unit.

@@ -93,7 +93,7 @@ func (t Type) String() string {
 // Rounding is the direction in which an operation rounds. It is kept in Value.Int.
 type Rounding int64
 
-// The IEEE 754 directions, and one more way.
+// The IEEE 754 directions, and two more ways.
 const (
 	Nearest Rounding = iota // ties to even
 	TowardZero
@@ -103,9 +103,12 @@ const (
 	// Flushing is Nearest with subnormal operands and results taken as zeros of the same sign. A result is subnormal
 	// if it is so when rounded to 24 digits. Only FAdd, FSub, FMul, FDiv and FMA take it, and only on F32.
 	Flushing
+
+	// ToOdd takes the neighbour whose last digit is odd, so that rounding again to fewer digits is as good as rounding once. Only FAdd takes it.
+	ToOdd
 )
 
 // IsDirected reports whether r is one of IEEE 754's directions other than Nearest.
 func (r Rounding) IsDirected() bool { return r >= TowardZero && r <= Up }
 
-func (r Rounding) String() string { return [...]string{"rn", "rz", "rm", "rp", "ftz"}[r] }
+func (r Rounding) String() string { return [...]string{"rn", "rz", "rm", "rp", "ftz", "odd"}[r] }

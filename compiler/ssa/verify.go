@@ -160,7 +160,7 @@ func wellTyped(v *Value) bool {
 func lanesWellTyped(v *Value) bool {
 	t, half := v.Type, v.Type.Vector(v.Type.Lanes()/2)
 	switch v.Op {
-	case OpHostLoad:
+	case OpHostLoad, OpHostLoadRepeated:
 		return haveTypes(v.Args, I64) && t.Scalar() == v.Aux.(Elem).Type()
 	case OpHostLoadMasked:
 		return haveTypes(v.Args, I64, Pred.Vector(t.Lanes())) && t.Scalar() == v.Aux.(Elem).Type()
@@ -230,6 +230,8 @@ func OperandTypes(op Op) []Type {
 		return []Type{Pred, I32, I64, F32, F64}
 	case op >= OpAnd && op <= OpNot:
 		return []Type{Pred, I32, I64}
+	case op >= OpDotS && op <= OpDotUS:
+		return []Type{I32}
 	case op == OpFlush:
 		return []Type{F32}
 	case op >= OpFAdd:

@@ -11,12 +11,12 @@ var (
 	}
 	AVX512 = ssa.Unit{
 		Name: "avx512", VectorBytes: 64, Registers: 32, Optional: true,
-		LeastShuffle: 32, LeastMaskedStore: 1, FewCompares: true, FreeShuffles: true, HasMasks: true,
+		LeastShuffle: 32, LeastMaskedStore: 1, FewCompares: true, FreeShuffles: true, HasMasks: true, Dots: ssa.MixedDots,
 	}
 )
 
 // NEON is the unit of every arm64 processor.
-var NEON = ssa.Unit{Name: "neon", VectorBytes: 16, Registers: 32, LeastShuffle: 16, StrictAtomics: true}
+var NEON = ssa.Unit{Name: "neon", VectorBytes: 16, Registers: 32, LeastShuffle: 16, StrictAtomics: true, Dots: ssa.LikeDots}
 
 // All lists the units, each before those that a CPU which has it may have too.
 var All = []ssa.Unit{AVX512, AVX2, NEON}

@@ -87,7 +87,7 @@ b2:
 	VMULPS Z4, Z2, Z2
 	VMOVUPS Z2, -2304(DI)
 b3:
-	SUBL $3040, -4(DI) // +0
+	SUBL $3005, -4(DI) // +0
 	JLT b4
 b5:
 	LEAL (SI)(R15*1), R9 // +32
@@ -1213,7 +1213,7 @@ b2:
 	VMULPS Y3, Y2, Y2 // +47
 	VMOVUPS Y2, -640(DI)
 b3:
-	SUBL $1216, -4(DI) // +0
+	SUBL $1202, -4(DI) // +0
 	JLT b4
 b5:
 	LEAL (SI)(R15*1), R9 // +32

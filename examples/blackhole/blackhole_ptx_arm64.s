@@ -89,7 +89,7 @@ b2:
 	FSTPQ (F4, F3), 0(R24)
 	MOVD $0, R11
 b3:
-	SUBS $1216, R26 // +0
+	SUBS $1202, R26 // +0
 	BLT b4
 b5:
 	ADDW R11, R3, R13 // +32

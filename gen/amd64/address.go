@@ -21,7 +21,8 @@ func (s *selector) findAddressParts(f *ssa.Func) {
 			case v.Op == ssa.OpAdd && s.addressOnly[v.ID]:
 				asAddress[v.Args[0].ID]++
 				asAddress[v.Args[1].ID]++
-			case v.Op == ssa.OpHostLoad || v.Op == ssa.OpHostLoadMasked || v.Op == ssa.OpHostStore || v.Op == ssa.OpHostStoreMasked || v.Op == ssa.OpPrefetch:
+			case v.Op == ssa.OpHostLoad || v.Op == ssa.OpHostLoadMasked || v.Op == ssa.OpHostLoadRepeated ||
+				v.Op == ssa.OpHostStore || v.Op == ssa.OpHostStoreMasked || v.Op == ssa.OpPrefetch:
 				asAddress[v.Args[0].ID]++
 			}
 		}

@@ -132,7 +132,7 @@ func (s *selector) truncatePair(t ssa.Type, low, high operand) operand {
 
 // narrowed returns the low size bytes of each 32-bit lane of v, side by side.
 func (s *selector) narrowed(v *ssa.Value, size int) operand {
-	if v.Op == ssa.OpToHalf && size == 2 && s.IsLocal(v) {
+	if size == 2 && s.CanRepeatToHalf(v) {
 		return s.toHalves(v)
 	}
 	if s.evex() {

@@ -95,7 +95,7 @@ func (s *selector) merge(v *ssa.Value) operand {
 	switch {
 	case otherwise.IsConst(0):
 		return s.op(t, "VMOVU"+suffix+".Z", s.arg(then).orWholeMemory(), mask.operand)
-	case t.IsVector() && maskedNames[then.Op] != "" && s.IsPrivate(then) && then.Args[0] == otherwise:
+	case t.IsVector() && maskedNames[then.Op] != "" && then.Rounding() == ssa.Nearest && s.IsPrivate(then) && then.Args[0] == otherwise:
 		name := maskedNames[then.Op] + laneSuffix(t)
 		if t.IsFloat() {
 			name = maskedNames[then.Op] + suffix

@@ -34,6 +34,9 @@ func (s *selector) floatOp(v *ssa.Value) operand {
 	name := floatNames[v.Op] + floatSuffix(t)
 	switch v.Op {
 	case ssa.OpFAdd, ssa.OpFMul:
+		if v.Rounding() == ssa.ToOdd {
+			return s.sumToOdd(v, name)
+		}
 		args := []operand{s.arg(v.Args[1]).orMemory(), s.arg(a).orMemory(), result}
 		return s.define(t, line{form: commuted, name: name, args: args})
 	case ssa.OpFSub, ssa.OpFDiv:
@@ -52,6 +55,25 @@ func (s *selector) floatOp(v *ssa.Value) operand {
 		return s.floatMinMax(v, name)
 	}
 	return s.floatMask(v, false)
+}
+
+// sumToOdd rounds down, and where that is even, up instead. Only AVX-512 can name a direction.
+func (s *selector) sumToOdd(v *ssa.Value, name string) operand {
+	t, a, b := v.Type, v.Args[0], s.reg(v.Args[1])
+	isEven := func(x operand) operand { return s.op(s.maskFor(t), "VPTESTNM"+laneSuffix(t), s.constant(t, 1), x) }
+	if a.Op == ssa.OpFMul && s.IsPrivate(a) && isHalf(a.Args[0]) && isHalf(a.Args[1]) { // the product is exact, so it may be fused
+		fused := func(direction string) operand {
+			return s.inPlace(t, "VFMADD231PS"+direction, b, s.reg(a.Args[0]), s.reg(a.Args[1]))
+		}
+		down := fused(".RD_SAE")
+		return s.op(t, "VBLENDMPS", fused(".RU_SAE"), down, isEven(down))
+	}
+	down := s.op(t, name+".RD_SAE", b, s.reg(a))
+	return s.inPlace(t, name+".RU_SAE", down, b, s.reg(a), isEven(down))
+}
+
+func isHalf(v *ssa.Value) bool {
+	return v.Op == ssa.OpFromHalf || v.Op == ssa.OpSplat && isHalf(v.Args[0])
 }
 
 // unary emits an operation on a. The scalar forms merge into a second

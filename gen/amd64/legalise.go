@@ -6,6 +6,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	units "github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // The rules leave some operations with the narrower meaning that the machine gives them:
@@ -32,10 +33,14 @@ var avx2Rules = slices.Concat([]legalise.Rule{
 var avx512Rules = slices.Concat([]legalise.Rule{
 	{Ops: legalise.Divisions, Forms: legalise.Vector, Expand: legalise.DivisionInFloats(truncation(ssa.OpFToS), truncation(ssa.OpFToU))},
 	{Ops: ops(ssa.OpUToF), Forms: legalise.Vectors},
+	{Ops: ops(ssa.OpFAdd), Forms: legalise.Vector},
+	{Ops: legalise.Dots, Forms: legalise.Vector, Expand: legalise.DotByOtherSigns(units.AVX512.Dots)},
 	{Ops: ops(ssa.OpFToU), Forms: legalise.Vectors, Expand: clampAtZero},
 }, sharedRules)
 
 var sharedRules = []legalise.Rule{
+	{Ops: ops(ssa.OpFAdd), Forms: legalise.Scalar | legalise.Vector, Expand: legalise.SumToOddByError},
+	{Ops: legalise.Dots, Forms: legalise.Scalar, Expand: legalise.DotByFields},
 	{Ops: legalise.MinMax, Forms: legalise.Scalars, Expand: legalise.MinMaxBySelect},
 	{Ops: legalise.Shifts, Forms: legalise.Scalars, Expand: legalise.ShiftModuloWidth},
 	{Ops: legalise.Divisions, Forms: legalise.Scalars, Expand: legalise.GuardedDivision},

@@ -26,6 +26,8 @@ func (s *selector) access(v *ssa.Value) operand {
 	switch v.Op {
 	case ssa.OpHostLoad:
 		return s.load(v)
+	case ssa.OpHostLoadRepeated:
+		return s.op(v.Type, "VBROADCASTF128", at(s.address(v)))
 	case ssa.OpHostAtomic:
 		return s.atomic(v)
 	case ssa.OpHostStore:

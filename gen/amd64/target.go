@@ -17,18 +17,18 @@ type target struct {
 
 // Targets describes each unit to the back end.
 var Targets = map[ssa.Unit]*backend.Target{
-	units.AVX2:   describe(units.AVX2, avx2Rules),
-	units.AVX512: describe(units.AVX512, avx512Rules),
+	units.AVX2:   describe(units.AVX2, avx2Rules, ""),
+	units.AVX512: describe(units.AVX512, avx512Rules, "VNNI"),
 }
 
-func describe(unit ssa.Unit, rules []legalise.Rule) *backend.Target {
+func describe(unit ssa.Unit, rules []legalise.Rule, dotFeature string) *backend.Target {
 	t := &target{width: unit.VectorBytes, vector: &regalloc.Class{Regs: regalloc.Range(regV0, unit.Registers), Size: unit.VectorBytes}}
 	classes := []*regalloc.Class{t.vector, general}
 	if unit.HasMasks {
 		t.mask = &regalloc.Class{Regs: regalloc.Range(regK1, 7), Size: word}
 		classes = append(classes, t.mask)
 	}
-	return &backend.Target{Unit: unit, Rules: rules, Costs: &costs, Classes: classes, Select: t.selectInstructions}
+	return &backend.Target{Unit: unit, Rules: rules, Costs: &costs, Classes: classes, DotFeature: dotFeature, Select: t.selectInstructions}
 }
 
 // evex reports whether the target is AVX-512, after the name of its encoding.
@@ -66,7 +66,7 @@ func (t *target) maskFor(compared ssa.Type) ssa.Type {
 var evexNames = map[string]string{
 	"VPAND": "VPANDD", "VPANDN": "VPANDND", "VPOR": "VPORD", "VPXOR": "VPXORD",
 	"VROUNDPS": "VRNDSCALEPS", "VROUNDPD": "VRNDSCALEPD", "VROUNDSS": "VRNDSCALESS", "VROUNDSD": "VRNDSCALESD",
-	"VINSERTF128": "VINSERTF32X4", "VEXTRACTF128": "VEXTRACTF32X4",
+	"VINSERTF128": "VINSERTF32X4", "VEXTRACTF128": "VEXTRACTF32X4", "VBROADCASTF128": "VBROADCASTF32X4",
 }
 
 func (t *target) spell(name string) string {

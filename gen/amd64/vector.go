@@ -32,6 +32,8 @@ func (s *selector) vectorOp(v *ssa.Value) operand {
 		return s.vectorPopCount(v.Type, s.reg(v.Args[0]))
 	case ssa.OpShl, ssa.OpShrS, ssa.OpShrU:
 		return s.vectorShift(v)
+	case ssa.OpDotS, ssa.OpDotU, ssa.OpDotUS:
+		return s.dot(v)
 	case ssa.OpMul:
 		return s.vectorMul(v)
 	case ssa.OpMulHiS, ssa.OpMulHiU:

@@ -97,7 +97,7 @@ func (s *selector) narrowed(v *ssa.Value, size int) operand {
 	switch {
 	case size == 1:
 		return s.resize("VXTN", h8, b8, s.narrowed(v, 2))
-	case v.Op == ssa.OpToHalf && s.IsPrivate(v):
+	case s.CanRepeatToHalf(v) && s.Uses(v) == 1:
 		return s.toHalves(v)
 	}
 	return s.resize("VXTN", s4, h4, s.reg(v))

@@ -75,10 +75,13 @@ func (s *selector) product(name string, a, b *ssa.Value, to operand) operand {
 		if b.Op == ssa.OpSplat && s.IsLocal(b) && b.Args[0].Block != nil {
 			x, i := s.laneHolding(b.Args[0])
 			first := uint32(i) * uint32(t.Size()) / 4 // the index of its first word
-			encoding := byLaneEncodings[name] | uint32(t.Size()/8)<<22 | first&1<<21 | first>>1<<11
+			encoding := byLaneEncodings[name] | uint32(t.Size()/8)<<22 | laneField(first)
 			return s.define(t, encode(encoding, name, x.lane(t.Size(), i), s.reg(a).as(lanes), to.as(lanes)))
 		}
 		a, b = b, a
 	}
 	return s.define(t, asm(name, s.reg(b).as(lanes), s.reg(a).as(lanes), to.as(lanes)))
 }
+
+// laneField returns the bits by which an instruction names the word at which a factor starts.
+func laneField(word uint32) uint32 { return word&1<<21 | word>>1<<11 }

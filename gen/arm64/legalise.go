@@ -3,6 +3,7 @@ package arm64
 import (
 	"github.com/ptxgo/ptxgo/compiler/legalise"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/compiler/target"
 )
 
 // The rules leave some operations with the narrower meaning that the machine gives them:
@@ -10,6 +11,9 @@ import (
 //   - A scalar shift takes its count modulo the width.
 //   - A scalar division never has a divisor of 0.
 var rules = []legalise.Rule{
+	{Ops: []ssa.Op{ssa.OpFAdd}, Forms: legalise.Scalar | legalise.Vector, Expand: legalise.SumToOddByError},
+	{Ops: legalise.Dots, Forms: legalise.Scalar, Expand: legalise.DotByFields},
+	{Ops: legalise.Dots, Forms: legalise.Vector, Expand: legalise.DotByOtherSigns(target.NEON.Dots)},
 	{Ops: legalise.MinMax, Forms: legalise.Scalars | legalise.LongVector, Expand: legalise.MinMaxBySelect},
 	{Ops: legalise.Shifts, Forms: legalise.Scalars, Expand: legalise.ShiftModuloWidth},
 	{Ops: legalise.Divisions, Forms: legalise.Scalars, Expand: legalise.GuardedDivision},

@@ -13,7 +13,7 @@ import (
 var Targets = map[ssa.Unit]*backend.Target{
 	target.NEON: {
 		Unit: target.NEON, Rules: rules, Costs: &costs, Classes: []*regalloc.Class{vector, general}, Select: selectInstructions,
-		Tininess: flushmode.BeforeRounding,
+		Tininess: flushmode.BeforeRounding, DotFeature: "DotProd",
 	},
 }
 

@@ -34,6 +34,8 @@ func (s *selector) vectorOp(v *ssa.Value) operand {
 		name := map[ssa.Op]string{ssa.OpMulHiS: "VSMULL", ssa.OpMulHiU: "VUMULL"}[v.Op]
 		a, b := s.reg(v.Args[0]), s.reg(v.Args[1])
 		return s.binary("VUZP2", s4, s.resize(name, s2, d2, a, b), s.resize(name+"2", s4, d2, a, b))
+	case ssa.OpDotS, ssa.OpDotU:
+		return s.dot(v)
 	case ssa.OpMul:
 		if x, count := leftShift(v); count > 0 {
 			return s.lanewise("VSHL", lanes, imm(count), s.reg(x))
@@ -47,6 +49,24 @@ func (s *selector) vectorOp(v *ssa.Value) operand {
 		}
 	}
 	return s.binary(vectorNames[v.Op], lanes, s.reg(v.Args[0]), s.reg(v.Args[1]))
+}
+
+// dot selects SDOT or UDOT, which the assembler lacks. It takes a factor from one lane, where that saves a broadcast.
+func (s *selector) dot(v *ssa.Value) operand {
+	const whole, byLane, unsigned = 0x4e809400, 0x4f80e000, 1 << 29
+	a, b, sum := v.Args[0], v.Args[1], s.reg(v.Args[2]).overwritten().as(s4)
+	name, kind := "VSDOT", uint32(0)
+	if v.Op == ssa.OpDotU {
+		name, kind = "VUDOT", unsigned
+	}
+	for range 2 {
+		if b.Op == ssa.OpSplat && s.IsLocal(b) && b.Args[0].Op == ssa.OpLane && s.IsLocal(b.Args[0]) {
+			x, i := s.laneHolding(b.Args[0])
+			return s.define(v.Type, encode(byLane|kind|laneField(uint32(i)), name, x.lane(4, i), s.reg(a).as(b16), sum))
+		}
+		a, b = b, a
+	}
+	return s.define(v.Type, encode(whole|kind, name, s.reg(b).as(b16), s.reg(a).as(b16), sum))
 }
 
 // fusedSum matches a sum or a difference that one instruction can do together with its operand.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ptxgo/ptxgo/compiler/flushmode"
 	"github.com/ptxgo/ptxgo/compiler/legalise"
@@ -26,6 +27,9 @@ type Target struct {
 	Classes []*regalloc.Class // its registers
 
 	Tininess flushmode.Tininess // of its mode that flushes subnormals
+
+	// DotFeature is what a CPU needs besides the unit for dot products of bytes, if anything, as runtime/abi names it.
+	DotFeature string
 
 	// Select fills g with instructions, and returns what will print them to w once they have registers.
 	Select func(g *Graph, w *Writer) Printer
@@ -76,7 +80,8 @@ type Function struct {
 	Spill int        // the bytes that it needs below its frame, a multiple of 64
 	Sites []ssa.Site // by their numbers, from 1
 
-	Flushes bool // it has the CPU flush subnormals, which a fault would not undo
+	Flushes  bool     // it has the CPU flush subnormals, which a fault would not undo
+	Features []string // that it needs of the CPU, as runtime/abi names them
 
 	Text      []byte // which opens with a blank line
 	Constants Pool   // that the text refers to
@@ -101,7 +106,11 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 		}
 	}
 	flushes := c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
-	return Function{c.writer.slotArea, c.writer.sites, flushes, c.writer.text.Bytes(), c.writer.pool}
+	features := []string{strings.ToUpper(t.Unit.Name)}
+	if t.DotFeature != "" && c.f.Holds(func(v *ssa.Value) bool { return slices.Contains(legalise.Dots, v.Op) }) {
+		features = append(features, t.DotFeature)
+	}
+	return Function{c.writer.slotArea, c.writer.sites, flushes, features, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {

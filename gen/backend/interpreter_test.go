@@ -143,6 +143,8 @@ func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 			x = uint64(int64(x<<spare) >> spare)
 		}
 		return x
+	case ssa.OpHostLoadRepeated:
+		return read(m.frame, args[0][0]+uint64(v.Int)+uint64(i*v.Type.Size()%16), v.Type.Size())
 	case ssa.OpHostAtomic:
 		return m.atomic(v, args)
 	case ssa.OpSplat:

@@ -26,7 +26,7 @@ func (r *recipes) add(name string, t ssa.Type, build func(g *generator) *ssa.Val
 func allRecipes(u unit) []recipe {
 	r := &recipes{unit: u}
 	for _, op := range ssa.Ops(ssa.Arithmetic) {
-		for _, rounding := range []ssa.Rounding{ssa.Nearest, ssa.TowardZero, ssa.Down, ssa.Up, ssa.Flushing} {
+		for _, rounding := range []ssa.Rounding{ssa.Nearest, ssa.TowardZero, ssa.Down, ssa.Up, ssa.Flushing, ssa.ToOdd} {
 			if rounding == ssa.Nearest || op.Has(ssa.Rounds) && ssa.InLanes(op, rounding) {
 				r.addArithmetic(op, rounding)
 			}
@@ -97,6 +97,15 @@ func (g *generator) operands(op ssa.Op, t ssa.Type) (args []*ssa.Value) {
 	switch op {
 	case ssa.OpSelect:
 		types[0] = pick(g, ssa.Pred, ssa.Pred.Vector(t.Lanes()))
+	case ssa.OpDotS, ssa.OpDotU, ssa.OpDotUS:
+		factor := func() *ssa.Value {
+			x := g.operand(t)
+			if t.IsVector() && g.IntN(4) == 0 {
+				return g.emit(ssa.OpSplat, t, g.Emit(ssa.OpLane, t.Scalar(), g.Int64N(int64(t.Lanes())), nil, x))
+			}
+			return pick(g, x, x, g.OpImm(ssa.OpAnd, x, 0x7f7f7f7f))
+		}
+		return []*ssa.Value{factor(), factor(), g.operand(t)}
 	case ssa.OpShl, ssa.OpShrS, ssa.OpShrU:
 		count := g.operand(ssa.I32)
 		switch {
@@ -144,6 +153,12 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		r.add("peekmasked", t, func(g *generator) *ssa.Value {
 			whole := g.peek(t)
 			return g.Emit(ssa.OpHostLoadMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
+		})
+	}
+	if r.VectorBytes > 16 {
+		r.add("peekrepeated", t, func(g *generator) *ssa.Value {
+			base, offset := g.address(inputsOf(t))
+			return g.Emit(ssa.OpHostLoadRepeated, t, offset, ssa.ElemOf(t), base)
 		})
 	}
 	r.add("neighbours", t, func(g *generator) *ssa.Value {

@@ -111,7 +111,7 @@ func TestBlockFunction(t *testing.T) {
 		}},
 	}}
 	kernel := module.Kernels[0]
-	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64, Sites: []ssa.Site{
+	stub := golang.New(module, "input", nil).Lanes(kernel, []golang.Assembled{{LanesPlan: kernel.Lanes[0], Spill: 64, Features: []string{"AVX2"}, Sites: []ssa.Site{
 		{CallOut: 1}, {CallOut: 0}, {CallOut: 2, Operands: []string{"AX", "BX", "$0", "$8", "Z1", "-128"}, Results: map[int64]string{64: "Z1"}},
 	}}})
 	compare(t, readArchive(t, "block"), portable(module, "kernels"), file("amd64", "kernels", stub))

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -32,9 +31,10 @@ func (m *Module) Symbol(k *ssa.Kernel, version *ssa.LanesPlan) string {
 // Assembled is a version of a kernel that has been compiled.
 type Assembled struct {
 	*ssa.LanesPlan
-	Spill   int // the bytes that it needs below its frame
-	Sites   []ssa.Site
-	Flushes bool // it has the CPU flush subnormals
+	Spill    int // the bytes that it needs below its frame
+	Sites    []ssa.Site
+	Flushes  bool     // it has the CPU flush subnormals
+	Features []string // that it needs of the CPU
 }
 
 // stub prints the Go side of the versions of one kernel.
@@ -79,8 +79,12 @@ func (s *stub) describe(version Assembled) jen.Code {
 	if version.Retiled != 0 {
 		blocks = codeField("Retiled", jen.Qual(abiPath, "Along"+version.Retiled.String()))
 	}
+	needs := jen.Qual(abiPath, version.Features[0])
+	for _, feature := range version.Features[1:] {
+		needs.Op("|").Qual(abiPath, feature)
+	}
 	return lines(
-		codeField("Needs", jen.Qual(abiPath, strings.ToUpper(version.Unit.Name))),
+		codeField("Needs", needs),
 		blocks,
 		field("Threads", version.Threads),
 		field("OneRow", version.OneRow),

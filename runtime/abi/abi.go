@@ -71,7 +71,9 @@ type (
 
 // The features of a CPU, for Lanes.Needs.
 const (
-	AVX2   = cpu.AVX2
-	AVX512 = cpu.AVX512
-	NEON   = cpu.NEON
+	AVX2    = cpu.AVX2
+	AVX512  = cpu.AVX512
+	NEON    = cpu.NEON
+	VNNI    = cpu.VNNI
+	DotProd = cpu.DotProd
 )

@@ -116,15 +116,24 @@ func (w *widener) product(v *ssa.Value) wide {
 	p := v.Aux.(ssa.Product)
 	w.setOperands(v, func(arg *ssa.Value) bool { return w.nextProducts[arg] != v })
 	w.spend(p.Sums() * p.Depth * p.Factors.TileColumns() * w.VectorCount(p.Factors.Sum()))
-	w.frame.products.Multiply(w.Builder, p)
+	w.frame.products.Multiply(w.Builder, p, startsFromZero(v))
 	return wide{part: func(i int) wide { return wide{vectors: w.frame.products.Result(w.Builder, p, i)} }}
+}
+
+func startsFromZero(product *ssa.Value) bool {
+	_, _, c := product.Aux.(ssa.Product).Operands(product.Args)
+	return !slices.ContainsFunc(c, func(v *ssa.Value) bool { return !v.IsConst(0) })
 }
 
 // setOperands writes the chosen operands of a product to the frame.
 func (w *widener) setOperands(product *ssa.Value, chosen func(arg *ssa.Value) bool) {
-	for i, arg := range product.Args {
+	p, operands := product.Aux.(ssa.Product), product.Args
+	if startsFromZero(product) {
+		operands = operands[:len(operands)-p.Sums()]
+	}
+	for i, arg := range operands {
 		if chosen(arg) {
-			w.frame.products.SetOperand(w.Builder, product.Aux.(ssa.Product), i, w.offered(arg))
+			w.frame.products.SetOperand(w.Builder, p, i, w.offered(arg))
 		}
 	}
 }

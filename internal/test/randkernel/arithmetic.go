@@ -53,7 +53,9 @@ func (g *generator) integer() {
 
 func (g *generator) bitwise() {
 	x, y, z := g.pooled(b32), g.operand(32), g.operand(32)
-	switch g.IntN(7) {
+	switch g.IntN(8) {
+	case 6:
+		g.update(b32, "dp4a"+g.word(".s32 .u32")+g.word(".s32 .u32"), pick(g, x, g.compute(b32, "and.b32", x, 0x0f0f0f0f)), y, z)
 	case 0:
 		g.update(b32, g.word("popc.b32 clz.b32 brev.b32 bfind.s32 bfind.u32"), x)
 	case 1:
@@ -61,7 +63,7 @@ func (g *generator) bitwise() {
 	case 2:
 		g.update(b32, g.word("bfe.s32 bfe.u32"), x, g.IntN(36), g.IntN(36))
 	case 3:
-		g.update(b32, g.word("prmt.b32 shf.l.wrap.b32 shf.r.clamp.b32 dp4a.s32.u32"), x, y, z)
+		g.update(b32, g.word("prmt.b32 shf.l.wrap.b32 shf.r.clamp.b32 dp2a.lo.s32.u32"), x, y, z)
 	case 4:
 		g.update(b32, "lop3.b32", x, y, z, g.IntN(256))
 	case 5:
@@ -94,6 +96,16 @@ func (g *generator) chain() {
 		x = g.compute(f32, g.word("add.rn sub.rn mul.rn max")+g.floatType(f32), x, g.compute(f32, "fma.rn"+g.floatType(f32), g.pooled(f32), x, x))
 	}
 	g.update(f32, "mov.f32", x)
+}
+
+// sumHalves accumulates pairs of halves, some of them under a condition. Each is below 1, so no NaN can come of them.
+func (g *generator) sumHalves() {
+	pair := func() string { return g.compute(b32, "and.b32", g.pooled(b32), "0xbbffbbff") }
+	sum := g.compute(b32, "mov.b32", g.word("0 0x3c008001"))
+	for range 1 + g.IntN(4) {
+		g.assign(sum, pick(g, "", "@"+g.pooled(pred)+" ")+"fma.rn.f16x2", pair(), pair(), sum)
+	}
+	g.update(b32, "mov.b32", sum)
 }
 
 func (g *generator) float() {

@@ -30,6 +30,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).integer, weight: 8},
 	{write: (*generator).float, weight: 3},
 	{write: (*generator).chain, weight: 1},
+	{write: (*generator).sumHalves, weight: 1},
 	{write: (*generator).convert, weight: 3},
 	{write: (*generator).compare, weight: 2},
 	{write: (*generator).readInput, weight: 6},

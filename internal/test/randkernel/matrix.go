@@ -12,6 +12,9 @@ var mmaShapes = []mmaShape{
 	{"m16n8k8", "f32.bf16.bf16.f32", 2, 1, 4, f32},
 	{"m16n8k8", "f32.tf32.tf32.f32", 4, 2, 4, f32},
 	{"m16n8k32", "s32.s8.u8.s32", 4, 2, 4, b32},
+	{"m16n8k32", "s32.s8.s8.s32", 4, 2, 4, b32},
+	{"m16n8k16", "s32.u8.u8.s32", 2, 1, 4, b32},
+	{"m16n8k32", "satfinite.s32.u4.s4.s32", 2, 1, 4, b32},
 	{"m8n8k16", "satfinite.s32.s8.s8.s32", 1, 1, 2, b32},
 }
 
@@ -20,12 +23,16 @@ func (g *generator) multiply() {
 	if !g.hasWholeWarps() || g.scope.spread == duplicated {
 		return
 	}
-	shape, depth := pick(g, mmaShapes...), pick(g, 1, 1, 2)
+	shape, depth := pick(g, mmaShapes...), pick(g, 1, 1, 2, 3)
 	rows, columns := g.factors(pick(g, 1, 1, 2), depth, shape.a), g.factors(pick(g, 1, 2, 3), depth, shape.b)
-	sums := make([][]string, len(rows)*len(columns))
+	sums, fromZero := make([][]string, len(rows)*len(columns)), g.oneIn(4)
 	for i := range sums {
 		for range shape.sums {
-			sums[i] = append(sums[i], g.compute(shape.sum, "mov.b32", pick(g, g.pooled(shape.sum), g.compute(b32, "mov.b32", 0))))
+			start := g.compute(b32, "mov.b32", 0)
+			if !fromZero && g.oneIn(2) {
+				start = g.pooled(shape.sum)
+			}
+			sums[i] = append(sums[i], g.compute(shape.sum, "mov.b32", start))
 		}
 	}
 	for k := range depth {

@@ -10,11 +10,13 @@ import (
 // Features is a set of extensions to a processor's instructions.
 type Features uint32
 
-// The features. Each stands for all that the assembly for one vector unit uses.
+// The features. Each of the first three stands for all that the assembly for one vector unit uses.
 const (
-	AVX2   Features = 1 << iota // x86-64-v3
-	AVX512                      // x86-64-v4
-	NEON                        // Armv8.0
+	AVX2    Features = 1 << iota // x86-64-v3
+	AVX512                       // x86-64-v4
+	NEON                         // Armv8.0
+	VNNI                         // AVX-512's dot products of bytes
+	DotProd                      // NEON's
 
 	None Features = 0
 )
@@ -27,6 +29,8 @@ var options = map[Features][]string{
 	AVX2 | AVX512: {"sse3", "ssse3", "sse41", "sse42", "popcnt", "avx", "avx2", "bmi1", "bmi2", "fma"},
 	AVX512:        {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
 	NEON:          {"asimd"},
+	VNNI:          {"avx512vnni"},
+	DotProd:       {"asimddp"},
 }
 
 // Usable returns the features that the CPU and the operating system support, and that GODEBUG allows.

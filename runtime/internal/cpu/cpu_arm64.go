@@ -3,4 +3,9 @@
 package cpu
 
 // Go itself needs NEON.
-func supported() Features { return NEON }
+func supported() Features {
+	if hasDotProd() {
+		return NEON | DotProd
+	}
+	return NEON
+}

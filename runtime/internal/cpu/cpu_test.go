@@ -20,7 +20,7 @@ func TestGODEBUG(t *testing.T) {
 		"cpu.all=off," + v3:          AVX2,
 	} {
 		t.Setenv("GODEBUG", godebug)
-		if got := (AVX2 | AVX512) &^ disabled(godebug); got != want || Usable()&^NEON != want&supported() {
+		if got := (AVX2 | AVX512) &^ disabled(godebug); got != want || Usable()&(AVX2|AVX512) != want&supported() {
 			t.Errorf("GODEBUG=%s allows %b and gives %b, want %b", godebug, got, Usable(), want)
 		}
 	}

@@ -106,9 +106,12 @@ func route(to uint32, routes uint64) (from uint32) {
 const (
 	halfPairs = iota
 	brainPairs
-	singles // with at most 12 significant bits
-	doubles // in two words, the low one first
-	integers
+	singles       // with at most 12 significant bits
+	doubles       // in two words, the low one first
+	unsignedBytes // four in a word, as are the rest
+	signedBytesInA
+	signedBytesInB
+	signedBytes
 )
 
 // A tile has 8 rows, each spread over 4 neighbouring lanes.
@@ -119,7 +122,7 @@ const (
 
 // Multiply computes A·Bᵀ + C. The operands are those three, each as its tiles in row-major order:
 // A has rows by depth of them, B has columns by depth, and C, like the result, has rows by columns.
-// A lane holds one number or one pair of each tile of factors, and two numbers of each tile of sums.
+// A lane holds one number, one pair or four bytes of each tile of factors, and two numbers of each tile of sums.
 // Tiles of pairs may be given as their transposes. If it saturates, integers stop at their limits when C is added.
 func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposedA, transposedB, saturates bool) {
 	p := product{format: format, rows: int(rows), columns: int(columns), depth: int(depth), transposed: [2]bool{transposedA, transposedB}}
@@ -128,9 +131,9 @@ func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposed
 	}
 	unit := &t.runner.matrices
 	switch format {
-	case integers:
+	case unsignedBytes, signedBytesInA, signedBytesInB, signedBytes:
 		unit.integers = unpackFactors(&p, unit.integers, func(tile, lane, _ int) uint32 { return p.operands[tile][lane] })
-		accumulate(&p, unit.integers, func(c sums, a, b []uint32) sums { return integerSums(c, a, b, saturates) })
+		accumulate(&p, unit.integers, func(c sums, a, b []uint32) sums { return integerSums(c, a, b, format, saturates) })
 	case doubles:
 		unit.floats = unpackFactors(&p, unit.floats, p.float)
 		accumulate(&p, unit.floats, doubleSums)
@@ -221,11 +224,20 @@ func accumulate[T any](p *product, factors []T, add func(c sums, a, b []T) sums)
 	}
 }
 
-func integerSums(c sums, a, b []uint32, saturates bool) sums {
+func integerSums(c sums, a, b []uint32, format uint32, saturates bool) sums {
 	for column, bits := range c {
 		var terms uint32
 		for k, y := range b[column*len(a):][:len(a)] {
-			terms += a[k] * y
+			switch format {
+			case signedBytes:
+				terms = arith.DotS(a[k], y, terms)
+			case signedBytesInA:
+				terms = arith.DotUS(y, a[k], terms)
+			case signedBytesInB:
+				terms = arith.DotUS(a[k], y, terms)
+			default:
+				terms = arith.DotU(a[k], y, terms)
+			}
 		}
 		sum := int64(int32(bits)) + int64(int32(terms))
 		if saturates {
