@@ -109,7 +109,7 @@ func (m *module) lanesFiles(pkg string, architecture int, kernels []printedKerne
 	if stubs == nil {
 		return nil
 	}
-	return []output{m.goFile(a.stubSuffix(), a.buildTag, pkg, stubs), packedOutput(m.Name+a.assemblySuffix(), append(assembly, pack(constants.Data()))...)}
+	return []output{m.goFile(a.stubSuffix(), a.buildTag, pkg, stubs), packedOutput(m.Name+a.assemblySuffix(), append(assembly, pack(constants.Text()))...)}
 }
 
 func (m *module) goFile(suffix, constraint, pkg string, pieces []goPiece) output {

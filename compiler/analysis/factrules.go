@@ -16,7 +16,7 @@ func (fs *Facts) transfer(v *ssa.Value, of func(*ssa.Value) Fact) Fact {
 		return anyOf(v.Args[1:], of)
 	case ssa.OpSplat, ssa.OpLane, ssa.OpHalf, ssa.OpPermute:
 		return of(v.Args[0])
-	case ssa.OpLoad, ssa.OpAtomic, ssa.OpParam, ssa.OpHostLoad:
+	case ssa.OpLoad, ssa.OpAtomic, ssa.OpParam, ssa.OpHostLoad, ssa.OpCallOutResult:
 		return k.readBy(v)
 	case ssa.OpExtract:
 		if v.Args[0].Op == ssa.OpLoad {

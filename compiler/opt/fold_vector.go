@@ -25,6 +25,10 @@ func (fo *folder) nonArithmetic(v *ssa.Value) *ssa.Value {
 		return fo.maskBits(v.Args[0])
 	case ssa.OpBitsMask:
 		return fo.bitsMask(v, v.Args[0])
+	case ssa.OpSpend:
+		if v.Block == fo.f.Entry() { // where the budget is whole
+			return fo.f.Const(ssa.Pred, 0)
+		}
 	case ssa.OpLowBits:
 		if n, ok := v.Args[1].Const(); ok {
 			return fo.imm(ssa.OpAnd, v.Args[0], lowMask(int(n)))

@@ -119,6 +119,7 @@ type Access struct {
 	Whole    bool // four I32 in global memory that another thread sees change at once
 	ReadOnly bool // nothing writes there during the launch, as ld.global.nc promises
 	Proven   bool // the guard pass has shown, or an OpCheck has checked, that it is valid
+	Fallback bool // its code has a faster copy, which nearly every group takes
 	Stream   Stream
 }
 
@@ -133,7 +134,7 @@ func (a *Access) String() string {
 	if a.Atomic != AtomicNone {
 		text += " " + a.Atomic.String()
 	}
-	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven") + a.Stream.suffix()
+	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
 }
 
 func flag(set bool, name string) string {

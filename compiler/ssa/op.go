@@ -108,7 +108,7 @@ const (
 	// Control and synchronisation. A member mask is an I32 with a bit for each lane of the warp.
 	// A collective waits for the members that exist and have not exited, and involves only those.
 
-	OpCall         // calls the *Func in Aux with Args; gives Void or a Tuple
+	OpCall         // calls the *Func in Aux with Args; gives Void or a Tuple. A lanes function passes all through the frame
 	OpIntrinsic    // calls the *Intrinsic in Aux with Args; gives Void or a Tuple
 	OpTrap         // faults, for the Trap Int; the block then ends in Exit
 	OpWait         // stops for the board.Reason in Int, with the I32 key a and operands b and c, and gives its I32 result
@@ -178,7 +178,7 @@ const (
 	OpSpend            // takes Int from the budget that each call out renews, and gives the Pred "it has run out"
 	OpFlushMode        // makes the CPU flush subnormals in what follows if Int is 1, or keep them if it is 0; only package flushmode adds it
 	OpCallOut          // has Go do LanesPlan.CallOuts[Int] with Args, and leaves every value intact; Int may be OutOfBudget
-	OpCallOutResult    // what the last call out left at frame offset Int, where nothing else may look for it
+	OpCallOutResult    // what the last call or call out left at frame offset Int, read as the Elem in Aux; nothing else may look for it
 
 	opCount
 )

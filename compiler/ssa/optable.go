@@ -118,7 +118,7 @@ var opTable = [opCount]opInfo{
 	OpCheck:  {"check", 1, SideEffect, inScalars},
 	OpLocate: {"locate", 1, SideEffect, inScalars},
 
-	OpCall:         {"call", variadic, effect, inScalars},
+	OpCall:         {"call", variadic, effect, anywhere},
 	OpIntrinsic:    {"intrinsic", variadic, effect, inScalars},
 	OpTrap:         {"trap", 0, SideEffect, inScalars},
 	OpWait:         {"wait", 3, effect | SyncsBlock, inThread},

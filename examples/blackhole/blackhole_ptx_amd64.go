@@ -18,7 +18,7 @@ func init() {
 		{
 			Needs:   abi.AVX512,
 			Retiled: abi.AlongX,
-			Spill:   2368,
+			Spill:   2432,
 			Frame:   11648,
 			Given:   8768,
 			Setup:   _BlackholePTX_Render_lanes_setup,
@@ -29,7 +29,7 @@ func init() {
 		{
 			Needs:   abi.AVX2,
 			Retiled: abi.AlongX,
-			Spill:   640,
+			Spill:   704,
 			Frame:   11648,
 			Given:   8768,
 			Setup:   _BlackholePTX_Render_lanes_setup2,

@@ -6,16 +6,14 @@
 
 // R25 points to the frame, R24 to the spills below it, and R23 to the constants.
 // R26 is what may be spent before Go must get a turn.
-// Comments give lines of the PTX. CALLOUT(n) has Go do the n'th of the function's CallOuts, or for 0, just take its turn.
+// A comment gives a line of the PTX, the first time that it comes up in a loop.
+// CALLOUT(n) has Go do the n'th of the function's CallOuts, or for 0, just take its turn.
 #define CALLOUT(n) MOVD $n, R26; CALL github·com∕ptxgo∕ptxgo∕runtime∕callout·FromAssembly(SB)
 
 TEXT ·_SaxpyPTX_Saxpy_lanesX(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R25
 	MOVD $1048576, R26
 	SUB $64, R25, R24
-	SUBS $7200, R26
-	BLT b1
-b2:
 	ADD $6408, R25, R17
 	LDP 0(R17), (R0, R1)
 	MOVWU 5760(R25), R2
@@ -37,11 +35,11 @@ b2:
 	MOVD 6360(R25), R9
 	LDPW -16(R17), (R11, R13)
 	MOVD 6384(R25), R12
-b3:
+b2:
 	MOVD $0, R15
 	PCALIGN $16
-b4:
-	SUBW R15, R0, R19
+b3:
+	SUBW R15, R0, R19 // +0
 	CMPW $32, R19
 	CSELW LO, R19, R2, R19
 	LSLW R19, R3, R20
@@ -59,29 +57,29 @@ b4:
 	CMPW $32, R21
 	CSELW LO, R22, R3, R21
 	ANDW R21, R19, R19 // +22
-	CBZ R19, b17
+	CBZ R19, b16
 	SUBW R5, R20, R21 // +28
 	ADD R21<<2, R6, R22
 	PRFM 8192(R22), PLDL1KEEP
 	PRFM 8256(R22), PLDL1KEEP
 	CMPW R7, R21
-	BHS b7
+	BHS b6
 	FLDPQ 0(R22), (F1, F2)
 	FLDPQ 32(R22), (F3, F4)
 	FLDPQ 64(R22), (F5, F6)
 	FLDPQ 96(R22), (F7, F8)
-b8:
+b7:
 	SUBW R8, R20, R21 // +30
 	ADD R21<<2, R9, R22
 	PRFM 8192(R22), PLDL1KEEP
 	PRFM 8256(R22), PLDL1KEEP
 	CMPW R10, R21
-	BHS b10
+	BHS b9
 	FLDPQ 0(R22), (F9, F10)
 	FLDPQ 32(R22), (F11, F12)
 	FLDPQ 64(R22), (F13, F14)
 	FLDPQ 96(R22), (F15, F16)
-b11:
+b10:
 	VFMLA V0.S4, V1.S4, V9.S4 // +31
 	VFMLA V0.S4, V2.S4, V10.S4
 	VFMLA V0.S4, V3.S4, V11.S4
@@ -95,40 +93,33 @@ b11:
 	PRFM 8192(R22), PLDL1KEEP
 	PRFM 8256(R22), PLDL1KEEP
 	CMPW R13, R21
-	BHS b16
+	BHS b15
 	CMNW $1, R19
-	BNE b14
+	BNE b13
 	FSTPQ (F9, F10), 0(R22)
 	FSTPQ (F11, F12), 32(R22)
 	FSTPQ (F13, F14), 64(R22)
 	FSTPQ (F15, F16), 96(R22)
-b17:
+b16:
 	ADDW $32, R15, R15 // +35
 	CMPW R0, R15
-	BLT b4
+	BLT b3
 	MOVWU 5772(R25), R15
 	ADDW R15, R14, R14
 	MOVWU 6424(R25), R15
 	CMPW R15, R14
-	BLT b3
+	BLT b2
 	RET
 	// The rest seldom runs.
-b1:
-	CALLOUT(0)
-	JMP b2
-b7:
-	CALLOUT(1)
-	JMP b8
-b10:
-	CALLOUT(2)
-	JMP b11
-b14:
-	FSTPQ (F9, F10), 128(R25) // +32
+b6:	CALLOUT(1); JMP b7
+b9:	CALLOUT(2); JMP b10
+b13:
+	FSTPQ (F9, F10), 128(R25)
 	FSTPQ (F11, F12), 160(R25)
 	FSTPQ (F13, F14), 192(R25)
 	FSTPQ (F15, F16), 224(R25)
-b15:
-	RBITW R19, R2
+b14:
+	RBITW R19, R2 // +32
 	CLZW R2, R2
 	LSL $2, R2, R2
 	ADD R2, R25, R3
@@ -136,12 +127,10 @@ b15:
 	FMOVS F0, (R22)(R2)
 	SUBW $1, R19, R2
 	ANDW R2, R19, R19
-	CBZ R19, b20
-	JMP b15
-b16:
-	CALLOUT(3)
-	JMP b17
-b20:
+	CBZ R19, b19
+	JMP b14
+b15:	CALLOUT(3); JMP b16
+b19:
 	FMOVS 5804(R25), F0
 	VDUP V0.S[0], V0.S4
 	MOVD $32, R2
@@ -154,4 +143,4 @@ b20:
 	MOVD 6360(R25), R9
 	LDPW 48(R17), (R11, R13)
 	MOVD 6384(R25), R12
-	JMP b17
+	JMP b16

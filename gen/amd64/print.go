@@ -10,17 +10,38 @@ import (
 type printer struct {
 	*function
 	*backend.Writer
+
+	tested flagsOf
 }
 
-func (p *printer) line(name string, args ...string) { p.Line(p.spell(name), args...) }
+// flagsOf says that, at a position in the text, the flags are those of comparing a 32-bit register with zero.
+type flagsOf struct {
+	register string
+	position int
+}
+
+func (p *printer) line(name string, args ...string) {
+	if name == "CMPL" && args[1] == "$0" && p.tested == (flagsOf{args[0], p.Position()}) {
+		return
+	}
+	switch p.Line(p.spell(name), args...); name {
+	case "ANDL", "ANDNL", "ORL", "XORL":
+		p.tested = flagsOf{args[len(args)-1], p.Position()}
+	}
+}
 
 func (p *printer) Enter() {
+	if p.IsRoutine() {
+		return
+	}
 	p.line("MOVQ", "frame+0(FP)", frameReg)
 	p.line("MOVL", imm(callout.Budget).text, budgetSlot)
 }
 
 func (p *printer) Leave() {
-	p.line("VZEROUPPER")
+	if !p.IsRoutine() {
+		p.line("VZEROUPPER")
+	}
 	p.line("RET")
 }
 

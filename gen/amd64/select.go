@@ -51,7 +51,7 @@ func (t *target) selectInstructions(g *backend.Graph, w *backend.Writer) backend
 	}
 	s.findAddressParts(f)
 	g.Fill(s.selectBlock, func(v *ssa.Value) *regalloc.Value { return s.reg(v).value })
-	return &printer{s.function, w}
+	return &printer{function: s.function, Writer: w}
 }
 
 func (s *selector) selectBlock(b *ssa.Block, block *regalloc.Block) {
@@ -76,6 +76,9 @@ func (s *selector) selectValue(v *ssa.Value) operand {
 	switch {
 	case v.Op == ssa.OpPhi:
 		return s.newValue(v.Type)
+	case v.Op == ssa.OpCall:
+		s.Call(v, s.emit(nil))
+		return operand{}
 	case v.Op.Has(ssa.Reads|ssa.Writes) && v.Op != ssa.OpCallOut && v.Op != ssa.OpCallOutResult, v.Op == ssa.OpPrefetch:
 		return s.access(v)
 	case !v.Op.Has(ssa.Arithmetic):

@@ -20,9 +20,18 @@ type printer struct {
 	tested    string                    // the register that the block's branch compares with zero, if any
 }
 
+// A routine has constants and slots of its own, and keeps its caller's registers for those in the frame.
+const callersRegs = "(" + poolReg + ", " + slotsReg + ")"
+
+var routineWords = strconv.Itoa(backend.RoutineWords) + "(" + frameReg + ")"
+
 func (p *printer) Enter() {
-	p.Line("MOVD", "frame+0(FP)", frameReg)
-	p.Line("MOVD", imm(callout.Budget).text, budgetReg)
+	if p.IsRoutine() {
+		p.Line("STP", callersRegs, routineWords)
+	} else {
+		p.Line("MOVD", "frame+0(FP)", frameReg)
+		p.Line("MOVD", imm(callout.Budget).text, budgetReg)
+	}
 	if table := p.layOutConstants(); table != "" {
 		p.Line("MOVD", "$"+p.Constant(table), poolReg)
 	}
@@ -51,7 +60,12 @@ func (p *printer) layOutConstants() backend.Bytes {
 	return backend.Bytes(table)
 }
 
-func (p *printer) Leave() { p.Line("RET") }
+func (p *printer) Leave() {
+	if p.IsRoutine() {
+		p.Line("LDP", routineWords, callersRegs)
+	}
+	p.Line("RET")
+}
 
 func (p *printer) AlignLoop() { p.Line("PCALIGN", "$16") }
 

@@ -55,6 +55,9 @@ func (s *selector) selectValue(v *ssa.Value) operand {
 	switch {
 	case v.Op == ssa.OpPhi:
 		return s.newValue(v.Type, regalloc.Computed)
+	case v.Op == ssa.OpCall:
+		s.Call(v, s.emit(nil))
+		return operand{}
 	case v.Op.Has(ssa.Reads|ssa.Writes) && v.Op != ssa.OpCallOut && v.Op != ssa.OpCallOutResult, v.Op == ssa.OpPrefetch:
 		return s.access(v)
 	case !v.Op.Has(ssa.Arithmetic):

@@ -2,7 +2,7 @@
 // A [Target] adds data (its registers, the operations that it lacks, and its costs), and code to select and spell instructions.
 //
 // The result is a function that Go calls with a frame, aligned to 64 bytes. It keeps its spills below the frame,
-// and calls nothing but the routine of package callout.
+// and calls nothing but package callout and its own routines.
 package backend
 
 import (
@@ -62,15 +62,19 @@ var passes = []struct {
 // compilation is one function on its way through the passes.
 type compilation struct {
 	*Target
+	Options
 	symbol string
 	f      *ssa.Func
 	graph  *Graph // nil until instructions are selected
 	slots  int    // bytes
 	writer Writer
+
+	routines map[*ssa.Func]routine
 }
 
 func (c *compilation) selectInstructions() {
 	c.graph = newGraph(c.f, c.Classes)
+	c.graph.routines, c.graph.Backward = c.routines, c.writer.isRoutine
 	c.writer.target = c.Select(c.graph, &c.writer)
 	c.graph.RemoveDeadCode()
 }
@@ -84,7 +88,7 @@ type Function struct {
 	Features []string // that it needs of the CPU, as runtime/abi names them
 
 	Text      []byte // which opens with a blank line
-	Constants Pool   // that the text refers to
+	Constants Pool   // and routines, that the text refers to
 }
 
 // Compile prints f, which was built for the target's unit, as
@@ -93,24 +97,34 @@ type Function struct {
 //
 // It leaves f unchanged. Like any pass, it panics if f breaks the rules of package ssa.
 func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
-	c := &compilation{Target: t, symbol: symbol, f: f.Clone()}
-	if c.writer.nameLine = opts.NameLine; opts.NameLine == nil {
-		c.writer.nameLine = strconv.Itoa
-	}
-	for _, pass := range passes {
-		if opts.NoOptimise && !pass.required {
-			continue
-		}
-		if pass.run(c); c.graph == nil {
-			opts.inspect(pass.name, c.f)
-		}
-	}
+	c := t.newCompilation(f, symbol, opts)
+	c.routines = c.compileRoutines()
+	c.run()
 	flushes := c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
 	features := []string{strings.ToUpper(t.Unit.Name)}
 	if t.DotFeature != "" && c.f.Holds(func(v *ssa.Value) bool { return slices.Contains(legalise.Dots, v.Op) }) {
 		features = append(features, t.DotFeature)
 	}
 	return Function{c.writer.slotArea, c.writer.sites, flushes, features, c.writer.text.Bytes(), c.writer.pool}
+}
+
+func (t *Target) newCompilation(f *ssa.Func, symbol string, opts Options) *compilation {
+	c := &compilation{Target: t, Options: opts, symbol: symbol, f: f.Clone(), writer: Writer{pool: Pool{}, nameLine: opts.NameLine}}
+	if opts.NameLine == nil {
+		c.writer.nameLine = strconv.Itoa
+	}
+	return c
+}
+
+func (c *compilation) run() {
+	for _, pass := range passes {
+		if c.NoOptimise && !pass.required {
+			continue
+		}
+		if pass.run(c); c.graph == nil {
+			c.inspect(pass.name, c.f)
+		}
+	}
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {
@@ -126,7 +140,8 @@ func (opts Options) inspect(pass string, f *ssa.Func) {
 }
 
 // Legend explains what the files of every target have in common.
-const Legend = `// Comments give lines of the PTX. CALLOUT(n) has Go do the n'th of the function's CallOuts, or for 0, just take its turn.`
+const Legend = `// A comment gives a line of the PTX, the first time that it comes up in a loop.
+// CALLOUT(n) has Go do the n'th of the function's CallOuts, or for 0, just take its turn.`
 
 // File returns an assembly file that holds the functions, after a header.
 func File(header string, functions ...Function) []byte {
@@ -135,5 +150,5 @@ func File(header string, functions ...Function) []byte {
 		parts = append(parts, fn.Text)
 		shared.Add(fn.Constants)
 	}
-	return slices.Concat(append(parts, shared.Data())...)
+	return slices.Concat(append(parts, shared.Text())...)
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -40,11 +41,27 @@ func (w *Writer) blocks(all []*regalloc.Block) {
 		if i > 0 && b.Cold && !blocks[i-1].Cold {
 			w.Line("// The rest seldom runs.")
 		}
+		if b.IsHeader() {
+			clear(w.named)
+		}
+		start := w.Position()
 		if targets[b] {
 			w.label(blockLabel(b))
 		}
-		w.block(b, endings[i])
+		if w.block(b, endings[i]); b.Cold {
+			w.joinStub(start)
+		}
 	}
+}
+
+// stub matches a block that only calls out.
+var stub = regexp.MustCompile(`^(\w+:)\n(\tCALLOUT\(\d+\))\n\t(JMP \w+\n)$`)
+
+// joinStub makes one line of what has been written since start, if that is a stub, so that stubs read as a table.
+func (w *Writer) joinStub(start int) {
+	joined := stub.ReplaceAll(w.text.Bytes()[start:], []byte("$1$2; $3"))
+	w.text.Truncate(start)
+	w.text.Write(joined)
 }
 
 // ending is the jumps that a block ends with: a conditional one, and then a plain one. Either may be nil.
@@ -74,6 +91,8 @@ func (w *Writer) block(b *regalloc.Block, e ending) {
 	for i, in := range b.Instrs {
 		if v := w.graph.callOuts[in]; v != nil {
 			w.callOut(v, in.Uses, b.Instrs[i+1:])
+		} else if symbol := w.graph.calls[in]; symbol != "" {
+			w.Line("CALL", symbol)
 		} else if offset, isResult := w.graph.results[in]; !isResult {
 			w.target.Instr(in)
 		} else if !w.delivered[in] {

@@ -221,7 +221,7 @@ func (g *generator) callOut() {
 	g.callOuts = append(g.callOuts, c)
 	var results []*ssa.Value
 	for _, offsets := range c.Results {
-		results = append(results, g.Emit(ssa.OpCallOutResult, t, offsets[0], nil))
+		results = append(results, g.Emit(ssa.OpCallOutResult, t, offsets[0], ssa.ElemOf(t)))
 	}
 	for _, result := range results {
 		g.output(result)

@@ -9,7 +9,12 @@ import (
 	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
-const frameAlignment = 64
+const (
+	frameAlignment = 64
+
+	// RoutineWords is an offset from the frame. Slots lie below it.
+	RoutineWords = -callout.HeaderSize - 2*wordSize
+)
 
 func alignUp(n int) int { return (n + frameAlignment - 1) &^ (frameAlignment - 1) }
 
@@ -28,7 +33,7 @@ type Printer interface {
 	Register(r regalloc.Reg, size int) string
 }
 
-// Writer writes one allocated function. Below the frame comes the header of package callout, and below that the slots.
+// Writer writes one allocated function. Below the frame comes the header of package callout, then what routines use, and then the slots.
 type Writer struct {
 	target Printer
 	graph  *Graph
@@ -37,18 +42,22 @@ type Writer struct {
 
 	nameLine func(int) string
 
-	slotArea  int // bytes below the frame
-	sites     []ssa.Site
-	delivered map[*regalloc.Instr]bool // the results of call outs that need no load
-	ptxLine   int                      // the last that a comment gave
-	comment   int                      // a PTX line to give with the next line, or 0
+	isRoutine              bool
+	routineSlots, slotArea int // bytes below the frame: for what it calls, and for all
+	sites                  []ssa.Site
+	delivered              map[*regalloc.Instr]bool // the results of call outs that need no load
+	named                  map[int]bool             // the lines of the PTX that comments have given since the last loop began
+	comment                int                      // a PTX line to give with the next line, or 0
 }
 
 func (w *Writer) function(symbol string, g *Graph, slots int) {
 	const usualLine = 32
-	w.graph, w.slotArea, w.delivered = g, alignUp(slots+callout.HeaderSize), map[*regalloc.Instr]bool{}
+	w.graph, w.slotArea, w.delivered = g, alignUp(slots+max(w.routineSlots, -RoutineWords)), map[*regalloc.Instr]bool{}
+	w.named = map[int]bool{}
 	w.text.Grow(usualLine * g.Source.ValueCount())
-	fmt.Fprintf(&w.text, "\nTEXT ·%s(SB), NOSPLIT, $0-8\n", symbol)
+	if !w.isRoutine {
+		fmt.Fprintf(&w.text, "\nTEXT ·%s(SB), NOSPLIT, $0-8\n", symbol)
+	}
 	w.target.Enter()
 	w.blocks(g.Blocks)
 }
@@ -70,17 +79,20 @@ func (w *Writer) Line(name string, args ...string) {
 	w.text.WriteByte('\n')
 }
 
-// From says which line of the PTX the next line comes from. It ignores 0.
+// From says which line of the PTX the next line comes from. A comment gives it if it is new in the loop.
 func (w *Writer) From(ptxLine int) {
-	if ptxLine != 0 && ptxLine != w.ptxLine {
-		w.ptxLine, w.comment = ptxLine, ptxLine
+	if ptxLine != 0 && !w.isRoutine && !w.named[ptxLine] {
+		w.named[ptxLine], w.comment = true, ptxLine
 	}
 }
+
+// Position changes whenever anything is written.
+func (w *Writer) Position() int { return w.text.Len() }
 
 // Slot returns the offset from the frame of a value's slot.
 func (w *Writer) Slot(v *regalloc.Value) int { return v.Slot() - w.slotArea }
 
 // Constant returns what stands for the memory operand that holds b.
-func (w *Writer) Constant(b Bytes) string { return w.pool.operand(b) }
+func (w *Writer) Constant(b Bytes) string { return w.pool.constant(b) }
 
 func (w *Writer) label(name string) { w.text.WriteString(name + ":\n") }

@@ -145,7 +145,10 @@ func (a *allocator) take(v *Value, freed RegSet) Reg {
 		return wanted
 	}
 	for _, choice := range [...]RegSet{freed &^ a.reserved, ^a.reserved, freed, free} {
-		for _, r := range v.Class.Regs {
+		for i, r := range v.Class.Regs {
+			if a.Backward {
+				r = v.Class.Regs[len(v.Class.Regs)-1-i]
+			}
 			if (choice & free).Has(r) {
 				return r
 			}

@@ -152,6 +152,9 @@ type Func struct {
 	Classes []*Class
 	Blocks  []*Block
 
+	// Backward has it prefer the last registers of each class, in which a caller is least likely to keep anything.
+	Backward bool
+
 	values []*Value
 }
 

@@ -23,8 +23,6 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	case count > 1 && size < 4:
 		return a.loadPacked(elem, count)
-	case a.isSeldom() && !a.Whole:
-		return a.loadInLoop(elem, count)
 	case a.isDenseRows(elem, count):
 		whole := a.LoadVectors(t, a.Lanes*count, a.Base, a.Shift+a.Offsets[0])
 		for i := range elements {
@@ -48,29 +46,6 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 				elements[i] = append(elements[i], r.vector(offsets, int64(i)*size))
 			}
 		}
-	}
-	return elements
-}
-
-// loadInLoop loads the active lanes one at a time, in a sixth of the code that unrolling takes.
-func (a access) loadInLoop(elem ssa.Elem, count int) (elements [][]*ssa.Value) {
-	addresses, arrays := a.runtimeAddresses(), make([]simd.Array, count)
-	for i := range arrays {
-		arrays[i] = a.NewArray(elem.Type())
-	}
-	// Every lane of an index can be read, and the loop needs at least one.
-	a.EachLane(a.OpImm(ssa.OpOr, a.active, 1), func(lane *ssa.Value) {
-		base, shift := addresses(lane)
-		for i, array := range arrays {
-			array.Set(lane, a.Load(elem.Type(), elem, base, shift+int64(i*elem.Size())))
-		}
-	})
-	for _, array := range arrays {
-		vectors := array.All()
-		if elem.Size() < 4 && !elem.IsSigned() { // so that it is plainly narrow where this path joins the usual one
-			vectors = a.EachImm(ssa.OpAnd, vectors, 1<<(8*elem.Size())-1)
-		}
-		elements = append(elements, vectors)
 	}
 	return elements
 }
@@ -115,7 +90,7 @@ func (a access) pack(t ssa.Type, lanes laneAddress, first int, elem ssa.Elem, of
 func (a access) gather(elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 	t, perIndex := a.VectorType(elem.Type()), a.PerVector(ssa.I32)
 	var spilled laneAddress
-	if a.FreeArrays(); !a.LikelySteps(elem.Size()) { // a load right after the store of its index would wait for it
+	if a.FreeArrays(); !a.LikelySteps(elem.Size()) && a.Strays != a.NoLanes() { // a load right after the store of its index would wait for it
 		spilled = a.spilledAddresses(a.Index)
 	}
 	for i := range a.Index {
@@ -145,10 +120,13 @@ func (a access) gather(elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 		if a.mayBeTwoRuns(elem) {
 			otherwise = func() { a.loadRuns(i, elem, offset, loaded[0], byLane) }
 		}
-		if a.LikelySteps(0) || a.LikelySteps(elem.Size()) {
-			a.Either(whole, otherwise, a.IsEmpty(a.Op(ssa.OpAnd, a.Strays, a.LanesOfVector(i))))
-		} else {
+		switch {
+		case !a.LikelySteps(0) && !a.LikelySteps(elem.Size()):
 			byLane()
+		case a.Strays == a.NoLanes():
+			whole()
+		default:
+			a.Either(whole, otherwise, a.IsEmpty(a.Op(ssa.OpAnd, a.Strays, a.LanesOfVector(i))))
 		}
 		vectors = append(vectors, a.ReadAll(loaded)...)
 	}

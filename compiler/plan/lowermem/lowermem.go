@@ -18,16 +18,17 @@ import (
 // Run lowers f for a unit. It may use the frame from the offset scratch on.
 func Run(f *ssa.Func, unit ssa.Unit, scratch int64) {
 	b := &simd.Builder{Builder: ssa.NewBuilder(f), Unit: unit, Scratch: scratch}
+	calls := chooseRoutines(b)
 	for _, block := range slices.Clone(f.Blocks) {
 		if slices.ContainsFunc(block.Values, func(v *ssa.Value) bool { return !v.Op.BelongsIn(ssa.LanesLevel) }) {
-			lowerBlock(b, block)
+			lowerBlock(b, block, calls)
 		}
 	}
 	f.Level = ssa.LanesLevel
 	b.Finish()
 }
 
-func lowerBlock(b *simd.Builder, block *ssa.Block) {
+func lowerBlock(b *simd.Builder, block *ssa.Block, calls map[*ssa.Value]*routine) {
 	values, end := block.Values, block.SplitAt(len(block.Values))
 	block.RemoveEdge(end)
 	b.Block, block.Values = block, nil
@@ -42,7 +43,7 @@ func lowerBlock(b *simd.Builder, block *ssa.Block) {
 		case v.Op == ssa.OpRegroup:
 			results[v] = regroup(b, v)
 		case !v.Op.BelongsIn(ssa.LanesLevel):
-			parts := lowerAndRemark(b, v)
+			parts := lowerAndRemark(b, v, calls[v])
 			results[v] = func(i int) *ssa.Value { return parts[i] }
 		default:
 			b.Block.Append(v)
@@ -55,14 +56,15 @@ func lowerBlock(b *simd.Builder, block *ssa.Block) {
 type access struct {
 	*simd.Builder
 	*simd.Place
-	active *ssa.Value
+	active  *ssa.Value
+	spilled *simd.Array // the index, if it is in the frame already
 }
 
 // lowerAndRemark notes that an access moves whole vectors, if nothing says otherwise. Other copies of its line may differ.
-func lowerAndRemark(b *simd.Builder, v *ssa.Value) []*ssa.Value {
+func lowerAndRemark(b *simd.Builder, v *ssa.Value, r *routine) []*ssa.Value {
 	others, wasCold := b.Func.Remarks[v.Pos.Line], b.Block.Cold
 	delete(b.Func.Remarks, v.Pos.Line)
-	parts := lowerAccess(b, v)
+	parts := lowerAccess(b, v, r)
 	if b.Func.Remarks[v.Pos.Line] == 0 && !wasCold {
 		others |= ssa.ByVector
 	}
@@ -70,14 +72,23 @@ func lowerAndRemark(b *simd.Builder, v *ssa.Value) []*ssa.Value {
 	return parts
 }
 
-func lowerAccess(b *simd.Builder, v *ssa.Value) []*ssa.Value {
+// lowerAccess calls r, unless that is nil.
+func lowerAccess(b *simd.Builder, v *ssa.Value, r *routine) []*ssa.Value {
 	b.FreeArrays()
 	p, active, operands := b.Operands(v)
-	switch a := (access{b, p, active}); v.Op {
+	a := access{Builder: b, Place: p, active: active}
+	if r != nil {
+		return a.call(v, r, operands)
+	}
+	return a.lower(v.Op, operands)
+}
+
+func (a access) lower(op ssa.Op, operands [][]*ssa.Value) []*ssa.Value {
+	switch op {
 	case ssa.OpGather:
-		return slices.Concat(a.load(p.Elem, p.Count)...)
+		return slices.Concat(a.load(a.Elem, a.Layout.Count)...)
 	case ssa.OpScatter:
-		a.store(p.Elem, operands)
+		a.store(a.Elem, operands)
 		return nil
 	default:
 		return a.atomic(operands)
@@ -86,8 +97,12 @@ func lowerAccess(b *simd.Builder, v *ssa.Value) []*ssa.Value {
 
 func (a access) allActive() bool { return a.active == a.AllLanes() }
 
-// isSeldom reports whether the access goes through an index, and runs so rarely that its size matters more than its speed.
-func (a access) isSeldom() bool { return a.Block.Cold && a.Index != nil }
+func (a access) spill(index []*ssa.Value) simd.Array {
+	if a.spilled != nil {
+		return *a.spilled
+	}
+	return a.Spill(index...)
+}
 
 // laneAddress gives the host address of one lane, as a base and an offset.
 type laneAddress func(lane int) (*ssa.Value, int64)
@@ -97,7 +112,7 @@ func (a access) spilledAddresses(index []*ssa.Value) laneAddress {
 	if index == nil {
 		return a.addressOf
 	}
-	indices := a.Spill(index...)
+	indices := a.spill(index)
 	return func(lane int) (*ssa.Value, int64) {
 		return a.Advance(a.Base, indices.At(a.Int(ssa.I32, int64(lane))), a.Scale), a.Shift
 	}
@@ -123,6 +138,6 @@ func (a access) runtimeAddresses() func(lane *ssa.Value) (*ssa.Value, int64) {
 		low := slices.Min(a.Offsets)
 		index, scale, shift = a.Constants(ssa.I32, func(lane int) uint64 { return uint64(a.Offsets[lane] - low) }), 1, shift+low
 	}
-	indices := a.Spill(index...)
+	indices := a.spill(index)
 	return func(lane *ssa.Value) (*ssa.Value, int64) { return a.Advance(a.Base, indices.At(lane), scale), shift }
 }

@@ -14,8 +14,6 @@ func (a access) store(elem ssa.Elem, elements [][]*ssa.Value) {
 		a.storeLane(a.Base, a.Shift+a.Offsets[0], elem, slices.Concat(elements...))
 	case len(elements) > 1 && elem.Size() < 4:
 		a.store(a.packNarrow(elem, elements))
-	case a.isSeldom():
-		a.storeSome(elem, elements)
 	case len(elements) == 1 && a.LikelySteps(elem.Size()):
 		a.scatterIndexed(elem, elements)
 	case a.allActive():

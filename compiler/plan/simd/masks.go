@@ -75,6 +75,14 @@ func (b *Builder) MaskBits(masks ...*ssa.Value) *ssa.Value {
 	return b.Op(ssa.OpOr, low, b.OpImm(ssa.OpShl, high, int64(half*masks[0].Type.Lanes())))
 }
 
+// RisingBy returns the lanes of an index that are where they would be if each vector rose by step from its first.
+func (b *Builder) RisingBy(index []*ssa.Value, step int64) *ssa.Value {
+	steps := b.Constant(index[0].Type, Steps(step))
+	return b.MaskBits(Map(index, func(_ int, x *ssa.Value) *ssa.Value {
+		return b.Op(ssa.OpEq, x, b.Op(ssa.OpAdd, b.Broadcast(x, 0), steps))
+	})...)
+}
+
 // Masks is the inverse of MaskBits, for vectors of t.
 func (b *Builder) Masks(t ssa.Type, lanes *ssa.Value) []*ssa.Value {
 	masks := make([]*ssa.Value, b.VectorCount(t))

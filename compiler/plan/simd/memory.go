@@ -39,8 +39,9 @@ func (b *Builder) StoreVectors(base *ssa.Value, offset int64, vectors []*ssa.Val
 type Array struct {
 	Offset int64
 
-	b   *Builder
-	typ ssa.Type
+	b    *Builder
+	base *ssa.Value // the frame, unless it is the tail of another
+	typ  ssa.Type
 }
 
 // FreeArrays lets the space of all arrays be used again.
@@ -52,13 +53,13 @@ func (b *Builder) NewArray(t ssa.Type) Array { return b.reserve(t, b.Lanes) }
 func (b *Builder) reserve(t ssa.Type, count int) Array {
 	size := count * t.Size()
 	b.scratchUsed = (b.scratchUsed+size-1)&^(size-1) + size
-	return Array{b.Scratch + int64(b.scratchUsed-size), b, t.Scalar()}
+	return Array{b.Scratch + int64(b.scratchUsed-size), b, b.Frame(), t.Scalar()}
 }
 
 // Spill puts a scalar, or some vectors, into an array.
 func (b *Builder) Spill(parts ...*ssa.Value) Array {
 	a := b.reserve(parts[0].Type, max(parts[0].Type.Lanes(), 1)*len(parts))
-	b.StoreVectors(b.Frame(), a.Offset, parts)
+	a.SetAll(parts)
 	return a
 }
 
@@ -73,9 +74,15 @@ func (b *Builder) ByLane(parts []*ssa.Value) func(lane *ssa.Value) *ssa.Value {
 func (a Array) address(lane *ssa.Value) (base *ssa.Value, offset int64) {
 	size := int64(a.typ.Size())
 	if c, ok := lane.Const(); ok {
-		return a.b.Frame(), a.Offset + int64(c)*size
+		return a.base, a.Offset + int64(c)*size
 	}
-	return a.b.Advance(a.b.Frame(), lane, size), a.Offset
+	return a.b.Advance(a.base, lane, size), a.Offset
+}
+
+// From returns the array that starts at one of a's elements.
+func (a Array) From(lane *ssa.Value) Array {
+	a.base, a.Offset = a.address(lane)
+	return a
 }
 
 // At reads one element.
@@ -90,10 +97,13 @@ func (a Array) Set(lane, x *ssa.Value) {
 	a.b.Store(ssa.ElemOf(a.typ), base, offset, x)
 }
 
+// SetAll is the inverse of All.
+func (a Array) SetAll(parts []*ssa.Value) { a.b.StoreVectors(a.base, a.Offset, parts) }
+
 // All reads the whole array: as vectors, or as the scalar of a group of one.
 func (a Array) All() []*ssa.Value {
 	if a.b.Lanes == 1 {
 		return []*ssa.Value{a.At(a.b.Int(ssa.I32, 0))}
 	}
-	return a.b.LoadVectors(a.typ, a.b.Lanes, a.b.Frame(), a.Offset)
+	return a.b.LoadVectors(a.typ, a.b.Lanes, a.base, a.Offset)
 }

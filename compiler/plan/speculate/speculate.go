@@ -43,6 +43,18 @@ func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
 	return g.Func
 }
 
+// MarkFallback notes that the accesses in blocks now serve only the groups that fail a test.
+func MarkFallback(blocks []*ssa.Block) {
+	for _, b := range blocks {
+		for _, v := range b.Values {
+			if access := v.Access(); access != nil {
+				marked := *access
+				marked.Fallback, v.Aux = true, &marked
+			}
+		}
+	}
+}
+
 func mayGain(a *group.Analysis) bool {
 	return a.Lanes > 1 && (a.Flat || a.Multiple >= a.Lanes) && a.Gathers(a.Blocks) > 0
 }

@@ -265,10 +265,7 @@ func (w *widener) expect(p *simd.Place, bytes int64, index, readable []*ssa.Valu
 	if bytes%p.Scale != 0 {
 		return
 	}
-	steps := w.Constant(index[0].Type, simd.Steps(bytes/p.Scale))
-	regular := w.MaskBits(simd.Map(index, func(_ int, x *ssa.Value) *ssa.Value {
-		return w.Op(ssa.OpEq, x, w.Op(ssa.OpAdd, w.Broadcast(x, 0), steps))
-	})...)
+	regular := w.RisingBy(index, bytes/p.Scale)
 	if readable != nil {
 		regular = w.Op(ssa.OpAnd, regular, w.MaskBits(readable...))
 	}

@@ -4,8 +4,6 @@ package vectorise
 // The operands are those that the usual path needs too, so the slow one computes nothing and keeps nothing else alive.
 
 import (
-	"math"
-
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
@@ -91,10 +89,10 @@ func (s *slowAccess) passTerm(t group.Term) {
 	s.callOut.Access.Address = append(s.callOut.Access.Address, term)
 }
 
-// finish emits the call out, and returns count results of type t: vectors, or scalars if they are uniform.
-func (s *slowAccess) finish(t ssa.Type, count int, uniform bool) (results [][]*ssa.Value) {
+// finish emits the call out, and returns count elements: vectors, or scalars if they are uniform.
+func (s *slowAccess) finish(elem ssa.Elem, count int, uniform bool) (results [][]*ssa.Value) {
 	s.Emit(ssa.OpCallOut, ssa.Void, int64(len(s.plan.CallOuts)), nil, s.args...)
-	parts := 1
+	t, parts := elem.Type(), 1
 	if !uniform {
 		t, parts = s.VectorType(t), s.VectorCount(t)
 	}
@@ -103,7 +101,7 @@ func (s *slowAccess) finish(t ssa.Type, count int, uniform bool) (results [][]*s
 		var offsets []int64
 		results = append(results, simd.Map(make([]*ssa.Value, parts), func(int, *ssa.Value) *ssa.Value {
 			offsets, next = append(offsets, next), next+int64(s.VectorBytes)
-			return s.Emit(ssa.OpCallOutResult, t, offsets[len(offsets)-1], nil)
+			return s.Emit(ssa.OpCallOutResult, t, offsets[len(offsets)-1], elem)
 		}))
 		s.callOut.Results = append(s.callOut.Results, offsets)
 	}
@@ -113,18 +111,11 @@ func (s *slowAccess) finish(t ssa.Type, count int, uniform bool) (results [][]*s
 }
 
 // lookUp leaves an access to Go, which also refills its window.
-func (w *widener) lookUp(v *ssa.Value) (results [][]*ssa.Value) {
+func (w *widener) lookUp(v *ssa.Value) [][]*ssa.Value {
 	if access := v.Access(); v.Op == ssa.OpAtomic || !access.Space.IsWindowed() && (access.IsOrdered() || access.Whole) {
-		results = w.lookUpOrdered(v)
-	} else {
-		results = w.lookUpPlain(v)
+		return w.lookUpOrdered(v)
 	}
-	for i := range results {
-		if v.Access().Elem == ssa.ElemU8 { // so that it is plainly a byte on both paths
-			results[i] = w.EachImm(ssa.OpAnd, results[i], math.MaxUint8)
-		}
-	}
-	return results
+	return w.lookUpPlain(v)
 }
 
 func (w *widener) lookUpPlain(v *ssa.Value) [][]*ssa.Value {
@@ -135,12 +126,12 @@ func (w *widener) lookUpPlain(v *ssa.Value) [][]*ssa.Value {
 	}
 	s := w.newSlowAccess(v.Pos, described, v.Address(), v.Int)
 	if v.Op == ssa.OpLoad {
-		return s.finish(access.Elem.Type(), access.Count, w.Lanes == 1 || !w.Shape(v).Varying)
+		return s.finish(access.Elem, access.Count, w.Lanes == 1 || !w.Shape(v).Varying)
 	}
 	for _, element := range v.Args[1:] {
 		s.pass(w.parts(element)...)
 	}
-	return s.finish(ssa.Void, 0, true)
+	return s.finish(access.Elem, 0, true)
 }
 
 // movableWindow returns the span that an access was looked for in, unless a miss is to leave its window alone.
@@ -155,6 +146,6 @@ func (w *widener) movableWindow(v *ssa.Value) *ssa.Span {
 func (w *widener) probe(address *ssa.Value, span *ssa.Span) {
 	for _, probe := range span.Probes {
 		described := callout.Access{Space: spaces[span.Space], Write: probe.Write, Size: probe.Size, Count: 1}
-		w.newSlowAccess(probe.Pos, described, address, probe.Offset).finish(ssa.Void, 0, true)
+		w.newSlowAccess(probe.Pos, described, address, probe.Offset).finish(ssa.ElemI32, 0, true)
 	}
 }

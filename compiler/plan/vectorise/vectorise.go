@@ -98,7 +98,12 @@ func (z *vectoriser) runBodies(step split.Step, bodies []*ssa.Func, otherwise *s
 		if i+1 < len(bodies) {
 			next = z.NewBlock()
 		}
-		z.newWidener(body, step).linearise(end, next)
+		if lanes := z.version.Steps[step.Phase].LastLanes; next == nil && lanes != 0 {
+			z.runInParts(step, body, lanes)
+			z.Jump(end)
+		} else {
+			z.newWidener(body, step).linearise(end, next)
+		}
 		z.Block = next
 	}
 	z.Block = end

@@ -39,6 +39,7 @@ type Version struct {
 type Step struct {
 	Lanes, Rows int
 	Bodies      []*ssa.Func // for one row; the last has no guard
+	LastLanes   int         // if this is not 0, the last of those takes a group in parts of so many
 	Jammed      []*ssa.Func // for Rows at once, if that is more than one
 }
 
@@ -251,9 +252,18 @@ func (v *Version) Jam() {
 
 // Speculate puts a faster body ahead of each that has one, and gives the usual body faster loops.
 func (v *Version) Speculate() {
-	for _, step := range v.Steps {
+	for phase, step := range v.Steps {
 		step.Bodies, step.Jammed = v.speculate(step.Bodies, step.Lanes), v.speculate(step.Jammed, step.Lanes)
+		if len(step.Bodies) > 1 && step.Lanes > v.vectorLanes() && !phase.NeedsWarp() && !phase.IsSegment && isLongAndStraight(step.Bodies[1]) {
+			step.LastLanes = v.vectorLanes()
+		}
 	}
+}
+
+// isLongAndStraight reports whether a body keeps the processor busy with one vector at a time, in a fraction of the code.
+func isLongAndStraight(body *ssa.Func) bool {
+	const long = 200 // values
+	return body.Size() >= long && len(analysis.FindLoops(body).All) == 0
 }
 
 func (v *Version) speculate(bodies []*ssa.Func, lanes int) []*ssa.Func {
@@ -262,7 +272,9 @@ func (v *Version) speculate(bodies []*ssa.Func, lanes int) []*ssa.Func {
 	}
 	a := v.Analyse(bodies[0], lanes)
 	if fast := speculate.Body(a, v.simplify); fast != nil {
-		bodies, a = slices.Insert(bodies, 0, fast), v.Analyse(fast, lanes)
+		general := bodies[0].Clone()
+		speculate.MarkFallback(general.Blocks)
+		bodies, a = []*ssa.Func{fast, general}, v.Analyse(fast, lanes)
 	}
 	bodies[0] = cmp.Or(speculate.Loops(a, v.simplify), bodies[0])
 	return bodies

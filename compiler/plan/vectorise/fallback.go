@@ -1,0 +1,24 @@
+package vectorise
+
+import (
+	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
+
+// runInParts emits a body that is written for fewer lanes than the step has, in a loop over the step's threads.
+func (z *vectoriser) runInParts(step split.Step, body *ssa.Func, lanes int) {
+	whole := z.Lanes
+	threads := z.Int(ssa.I32, int64(whole))
+	if z.plan.Retiled != 0 {
+		threads = z.Op(ssa.OpMinU, step.Left, threads)
+	}
+	z.Lanes = lanes
+	z.Count("part", threads, z.Int(ssa.I32, int64(lanes)), func(first *ssa.Value) {
+		part, end := step, z.NewBlock()
+		part.Tid[0], part.Index = z.Op(ssa.OpAdd, step.Tid[0], first), z.Op(ssa.OpAdd, step.Index, first)
+		part.Left = z.Op(ssa.OpSub, step.Left, first)
+		z.newWidener(body, part).linearise(end, nil)
+		z.Block = end
+	})
+	z.Lanes = whole
+}
