@@ -34,20 +34,28 @@ func (a *Analysis) LikelyStep(v *ssa.Value, lanes int) (step int64, ok bool) {
 	return int64(t.slope), t.run >= float64(lanes) && t.slope == math.Trunc(t.slope)
 }
 
-// LikelyOffsets guesses what each lane of v holds beyond lane 0 in most groups, or returns nil.
-// It is what they would hold if they had always branched alike, or else what the trend says.
-func (a *Analysis) LikelyOffsets(v *ssa.Value) (offsets []int64) {
+// LikelyPatterned reports whether the lanes of v would follow a constant pattern if they had always branched alike.
+func (a *Analysis) LikelyPatterned(v *ssa.Value) bool { return a.hopefulOffsets(v) != nil }
+
+func (a *Analysis) hopefulOffsets(v *ssa.Value) []int64 {
 	if a.hopeful == nil {
 		group := a.Group
 		group.Hopeful = true
 		a.hopeful = &Analysis{Source: a.Source, Shapes: analysis.FindShapes(a.Source, a.Loops, a.Facts, group)}
 	}
-	if !a.hopeful.Shape(v).Varying {
+	switch {
+	case !a.hopeful.Shape(v).Varying:
 		return a.hopeful.LaneOffsets(v)
+	case v.Type == ssa.I64:
+		return a.hopeful.Offsets(a.hopeful.Decompose(v))
 	}
-	if v.Type == ssa.I64 {
-		offsets = a.hopeful.Offsets(a.hopeful.Decompose(v))
-	}
+	return nil
+}
+
+// LikelyOffsets guesses what each lane of v holds beyond lane 0 in most groups, or returns nil.
+// It is what they would hold if they had always branched alike, or else what the trend says.
+func (a *Analysis) LikelyOffsets(v *ssa.Value) []int64 {
+	offsets := a.hopefulOffsets(v)
 	if step, ok := a.LikelyStep(v, 2*a.Lanes); ok && offsets == nil { // it must hold for most of a couple of groups
 		for lane := range int64(a.Lanes) {
 			offsets = append(offsets, lane*step)

@@ -106,5 +106,8 @@ func vectorCost(a *group.Analysis, v *ssa.Value) int {
 // isIrregular reports whether an address is likely to need a load or a store for each lane.
 func isIrregular(a *group.Analysis, address *ssa.Value) bool {
 	step, ok := a.LikelyStep(address, a.Lanes/2)
-	return a.Shape(address).Varying && (!ok || step < 0 || step > 16)
+	if !a.Shape(address).Varying || ok && step >= 0 && step <= 16 {
+		return false
+	}
+	return !a.LikelyPatterned(address)
 }
