@@ -26,7 +26,7 @@ func (fo *folder) nonArithmetic(v *ssa.Value) *ssa.Value {
 	case ssa.OpBitsMask:
 		return fo.bitsMask(v, v.Args[0])
 	case ssa.OpSpend:
-		if v.Block == fo.f.Entry() { // where the budget is whole
+		if v.Block == fo.f.Entry() { // the runtime has just had its turn
 			return fo.f.Const(ssa.Pred, 0)
 		}
 	case ssa.OpLowBits:

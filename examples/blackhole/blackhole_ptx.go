@@ -169,10 +169,8 @@ var _BlackholePTX = abi.Module{
 	},
 }
 
-// The lines of the PTX at which kernels and functions start. Code and comments count from these.
-const (
-	_BlackholePTXLine_Render = 17
-)
+// The line of the PTX from which code and comments count.
+const _BlackholePTXLine_Render = 17
 
 // _BlackholePTX_Render runs one block of the kernel.
 func _BlackholePTX_Render(t *abi.Thread) {

@@ -15,28 +15,12 @@ func init() {
 	const line = _BlackholePTXLine_Render
 	kernel := &_BlackholePTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.AVX512,
-			Retiled: abi.AlongX,
-			Spill:   2432,
-			Frame:   11648,
-			Given:   8768,
-			Setup:   _BlackholePTX_Render_lanes_setup,
-			Run:     _BlackholePTX_Render_lanesX_avx512,
-			CallOuts: `
-			0 +331 R14 R10 $0 $0 8832 R9 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`,
-		},
-		{
-			Needs:   abi.AVX2,
-			Retiled: abi.AlongX,
-			Spill:   704,
-			Frame:   11648,
-			Given:   8768,
-			Setup:   _BlackholePTX_Render_lanes_setup2,
-			Run:     _BlackholePTX_Render_lanesX,
-			CallOuts: `
-			0 +331 R14 R10 $0 $0 8832 R9 [Y2] [Y4] [Y3] $255`,
-		},
+		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 2432, Frame: 11648, Given: 8768,
+			Setup: _BlackholePTX_Render_lanes_setup, Run: _BlackholePTX_Render_lanesX_avx512, CallOuts: `
+			0 +331 R14 R10 $0 $0 8832 R9 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`},
+		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 704, Frame: 11648, Given: 8768,
+			Setup: _BlackholePTX_Render_lanes_setup2, Run: _BlackholePTX_Render_lanesX, CallOuts: `
+			0 +331 R14 R10 $0 $0 8832 R9 [Y3] [Y5] [Y4] $255`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 4, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

@@ -15,17 +15,9 @@ func init() {
 	const line = _BlackholePTXLine_Render
 	kernel := &_BlackholePTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.NEON,
-			Retiled: abi.AlongX,
-			Spill:   640,
-			Frame:   11648,
-			Given:   8768,
-			Setup:   _BlackholePTX_Render_lanes_setup,
-			Run:     _BlackholePTX_Render_lanesX,
-			CallOuts: `
-			0 +331 R19 R9 $0 $0 8832 R13 [V12,V9] [V13,V18] [V4,V3] $255`,
-		},
+		{Needs: abi.NEON, Retiled: abi.AlongX, Spill: 640, Frame: 11648, Given: 8768,
+			Setup: _BlackholePTX_Render_lanes_setup, Run: _BlackholePTX_Render_lanesX, CallOuts: `
+			0 +331 R19 R9 $0 $0 8832 R13 [V12,V9] [V13,V18] [V4,V3] $255`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 4, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

@@ -15,15 +15,8 @@ func init() {
 	const line = _HeatPTXLine_Diffuse
 	kernel := &_HeatPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.AVX512,
-			Retiled: abi.AlongX,
-			Spill:   64,
-			Frame:   9152,
-			Given:   5696,
-			Setup:   _HeatPTX_Diffuse_lanes_setup,
-			Run:     _HeatPTX_Diffuse_lanesX_avx512,
-			CallOuts: `
+		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 64, Frame: 9152, Given: 5696,
+			Setup: _HeatPTX_Diffuse_lanes_setup, Run: _HeatPTX_Diffuse_lanesX_avx512, CallOuts: `
 			0 +33 R15 -56 R8 $0 5744 R13 [Z10,Z11]
 			0 +37 R15 -56 R8 $0 5744 R11 [Z13,Z14]
 			0 +43 R15 -56 R8 $0 5744 R12 [Z10,Z11]
@@ -31,26 +24,17 @@ func init() {
 			2 +33 R12 -56 R8 $0 5744 [Z12,Z13] [Z12,Z13]
 			0 +37 R9 -56 R8 $0 5744 R10 [Z15,Z16]
 			2 +43 R9 -56 R8 $0 5744 [Z11,Z10] [Z10,Z11]
-			1 +47 R9 -56 R8 $0 5736 R10 [Z15,Z16]`,
-		},
-		{
-			Needs:   abi.AVX2,
-			Retiled: abi.AlongX,
-			Spill:   256,
-			Frame:   9152,
-			Given:   5696,
-			Setup:   _HeatPTX_Diffuse_lanes_setup,
-			Run:     _HeatPTX_Diffuse_lanesX,
-			CallOuts: `
-			0 +33 R12 -88 R11 $0 5744 R15 [Y0,Y1,Y2,Y3]
-			0 +37 R12 -88 R11 $0 5744 R13 [Y5,Y6,Y9,Y10]
-			0 +43 R12 -88 R11 $0 5744 R14 [Y0,Y1,Y2,Y3]
-			1 +47 R12 -88 R11 $0 5736 R13 [Y5,Y6,Y9,Y10]
-			2 +33 R12 -88 R11 $0 5744 [-256,-224,Y11,Y12] [Y5,Y7,Y8,Y9]
-			0 +37 R12 -88 R11 $0 5744 R13 [Y11,Y12,Y13,Y14]
-			2 +43 R12 -88 R11 $0 5744 [-192,-160,-128,Y0] [Y4,Y5,Y6,Y7]
-			1 +47 R12 -88 R11 $0 5736 R13 [Y11,Y12,Y0,Y2]`,
-		},
+			1 +47 R9 -56 R8 $0 5736 R10 [Z15,Z16]`},
+		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 192, Frame: 9152, Given: 5696,
+			Setup: _HeatPTX_Diffuse_lanes_setup, Run: _HeatPTX_Diffuse_lanesX, CallOuts: `
+			0 +33 R12 -56 R11 $0 5744 R15 [Y0,Y1,Y2,Y3]
+			0 +37 R12 -56 R11 $0 5744 R13 [Y5,Y6,Y9,Y10]
+			0 +43 R12 -56 R11 $0 5744 R14 [Y0,Y1,Y2,Y3]
+			1 +47 R12 -56 R11 $0 5736 R13 [Y5,Y6,Y9,Y10]
+			2 +33 R12 -56 R11 $0 5744 [-192,-160,Y11,Y12] [Y1,Y5,Y7,Y8]
+			0 +37 R12 -56 R11 $0 5744 R13 [Y10,Y11,Y12,Y13]
+			2 +43 R12 -56 R11 $0 5744 [-128,-96,Y6,Y0] [Y2,Y3,Y4,Y5]
+			1 +47 R12 -56 R11 $0 5736 R13 [Y10,Y11,Y12,Y0]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
@@ -92,45 +76,18 @@ func init() {
 	const line = _HeatPTXLine_Sum
 	kernel := &_HeatPTX.Kernels[1]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:    abi.AVX512,
-			Multiple: 32,
-			Flushes:  true,
-			Spill:    64,
-			Frame:    8768,
-			Given:    5696,
-			Setup:    _HeatPTX_Sum_lanes_setup,
-			Run:      _HeatPTX_Sum_lanes32_avx512,
-			CallOuts: `
+		{Needs: abi.AVX512, Multiple: 32, Flushes: true, Spill: 64, Frame: 8768, Given: 5696,
+			Setup: _HeatPTX_Sum_lanes_setup, Run: _HeatPTX_Sum_lanes32_avx512, CallOuts: `
 			0 +28 R14 R11 R12 $0 5744 R13 [Z0,Z1]
-			1 +105`,
-		},
-		{
-			Needs:    abi.AVX2,
-			Multiple: 32,
-			Flushes:  true,
-			Spill:    64,
-			Frame:    8768,
-			Given:    5696,
-			Setup:    _HeatPTX_Sum_lanes_setup,
-			Run:      _HeatPTX_Sum_lanes32,
-			CallOuts: `
+			1 +105`},
+		{Needs: abi.AVX2, Multiple: 32, Flushes: true, Spill: 64, Frame: 8768, Given: 5696,
+			Setup: _HeatPTX_Sum_lanes_setup, Run: _HeatPTX_Sum_lanes32, CallOuts: `
 			0 +28 R14 R11 R12 $0 5744 R13 [Y4,Y5,Y6,Y7]
-			1 +105`,
-		},
-		{
-			Needs:    abi.AVX2,
-			Multiple: 1,
-			Flushes:  true,
-			Spill:    64,
-			Frame:    8768,
-			Given:    5696,
-			Setup:    _HeatPTX_Sum_lanes_setup2,
-			Run:      _HeatPTX_Sum_lanes,
-			CallOuts: `
+			1 +105`},
+		{Needs: abi.AVX2, Multiple: 1, Flushes: true, Spill: 64, Frame: 8768, Given: 5696,
+			Setup: _HeatPTX_Sum_lanes_setup2, Run: _HeatPTX_Sum_lanes, CallOuts: `
 			0 +28 DX R12 R13 $0 5744 R15 [Y1]
-			2 +105`,
-		},
+			2 +105`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

@@ -15,24 +15,16 @@ func init() {
 	const line = _HeatPTXLine_Diffuse
 	kernel := &_HeatPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.NEON,
-			Retiled: abi.AlongX,
-			Spill:   256,
-			Frame:   9152,
-			Given:   5696,
-			Setup:   _HeatPTX_Diffuse_lanes_setup,
-			Run:     _HeatPTX_Diffuse_lanesX,
-			CallOuts: `
-			0 +33 R8 -48 R7 $0 5744 R11 [V7,V8,V9,V10,V12,V14,V16,V18]
-			0 +37 R8 -48 R7 $0 5744 R4 [V24,V25,V26,V27,V28,V29,V30,V6]
-			0 +43 R8 -48 R7 $0 5744 R10 [V7,V8,V9,V10,V12,V14,V16,V18]
-			1 +47 R8 -48 R7 $0 5736 R4 [V24,V25,V26,V27,V28,V29,V30,V6]
-			2 +33 R8 -48 R7 $0 5744 [-224,-208,-192,-176,-160,-144,-128,-112] [V7,V13,V15,V20,V21,V22,V23,V24]
-			0 +37 R8 -48 R7 $0 5744 R4 [V26,V27,V28,V29,V30,V31,V19,V11]
-			2 +43 R8 -48 R7 $0 5744 [-256,-240,-96,-80,V16,V18,V17,-64] [V9,V10,V12,V14,V16,V17,V18,V21]
-			1 +47 R8 -48 R7 $0 5736 R4 [V26,V27,V28,V6,V7,V8,V19,V11]`,
-		},
+		{Needs: abi.NEON, Retiled: abi.AlongX, Spill: 256, Frame: 9152, Given: 5696,
+			Setup: _HeatPTX_Diffuse_lanes_setup, Run: _HeatPTX_Diffuse_lanesX, CallOuts: `
+			0 +33 R8 -48 R7 $0 5744 R11 [V6,V7,V9,V10,V11,V13,V15,V17]
+			0 +37 R8 -48 R7 $0 5744 R4 [V23,V24,V25,V26,V27,V28,V29,V5]
+			0 +43 R8 -48 R7 $0 5744 R10 [V6,V7,V9,V10,V11,V13,V14,V15]
+			1 +47 R8 -48 R7 $0 5736 R4 [V23,V24,V25,V26,V27,V28,V29,V5]
+			2 +33 R8 -48 R7 $0 5744 [-224,-208,-192,-176,-160,-144,-128,-112] [V6,V13,V14,V20,V21,V22,V23,V24]
+			0 +37 R8 -48 R7 $0 5744 R4 [V26,V27,V28,V29,V30,V31,V19,V16]
+			2 +43 R8 -48 R7 $0 5744 [-256,-240,-96,-80,V15,V17,V18,-64] [V8,V9,V10,V11,V15,V17,V18,V20]
+			1 +47 R8 -48 R7 $0 5736 R4 [V26,V27,V28,V5,V6,V7,V19,V12]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
@@ -71,32 +63,14 @@ func init() {
 	const line = _HeatPTXLine_Sum
 	kernel := &_HeatPTX.Kernels[1]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:    abi.NEON,
-			Multiple: 32,
-			Flushes:  true,
-			Spill:    64,
-			Frame:    8768,
-			Given:    5696,
-			Setup:    _HeatPTX_Sum_lanes_setup,
-			Run:      _HeatPTX_Sum_lanes32,
-			CallOuts: `
+		{Needs: abi.NEON, Multiple: 32, Flushes: true, Spill: 64, Frame: 8768, Given: 5696,
+			Setup: _HeatPTX_Sum_lanes_setup, Run: _HeatPTX_Sum_lanes32, CallOuts: `
 			0 +28 R11 R8 R9 $0 5744 R10 [V8,V9,V10,V11,V12,V13,V14,V15]
-			1 +105`,
-		},
-		{
-			Needs:    abi.NEON,
-			Multiple: 1,
-			Flushes:  true,
-			Spill:    64,
-			Frame:    8768,
-			Given:    5696,
-			Setup:    _HeatPTX_Sum_lanes_setup2,
-			Run:      _HeatPTX_Sum_lanes,
-			CallOuts: `
+			1 +105`},
+		{Needs: abi.NEON, Multiple: 1, Flushes: true, Spill: 64, Frame: 8768, Given: 5696,
+			Setup: _HeatPTX_Sum_lanes_setup2, Run: _HeatPTX_Sum_lanes, CallOuts: `
 			0 +28 R13 R9 R10 $0 5744 R12 [V1]
-			2 +105`,
-		},
+			2 +105`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

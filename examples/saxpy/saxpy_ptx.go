@@ -79,10 +79,8 @@ var _SaxpyPTX = abi.Module{
 	},
 }
 
-// The lines of the PTX at which kernels and functions start. Code and comments count from these.
-const (
-	_SaxpyPTXLine_Saxpy = 15
-)
+// The line of the PTX from which code and comments count.
+const _SaxpyPTXLine_Saxpy = 15
 
 // _SaxpyPTX_Saxpy runs one block of the kernel.
 func _SaxpyPTX_Saxpy(t *abi.Thread) {

@@ -13,32 +13,16 @@ func init() {
 	const line = _SaxpyPTXLine_Saxpy
 	kernel := &_SaxpyPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.AVX512,
-			Retiled: abi.AlongX,
-			Spill:   64,
-			Frame:   9024,
-			Given:   5760,
-			Setup:   _SaxpyPTX_Saxpy_lanes_setup,
-			Run:     _SaxpyPTX_Saxpy_lanesX_avx512,
-			CallOuts: `
+		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 64, Frame: 9024, Given: 5760,
+			Setup: _SaxpyPTX_Saxpy_lanes_setup, Run: _SaxpyPTX_Saxpy_lanesX_avx512, CallOuts: `
 			0 +28 AX -64 R15 $0 5808 DX [Z1,Z2]
 			0 +30 AX -64 R15 $0 5816 DX [Z3,Z4]
-			1 +32 AX -64 R15 $0 5816 DX [Z3,Z4]`,
-		},
-		{
-			Needs:   abi.AVX2,
-			Retiled: abi.AlongX,
-			Spill:   64,
-			Frame:   9024,
-			Given:   5760,
-			Setup:   _SaxpyPTX_Saxpy_lanes_setup,
-			Run:     _SaxpyPTX_Saxpy_lanesX,
-			CallOuts: `
+			1 +32 AX -64 R15 $0 5816 DX [Z3,Z4]`},
+		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 64, Frame: 9024, Given: 5760,
+			Setup: _SaxpyPTX_Saxpy_lanes_setup, Run: _SaxpyPTX_Saxpy_lanesX, CallOuts: `
 			0 +28 AX -64 R15 $0 5808 DX [Y1,Y2,Y3,Y4]
 			0 +30 AX -64 R15 $0 5816 DX [Y5,Y6,Y7,Y8]
-			1 +32 AX -64 R15 $0 5816 DX [Y5,Y6,Y7,Y8]`,
-		},
+			1 +32 AX -64 R15 $0 5816 DX [Y5,Y6,Y7,Y8]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

@@ -13,19 +13,11 @@ func init() {
 	const line = _SaxpyPTXLine_Saxpy
 	kernel := &_SaxpyPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.NEON,
-			Retiled: abi.AlongX,
-			Spill:   64,
-			Frame:   9024,
-			Given:   5760,
-			Setup:   _SaxpyPTX_Saxpy_lanes_setup,
-			Run:     _SaxpyPTX_Saxpy_lanesX,
-			CallOuts: `
+		{Needs: abi.NEON, Retiled: abi.AlongX, Spill: 64, Frame: 9024, Given: 5760,
+			Setup: _SaxpyPTX_Saxpy_lanes_setup, Run: _SaxpyPTX_Saxpy_lanesX, CallOuts: `
 			0 +28 R19 R14 R15 $0 5808 R20 [V1,V2,V3,V4,V5,V6,V7,V8]
 			0 +30 R19 R14 R15 $0 5816 R20 [V9,V10,V11,V12,V13,V14,V15,V16]
-			1 +32 R19 R14 R15 $0 5816 R20 [V9,V10,V11,V12,V13,V14,V15,V16]`,
-		},
+			1 +32 R19 R14 R15 $0 5816 R20 [V9,V10,V11,V12,V13,V14,V15,V16]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},

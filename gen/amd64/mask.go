@@ -97,6 +97,9 @@ func (s *selector) blend(v *ssa.Value) operand {
 	if mask.inverted {
 		then, otherwise = otherwise, then
 	}
+	if cond := v.Args[0]; cond.Op == ssa.OpBitsMask && s.sizeOf(t) == ymm {
+		mask.operand = s.signMask(cond)
+	}
 	return s.op(t, "VBLENDVPS", mask.operand, s.arg(then).orWholeMemory(), s.reg(otherwise))
 }
 
@@ -143,12 +146,28 @@ func (s *selector) maskBits(v *ssa.Value, move string) operand {
 }
 
 func (s *selector) bitsMask(v *ssa.Value) operand {
+	spread, own := s.spreadBits(v, func(bit int) uint64 { return 1 << bit })
+	return s.commutative(v.Type, "VPCMPEQD", s.commutative(s.full(ssa.I32), "VPAND", spread, own), own)
+}
+
+// signMask returns a mask of which only the sign of each word is sure to be right. Blends and masked moves read no more.
+func (s *selector) signMask(v *ssa.Value) operand {
+	if v.Op != ssa.OpBitsMask || !s.IsLocal(v) {
+		return s.reg(v)
+	}
+	return s.share("signs", s.reg(v), operand{}, func() operand {
+		spread, counts := s.spreadBits(v, func(bit int) uint64 { return uint64(ssa.I32.Bits() - 1 - bit) })
+		return s.op(v.Type, "VPSLLVD", counts.orMemory(), spread)
+	})
+}
+
+// spreadBits returns the operand of an OpBitsMask in every word, and a constant that has a function of each word's bit.
+func (s *selector) spreadBits(v *ssa.Value, of func(bit int) uint64) (spread, constant operand) {
 	words := s.full(ssa.I32)
 	lanes := make([]uint64, words.Lanes())
 	for i := range lanes {
-		lanes[i] = 1 << (int(v.Int) + i*v.Type.Lanes()/len(lanes))
+		lanes[i] = of(int(v.Int) + i*v.Type.Lanes()/len(lanes))
 	}
-	bits, own := s.reg(v.Args[0]), s.constant(words, lanes...)
-	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(words, bits) })
-	return s.commutative(v.Type, "VPCMPEQD", s.commutative(words, "VPAND", spread, own), own)
+	bits := s.reg(v.Args[0])
+	return s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(words, bits) }), s.constant(words, lanes...)
 }

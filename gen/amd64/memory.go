@@ -38,7 +38,7 @@ func (s *selector) access(v *ssa.Value) operand {
 		s.effect(s.store(v.Args[1], v.Aux.(ssa.Elem).Size(), at(s.address(v))))
 	case ssa.OpHostStoreMasked:
 		x := v.Args[1]
-		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.reg(v.Args[2]), x.Type), at(s.address(v))))
+		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.signMask(v.Args[2]), x.Type), at(s.address(v))))
 	case ssa.OpPrefetch:
 		s.effect(asm("PREFETCHT0", at(s.address(v))))
 	case ssa.OpFlushMode:

@@ -3,7 +3,6 @@ package amd64
 import (
 	"github.com/ptxgo/ptxgo/gen/backend"
 	"github.com/ptxgo/ptxgo/gen/regalloc"
-	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // printer is the [backend.Printer] of a function whose instructions have been selected.
@@ -31,11 +30,9 @@ func (p *printer) line(name string, args ...string) {
 }
 
 func (p *printer) Enter() {
-	if p.IsRoutine() {
-		return
+	if !p.IsRoutine() {
+		p.line("MOVQ", "frame+0(FP)", frameReg)
 	}
-	p.line("MOVQ", "frame+0(FP)", frameReg)
-	p.line("MOVL", imm(callout.Budget).text, budgetSlot)
 }
 
 func (p *printer) Leave() {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 )
@@ -43,9 +44,9 @@ func (p Pool) routine(name string, code []byte) string {
 }
 
 func (p Pool) add(prefix string, d definition) (operand string) {
-	const symbolBytes = 6
+	const symbolBytes, base = 6, 62
 	sum := sha256.Sum256([]byte(string(d.bytes) + d.code))
-	symbol := fmt.Sprintf("%s%x", prefix, sum[:symbolBytes])
+	symbol := prefix + new(big.Int).SetBytes(sum[:symbolBytes]).Text(base)
 	p.put(symbol, d)
 	// The symbol is private to the file, so the assembler does not take a register to reach it when it links dynamically.
 	return symbol + "<>(SB)"

@@ -20,7 +20,7 @@ func alignUp(n int) int { return (n + frameAlignment - 1) &^ (frameAlignment - 1
 
 // Printer is the part of printing that depends on the target. Its methods write to the [Writer] that [Target.Select] was given.
 type Printer interface {
-	Enter()     // loads the frame's register, and renews the budget
+	Enter()     // loads the frame's register, and any others that the target sets aside
 	Leave()     // returns to Go
 	AlignLoop() // precedes an innermost hot loop
 	Instr(in *regalloc.Instr)

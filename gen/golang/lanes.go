@@ -83,7 +83,7 @@ func (s *stub) describe(version Assembled) jen.Code {
 	for _, feature := range version.Features[1:] {
 		needs.Op("|").Qual(abiPath, feature)
 	}
-	return lines(
+	return jen.Values(
 		codeField("Needs", needs),
 		blocks,
 		field("Threads", version.Threads),
@@ -94,7 +94,7 @@ func (s *stub) describe(version Assembled) jen.Code {
 		field("Locals", version.Locals),
 		field("LocalsPersist", version.LocalsPersist),
 		field("Given", version.Given),
-		s.helperField("Setup", version.Setup, lanesSuffix+"_setup", "fills the frame for a launch"),
+		jen.Line().Add(s.helperField("Setup", version.Setup, lanesSuffix+"_setup", "fills the frame for a launch")),
 		codeField("Run", jen.Id(s.Symbol(s.kernel, version.LanesPlan))),
 		s.sitesField(version),
 	)

@@ -115,7 +115,12 @@ func (m *Module) declareAnchors(f *jen.File) {
 			used = append(used, jen.Id(a.constant).Op("=").Lit(a.line))
 		}
 	}
-	if len(used) > 0 {
+	switch len(used) {
+	case 0:
+	case 1:
+		f.Comment("The line of the PTX from which code and comments count.")
+		f.Const().Add(used[0]).Line()
+	default:
 		f.Comment("The lines of the PTX at which kernels and functions start. Code and comments count from these.")
 		f.Const().Defs(used...).Line()
 	}

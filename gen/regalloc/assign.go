@@ -234,10 +234,10 @@ func (a *allocator) evict(r Reg) {
 	a.regs.drop(r)
 }
 
-// vacate empties r, and keeps its value in another register unless the others are needed sooner.
+// vacate empties r, and keeps its value in another register unless it floats, or the others are needed sooner.
 func (a *allocator) vacate(r Reg) {
 	v := a.regs.values[r]
-	if a.freeCount(v.Class) == 0 && a.evictionScore(r) >= a.evictionScore(a.victim(v.Class)) {
+	if v.Kind != Computed || a.freeCount(v.Class) == 0 && a.evictionScore(r) >= a.evictionScore(a.victim(v.Class)) {
 		a.evict(r)
 		return
 	}

@@ -18,7 +18,8 @@ const (
 	// HeaderSize is the bytes just below a frame that belong to this package.
 	HeaderSize = int(unsafe.Sizeof(header{}))
 
-	// BudgetOffset is where amd64 keeps its budget, from the frame. On arm64 that is R26, and R25 is the frame; on amd64, DI is.
+	// BudgetOffset is where amd64 keeps its budget, from the frame. What one block leaves goes to the next.
+	// On arm64 that is R26, and R25 is the frame; on amd64, DI is.
 	BudgetOffset = int(unsafe.Offsetof(header{}.budget)) - HeaderSize
 )
 
@@ -67,7 +68,7 @@ func (m *Machine) Attach(frame unsafe.Pointer, vectorBytes int) {
 		m.registers = new(registers)
 	}
 	m.frame, m.vectorBytes = frame, vectorBytes
-	*headerOf(frame) = header{machine: pin(unsafe.Pointer(m)), registers: pin(unsafe.Pointer(m.registers)), vectorBytes: uint32(vectorBytes)}
+	*headerOf(frame) = header{pin(unsafe.Pointer(m)), pin(unsafe.Pointer(m.registers)), uint32(vectorBytes), Budget}
 }
 
 // pin returns p as a number, and tells Go that what it points to cannot live on a stack, which may move.

@@ -81,10 +81,8 @@ var _SobelPTX = abi.Module{
 	},
 }
 
-// The lines of the PTX at which kernels and functions start. Code and comments count from these.
-const (
-	_SobelPTXLine_Sobel = 15
-)
+// The line of the PTX from which code and comments count.
+const _SobelPTXLine_Sobel = 15
 
 // _SobelPTX_Sobel runs one block of the kernel.
 func _SobelPTX_Sobel(t *abi.Thread) {

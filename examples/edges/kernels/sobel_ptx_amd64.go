@@ -13,15 +13,8 @@ func init() {
 	const line = _SobelPTXLine_Sobel
 	kernel := &_SobelPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.AVX512,
-			Retiled: abi.AlongX,
-			Spill:   256,
-			Frame:   10112,
-			Given:   5696,
-			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Run:     _SobelPTX_Sobel_lanesX_avx512,
-			CallOuts: `
+		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 256, Frame: 10112, Given: 5696,
+			Setup: _SobelPTX_Sobel_lanes_setup, Run: _SobelPTX_Sobel_lanesX_avx512, CallOuts: `
 			0 +44 CX -216 SI $0 5744 DX [Z12,Z13]
 			0 +51 CX -216 SI $0 5744 AX [Z14,Z15]
 			0 +61 CX -216 SI $0 5744 R13 [Z16,Z17]
@@ -39,17 +32,9 @@ func init() {
 			2 +80 -152 -216 -168 $0 5744 [Z19,Z18] [Z18,Z19]
 			2 +87 -152 -216 -168 $0 5744 [Z24,Z25] [Z24,Z25]
 			2 +95 -152 -216 -168 $0 5744 [Z23,Z22] [Z18,Z19]
-			1 +106 -152 -216 -168 $0 5736 CX [Z12,Z13]`,
-		},
-		{
-			Needs:   abi.AVX2,
-			Retiled: abi.AlongX,
-			Spill:   896,
-			Frame:   10112,
-			Given:   5696,
-			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Run:     _SobelPTX_Sobel_lanesX,
-			CallOuts: `
+			1 +106 -152 -216 -168 $0 5736 CX [Z12,Z13]`},
+		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 896, Frame: 10112, Given: 5696,
+			Setup: _SobelPTX_Sobel_lanes_setup, Run: _SobelPTX_Sobel_lanesX, CallOuts: `
 			0 +44 CX -120 SI $0 5744 DX [Y1,Y3,Y5,Y6]
 			0 +51 CX -120 SI $0 5744 AX [Y7,Y8,Y9,Y11]
 			0 +61 CX -120 SI $0 5744 R13 [Y15,Y14,Y12,Y10]
@@ -61,14 +46,13 @@ func init() {
 			1 +106 CX -120 SI $0 5736 R10 [Y1,Y2,Y3,Y4]
 			2 +44 CX -120 SI $0 5744 [-672,-800,Y10,Y11] [Y4,Y6,Y8,Y9]
 			2 +51 CX -120 SI $0 5744 [-704,-576,-800,-672] [Y2,Y10,Y11,Y12]
-			2 +61 CX -120 SI $0 5744 [-672,Y5,Y7,-800] [Y3,Y4,Y5,Y7]
-			2 +69 CX -120 SI $0 5744 [-800,-672,-480,-448] [Y4,Y5,Y6,Y7]
-			2 +74 CX -120 SI $0 5744 [-448,-480,-672,-800] [Y4,Y5,Y6,Y7]
-			2 +80 CX -120 SI $0 5744 [Y9,-800,-672,Y8] [Y1,Y3,Y8,Y9]
-			2 +87 CX -120 SI $0 5744 [-288,-256,-224,-192] [Y4,Y5,Y6,Y7]
-			2 +95 CX -120 SI $0 5744 [Y11,Y12,Y2,Y10] [Y2,Y4,Y5,Y8]
-			1 +106 CX -120 SI $0 5736 R8 [Y1,Y3,Y2,Y4]`,
-		},
+			2 +61 CX -120 SI $0 5744 [-672,Y5,Y7,-800] [Y1,Y3,Y4,Y5]
+			2 +69 CX -120 SI $0 5744 [-800,-672,-480,-448] [Y3,Y4,Y5,Y6]
+			2 +74 CX -120 SI $0 5744 [-448,-480,-672,-800] [Y3,Y4,Y5,Y6]
+			2 +80 CX -120 SI $0 5744 [Y8,Y9,-800,-672] [Y1,Y7,Y8,Y9]
+			2 +87 CX -120 SI $0 5744 [-288,-256,-224,-192] [Y3,Y4,Y5,Y6]
+			2 +95 CX -120 SI $0 5744 [Y11,Y12,Y2,Y10] [Y2,Y3,Y7,Y8]
+			1 +106 CX -120 SI $0 5736 R8 [Y1,Y3,Y2,Y4]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},

@@ -13,15 +13,8 @@ func init() {
 	const line = _SobelPTXLine_Sobel
 	kernel := &_SobelPTX.Kernels[0]
 	kernel.Lanes = []abi.Lanes{
-		{
-			Needs:   abi.NEON,
-			Retiled: abi.AlongX,
-			Spill:   960,
-			Frame:   10112,
-			Given:   5696,
-			Setup:   _SobelPTX_Sobel_lanes_setup,
-			Run:     _SobelPTX_Sobel_lanesX,
-			CallOuts: `
+		{Needs: abi.NEON, Retiled: abi.AlongX, Spill: 960, Frame: 10112, Given: 5696,
+			Setup: _SobelPTX_Sobel_lanes_setup, Run: _SobelPTX_Sobel_lanesX, CallOuts: `
 			0 +44 R7 -120 R9 $0 5744 R14 [V0,V1,V2,V4,V5,V6,V8,V9]
 			0 +51 R7 -120 R9 $0 5744 R15 [V10,V12,V13,V14,V20,V24,V27,V28]
 			0 +61 R7 -120 R9 $0 5744 R10 [V29,V30,V16,V17,V19,V21,V23,V25]
@@ -39,8 +32,7 @@ func init() {
 			2 +80 R7 -120 R9 $0 5744 [-528,-512,-496,-480,-464,-448,-432,-416] [V1,V6,V8,V10,V12,V13,V14,V18]
 			2 +87 R7 -120 R9 $0 5744 [-272,-256,-240,-224,-208,-192,-176,-160] [V0,V2,V3,V4,V5,V7,V9,V11]
 			2 +95 R7 -120 R9 $0 5744 [-160,-176,-192,-208,-224,-240,-256,-272] [V8,V9,V10,V11,V12,V13,V14,V18]
-			1 +106 R7 -120 R9 $0 5736 R1 [V0,V2,V3,V4,V5,V6,V1,V7]`,
-		},
+			1 +106 R7 -120 R9 $0 5736 R1 [V0,V2,V3,V4,V5,V6,V1,V7]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
