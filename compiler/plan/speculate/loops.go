@@ -64,7 +64,7 @@ func findEntry(a *group.Analysis, loop *analysis.Loop) *entry {
 		}
 		e.seen[v] = true
 		if whole || !keepsSteps(v) || v.Op == ssa.OpOr || slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return a.Shape(arg).Varying && !isGuessable(arg) }) {
-			e.guesses = append(e.guesses, guess{v, a.LikelyOffsets(v)})
+			e.guesses = append(e.guesses, guess{value: v, offsets: a.LikelyOffsets(v)})
 			return
 		}
 		for _, arg := range v.Args {

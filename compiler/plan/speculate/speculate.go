@@ -64,24 +64,6 @@ func gathersOf(f *ssa.Func, like *group.Analysis) int {
 	return a.Gathers(a.Blocks)
 }
 
-// guess says what each lane of a varying value holds beyond lane 0.
-type guess struct {
-	value   *ssa.Value
-	offsets []int64
-}
-
-// test emits a value with the guessed shape, and the Pred that it equals actual.
-func (g guess) test(b *ssa.Builder, actual *ssa.Value) (regular, holds *ssa.Value) {
-	pattern := &ssa.Pattern{}
-	for _, offset := range g.offsets {
-		pattern.Lanes = append(pattern.Lanes, uint64(offset)&actual.Type.Ones())
-	}
-	steps := b.Emit(ssa.OpLanePattern, actual.Type, 0, pattern)
-	start := b.Op(ssa.OpSub, actual, steps)
-	first := b.Emit(ssa.OpFirstLane, actual.Type, 0, nil, start)
-	return b.Op(ssa.OpAdd, first, steps), b.Op(ssa.OpEq, start, first)
-}
-
 // partsOfAddresses returns, by ID, the integers from which the addresses in blocks are computed.
 func partsOfAddresses(a *group.Analysis, blocks []*ssa.Block) []bool {
 	parts := make([]bool, a.Source.ValueCount())
@@ -106,10 +88,25 @@ func upFrontGuesses(a *group.Analysis) (guesses []guess) {
 			return step != 0 || !ok
 		})
 		if offsets := a.LikelyOffsets(v); offsets != nil && moves {
-			guesses = append(guesses, guess{v, offsets})
+			guesses = append(guesses, newGuess(a, v, offsets))
 		}
 	}
-	return guesses
+	// An extension might wrap, and would then leave a 64-bit guess that follows from it to be tested in vectors.
+	feeds := make([]bool, a.Source.ValueCount())
+	for _, g := range guesses {
+		group.MarkOperands(feeds, g.value, func(v *ssa.Value) bool { return v.Type == ssa.I64 && a.Shape(v).Varying })
+	}
+	var all []guess
+	for v := range a.Source.Values {
+		if len(guesses) > 0 && guesses[0].value == v {
+			all, guesses = append(all, guesses[0]), guesses[1:]
+		} else if feeds[v.ID] && isExtension(v) {
+			if g := newGuess(a, v, nil); g.operand != nil {
+				all = append(all, g)
+			}
+		}
+	}
+	return all
 }
 
 // keepsSteps reports whether v is regular once its operands are, so that it needs no guess of its own.

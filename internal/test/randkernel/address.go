@@ -128,6 +128,12 @@ func (g *generator) affine() index {
 		n = pick(g, 2, 4, 16)
 		row := g.compute(b32, "shr.u32", sum.register, bits.TrailingZeros(uint(n)))
 		sum = index{g.compute(b32, "mad.lo.s32", row, n+1, g.compute(b32, "rem.u32", sum.register, n)), sum.most/n*(n+1) + n - 1}
+	case 11, 12, 13:
+		n = pick(g, 4, 8, 16)
+		sum = index{g.inRows(sum.register, n, g.compute(b32, "add.s32", "%count", pick(g, 0, n))), sum.most/n*(n+maxCount) + n - 1}
+	case 14:
+		quotient := g.compute(b32, g.word("div rem")+g.word(".s32 .u32"), g.compute(b32, "add.s32", sum.register, pick[int32](g, 0, 0, -40, 1<<31-40)), g.compute(b32, "mul.lo.s32", "%count", pick(g, 20, 100, -100)))
+		sum.register = g.compute(b32, "min.u32", quotient, sum.most)
 	case 8:
 		sum = index{g.compute(b32, "and.b32", sum.register, 15), 15}
 	case 9, 10:
@@ -138,6 +144,12 @@ func (g *generator) affine() index {
 		sum = index{g.compute(b32, "shr.u32", sum.register, 1), sum.most / 2}
 	}
 	return sum
+}
+
+// inRows returns the place of an index in rows of a length, which is a power of two, that are a pitch apart.
+func (g *generator) inRows(register string, length int, pitch string) string {
+	row := g.compute(b32, "shr.u32", register, bits.TrailingZeros(uint(length)))
+	return g.compute(b32, "mad.lo.s32", row, pitch, g.compute(b32, "and.b32", register, length-1))
 }
 
 // dividedInTwoWidths returns a 64-bit quotient or remainder, cut to at most most. As LLVM does, it branches to a 32-bit division where it can.
@@ -241,6 +253,9 @@ func (g *generator) slot(p *plane, row string) pointer {
 		if p.columns%8 == 0 {
 			column = g.compute(b32, "xor.b32", column, 5)
 		}
+	case 3:
+		length := 4 << (p.start / 16 % 3)
+		column = g.inRows(column, length, g.compute(b32, "add.s32", g.zeroWord(wholeBlock), length))
 	}
 	if row != "0" {
 		column = g.compute(b32, "mad.lo.s32", row, p.columns, column)
