@@ -21,7 +21,7 @@ func (c *compilation) compileRoutines() map[*ssa.Func]routine {
 		if _, done := routines[f]; done || !isCall {
 			continue
 		}
-		callee := c.Target.newCompilation(f, "", Options{NoOptimise: c.NoOptimise, Verify: c.Verify})
+		callee := c.newCompilation(f, "", Options{NoOptimise: c.NoOptimise, Verify: c.Verify})
 		callee.writer.isRoutine = true
 		callee.run()
 		r := routine{symbol: c.writer.pool.routine(f.Name, callee.writer.text.Bytes())}

@@ -73,8 +73,10 @@ type kind struct {
 
 func (a access) kind(op ssa.Op) kind {
 	l := &a.Layout
-	k := kind{op: op, allActive: a.allActive() || op == ssa.OpGather && !(a.HasMasks && l.LikelySteps(l.Size())), layout: ssa.Layout{
-		Access: ssa.Access{Elem: l.Elem, Count: l.Count, Whole: l.Whole}, Lanes: l.Lanes, Offsets: l.Offsets, Scale: l.Scale, Stored: l.Stored && l.Offsets != nil,
+	needsMask := op == ssa.OpScatter || a.HasMasks && l.LikelySteps(l.Size()) // as two runs do
+	k := kind{op: op, allActive: a.allActive() || !needsMask, layout: ssa.Layout{
+		Access: ssa.Access{Elem: l.Elem, Count: l.Count, Whole: l.Whole},
+		Lanes:  l.Lanes, Offsets: l.Offsets, Scale: l.Scale, Stored: l.Stored && l.Offsets != nil,
 	}}
 	if l.LikelySteps(0) || l.LikelySteps(l.Size()) {
 		k.layout.Guessed, k.layout.Step = true, l.Step
