@@ -96,6 +96,12 @@ func (p Product) Operands(args []*Value) (a, b, c []*Value) {
 	return args[:endA:endA], args[endA:endB:endB], args[endB:]
 }
 
+// Addends returns the values of C, for an OpProduct.
+func (v *Value) Addends() []*Value {
+	_, _, c := v.Aux.(Product).Operands(v.Args)
+	return c
+}
+
 func (p Product) String() string {
 	return fmt.Sprintf("%s %dx%dx%d", p.Factors, p.Rows, p.Columns, p.Depth) +
 		flag(p.TransposedA, " ta") + flag(p.TransposedB, " tb") + flag(p.Saturates, " sat")

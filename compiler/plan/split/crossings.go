@@ -143,7 +143,7 @@ func (w *web) merge(other *web) *web {
 func disjoint(a, b *big.Int) bool { return new(big.Int).And(a, b).Sign() == 0 }
 
 func (s *splitter) assignSlots(webs *analysis.Webs[web]) {
-	var slots []*slot
+	slots := s.slotsForSums(webs)
 	for _, c := range s.cuts {
 		for _, v := range c.crossing {
 			if !s.isSaved(v) {

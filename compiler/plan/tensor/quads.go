@@ -37,13 +37,12 @@ func (m *multiplier) inQuads() {
 	tilesDown := max(q.down/q.perValue, 1)
 	m.repeat(m.Rows/tilesDown, func(band *ssa.Value) {
 		m.repeat(max(q.perValue/q.down, 1), func(part *ssa.Value) {
-			start := m.advance(m.Frame(), part, q.down*m.VectorBytes)
-			a := m.advance(start, band, tilesDown*m.Depth*tileBytes(m.Product))
-			c := m.advance(start, band, tilesDown*2*m.Columns*valueBytes(m.Product))
+			a := m.advance(m.advance(m.Frame(), part, q.down*m.VectorBytes), band, tilesDown*m.Depth*tileBytes(m.Product))
+			c := m.advance(m.advance(m.sums.Base, part, q.down*m.VectorBytes), band, tilesDown*2*m.Columns*m.sums.Stride)
 			excess := q.excess(a)
 			m.repeat(m.Columns/q.across, func(block *ssa.Value) {
 				b := m.advance(m.Frame(), block, q.across*m.Depth*tileBytes(m.Product))
-				q.block(a, b, m.advance(c, block, 2*q.across*valueBytes(m.Product)), excess)
+				q.block(a, b, m.advance(c, block, 2*q.across*m.sums.Stride), excess)
 			})
 		})
 	})
@@ -92,11 +91,11 @@ func (q quadMultiplier) excess(a *ssa.Value) (excess []*ssa.Value) {
 
 // block computes the sums that are in registers together. Those of one vector of rows are neighbours in the list.
 func (q quadMultiplier) block(a, b, c *ssa.Value, excess []*ssa.Value) {
-	value, tile, columns := valueBytes(q.Product), tileBytes(q.Product), 2*q.across
+	value, tile, columns := q.sums.Stride, tileBytes(q.Product), 2*q.across
 	place := func(i int) int64 { return q.rowOffset(i/columns, 2*q.Columns*value) + int64(i%columns*value) }
 	readC := func() []*ssa.Value {
 		return simd.Map(make([]*ssa.Value, q.down*columns), func(i int, _ *ssa.Value) *ssa.Value {
-			return q.load(c, q.startOfC()+place(i))
+			return q.load(c, q.sums.C+place(i))
 		})
 	}
 	sums := q.startSums(q.down*columns, readC)
@@ -107,7 +106,7 @@ func (q quadMultiplier) block(a, b, c *ssa.Value, excess []*ssa.Value) {
 	}
 	q.repeat(q.Depth, func(step *ssa.Value) { q.addTerms(sums, q.advance(a, step, tile), q.advance(b, step, tile)) })
 	for i, d := range q.finishSums(sums, readC) {
-		q.StoreVectors(c, q.areas.results+place(i), []*ssa.Value{d})
+		q.StoreVectors(c, q.sums.D+place(i), []*ssa.Value{d})
 	}
 }
 

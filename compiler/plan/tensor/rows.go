@@ -48,20 +48,20 @@ func (m rowMultiplier) stridesOfA() (down, across int) {
 
 // block computes the sums that are in registers together: a band of rows from one row of tiles.
 func (m rowMultiplier) block(tileRow, band, block *ssa.Value) {
-	value, tile := valueBytes(m.Product), tileBytes(m.Product)
+	value, tile := m.sums.Stride, tileBytes(m.Product)
 	down, _ := m.stridesOfA()
 	a := m.advance(m.advance(m.Frame(), tileRow, m.Depth*tile), band, m.blockRows*down)
 	b := m.advance(m.Frame(), block, m.blockTiles*m.Depth*tile)
-	c := m.advance(m.Frame(), tileRow, 2*m.Columns*value)
-	c = m.advance(m.advance(c, band, m.blockRows*value/ssa.TileRows), block, 2*m.blockTiles*value)
+	c := m.advance(m.sums.Base, tileRow, 2*m.Columns*value)
+	c = m.advance(m.advance(c, band, m.blockRows*valueBytes(m.Product)/ssa.TileRows), block, 2*m.blockTiles*value)
 
 	sums, perStrip := make([][]*ssa.Variable, m.blockTiles/m.strip), m.blockRows*m.strip*ssa.TileRows/m.PerVector(m.sum)
 	for i := range sums {
-		sums[i] = m.startSums(perStrip, func() []*ssa.Value { return m.readSums(c, m.startOfC()+int64(2*i*m.strip*value)) })
+		sums[i] = m.startSums(perStrip, func() []*ssa.Value { return m.readSums(c, m.sums.C+int64(2*i*m.strip*value)) })
 	}
 	m.repeat(m.Depth, func(step *ssa.Value) { m.addTerms(sums, m.advance(a, step, tile), m.advance(b, step, tile)) })
 	for i := range sums {
-		m.writeSums(c, m.areas.results+int64(2*i*m.strip*value), m.ReadAll(sums[i]))
+		m.writeSums(c, m.sums.D+int64(2*i*m.strip*value), m.ReadAll(sums[i]))
 	}
 }
 
@@ -70,7 +70,7 @@ func (m rowMultiplier) readSums(base *ssa.Value, offset int64) []*ssa.Value {
 	n, parts := m.blockRows*ssa.QuadLanes, 2*m.strip
 	var vectors []*ssa.Value
 	for part := range parts {
-		vectors = append(vectors, m.LoadVectors(m.sum, n, base, offset+int64(part*valueBytes(m.Product)))...)
+		vectors = append(vectors, m.LoadVectors(m.sum, n, base, offset+int64(part*m.sums.Stride))...)
 	}
 	return m.Rearrange(vectors, len(vectors), func(i int) int {
 		quad := i / ssa.QuadLanes
@@ -82,7 +82,7 @@ func (m rowMultiplier) readSums(base *ssa.Value, offset int64) []*ssa.Value {
 func (m rowMultiplier) writeSums(base *ssa.Value, offset int64, rows []*ssa.Value) {
 	parts := 2 * m.strip
 	for part := range parts {
-		m.StoreVectors(base, offset+int64(part*valueBytes(m.Product)), m.Rearrange(rows, len(rows)/parts, func(i int) int {
+		m.StoreVectors(base, offset+int64(part*m.sums.Stride), m.Rearrange(rows, len(rows)/parts, func(i int) int {
 			return (i/ssa.QuadLanes*parts+part)*ssa.QuadLanes + i%ssa.QuadLanes
 		}))
 	}

@@ -40,9 +40,22 @@ func (areas Areas) SetOperand(b *simd.Builder, p ssa.Product, i int, vectors []*
 	b.StoreVectors(b.Frame(), areas.operands+int64(i*valueBytes(p)), vectors)
 }
 
-// Result reads result i of the last product.
-func (areas Areas) Result(b *simd.Builder, p ssa.Product, i int) []*ssa.Value {
-	return b.LoadVectors(p.Factors.Sum(), b.Lanes, b.Frame(), areas.results+int64(i*valueBytes(p)))
+// Sums says where a product finds C, and where it leaves D.
+type Sums struct {
+	Base     *ssa.Value
+	C, D     int64 // the offsets of their first values
+	Stride   int   // the bytes from each value to the next
+	FromZero bool  // C is zero, and lies nowhere
+}
+
+// Sums returns the usual places: C is among the operands, and D has an area of its own.
+func (areas Areas) Sums(b *simd.Builder, p ssa.Product) Sums {
+	return Sums{Base: b.Frame(), C: areas.operands + int64((p.Rows+p.Columns)*p.Depth*valueBytes(p)), D: areas.results, Stride: valueBytes(p)}
+}
+
+// Result reads value i of D.
+func (s Sums) Result(b *simd.Builder, p ssa.Product, i int) []*ssa.Value {
+	return b.LoadVectors(p.Factors.Sum(), b.Lanes, s.Base, s.D+int64(i*s.Stride))
 }
 
 // multiplier emits one product.
@@ -50,18 +63,18 @@ type multiplier struct {
 	*simd.Builder
 	ssa.Product
 	areas Areas
+	sums  Sums
 	sum   ssa.Type
 
-	fromZero bool // C is zero, and is not in place
-	flipsB   bool // the bytes of B are given the other sign, which suits the unit
+	flipsB bool // the bytes of B are given the other sign, which suits the unit
 }
 
 // shallow is the depth, in tiles, up to which it costs more to rearrange the sums than to shuffle A.
 const shallow = 2
 
-// Multiply emits a product whose operands are in place, but for a C that is all zeros.
-func (areas Areas) Multiply(b *simd.Builder, p ssa.Product, fromZero bool) {
-	m := &multiplier{Builder: b, Product: p, areas: areas, sum: p.Factors.Sum(), fromZero: fromZero}
+// Multiply emits a product whose operands are in place.
+func (areas Areas) Multiply(b *simd.Builder, p ssa.Product, sums Sums) {
+	m := &multiplier{Builder: b, Product: p, areas: areas, sum: p.Factors.Sum(), sums: sums}
 	m.flipsB = p.Factors.AreBytes() && !b.Dots.Has(p.Factors.Signs())
 	if p.Factors != ssa.Doubles && (p.Factors.AreBytes() || p.Depth <= shallow || p.Columns%m.stripTiles() != 0) {
 		m.inQuads()
@@ -76,10 +89,6 @@ func (m *multiplier) startOfA() int64 {
 		return m.areas.factors
 	}
 	return m.areas.operands
-}
-
-func (m *multiplier) startOfC() int64 {
-	return m.areas.operands + int64((m.Rows+m.Columns)*m.Depth*valueBytes(m.Product))
 }
 
 // repeat emits body for the I32 values from 0 to below n.
@@ -138,7 +147,7 @@ func (m *multiplier) readTile(base *ssa.Value, offset int64) (vectors []*ssa.Val
 // startSums returns the variables for so many vectors of sums, whose part of C readC gives.
 func (m *multiplier) startSums(count int, readC func() []*ssa.Value) []*ssa.Variable {
 	starts := slices.Repeat([]*ssa.Value{m.Int(m.VectorType(m.sum), 0)}, count)
-	if !m.fromZero && !m.Saturates {
+	if !m.sums.FromZero && !m.Saturates {
 		starts = readC()
 	}
 	sums := simd.Variables("sum", starts)
@@ -149,7 +158,7 @@ func (m *multiplier) startSums(count int, readC func() []*ssa.Value) []*ssa.Vari
 // finishSums returns the part of D for which startSums made the variables.
 func (m *multiplier) finishSums(sums []*ssa.Variable, readC func() []*ssa.Value) []*ssa.Value {
 	d := m.ReadAll(sums)
-	if m.fromZero || !m.Saturates {
+	if m.sums.FromZero || !m.Saturates {
 		return d
 	}
 	return simd.Map(readC(), func(i int, c *ssa.Value) *ssa.Value { return m.saturatingSum(c, d[i]) })

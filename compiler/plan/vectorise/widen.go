@@ -20,10 +20,12 @@ type widener struct {
 	mask   *ssa.Value // the active lanes
 	thread *ssa.Value // the linear index of the thread for which lane 0 is working
 
-	bundles      map[*ssa.Value]*bundle
-	written      map[*ssa.Value]bool       // the addresses through which the body stores
-	prefetched   map[*ssa.Value][]int64    // the cache lines from each OpLocate on
-	nextProducts map[*ssa.Value]*ssa.Value // the products for which values are put in place as soon as they exist
+	bundles       map[*ssa.Value]*bundle
+	written       map[*ssa.Value]bool         // the addresses through which the body stores
+	prefetched    map[*ssa.Value][]int64      // the cache lines from each OpLocate on
+	nextProducts  map[*ssa.Value]*ssa.Value   // the products for which values are put in place as soon as they exist
+	savedSums     map[*ssa.Value][]*ssa.Value // the stores of each product's results, if it can do without them
+	storedAlready map[*ssa.Value]bool         // the stores that products have done without
 }
 
 func (z *vectoriser) newWidener(body *ssa.Func, step split.Step) *widener {
@@ -97,7 +99,9 @@ func (w *widener) widen(v *ssa.Value) wide {
 	case ssa.OpFrameBroadcast:
 		return w.restoreFirst(v)
 	case ssa.OpFrameStore:
-		w.save(v)
+		if !w.storedAlready[v] {
+			w.save(v)
+		}
 	case ssa.OpWarpSync: // the lanes are together anyway
 	default:
 		if v.Has(ssa.SyncsWarp) {

@@ -13,7 +13,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/plan/jam"
 	"github.com/ptxgo/ptxgo/compiler/plan/speculate"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
-	"github.com/ptxgo/ptxgo/compiler/plan/tensor"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -101,10 +100,7 @@ func (in Input) forLaunchedBlocks(unit ssa.Unit) []*Version {
 
 // forOptionalUnit returns at most one version, since odd rows would leave too many lanes idle, and another unit can take those.
 func (in Input) forOptionalUnit(aligned *Version) []*Version {
-	if aligned == nil || aligned.widest() == 1 || aligned.holds(func(v *ssa.Value) bool {
-		product, ok := v.Aux.(ssa.Product)
-		return ok && !tensor.Suits(aligned.Unit, product)
-	}) {
+	if aligned == nil || aligned.widest() == 1 {
 		return nil
 	}
 	if flat := (&Version{Kernel: in.General, Unit: aligned.Unit, Multiple: 1, Flat: true, simplify: in.Simplify}); aligned.Multiple < ssa.WarpSize && flat.suitsLoops() {
@@ -184,10 +180,6 @@ func (v *Version) String() string {
 
 // vectorLanes returns how many 4-byte elements a vector holds.
 func (v *Version) vectorLanes() int { return v.Unit.VectorBytes / ssa.I32.Size() }
-
-func (v *Version) holds(matches func(*ssa.Value) bool) bool {
-	return slices.ContainsFunc(v.Kernel.Leaves(), func(p *split.Phase) bool { return p.Func.Holds(matches) })
-}
 
 func (v *Version) widest() int {
 	most := 1

@@ -35,10 +35,15 @@ func (g *generator) multiply() {
 			sums[i] = append(sums[i], g.compute(shape.sum, "mov.b32", start))
 		}
 	}
+	// Barriers make the sums cross cuts, as they do from one tile of a long product to the next.
+	staged := g.scope.together >= wholeBlock && g.oneIn(2)
 	for k := range depth {
 		for i, sum := range sums {
 			a, b := rows[i/len(columns)][k], columns[i%len(columns)][k]
 			g.emit("mma.sync.aligned.%s.row.col.%s %s, %s, %s, %[3]s", shape.name, shape.types, braced(sum), braced(a), braced(b))
+		}
+		if staged {
+			g.syncBlock()
 		}
 	}
 	for _, sum := range sums {
