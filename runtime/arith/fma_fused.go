@@ -1,4 +1,4 @@
-//go:build gc && (arm64 || riscv64)
+//go:build gc && (amd64.v3 || arm64 || loong64 || ppc64le || riscv64)
 
 package arith
 
@@ -12,7 +12,7 @@ var one float32 = 1
 func FMA32(a, b, c float32) float32 { return float32(a*one)*float32(b*one) + float32(c) }
 
 // WideFMA is FMA32, in the form in which big functions take it.
-func WideFMA(a, b, c float32) float64 { return float64(float32(a*one)*float32(b*one) + float32(c)) }
+func WideFMA(a, b, c float32) float32 { return float32(a*one)*float32(b*one) + float32(c) }
 
 // MayTie reports whether float32(sum), for a result of WideFMA, may be other than the result of FMA32.
-func MayTie(sum float64) bool { return false }
+func MayTie(sum float32) bool { return false }

@@ -160,6 +160,17 @@ func TestFMA32RoundsOnce(t *testing.T) {
 	}
 }
 
+// The printer leaves out MayTie where a factor is a power of two.
+func TestFMA32ByPowersOfTwo(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 200000 {
+		a, b, c := float32(f32.random(r)), math.Float32frombits(r.Uint32()&0xff800000), float32(f32.random(r))
+		if got, want := float32(arith.WideFMA(a, b, c)), arith.FMA32(a, b, c); !same(float64(got), float64(want)) {
+			t.Fatalf("WideFMA(%x, %x, %x) = %x, want %x", a, b, c, got, want)
+		}
+	}
+}
+
 // These are variables so that Go cannot fold them.
 var huge, odd, tiny float32 = math.MaxFloat32, 4097, 0x1p-30
 
@@ -171,6 +182,7 @@ func TestFMA32SurvivesInlining(t *testing.T) {
 		"twice, on the left":   {arith.FMA32(2, huge, -huge), huge},
 		"constant factors":     {arith.FMA32(4097, 4097, tiny), 16785410},
 		"a negated factor":     {arith.FMA32(-x, x, -tiny), -16785410},
+		"factors in memory":    {arith.FMA32(odd, odd, tiny), 16785410},
 		"a shared product":     {arith.FMA32(x, x, tiny) - arith.FMA32(x, x, -tiny), 2},
 		"a product as addend":  {arith.FMA32(x, x, float32(-x*x)), 1},
 		"a sum of two of them": {arith.FMA32(x, x, arith.FMA32(-x, x, 0)), 1},

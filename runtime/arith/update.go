@@ -39,9 +39,6 @@ func AddFloat64(old, b uint64) uint64 {
 }
 
 // AddFlushed32 is AddFloat32 with subnormal operands and results taken as zero.
-func AddFlushed32(old, b uint32) uint32 { return flush(AddFloat32(flush(old), flush(b))) }
-
-func flush(bits uint32) uint32 {
-	const sign, exponent = 1 << 31, 0xff << 23
-	return Select32(bits&exponent == 0, bits&sign, bits)
+func AddFlushed32(old, b uint32) uint32 {
+	return math.Float32bits(AddFlushing(math.Float32frombits(old), math.Float32frombits(b)))
 }
