@@ -18,6 +18,7 @@ type matrixUnit struct {
 
 	floats   []float64 // A and B, row by row
 	integers []uint32
+	strips   []strip // or column by column
 	used     bool
 }
 
@@ -138,8 +139,10 @@ func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposed
 		unit.floats = unpackFactors(&p, unit.floats, p.float)
 		accumulate(&p, unit.floats, doubleSums)
 	default:
-		unit.floats = unpackFactors(&p, unit.floats, p.float)
-		accumulate(&p, unit.floats, singleSums)
+		if !unit.multiplySingles(&p) {
+			unit.floats = unpackFactors(&p, unit.floats, p.float)
+			accumulate(&p, unit.floats, singleSums)
+		}
 	}
 }
 
@@ -175,8 +178,6 @@ func (p *product) setResult(number, lane int, bits uint64) {
 func (p *product) float(tile, lane, half int) float64 {
 	bits := p.bits(tile, lane) >> (16 * half)
 	switch p.format {
-	case halfPairs:
-		return float64(arith.FromHalf(uint32(bits)))
 	case brainPairs:
 		bits <<= 16
 	case doubles:
