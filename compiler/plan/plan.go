@@ -51,6 +51,7 @@ type Kernel struct {
 	loops, general, aligned *split.Kernel
 
 	windows guard.Windows
+	guarded bool // its checks are explicit, so stretches can share them
 }
 
 // Kernel starts to plan kernel, whose optimised function is f. simplify is to clean up a phase that has been rewritten.
@@ -112,7 +113,7 @@ func (k *Kernel) Guard() {
 	for _, phase := range k.phases() {
 		guard.Run(phase.Func, k.bounds(), &k.windows)
 	}
-	k.Windows = k.windows.Count()
+	k.Windows, k.guarded = k.windows.Count(), true
 }
 
 func (k *Kernel) bounds() guard.Bounds {
@@ -143,7 +144,7 @@ func phasesOf(kernels ...*split.Kernel) (phases []*split.Phase) {
 // Portable builds the plan that is printed as Go.
 func (k *Kernel) Portable() {
 	if k.loops != nil {
-		f := k.loops.Loops()
+		f := k.loops.Loops(k.guarded)
 		k.simplify(f)
 		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Segments: k.loops.HasSegments(), Spins: k.spins}
 		k.Go.Pauses, k.Go.Pause = k.loops.Pauses(), k.loops.Pause

@@ -142,6 +142,7 @@ const (
 	OpPoll       // notices cancellation on a loop's back edge: once in many trips, or on each if Int is EachTrip
 	OpYield      // lets other threads and blocks run, in a loop that may be waiting for them
 	OpSetThread  // says that what follows is done for the thread of linear index a
+	OpAdvance    // the Ptr b bytes on from the Ptr a, for a Proven access. It stays beside that, since Go allows no stray pointer
 	OpFrameLoad  // element a (an I32) of the array of T at frame offset Int; unchecked
 	OpFrameStore // sets element a of the array at frame offset Int to b; unchecked
 

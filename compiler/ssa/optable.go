@@ -143,6 +143,7 @@ var opTable = [opCount]opInfo{
 	OpPoll:           {"poll", 0, SideEffect, inThread | inBlock},
 	OpYield:          {"yield", 0, effect | SyncsBlock, inScalars},
 	OpSetThread:      {"setthread", 1, effect, inPhase | inBlock},
+	OpAdvance:        {"advance", 2, Reads, inBlock},
 	OpFrameLoad:      {"frameload", 1, Reads, inPhase | inBlock},
 	OpFrameStore:     {"framestore", 2, Writes | SideEffect, inPhase | inBlock},
 

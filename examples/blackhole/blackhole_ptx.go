@@ -185,14 +185,15 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	i2 := arith.Select32(int32(i) < int32(r6), arith.MinU32(r6-i-1, height-1)+1, 1)
 	i3 := arith.Select32(int32(i) < int32(i+height), i2, height)
 	threads := width * height * t.Ntid.Z
-	rd2 := *(*uint64)(unsafe.Add(params, 24))
 	r5 := *(*uint32)(unsafe.Add(params, 32))
-	// Line +19.
+	i4 := t.Ctaid.X * width
+	i5 := r5 - 1
+	// Line +16.
+	rd2 := *(*uint64)(unsafe.Add(params, 24))
 	f48 := *(*float32)(unsafe.Add(params, 16))
 	f47 := *(*float32)(unsafe.Add(params, 12))
 	f45 := *(*float32)(unsafe.Add(params, 4))
 	f44 := *(*float32)(params)
-	i4 := t.Ctaid.X * width
 	f52 := float32(int32(r5))
 	f53 := float32(*(*float32)(unsafe.Add(params, 8)) * f52)
 	f54 := float32(1 / arith.SelectF32(arith.Abs32(f53) > 8.507059e+37, float32(f53*4), f53))
@@ -202,16 +203,16 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	x := float32(arith.Abs32(f45) * 0.31830987)
 	x2 := arith.RoundToEven32(x)
 	x3 := x - x2
-	i5 := math.Float32bits(x2+1.2582912e+07) << 31
+	i6 := math.Float32bits(x2+1.2582912e+07) << 31
 	x4 := float32(x3 * x3)
 	x5 := arith.FMA32(arith.FMA32(x4, 0.07722, -0.5980451), x4, 2.5500314)
-	i6 := math.Float32bits(float32(x3 * arith.FMA32(arith.FMA32(x5, x4, -5.167707), x4, 3.1415925)))
-	f63 := math.Float32frombits(i6 ^ (i5 ^ (math.Float32bits(f45) & 0x80000000)))
+	i7 := math.Float32bits(float32(x3 * arith.FMA32(arith.FMA32(x5, x4, -5.167707), x4, 3.1415925)))
+	f63 := math.Float32frombits(i7 ^ (i6 ^ (math.Float32bits(f45) & 0x80000000)))
 	// Line +56.
 	f209 := float32(f44 * f63)
 	x6 := arith.FMA32(arith.FMA32(x4, 0.22008017, -1.3320937), x4, 4.058451)
-	i7 := math.Float32bits(arith.FMA32(arith.FMA32(x6, x4, -4.9347954), x4, 1)) ^ i5
-	f64 := math.Float32frombits(i7)
+	i8 := math.Float32bits(arith.FMA32(arith.FMA32(x6, x4, -4.9347954), x4, 1)) ^ i6
+	f64 := math.Float32frombits(i8)
 	f65 := float32(f44 * f64)
 	f208 := -f65
 	f68 := arith.FMA32(f65, f65, arith.FMA32(f209, f209, 0))
@@ -231,217 +232,228 @@ func _BlackholePTX_Render(t *abi.Thread) {
 		f69 := float32(f213 * f213)
 		f73 := float32(f209 * f213)
 		f75 := float32(f211 * f65)
-		i8 := r2 * r5
+		i9 := r2 * r5
 		tidX := uint32(0)
 		for {
-			t.SetThread(row + tidX)
+			thread := row + tidX
 			r1 := i4 + tidX
+			more := arith.MinU32(arith.MinU32(width-tidX-1, 0x7fffffff-r1), i5-r1)
 			if !(int32(r5) <= int32(r1) || p2) {
-				// Line +47.
-				f212 := float32((float32(int32(r1)) - f55) * f54)
-				f76 := arith.FMA32(f212, 0, f73) - f75
-				f77 := float32(f76 * f76)
-				f78 := float32(f68*arith.FMA32(f211, f211, arith.FMA32(f212, f212, f69))) - f77
-				f7 := float32(f78 * -1.5)
-				f209_2 := f209
-				f210 := float32(0)
-				f208_2 := f208
-				f213_2 := f213
-				f211_2 := f211
-				f206 := float32(1)
-				f218 := float32(0)
-				r18 := uint32(0)
-				// The loop at $L__BB0_2:
+				length := more + 1
+				k := uint32(0)
 				for {
-					f82 := arith.FMA32(f208_2, f208_2, arith.FMA32(f210, f210, float32(f209_2*f209_2)))
-					f19 := float32(1 / arith.Sqrt32(f82))
-					f20 := float32(float32(f82*0.05) * f19)
-					if f82 < 1 || f6 < f82 {
+					t.SetThread(thread + k)
+					r1_2 := i4 + (tidX + k)
+					// Line +47.
+					f212 := float32((float32(int32(r1_2)) - f55) * f54)
+					f76 := float32(arith.WideFMA(f212, 0, f73)) - f75
+					f77 := float32(f76 * f76)
+					f78 := float32(f68*arith.FMA32(f211, f211, arith.FMA32(f212, f212, f69))) - f77
+					f7 := float32(f78 * -1.5)
+					f209_2 := f209
+					f210 := float32(0)
+					f208_2 := f208
+					f213_2 := f213
+					f211_2 := f211
+					f206 := float32(1)
+					f218 := float32(0)
+					r18 := uint32(0)
+					// The loop at $L__BB0_2:
+					for {
+						f82 := arith.FMA32(f208_2, f208_2, arith.FMA32(f210, f210, float32(f209_2*f209_2)))
+						f19 := float32(1 / arith.Sqrt32(f82))
+						f20 := float32(float32(f82*0.05) * f19)
+						if f82 < 1 || f6 < f82 {
+							break
+						}
+						f89 := float32(f19 * float32(f19*float32(f19*float32(f19*float32(f19*float32(f7*f20))))))
+						// Line +119.
+						f21 := arith.FMA32(f210, f89, f212)
+						f22 := arith.FMA32(f209_2, f89, f213_2)
+						f23 := arith.FMA32(f208_2, f89, f211_2)
+						f24 := arith.FMA32(f20, f22, f209_2)
+						if float32(f209_2*f24) < 0 {
+							f92 := float32(-f209_2 / arith.SelectF32(arith.Abs32(f22) > 8.507059e+37, float32(f22*4), f22))
+							f93 := arith.FMA32(f21, f92, f210)
+							f94 := arith.FMA32(f22, f92, f209_2)
+							f95 := arith.FMA32(f23, f92, f208_2)
+							f99 := arith.Sqrt32(arith.FMA32(f95, f95, arith.FMA32(f93, f93, float32(f94*f94))))
+							// Line +145.
+							f100 := f99 - f47
+							f106 := float32(arith.Min32(arith.Max32(f100+f100, 0), 1) * arith.Min32(arith.Max32(float32((f48-f99)/x7), 0), 1))
+							f107 := float32(f99 * 7)
+							x8 := float32(arith.Abs32(f107) * 0.31830987)
+							x9 := arith.RoundToEven32(x8)
+							x10 := x8 - x9
+							i10 := math.Float32bits(x9+1.2582912e+07) << 31
+							x11 := float32(x10 * x10)
+							x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
+							i11 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
+							// Line +155.
+							f109 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f107)&0x80000000))), 0.13, 0.8)
+							f110 := float32(f99 * 19)
+							x13 := float32(arith.Abs32(f110) * 0.31830987)
+							x14 := arith.RoundToEven32(x13)
+							x15 := x13 - x14
+							i12 := math.Float32bits(x14+1.2582912e+07) << 31
+							x16 := float32(x15 * x15)
+							x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
+							i13 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
+							// Line +158.
+							f112 := arith.FMA32(math.Float32frombits(i13^(i12^(math.Float32bits(f110)&0x80000000))), 0.07, f109)
+							f115 := float32(f23*f93) - float32(f21*f95)
+							f118 := float32(f99 * float32(f99*(f99+f99)))
+							f122 := float32(arith.FMA32(f23, f23, arith.FMA32(f21, f21, float32(f22*f22))) * f118)
+							f124 := arith.FMA32(f115, float32(1/arith.Sqrt32(f122)), 1)
+							x18 := arith.SelectF32(arith.Abs32(f99) > 8.507059e+37, float32(f99*4), f99)
+							f130 := float32(float32(f124*float32(f124*float32(float32(float32(f106*9)*f112)*f124))) / x18)
+							f218 = arith.FMA32(f206, f130, f218)
+							f132 := float32(float32(f130*-2.5) * 1.442695)
+							x19 := arith.SelectF32(f132 < -152, -152, f132)
+							x20 := arith.SelectF32(x19 > 128, 128, x19)
+							x21 := arith.Floor32(x20)
+							x22 := x20 - x21
+							x23 := arith.FMA32(arith.FMA32(x22, 0.0018793186, 0.008990995), x22, 0.055818677)
+							x24 := arith.FMA32(arith.FMA32(x23, x22, 0.24015927), x22, 0.6931517)
+							i14 := math.Float32bits(x21 + 1.2583166e+07)
+							i15 := (i14 >> 1) << 23
+							f133 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
+							f206 = float32(f206 * f133)
+						}
+						// Line +193.
+						f29 := arith.FMA32(f20, f21, f210)
+						f30 := arith.FMA32(f20, f23, f208_2)
+						f136 := arith.FMA32(f30, f30, arith.FMA32(f29, f29, float32(f24*f24)))
+						f31 := float32(1 / arith.Sqrt32(f136))
+						f32 := float32(float32(f136*0.05) * f31)
+						if f136 < 1 || f6 < f136 {
+							break
+						}
+						f143 := float32(f31 * float32(f31*float32(f31*float32(f31*float32(f31*float32(f7*f32))))))
+						f212 = arith.FMA32(f29, f143, f21)
+						f213_2 = arith.FMA32(f24, f143, f22)
+						f211_2 = arith.FMA32(f30, f143, f23)
+						// Line +221.
+						f209_2 = arith.FMA32(f32, f213_2, f24)
+						if float32(f24*f209_2) < 0 {
+							f146 := float32(-f24 / arith.SelectF32(arith.Abs32(f213_2) > 8.507059e+37, float32(f213_2*4), f213_2))
+							f147 := arith.FMA32(f212, f146, f29)
+							f148 := arith.FMA32(f213_2, f146, f24)
+							f149 := arith.FMA32(f211_2, f146, f30)
+							f153 := arith.Sqrt32(arith.FMA32(f149, f149, arith.FMA32(f147, f147, float32(f148*f148))))
+							f154 := f153 - f47
+							f160 := float32(arith.Min32(arith.Max32(f154+f154, 0), 1) * arith.Min32(arith.Max32(float32((f48-f153)/x7), 0), 1))
+							f161 := float32(f153 * 7)
+							x8 := float32(arith.Abs32(f161) * 0.31830987)
+							x9 := arith.RoundToEven32(x8)
+							x10 := x8 - x9
+							i10 := math.Float32bits(x9+1.2582912e+07) << 31
+							x11 := float32(x10 * x10)
+							x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
+							i11 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
+							// Line +250.
+							f163 := arith.FMA32(math.Float32frombits(i11^(i10^(math.Float32bits(f161)&0x80000000))), 0.13, 0.8)
+							f164 := float32(f153 * 19)
+							x13 := float32(arith.Abs32(f164) * 0.31830987)
+							x14 := arith.RoundToEven32(x13)
+							x15 := x13 - x14
+							i12 := math.Float32bits(x14+1.2582912e+07) << 31
+							x16 := float32(x15 * x15)
+							x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
+							i13 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
+							// Line +253.
+							f166 := arith.FMA32(math.Float32frombits(i13^(i12^(math.Float32bits(f164)&0x80000000))), 0.07, f163)
+							f169 := float32(f211_2*f147) - float32(f212*f149)
+							f172 := float32(f153 * float32(f153*(f153+f153)))
+							f176 := float32(arith.FMA32(f211_2, f211_2, arith.FMA32(f212, f212, float32(f213_2*f213_2))) * f172)
+							f178 := arith.FMA32(f169, float32(1/arith.Sqrt32(f176)), 1)
+							x18 := arith.SelectF32(arith.Abs32(f153) > 8.507059e+37, float32(f153*4), f153)
+							f184 := float32(float32(f178*float32(f178*float32(float32(float32(f160*9)*f166)*f178))) / x18)
+							f218 = arith.FMA32(f206, f184, f218)
+							f186 := float32(float32(f184*-2.5) * 1.442695)
+							x19 := arith.SelectF32(f186 < -152, -152, f186)
+							x20 := arith.SelectF32(x19 > 128, 128, x19)
+							x21 := arith.Floor32(x20)
+							x22 := x20 - x21
+							x23 := arith.FMA32(arith.FMA32(x22, 0.0018793186, 0.008990995), x22, 0.055818677)
+							x24 := arith.FMA32(arith.FMA32(x23, x22, 0.24015927), x22, 0.6931517)
+							i14 := math.Float32bits(x21 + 1.2583166e+07)
+							i15 := (i14 >> 1) << 23
+							f187 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
+							f206 = float32(f206 * f187)
+						}
+						// Line +286.
+						f210 = arith.FMA32(f32, f212, f29)
+						f208_2 = arith.FMA32(f32, f211_2, f30)
+						r18 += 2
+						if r18 >= 400 {
+							break
+						}
+						if t.Tick() {
+							t.Poll()
+						}
+					}
+					f189 := float32(float32(f218*-2.6) * 1.442695)
+					x8 := arith.SelectF32(f189 < -152, -152, f189)
+					x9 := arith.SelectF32(x8 > 128, 128, x8)
+					x10 := arith.Floor32(x9)
+					x11 := x9 - x10
+					x12 := arith.FMA32(arith.FMA32(x11, 0.0018793186, 0.008990995), x11, 0.055818677)
+					x13 := arith.FMA32(arith.FMA32(x12, x11, 0.24015927), x11, 0.6931517)
+					i10 := math.Float32bits(x10 + 1.2583166e+07)
+					i11 := (i10 >> 1) << 23
+					f190 := float32(float32(arith.FMA32(x13, x11, 1)*math.Float32frombits(i11)) * math.Float32frombits((i10<<23)-i11))
+					// Line +302.
+					r14 := arith.F32ToU32(float32((1 - f190) * 255))
+					f195 := float32(float32(f218*-0.75) * 1.442695)
+					x14 := arith.SelectF32(f195 < -152, -152, f195)
+					x15 := arith.SelectF32(x14 > 128, 128, x14)
+					x16 := arith.Floor32(x15)
+					x17 := x15 - x16
+					x18 := arith.FMA32(arith.FMA32(x17, 0.0018793186, 0.008990995), x17, 0.055818677)
+					x19 := arith.FMA32(arith.FMA32(x18, x17, 0.24015927), x17, 0.6931517)
+					i12 := math.Float32bits(x16 + 1.2583166e+07)
+					i13 := (i12 >> 1) << 23
+					f196 := float32(float32(arith.FMA32(x19, x17, 1)*math.Float32frombits(i13)) * math.Float32frombits((i12<<23)-i13))
+					// Line +309.
+					r15 := arith.F32ToU32(float32((1 - f196) * 255))
+					f202 := float32(float32(float32(f218*-0.09)*(f218+1)) * 1.442695)
+					x20 := arith.SelectF32(f202 < -152, -152, f202)
+					x21 := arith.SelectF32(x20 > 128, 128, x20)
+					x22 := arith.Floor32(x21)
+					x23 := x21 - x22
+					x24 := arith.FMA32(arith.FMA32(x23, 0.0018793186, 0.008990995), x23, 0.055818677)
+					x25 := arith.FMA32(arith.FMA32(x24, x23, 0.24015927), x23, 0.6931517)
+					i14 := math.Float32bits(x22 + 1.2583166e+07)
+					i15 := (i14 >> 1) << 23
+					f203 := float32(float32(arith.FMA32(x25, x23, 1)*math.Float32frombits(i15)) * math.Float32frombits((i14<<23)-i15))
+					// Line +318.
+					r16 := arith.F32ToU32(float32((1 - f203) * 255))
+					rd4 := rd2 + (uint64(int32(i9+r1_2)) << 2)
+					var at unsafe.Pointer
+					if window[0].Holds(rd4, 4) && rd4%4 == 0 {
+						at = window[0].At(rd4)
+					} else {
+						at = t.Writable(line+331, rd4, 4, &window[0])
+					}
+					*(*uint8)(at) = uint8(r14)
+					*(*uint8)(unsafe.Add(at, 1)) = uint8(r15)
+					*(*uint8)(unsafe.Add(at, 2)) = uint8(r16)
+					*(*uint8)(unsafe.Add(at, 3)) = 255
+					k++
+					if int32(k) >= int32(length) {
 						break
-					}
-					f89 := float32(f19 * float32(f19*float32(f19*float32(f19*float32(f19*float32(f7*f20))))))
-					// Line +119.
-					f21 := arith.FMA32(f210, f89, f212)
-					f22 := arith.FMA32(f209_2, f89, f213_2)
-					f23 := arith.FMA32(f208_2, f89, f211_2)
-					f24 := arith.FMA32(f20, f22, f209_2)
-					if float32(f209_2*f24) < 0 {
-						f92 := float32(-f209_2 / arith.SelectF32(arith.Abs32(f22) > 8.507059e+37, float32(f22*4), f22))
-						f93 := arith.FMA32(f21, f92, f210)
-						f94 := arith.FMA32(f22, f92, f209_2)
-						f95 := arith.FMA32(f23, f92, f208_2)
-						f99 := arith.Sqrt32(arith.FMA32(f95, f95, arith.FMA32(f93, f93, float32(f94*f94))))
-						// Line +145.
-						f100 := f99 - f47
-						f106 := float32(arith.Min32(arith.Max32(f100+f100, 0), 1) * arith.Min32(arith.Max32(float32((f48-f99)/x7), 0), 1))
-						f107 := float32(f99 * 7)
-						x8 := float32(arith.Abs32(f107) * 0.31830987)
-						x9 := arith.RoundToEven32(x8)
-						x10 := x8 - x9
-						i9 := math.Float32bits(x9+1.2582912e+07) << 31
-						x11 := float32(x10 * x10)
-						x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
-						i10 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
-						// Line +155.
-						f109 := arith.FMA32(math.Float32frombits(i10^(i9^(math.Float32bits(f107)&0x80000000))), 0.13, 0.8)
-						f110 := float32(f99 * 19)
-						x13 := float32(arith.Abs32(f110) * 0.31830987)
-						x14 := arith.RoundToEven32(x13)
-						x15 := x13 - x14
-						i11 := math.Float32bits(x14+1.2582912e+07) << 31
-						x16 := float32(x15 * x15)
-						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
-						i12 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
-						// Line +158.
-						f112 := arith.FMA32(math.Float32frombits(i12^(i11^(math.Float32bits(f110)&0x80000000))), 0.07, f109)
-						f115 := float32(f23*f93) - float32(f21*f95)
-						f118 := float32(f99 * float32(f99*(f99+f99)))
-						f122 := float32(arith.FMA32(f23, f23, arith.FMA32(f21, f21, float32(f22*f22))) * f118)
-						f124 := arith.FMA32(f115, float32(1/arith.Sqrt32(f122)), 1)
-						x18 := arith.SelectF32(arith.Abs32(f99) > 8.507059e+37, float32(f99*4), f99)
-						f130 := float32(float32(f124*float32(f124*float32(float32(float32(f106*9)*f112)*f124))) / x18)
-						f218 = arith.FMA32(f206, f130, f218)
-						f132 := float32(float32(f130*-2.5) * 1.442695)
-						x19 := arith.SelectF32(f132 < -152, -152, f132)
-						x20 := arith.SelectF32(x19 > 128, 128, x19)
-						x21 := arith.Floor32(x20)
-						x22 := x20 - x21
-						x23 := arith.FMA32(arith.FMA32(x22, 0.0018793186, 0.008990995), x22, 0.055818677)
-						x24 := arith.FMA32(arith.FMA32(x23, x22, 0.24015927), x22, 0.6931517)
-						i13 := math.Float32bits(x21 + 1.2583166e+07)
-						i14 := (i13 >> 1) << 23
-						f133 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i14)) * math.Float32frombits((i13<<23)-i14))
-						f206 = float32(f206 * f133)
-					}
-					// Line +193.
-					f29 := arith.FMA32(f20, f21, f210)
-					f30 := arith.FMA32(f20, f23, f208_2)
-					f136 := arith.FMA32(f30, f30, arith.FMA32(f29, f29, float32(f24*f24)))
-					f31 := float32(1 / arith.Sqrt32(f136))
-					f32 := float32(float32(f136*0.05) * f31)
-					if f136 < 1 || f6 < f136 {
-						break
-					}
-					f143 := float32(f31 * float32(f31*float32(f31*float32(f31*float32(f31*float32(f7*f32))))))
-					f212 = arith.FMA32(f29, f143, f21)
-					f213_2 = arith.FMA32(f24, f143, f22)
-					f211_2 = arith.FMA32(f30, f143, f23)
-					// Line +221.
-					f209_2 = arith.FMA32(f32, f213_2, f24)
-					if float32(f24*f209_2) < 0 {
-						f146 := float32(-f24 / arith.SelectF32(arith.Abs32(f213_2) > 8.507059e+37, float32(f213_2*4), f213_2))
-						f147 := arith.FMA32(f212, f146, f29)
-						f148 := arith.FMA32(f213_2, f146, f24)
-						f149 := arith.FMA32(f211_2, f146, f30)
-						f153 := arith.Sqrt32(arith.FMA32(f149, f149, arith.FMA32(f147, f147, float32(f148*f148))))
-						f154 := f153 - f47
-						f160 := float32(arith.Min32(arith.Max32(f154+f154, 0), 1) * arith.Min32(arith.Max32(float32((f48-f153)/x7), 0), 1))
-						f161 := float32(f153 * 7)
-						x8 := float32(arith.Abs32(f161) * 0.31830987)
-						x9 := arith.RoundToEven32(x8)
-						x10 := x8 - x9
-						i9 := math.Float32bits(x9+1.2582912e+07) << 31
-						x11 := float32(x10 * x10)
-						x12 := arith.FMA32(arith.FMA32(x11, 0.07722, -0.5980451), x11, 2.5500314)
-						i10 := math.Float32bits(float32(x10 * arith.FMA32(arith.FMA32(x12, x11, -5.167707), x11, 3.1415925)))
-						// Line +250.
-						f163 := arith.FMA32(math.Float32frombits(i10^(i9^(math.Float32bits(f161)&0x80000000))), 0.13, 0.8)
-						f164 := float32(f153 * 19)
-						x13 := float32(arith.Abs32(f164) * 0.31830987)
-						x14 := arith.RoundToEven32(x13)
-						x15 := x13 - x14
-						i11 := math.Float32bits(x14+1.2582912e+07) << 31
-						x16 := float32(x15 * x15)
-						x17 := arith.FMA32(arith.FMA32(x16, 0.07722, -0.5980451), x16, 2.5500314)
-						i12 := math.Float32bits(float32(x15 * arith.FMA32(arith.FMA32(x17, x16, -5.167707), x16, 3.1415925)))
-						// Line +253.
-						f166 := arith.FMA32(math.Float32frombits(i12^(i11^(math.Float32bits(f164)&0x80000000))), 0.07, f163)
-						f169 := float32(f211_2*f147) - float32(f212*f149)
-						f172 := float32(f153 * float32(f153*(f153+f153)))
-						f176 := float32(arith.FMA32(f211_2, f211_2, arith.FMA32(f212, f212, float32(f213_2*f213_2))) * f172)
-						f178 := arith.FMA32(f169, float32(1/arith.Sqrt32(f176)), 1)
-						x18 := arith.SelectF32(arith.Abs32(f153) > 8.507059e+37, float32(f153*4), f153)
-						f184 := float32(float32(f178*float32(f178*float32(float32(float32(f160*9)*f166)*f178))) / x18)
-						f218 = arith.FMA32(f206, f184, f218)
-						f186 := float32(float32(f184*-2.5) * 1.442695)
-						x19 := arith.SelectF32(f186 < -152, -152, f186)
-						x20 := arith.SelectF32(x19 > 128, 128, x19)
-						x21 := arith.Floor32(x20)
-						x22 := x20 - x21
-						x23 := arith.FMA32(arith.FMA32(x22, 0.0018793186, 0.008990995), x22, 0.055818677)
-						x24 := arith.FMA32(arith.FMA32(x23, x22, 0.24015927), x22, 0.6931517)
-						i13 := math.Float32bits(x21 + 1.2583166e+07)
-						i14 := (i13 >> 1) << 23
-						f187 := float32(float32(arith.FMA32(x24, x22, 1)*math.Float32frombits(i14)) * math.Float32frombits((i13<<23)-i14))
-						f206 = float32(f206 * f187)
-					}
-					// Line +286.
-					f210 = arith.FMA32(f32, f212, f29)
-					f208_2 = arith.FMA32(f32, f211_2, f30)
-					r18 += 2
-					if r18 >= 400 {
-						break
-					}
-					if t.Tick() {
-						t.Poll()
 					}
 				}
-				f189 := float32(float32(f218*-2.6) * 1.442695)
-				x8 := arith.SelectF32(f189 < -152, -152, f189)
-				x9 := arith.SelectF32(x8 > 128, 128, x8)
-				x10 := arith.Floor32(x9)
-				x11 := x9 - x10
-				x12 := arith.FMA32(arith.FMA32(x11, 0.0018793186, 0.008990995), x11, 0.055818677)
-				x13 := arith.FMA32(arith.FMA32(x12, x11, 0.24015927), x11, 0.6931517)
-				i9 := math.Float32bits(x10 + 1.2583166e+07)
-				i10 := (i9 >> 1) << 23
-				f190 := float32(float32(arith.FMA32(x13, x11, 1)*math.Float32frombits(i10)) * math.Float32frombits((i9<<23)-i10))
-				// Line +302.
-				r14 := arith.F32ToU32(float32((1 - f190) * 255))
-				f195 := float32(float32(f218*-0.75) * 1.442695)
-				x14 := arith.SelectF32(f195 < -152, -152, f195)
-				x15 := arith.SelectF32(x14 > 128, 128, x14)
-				x16 := arith.Floor32(x15)
-				x17 := x15 - x16
-				x18 := arith.FMA32(arith.FMA32(x17, 0.0018793186, 0.008990995), x17, 0.055818677)
-				x19 := arith.FMA32(arith.FMA32(x18, x17, 0.24015927), x17, 0.6931517)
-				i11 := math.Float32bits(x16 + 1.2583166e+07)
-				i12 := (i11 >> 1) << 23
-				f196 := float32(float32(arith.FMA32(x19, x17, 1)*math.Float32frombits(i12)) * math.Float32frombits((i11<<23)-i12))
-				// Line +309.
-				r15 := arith.F32ToU32(float32((1 - f196) * 255))
-				f202 := float32(float32(float32(f218*-0.09)*(f218+1)) * 1.442695)
-				x20 := arith.SelectF32(f202 < -152, -152, f202)
-				x21 := arith.SelectF32(x20 > 128, 128, x20)
-				x22 := arith.Floor32(x21)
-				x23 := x21 - x22
-				x24 := arith.FMA32(arith.FMA32(x23, 0.0018793186, 0.008990995), x23, 0.055818677)
-				x25 := arith.FMA32(arith.FMA32(x24, x23, 0.24015927), x23, 0.6931517)
-				i13 := math.Float32bits(x22 + 1.2583166e+07)
-				i14 := (i13 >> 1) << 23
-				f203 := float32(float32(arith.FMA32(x25, x23, 1)*math.Float32frombits(i14)) * math.Float32frombits((i13<<23)-i14))
-				// Line +318.
-				r16 := arith.F32ToU32(float32((1 - f203) * 255))
-				rd4 := rd2 + (uint64(int32(i8+r1)) << 2)
-				var at unsafe.Pointer
-				if window[0].Holds(rd4, 4) && rd4%4 == 0 {
-					at = window[0].At(rd4)
-				} else {
-					at = t.Writable(line+331, rd4, 4, &window[0])
-				}
-				*(*uint8)(at) = uint8(r14)
-				*(*uint8)(unsafe.Add(at, 1)) = uint8(r15)
-				*(*uint8)(unsafe.Add(at, 2)) = uint8(r16)
-				*(*uint8)(unsafe.Add(at, 3)) = 255
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
-		i9 := tidY + 1
-		cond := i9 == i3
-		tidY_2 := arith.Select32(cond, 0, i9)
+		i10 := tidY + 1
+		cond := i10 == i3
+		tidY_2 := arith.Select32(cond, 0, i10)
 		row += width * arith.Select32(cond, height-tidY, 1)
 		if int32(row) >= int32(threads) {
 			break

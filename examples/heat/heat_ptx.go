@@ -140,62 +140,66 @@ const (
 func _HeatPTX_Diffuse(t *abi.Thread) {
 	const line = _HeatPTXLine_Diffuse
 	params := t.Params
-	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	consts := t.Const
 	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	rd1 := *(*uint64)(params)
-	rd2 := *(*uint64)(unsafe.Add(params, 8))
 	r2 := *(*uint32)(unsafe.Add(params, 16))
 	i := t.Ctaid.X * width
 	r8 := r2 - 1
+	rd2 := *(*uint64)(unsafe.Add(params, 8))
+	i2 := r2 - 2
+	rd1 := *(*uint64)(params)
 	row := uint32(0)
 	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row + tidX)
+			thread := row + tidX
 			r1 := i + tidX
-			if int32(r2) > int32(r1) {
-				// Line +30.
-				r10 := arith.Select32(r1 == r8, 0, r1+1)
-				rd6 := rd2 + (uint64(int32(arith.Select32(r1 == 0, r2, r1)-1)) << 2)
-				var at unsafe.Pointer
-				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
-					at = window[0].At(rd6)
-				} else {
-					at = t.Readable(line+33, rd6, 4, &window[0])
-				}
-				f1 := *(*float32)(at)
+			i3 := r8 - r1
+			more := arith.MinU32(arith.MinU32(width-tidX-1, 0x7fffffff-r1), i3)
+			if int32(r1) < int32(r2) {
+				// Line +24.
+				p2 := r1 == 0
+				r7 := arith.Select32(p2, r2, r1) - 1
+				more_2 := arith.MinU32(arith.MinU32(arith.MinU32(more, 0xffffffff-r1), -r1), arith.DivU32(0x7fffffff-r7, arith.Select32(p2, 0, 1)))
+				rd6 := rd2 + (uint64(int32(r7)) << 2)
+				n := arith.Select64(p2, 0, 4)
 				rd7 := uint64(int32(r1)) << 2
 				rd8 := rd2 + rd7
-				if window[0].Holds(rd8, 4) && rd8%4 == 0 {
-					at = window[0].At(rd8)
-				} else {
-					at = t.Readable(line+37, rd8, 4, &window[0])
-				}
-				f3 := *(*float32)(at)
-				f5 := float32(*(*float32)(unsafe.Add(consts, 4)) * f3)
-				f6 := arith.FMA32(*(*float32)(consts), f1, f5)
-				rd10 := rd2 + (uint64(int32(r10)) << 2)
-				// Line +43.
-				if window[0].Holds(rd10, 4) && rd10%4 == 0 {
-					at = window[0].At(rd10)
-				} else {
-					at = t.Readable(line+43, rd10, 4, &window[0])
-				}
-				f7 := *(*float32)(at)
-				f9 := arith.FMA32(*(*float32)(unsafe.Add(consts, 8)), f7, f6)
+				p3 := r1 == r8
+				r10 := arith.Select32(p3, 0, r1+1)
+				i4 := arith.Select32(p3, 0, 1)
+				n2 := uint64(int32(i4)) << 2
+				// Line +46.
 				rd11 := rd1 + rd7
-				if window[1].Holds(rd11, 4) && rd11%4 == 0 {
-					at = window[1].At(rd11)
-				} else {
-					at = t.Writable(line+47, rd11, 4, &window[1])
+				t.SetThread(thread)
+				t.BeginStretch(line+46, arith.MinU32(arith.MinU32(arith.MinU32(more_2, i2-r1), i3), arith.DivU32(0x7fffffff-r10, i4)))
+				ptr := t.ReadStretch(line+33, rd6, 4, n, 0)
+				ptr2 := t.ReadStretch(line+37, rd8, 4, 4, 0)
+				ptr3 := t.ReadStretch(line+43, rd2+(uint64(int32(r10))<<2), 4, n2, 0)
+				ptr4 := t.WriteStretch(line+47, rd11, 4, 4, 1)
+				more = t.EndStretch(line + 47)
+				length := more + 1
+				k := uint32(0)
+				for {
+					n3 := uint64(k)
+					f1 := *(*float32)(unsafe.Add(ptr, n3*n))
+					n4 := n3 << 2
+					// Line +39.
+					f5 := float32(*(*float32)(unsafe.Add(consts, 4)) * *(*float32)(unsafe.Add(ptr2, n4)))
+					f6 := arith.FMA32(*(*float32)(consts), f1, f5)
+					f7 := *(*float32)(unsafe.Add(ptr3, n3*n2))
+					f9 := arith.FMA32(*(*float32)(unsafe.Add(consts, 8)), f7, f6)
+					*(*float32)(unsafe.Add(ptr4, n4)) = f9
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
 				}
-				*(*float32)(at) = f9
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -211,37 +215,51 @@ func _HeatPTX_Diffuse(t *abi.Thread) {
 func _HeatPTX_Sum(t *abi.Thread) {
 	const line = _HeatPTXLine_Sum
 	params := t.Params
-	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	shared := t.Shared
+	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
-	rd2 := *(*uint64)(unsafe.Add(params, 8))
 	r4 := *(*uint32)(unsafe.Add(params, 16))
 	r6 := t.Ctaid.X << 7
+	i := r4 - 1
+	rd2 := *(*uint64)(unsafe.Add(params, 8))
 	row := uint32(0)
-	var at unsafe.Pointer
 	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row + tidX)
+			thread := row + tidX
 			r2 := r6 + tidX
-			var f27 float32
-			if int32(r4) <= int32(r2) {
-				f27 = 0
+			p1 := int32(r4) <= int32(r2)
+			// Line +27.
+			rd5 := rd2 + (uint64(int32(r2)) << 2)
+			t.SetThread(thread)
+			t.BeginStretch(line+27, arith.MinU32(arith.MinU32(width-tidX-1, 0x7fffffff-r2), i-r2))
+			var ptr unsafe.Pointer
+			if p1 {
+				ptr = nil
 			} else {
-				rd5 := rd2 + (uint64(int32(r2)) << 2)
-				if window[0].Holds(rd5, 4) && rd5%4 == 0 {
-					at = window[0].At(rd5)
-				} else {
-					at = t.Readable(line+28, rd5, 4, &window[0])
-				}
-				f27 = *(*float32)(at)
+				ptr = t.ReadStretch(line+28, rd5, 4, 4, 0)
 			}
-			*(*float32)(unsafe.Add(shared, tidX<<2)) = f27
-			// Line +37.
-			tidX++
+			more := t.EndStretch(line + 28)
+			length := more + 1
+			k := uint32(0)
+			for {
+				r1 := tidX + k
+				var f27 float32
+				if p1 {
+					f27 = 0
+				} else {
+					f27 = *(*float32)(unsafe.Add(ptr, uint64(k)<<2))
+				}
+				*(*float32)(unsafe.Add(shared, r1<<2)) = f27
+				k++
+				if int32(k) >= int32(length) {
+					break
+				}
+			}
+			tidX += length
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -256,11 +274,21 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			// Line +36.
+			more := arith.MinU32(width-tidX-1, 63-tidX)
 			if tidX <= 63 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+256)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+256)) + *(*float32)(unsafe.Add(shared, r7))
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -275,11 +303,21 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			more := arith.MinU32(width-tidX-1, 31-tidX)
 			if tidX <= 31 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+128)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+128)) + *(*float32)(unsafe.Add(shared, r7))
+					// Line +57.
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -294,12 +332,20 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			more := arith.MinU32(width-tidX-1, 15-tidX)
 			if tidX <= 15 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+64)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+64)) + *(*float32)(unsafe.Add(shared, r7))
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			// Line +67.
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -314,11 +360,21 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			// Line +66.
+			more := arith.MinU32(width-tidX-1, 7-tidX)
 			if tidX <= 7 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+32)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+32)) + *(*float32)(unsafe.Add(shared, r7))
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -333,11 +389,21 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			more := arith.MinU32(width-tidX-1, 3-tidX)
 			if tidX <= 3 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+16)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+16)) + *(*float32)(unsafe.Add(shared, r7))
+					// Line +87.
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -352,12 +418,20 @@ func _HeatPTX_Sum(t *abi.Thread) {
 	for {
 		tidX := uint32(0)
 		for {
+			more := arith.MinU32(width-tidX-1, 1-tidX)
 			if tidX <= 1 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+8)) + *(*float32)(unsafe.Add(shared, r7))
+				length := more + 1
+				k := uint32(0)
+				for {
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, int(int32(r7))+8)) + *(*float32)(unsafe.Add(shared, r7))
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
+				}
 			}
-			// Line +97.
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
@@ -367,25 +441,38 @@ func _HeatPTX_Sum(t *abi.Thread) {
 			break
 		}
 	}
+	// Line +14.
 	rd1 := *(*uint64)(params)
 	row_8 := uint32(0)
 	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row_8 + tidX)
+			thread := row_8 + tidX
+			more := arith.MinU32(arith.MinU32(width-tidX-1, 0xffffffff-tidX), -tidX)
 			if tidX == 0 {
-				r7 := tidX << 2
-				*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7))
-				f25 := *(*float32)(shared)
-				if window[1].Holds(rd1, 4) && rd1%4 == 0 {
-					at = window[1].At(rd1)
-				} else {
-					at = t.Writable(line+105, rd1, 4, &window[1])
+				length := more + 1
+				k := uint32(0)
+				for {
+					t.SetThread(thread + k)
+					r7 := (tidX + k) << 2
+					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7))
+					f25 := *(*float32)(shared)
+					var at unsafe.Pointer
+					if window[1].Holds(rd1, 4) && rd1%4 == 0 {
+						at = window[1].At(rd1)
+					} else {
+						at = t.Writable(line+105, rd1, 4, &window[1])
+					}
+					abi.Update[uint32](at, math.Float32bits(f25), arith.AddFlushed32)
+					// Line +108.
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
 				}
-				abi.Update[uint32](at, math.Float32bits(f25), arith.AddFlushed32)
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}

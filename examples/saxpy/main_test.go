@@ -2,8 +2,11 @@ package main
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/ptxgo/ptxgo/runtime/ptx"
 )
@@ -40,6 +43,34 @@ func BenchmarkGoLoop(b *testing.B) {
 	x, y := make([]float32, 256), make([]float32, 256)
 	for b.Loop() {
 		goSaxpy(2, x, y)
+	}
+}
+
+// BenchmarkPortable reports how many times as long the portable code takes as a plain Go loop, on one core.
+func BenchmarkPortable(b *testing.B) {
+	module, err := LoadSaxpyModule(ptx.NewDevice(ptx.Options{Portable: true, Workers: 1}))
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, n := range []int{1 << 14, 1 << 24} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			const a = 0.3
+			x, y := make([]float32, n), make([]float32, n)
+			for i := range x {
+				x[i], y[i] = rand.Float32(), rand.Float32()
+			}
+			var inKernel, inLoop time.Duration
+			for ctx := b.Context(); b.Loop(); {
+				start := time.Now()
+				if err := module.Saxpy(ctx, ptx.Linear(n, 256), int32(n), a, x, y); err != nil {
+					b.Fatal(err)
+				}
+				middle := time.Now()
+				goSaxpy(-a, x, y)
+				inKernel, inLoop = inKernel+middle.Sub(start), inLoop+time.Since(middle)
+			}
+			b.ReportMetric(float64(inKernel)/float64(inLoop), "x-go-loop")
+		})
 	}
 }
 

@@ -86,48 +86,48 @@ const _SaxpyPTXLine_Saxpy = 15
 func _SaxpyPTX_Saxpy(t *abi.Thread) {
 	const line = _SaxpyPTXLine_Saxpy
 	params := t.Params
-	window := (*[3]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line +0.
 	width := t.Ntid.X
 	threads := width * t.Ntid.Y * t.Ntid.Z
 	r2 := *(*uint32)(params)
-	f1 := *(*float32)(unsafe.Add(params, 4))
+	i := t.Ctaid.X * width
+	i2 := r2 - 1
 	rd1 := *(*uint64)(unsafe.Add(params, 8))
 	rd2 := *(*uint64)(unsafe.Add(params, 16))
-	i := t.Ctaid.X * width
+	f1 := *(*float32)(unsafe.Add(params, 4))
 	row := uint32(0)
 	// For each thread:
 	for {
 		tidX := uint32(0)
 		for {
-			t.SetThread(row + tidX)
+			thread := row + tidX
 			r1 := i + tidX
-			if int32(r2) > int32(r1) {
+			more := arith.MinU32(arith.MinU32(width-tidX-1, 0x7fffffff-r1), i2-r1)
+			if int32(r1) < int32(r2) {
 				// Line +26.
 				rd5 := uint64(int32(r1)) << 2
-				rd6 := rd1 + rd5
-				var at unsafe.Pointer
-				if window[0].Holds(rd6, 4) && rd6%4 == 0 {
-					at = window[0].At(rd6)
-				} else {
-					at = t.Readable(line+28, rd6, 4, &window[0])
-				}
-				f2 := *(*float32)(at)
 				rd7 := rd2 + rd5
-				if window[1].Holds(rd7, 4) && rd7%4 == 0 {
-					at = window[1].At(rd7)
-				} else {
-					at = t.Readable(line+30, rd7, 4, &window[1])
+				t.SetThread(thread)
+				t.BeginStretch(line+29, more)
+				ptr := t.ReadStretch(line+28, rd1+rd5, 4, 4, 0)
+				ptr2 := t.ReadStretch(line+30, rd7, 4, 4, 1)
+				ptr3 := t.WriteStretch(line+32, rd7, 4, 4, 2)
+				more = t.EndStretch(line + 32)
+				length := more + 1
+				k := uint32(0)
+				for {
+					n := uint64(k) << 2
+					f3 := *(*float32)(unsafe.Add(ptr2, n))
+					// Line +31.
+					f4 := arith.FMA32(*(*float32)(unsafe.Add(ptr, n)), f1, f3)
+					*(*float32)(unsafe.Add(ptr3, n)) = f4
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
 				}
-				f3 := *(*float32)(at)
-				if window[2].Holds(rd7, 4) && rd7%4 == 0 {
-					at = window[2].At(rd7)
-				} else {
-					at = t.Writable(line+32, rd7, 4, &window[2])
-				}
-				*(*float32)(at) = arith.FMA32(f2, f1, f3)
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -14,6 +15,8 @@ func constantExpr(t ssa.Type, bits uint64) expr {
 	switch t {
 	case ssa.Pred:
 		return boolean(bits != 0)
+	case ssa.Ptr:
+		return literal("nil")
 	case ssa.F32:
 		return floatLiteral(float64(math.Float32frombits(uint32(bits))), t, bits)
 	case ssa.F64:
@@ -52,6 +55,9 @@ var directions = [...]string{ssa.TowardZero: "TowardZero", ssa.Down: "Down", ssa
 
 // arithmetic prints the Meaning of v, whose operands are not all constants.
 func (f *function) arithmetic(v *ssa.Value) expr {
+	if v.Rounding() == ssa.Flushing && f.fastPath[v.ID] {
+		return f.flushing(v)
+	}
 	meaning := meaningOf(v)
 	switch meaning.Form {
 	case ssa.Infix:
@@ -65,6 +71,9 @@ func (f *function) arithmetic(v *ssa.Value) expr {
 		return f.operandAs(v.Args[0], meaning.Signed).to(goTypes[v.Type])
 	}
 	args := f.operands(v.Args)
+	if isFMA32(v) && !mayTie(v) {
+		return qualified(arithPath, "WideFMA").call(args...).to("float32")
+	}
 	if meaning.Directed {
 		args = append(args, qualified(arithPath, directions[v.Rounding()]))
 	}
@@ -138,6 +147,34 @@ func (f *function) negation(v *ssa.Value) expr {
 		return f.infix(v, &opposite)
 	}
 	return prefix("!", f.operand(v))
+}
+
+// flushing prints the Meaning of an operation that flushes subnormals, in parts that Go inlines. It spares the operands that have none.
+func (f *function) flushing(v *ssa.Value) expr {
+	flush, narrow, args := qualified(arithPath, "Flush32"), qualified(arithPath, "NarrowFlushing"), f.operands(v.Args)
+	for i, arg := range v.Args {
+		if !arg.NeverSubnormal() {
+			args[i] = flush.call(args[i])
+		}
+	}
+	if v.Op == ssa.OpFMA {
+		return narrow.call(qualified(arithPath, "NudgedFMA").call(args...))
+	}
+	operator := ssa.MeaningOf(v.Op, ssa.F32, ssa.F32, ssa.Nearest).Name
+	if v.Op == ssa.OpFAdd || v.Op == ssa.OpFSub {
+		return flush.call(infix(args[0], operator, args[1]))
+	}
+	return narrow.call(infix(args[0].typed(ssa.F32).to("float64"), operator, args[1].typed(ssa.F32).to("float64")))
+}
+
+// mayTie reports whether the isFMA32 v could go wrong by being rounded twice.
+// With a power of two as a factor it is a sum of two float32s, which cannot.
+func mayTie(v *ssa.Value) bool {
+	const fraction = 1<<23 - 1
+	return !slices.ContainsFunc(v.Args[:2], func(factor *ssa.Value) bool {
+		bits, ok := factor.Const()
+		return ok && bits&fraction == 0
+	})
 }
 
 // splitFMA prints the common path of arith.FMA32 in parts that Go inlines into any function.

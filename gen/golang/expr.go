@@ -174,7 +174,7 @@ func goType(t ssa.Type) *jen.Statement {
 // typed returns e with the type t, where nothing round it would give it one.
 func (e expr) typed(t ssa.Type) expr {
 	if e.untyped {
-		return e.to(goTypes[t])
+		return primary(goType(t)).call(e)
 	}
 	return e
 }

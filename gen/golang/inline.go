@@ -122,7 +122,7 @@ func (l *layout) printedOperands(v *ssa.Value) []*ssa.Value {
 	return v.Args
 }
 
-func (l *layout) isSplit(v *ssa.Value) bool { return v.Op == ssa.OpFMA && l.fastPath[v.ID] }
+func (l *layout) isSplit(v *ssa.Value) bool { return isFMA32(v) && l.fastPath[v.ID] }
 
 // mustRun reports whether v is printed even if nothing uses it.
 func mustRun(v *ssa.Value) bool {
@@ -131,7 +131,7 @@ func mustRun(v *ssa.Value) bool {
 
 // isPlainLoad reports whether v is a load that cannot fault and that orders nothing.
 func isPlainLoad(v *ssa.Value) bool {
-	return v.Op == ssa.OpLoad && isRaw(v.Access()) && !v.Access().IsOrdered()
+	return v.Op == ssa.OpLoad && isRaw(v.Access()) && !v.Access().IsOrdered() && !isWhole(v.Access())
 }
 
 func (l *layout) isPrinted(v *ssa.Value) bool { return l.uses[v.ID] > 0 || mustRun(v) }
@@ -231,7 +231,7 @@ func (l *layout) inlinableOperands(v *ssa.Value) []*ssa.Value {
 
 // isExpression reports whether v has no effect and can be printed as part of its user.
 func isExpression(v *ssa.Value) bool {
-	return v.IsPure() || v.Op == ssa.OpFrameLoad || v.Op == ssa.OpLocate || isPlainLoad(v) && v.Type != ssa.Tuple
+	return v.IsPure() || v.Op == ssa.OpFrameLoad || v.Op == ssa.OpLocate || v.Op == ssa.OpAdvance || isPlainLoad(v) && v.Type != ssa.Tuple
 }
 
 // repeatsSubject reports whether two terms of a chain of && or || test the same thing, which go vet may call a mistake.

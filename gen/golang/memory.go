@@ -9,7 +9,7 @@ import (
 )
 
 // isRaw reports whether an access needs no look-up.
-func isRaw(access *ssa.Access) bool { return access.Proven && access.Space.IsWindowed() }
+func isRaw(access *ssa.Access) bool { return access.Proven }
 
 // isConcurrent reports whether goroutines may order themselves by an access. One goroutine runs a block.
 func isConcurrent(access *ssa.Access) bool { return access.IsOrdered() && !access.Space.IsWindowed() }
@@ -104,6 +104,9 @@ func (f *function) address(base *ssa.Value, n int64) expr {
 
 // rawHost returns the host address of a proven access.
 func (f *function) rawHost(v *ssa.Value) expr {
+	if v.Args[0].Type == ssa.Ptr {
+		return offset(f.operand(v.Args[0]), v.Int)
+	}
 	host, base, n := f.spaceHost(v.Access().Space), v.Args[0], ssa.I32.Signed(uint64(v.Int))
 	if bits, ok := f.constant(base); ok {
 		return offset(host, int64(bits)+n)

@@ -25,6 +25,8 @@ func (f *function) expression(v *ssa.Value) expr {
 		return ident("call").dot("Locals")
 	case ssa.OpLoad:
 		return load(v.Access().Elem, f.rawHost(v))
+	case ssa.OpAdvance:
+		return advance(f.operand(v.Args[0]), f.operand(v.Args[1]))
 	case ssa.OpFrameLoad:
 		return f.frameLoad(v)
 	}

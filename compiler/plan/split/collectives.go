@@ -3,6 +3,8 @@ package split
 import (
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
+	"github.com/ptxgo/ptxgo/compiler/plan/canon"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -29,10 +31,14 @@ type exchanger struct {
 	*ssa.Builder
 	kernel *Kernel
 	words  []int64 // the offsets of arrays that hold a set of lanes for each warp
+
+	allHere bool // every thread of the block comes to the collective at hand
 }
 
 func (x *exchanger) expandAll() {
+	flow := analysis.ThreadDependence(x.Func, canon.Loops(x.Func), analysis.MayRace)
 	for _, b := range slices.Clone(x.Func.Blocks) {
+		x.allHere = len(flow.Waiting(b)) == 0
 		for i, v := range slices.Backward(b.Values) {
 			if !needsWarp(v) {
 				continue
@@ -70,6 +76,11 @@ func (x *exchanger) expand(v *ssa.Value) *ssa.Value {
 
 // gather waits for all threads, and returns the lanes of this warp that are here with cond true.
 func (x *exchanger) gather(cond *ssa.Value) *ssa.Value {
+	if x.allHere && cond.IsConst(1) {
+		x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
+		left := x.Op(ssa.OpSub, threadCount(x.Builder), x.OpImm(ssa.OpAnd, x.Special(ssa.ThreadIndex), -ssa.WarpSize))
+		return x.Op(ssa.OpNot, x.Op(ssa.OpShl, x.Int(ssa.I32, -1), left))
+	}
 	words := int64(x.kernel.Frame.Reserve(ssa.MaxBlockThreads / ssa.WarpSize * ssa.I32.Size()))
 	x.words = append(x.words, words)
 	warp := warpOf(x.Builder, x.Special(ssa.ThreadIndex))
@@ -131,7 +142,7 @@ func (d *Driver) clearWarpWords(arrays []int64) {
 	if len(arrays) == 0 {
 		return
 	}
-	d.Count("thread", d.threads(), d.Int(ssa.I32, ssa.WarpSize), func(thread *ssa.Value) {
+	d.Count("thread", threadCount(d.Builder), d.Int(ssa.I32, ssa.WarpSize), func(thread *ssa.Value) {
 		for _, words := range arrays {
 			d.Emit(ssa.OpFrameStore, ssa.Void, words, nil, warpOf(d.Builder, thread), d.Int(ssa.I32, 0))
 		}

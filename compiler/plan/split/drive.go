@@ -36,6 +36,11 @@ type Driver struct {
 	Height func(*Phase) int // and in how many rows, at most
 	Start  func(*Phase)     // emits what precedes a phase's loops
 	Body   func(Step)       // emits a step, and leaves the builder after it
+
+	// Stretch, if it is set, takes the place of Body in a loop over threads, and says how many it has run.
+	Stretch func(Step) *ssa.Value
+	// Loops, if it is set, takes the place of all the loops round a phase.
+	Loops func(Step)
 }
 
 // Build emits the whole function.
@@ -93,16 +98,27 @@ func (d *Driver) run(phase *Phase) {
 	d.Pos = phase.Func.Pos
 	stride := d.Int(ssa.I32, int64(d.Width(phase)))
 	switch {
+	case d.Loops != nil:
+		d.Loops(step)
 	case d.Order == Flat:
-		threads := d.threads()
-		d.Count("thread", threads, stride, func(index *ssa.Value) {
-			d.Body(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)})
+		threads := threadCount(d.Builder)
+		d.Advance("thread", threads, func(index *ssa.Value) *ssa.Value {
+			return d.step(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)}, stride)
 		})
 	case d.Order == ByColumns && d.Width(phase) > 1:
 		d.byColumns(step, stride)
 	default:
 		d.byRows(step, stride)
 	}
+}
+
+// step emits a step along a row, and returns how far that goes.
+func (d *Driver) step(step Step, stride *ssa.Value) *ssa.Value {
+	if d.Stretch != nil {
+		return d.Stretch(step)
+	}
+	d.Body(step)
+	return stride
 }
 
 func (d *Driver) inputs(phase *Phase) (args []*ssa.Value) {
@@ -130,10 +146,10 @@ func (d *Driver) byRows(step Step, stride *ssa.Value) {
 	d.Advance("row", threads, func(row *ssa.Value) *ssa.Value {
 		step.Tid[1], step.Tid[2] = d.Read(y), d.Read(z)
 		step.Rows = d.rows(step, end[1])
-		d.Count("tidX", end[0], stride, func(x *ssa.Value) {
+		d.Advance("tidX", end[0], func(x *ssa.Value) *ssa.Value {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, end[0], x)
 			step.Index.Name = "thread"
-			d.Body(step)
+			return d.step(step, stride)
 		})
 		nextY, rows := d.Op(ssa.OpAdd, step.Tid[1], step.Rows), step.Rows
 		wraps := d.Op(ssa.OpEq, nextY, end[1])
@@ -192,8 +208,8 @@ func (d *Driver) blockSize() (width, height *ssa.Value) {
 	return width, height
 }
 
-func (d *Driver) threads() *ssa.Value {
-	threads := d.Op(ssa.OpMul, d.Op(ssa.OpMul, d.Special(ssa.NtidX), d.Special(ssa.NtidY)), d.Special(ssa.NtidZ))
+func threadCount(b *ssa.Builder) *ssa.Value {
+	threads := b.Op(ssa.OpMul, b.Op(ssa.OpMul, b.Special(ssa.NtidX), b.Special(ssa.NtidY)), b.Special(ssa.NtidZ))
 	threads.Name = "threads"
 	return threads
 }

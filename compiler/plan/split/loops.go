@@ -3,11 +3,12 @@ package split
 import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/stretch"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Loops returns the block function that runs k one thread at a time.
-func (k *Kernel) Loops() *ssa.Func {
+// Loops returns the block function that runs k one thread at a time, and in stretches if asked to.
+func (k *Kernel) Loops(stretches bool) *ssa.Func {
 	one := func(*Phase) int { return 1 }
 	d := &Driver{Builder: ssa.NewBuilder(ssa.BlockLevel.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
 	if !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
@@ -24,8 +25,42 @@ func (k *Kernel) Loops() *ssa.Func {
 		AddPolls(f)
 		d.inline(f, step)
 	}
+	if stretches {
+		d.Stretch = d.runStretch
+	}
 	d.Build()
 	return d.Func
+}
+
+// runStretch emits loops over as many threads as can share the checks and branches of the first, and returns how many that is.
+func (d *Driver) runStretch(first Step) *ssa.Value {
+	f := first.Phase.Func.Clone()
+	s := stretch.New(f)
+	if !s.Gains() && !stretch.CutChains(f.Clone()) {
+		d.Body(first)
+		return d.Int(ssa.I32, 1)
+	}
+	row := stretch.Row{
+		Args: first.Args, Left: first.Left,
+		First: func(special ssa.Special) *ssa.Value { return first.First(d.Builder, special) },
+		Keep:  func(v *ssa.Value) { d.adopt(v, first) },
+	}
+	return s.Build(d.Builder, row, func(args []*ssa.Value, length *ssa.Value) {
+		within := *d
+		within.Loops = func(step Step) {
+			d.Count("k", length, d.Int(ssa.I32, 1), func(k *ssa.Value) {
+				if step.Tid, step.Index = first.Tid, d.Op(ssa.OpAdd, first.Index, k); first.Tid[0] != nil {
+					step.Tid[0] = d.Op(ssa.OpAdd, first.Tid[0], k)
+				}
+				d.Body(step)
+			})
+		}
+		if stretch.CutChains(f) {
+			within.sequence(d.Kernel.split(f), args)
+		} else {
+			within.Loops(Step{Phase: &Phase{Func: f}, Args: args})
+		}
+	})
 }
 
 // AddPolls makes the loops of f notice cancellation.
@@ -95,8 +130,5 @@ func (d *Driver) adopt(v *ssa.Value, step Step) {
 
 // needsThread reports whether the runtime must know which thread v is for: to find its local memory, or to blame it.
 func needsThread(v *ssa.Value) bool {
-	if access := v.Access(); access != nil {
-		return !access.Proven || access.Space == ssa.Local
-	}
-	return v.Op == ssa.OpCheck || v.Op == ssa.OpCall || v.Op == ssa.OpIntrinsic || v.Op == ssa.OpTrap
+	return analysis.MayFault(v) || v.Access() != nil && v.Access().Space == ssa.Local
 }

@@ -111,7 +111,7 @@ func stopsAtBarrier(segment *Phase) bool {
 // openBarrier makes tasks of the stops and goes to round, if the runtime holds no threads and the rest are all at a barrier for them all.
 func (r *taskRunner) openBarrier(round *ssa.Block) {
 	key, closed := r.Read(r.anyKey), r.NewBlock()
-	count, all := r.OpImm(ssa.OpAnd, key, 1<<board.BarrierShift-1), r.OpImm(ssa.OpAnd, r.OpImm(ssa.OpAdd, r.threads(), ssa.WarpSize-1), -ssa.WarpSize)
+	count, all := r.OpImm(ssa.OpAnd, key, 1<<board.BarrierShift-1), r.OpImm(ssa.OpAnd, r.OpImm(ssa.OpAdd, threadCount(r.Builder), ssa.WarpSize-1), -ssa.WarpSize)
 	r.Unless(r.Op(ssa.OpEq, key, r.Read(r.everyKey)), closed)
 	r.Unless(r.OpImm(ssa.OpLtU, key, board.Barriers<<board.BarrierShift), closed)
 	r.Unless(r.Op(ssa.OpOr, r.OpImm(ssa.OpEq, count, 0), r.Op(ssa.OpEq, count, all)), closed)
@@ -126,7 +126,7 @@ func (r *taskRunner) openBarrier(round *ssa.Block) {
 
 // startWarps gives each warp a task at the first segment, and returns how many there are.
 func (r *taskRunner) startWarps() (count *ssa.Value) {
-	threads := r.threads()
+	threads := threadCount(r.Builder)
 	r.Count("thread", threads, r.word(ssa.WarpSize), func(first *ssa.Value) {
 		warp, absent := warpOf(r.Builder, first), r.Op(ssa.OpShl, r.word(-1), r.Op(ssa.OpSub, threads, first))
 		r.store(taskLanes, warp, r.Op(ssa.OpNot, absent))

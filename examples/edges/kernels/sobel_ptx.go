@@ -88,7 +88,6 @@ const _SobelPTXLine_Sobel = 15
 func _SobelPTX_Sobel(t *abi.Thread) {
 	const line = _SobelPTXLine_Sobel
 	params := t.Params
-	window := (*[2]abi.Window)(unsafe.Pointer(t.Window(0)))
 	// Line +0.
 	width := t.Ntid.X
 	height := t.Ntid.Y
@@ -97,13 +96,14 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 	i2 := arith.Select32(int32(i) < int32(r4), arith.MinU32(r4-i-1, height-1)+1, 1)
 	i3 := arith.Select32(int32(i) < int32(i+height), i2, height)
 	threads := width * height * t.Ntid.Z
-	rd1 := *(*uint64)(params)
-	rd2 := *(*uint64)(unsafe.Add(params, 8))
-	// Line +15.
 	r3 := *(*uint32)(unsafe.Add(params, 16))
 	i4 := t.Ctaid.X * width
-	r13 := r4 - 1
+	// Line +25.
 	r18 := r3 - 1
+	rd2 := *(*uint64)(unsafe.Add(params, 8))
+	r13 := r4 - 1
+	i5 := r3 - 2
+	rd1 := *(*uint64)(params)
 	row := uint32(0)
 	tidY := uint32(0)
 	// For each thread:
@@ -112,95 +112,106 @@ func _SobelPTX_Sobel(t *abi.Thread) {
 		p2 := int32(r4) <= int32(r2)
 		r15 := arith.MinS32(arith.MaxS32(r2-1, 0), r13) * r3
 		r24 := arith.MinS32(r2, r13) * r3
+		// Line +57.
 		r31 := arith.MinS32(r2+1, r13) * r3
-		i5 := r2 * r3
+		i6 := r2 * r3
 		tidX := uint32(0)
 		for {
-			t.SetThread(row + tidX)
+			thread := row + tidX
 			r1 := i4 + tidX
+			more := arith.MinU32(arith.MinU32(width-tidX-1, 0x7fffffff-r1), r18-r1)
 			if !(int32(r3) <= int32(r1) || p2) {
-				// Line +40.
-				r19 := arith.MinS32(arith.MaxS32(r1+1, 0), r18)
-				rd6 := rd2 + uint64(int32(r15+r19))
-				var at unsafe.Pointer
-				if window[0].Holds(rd6, 1) {
-					at = window[0].At(rd6)
-				} else {
-					at = t.Readable(line+44, rd6, 1, &window[0])
+				r16 := r1 + 1
+				r17 := arith.MaxS32(r16, 0)
+				i7 := arith.Select32(int32(r16) < 0, 0, 1)
+				r19 := arith.MinS32(r17, r18)
+				i8 := arith.Select32(int32(r17) < int32(r18), i7, 0)
+				// Line +41.
+				r20 := r15 + r19
+				more_2 := arith.MinU32(arith.MinU32(arith.MinU32(arith.MinU32(more, 0x7fffffff-r16), 0xffffffff-r16), arith.DivU32(i5-r17, i7)), arith.DivU32(0x7fffffff-r20, i8))
+				n := uint64(int32(i8))
+				rd6 := rd2 + uint64(int32(r20))
+				r25 := r24 + r19
+				rd8 := rd2 + uint64(int32(r25))
+				r32 := r31 + r19
+				rd10 := rd2 + uint64(int32(r32))
+				r35 := r1 - 1
+				// Line +64.
+				r36 := arith.MaxS32(r35, 0)
+				more_3 := arith.MinU32(arith.MinU32(arith.MinU32(arith.MinU32(more_2, arith.DivU32(0x7fffffff-r25, i8)), arith.DivU32(0x7fffffff-r32, i8)), 0x7fffffff-r35), 0xffffffff-r35)
+				i9 := arith.Select32(int32(r35) < 0, 0, 1)
+				r37 := arith.MinS32(r36, r18)
+				i10 := arith.Select32(int32(r36) < int32(r18), i9, 0)
+				r38 := r15 + r37
+				n2 := uint64(int32(i10))
+				rd12 := rd2 + uint64(int32(r38))
+				r41 := r24 + r37
+				// Line +73.
+				rd14 := rd2 + uint64(int32(r41))
+				r44 := r31 + r37
+				i11 := arith.DivU32(0x7fffffff-r44, i10)
+				more_4 := arith.MinU32(arith.MinU32(arith.MinU32(arith.MinU32(more_3, arith.DivU32(i5-r36, i9)), arith.DivU32(0x7fffffff-r38, i10)), arith.DivU32(0x7fffffff-r41, i10)), i11)
+				rd16 := rd2 + uint64(int32(r44))
+				r47 := arith.MaxS32(r1, 0)
+				i12 := arith.Select32(int32(r1) < 0, 0, 1)
+				r48 := arith.MinS32(r47, r18)
+				i13 := arith.Select32(int32(r47) < int32(r18), i12, 0)
+				// Line +84.
+				r49 := r31 + r48
+				n3 := uint64(int32(i13))
+				rd18 := rd2 + uint64(int32(r49))
+				r54 := r15 + r48
+				i14 := arith.DivU32(0x7fffffff-r54, i13)
+				rd20 := rd2 + uint64(int32(r54))
+				r62 := i6 + r1
+				i15 := 0x7fffffff - r62
+				more_5 := arith.MinU32(arith.MinU32(arith.MinU32(arith.MinU32(arith.MinU32(more_4, 0xffffffff-r1), arith.DivU32(i5-r47, i12)), arith.DivU32(0x7fffffff-r49, i13)), i14), i15)
+				// Line +105.
+				rd22 := rd1 + uint64(int32(r62))
+				t.SetThread(thread)
+				t.BeginStretch(line+105, more_5)
+				ptr := t.ReadStretch(line+44, rd6, 1, n, 0)
+				ptr2 := t.ReadStretch(line+51, rd8, 1, n, 0)
+				ptr3 := t.ReadStretch(line+61, rd10, 1, n, 0)
+				ptr4 := t.ReadStretch(line+69, rd12, 1, n2, 0)
+				ptr5 := t.ReadStretch(line+74, rd14, 1, n2, 0)
+				ptr6 := t.ReadStretch(line+80, rd16, 1, n2, 0)
+				ptr7 := t.ReadStretch(line+87, rd18, 1, n3, 0)
+				ptr8 := t.ReadStretch(line+95, rd20, 1, n3, 0)
+				ptr9 := t.WriteStretch(line+106, rd22, 1, 1, 1)
+				more = t.EndStretch(line + 106)
+				length := more + 1
+				k := uint32(0)
+				for {
+					n4 := uint64(k)
+					n5 := n4 * n
+					r21 := uint32(*(*uint8)(unsafe.Add(ptr, n5)))
+					r33 := uint32(*(*uint8)(unsafe.Add(ptr3, n5)))
+					n6 := n4 * n2
+					r39 := uint32(*(*uint8)(unsafe.Add(ptr4, n6)))
+					// Line +70.
+					r40 := (uint32(*(*uint8)(unsafe.Add(ptr2, n5))) << 1) + r21 + r33 - r39
+					r45 := uint32(*(*uint8)(unsafe.Add(ptr6, n6)))
+					r46 := r40 - (uint32(*(*uint8)(unsafe.Add(ptr5, n6))) << 1) - r45
+					n7 := n4 * n3
+					r53 := (uint32(*(*uint8)(unsafe.Add(ptr7, n7))) << 1) + r45 + r33 - r39
+					r57 := r53 - (uint32(*(*uint8)(unsafe.Add(ptr8, n7))) << 1) - r21
+					r61 := arith.MinS32(arith.MaxS32(r57, -r57)+arith.MaxS32(r46, -r46), 255)
+					*(*uint8)(unsafe.Add(ptr9, n4)) = uint8(r61)
+					k++
+					if int32(k) >= int32(length) {
+						break
+					}
 				}
-				r21 := uint32(*(*uint8)(at))
-				rd8 := rd2 + uint64(int32(r24+r19))
-				if window[0].Holds(rd8, 1) {
-					at = window[0].At(rd8)
-				} else {
-					at = t.Readable(line+51, rd8, 1, &window[0])
-				}
-				rs1 := uint32(*(*uint8)(at))
-				rd10 := rd2 + uint64(int32(r31+r19))
-				if window[0].Holds(rd10, 1) {
-					at = window[0].At(rd10)
-				} else {
-					at = t.Readable(line+61, rd10, 1, &window[0])
-				}
-				r33 := uint32(*(*uint8)(at))
-				r34 := (rs1 << 1) + r21 + r33
-				r37 := arith.MinS32(arith.MaxS32(r1-1, 0), r18)
-				// Line +68.
-				rd12 := rd2 + uint64(int32(r15+r37))
-				if window[0].Holds(rd12, 1) {
-					at = window[0].At(rd12)
-				} else {
-					at = t.Readable(line+69, rd12, 1, &window[0])
-				}
-				r39 := uint32(*(*uint8)(at))
-				rd14 := rd2 + uint64(int32(r24+r37))
-				if window[0].Holds(rd14, 1) {
-					at = window[0].At(rd14)
-				} else {
-					at = t.Readable(line+74, rd14, 1, &window[0])
-				}
-				rs2 := uint32(*(*uint8)(at))
-				rd16 := rd2 + uint64(int32(r31+r37))
-				if window[0].Holds(rd16, 1) {
-					at = window[0].At(rd16)
-				} else {
-					at = t.Readable(line+80, rd16, 1, &window[0])
-				}
-				r45 := uint32(*(*uint8)(at))
-				r46 := r34 - r39 - (rs2 << 1) - r45
-				r48 := arith.MinS32(arith.MaxS32(r1, 0), r18)
-				rd18 := rd2 + uint64(int32(r31+r48))
-				// Line +87.
-				if window[0].Holds(rd18, 1) {
-					at = window[0].At(rd18)
-				} else {
-					at = t.Readable(line+87, rd18, 1, &window[0])
-				}
-				rs3 := uint32(*(*uint8)(at))
-				rd20 := rd2 + uint64(int32(r15+r48))
-				if window[0].Holds(rd20, 1) {
-					at = window[0].At(rd20)
-				} else {
-					at = t.Readable(line+95, rd20, 1, &window[0])
-				}
-				rs4 := uint32(*(*uint8)(at))
-				r57 := (rs3 << 1) + r45 + r33 - r39 - (rs4 << 1) - r21
-				rd22 := rd1 + uint64(int32(i5+r1))
-				if window[1].Holds(rd22, 1) {
-					at = window[1].At(rd22)
-				} else {
-					at = t.Writable(line+106, rd22, 1, &window[1])
-				}
-				*(*uint8)(at) = uint8(arith.MinS32(arith.MaxS32(r57, -r57)+arith.MaxS32(r46, -r46), 255))
 			}
-			tidX++
+			tidX += more + 1
 			if int32(tidX) >= int32(width) {
 				break
 			}
 		}
-		i6 := tidY + 1
-		cond := i6 == i3
-		tidY_2 := arith.Select32(cond, 0, i6)
+		i7 := tidY + 1
+		cond := i7 == i3
+		tidY_2 := arith.Select32(cond, 0, i7)
 		row += width * arith.Select32(cond, height-tidY, 1)
 		if int32(row) >= int32(threads) {
 			break

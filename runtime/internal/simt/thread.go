@@ -50,6 +50,7 @@ type Thread struct {
 	stacks    *[MaxThreads]uint32 // the local bytes that calls and allocas have added, for each thread
 	depth     int                 // the bytes of Go stack that calls have taken
 	fuel      int32
+	more      uint32 // the threads that follow in a stretch
 	runner    *Runner
 	lane      *lane // nil unless the thread is a coroutine
 }
