@@ -127,20 +127,18 @@ func _HeatPTX_Sum_lanes_setup(t *abi.Thread) {
 func _HeatPTX_Sum_callout(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
 	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 88))
-			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
-		}
-		lanes >>= 1
-		lane++
 		if lanes == 0 {
 			break
 		}
+		lanes_2 := lanes & (lanes - 1)
+		lane := 31 - arith.LeadingZeros32(lanes^lanes_2)
+		t.SetThread(i + lane)
+		x := *(*float32)(unsafe.Add(frame, 88))
+		x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+		*(*float32)(unsafe.Add(frame, int(lane)*4+192)) = x2
+		lanes = lanes_2
 	}
 }
 
@@ -186,19 +184,17 @@ func _HeatPTX_Sum_lanes_setup2(t *abi.Thread) {
 func _HeatPTX_Sum_callout2(t *abi.Thread) {
 	frame := t.Frame
 	i := *(*uint32)(unsafe.Add(frame, 68))
-	lane := uint32(0)
 	lanes := *(*uint32)(unsafe.Add(frame, 64))
 	for {
-		if lanes&1 != 0 {
-			t.SetThread(i + lane)
-			x := *(*float32)(unsafe.Add(frame, 88))
-			x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
-			*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x2
-		}
-		lanes >>= 1
-		lane++
 		if lanes == 0 {
 			break
 		}
+		lanes_2 := lanes & (lanes - 1)
+		lane := 31 - arith.LeadingZeros32(lanes^lanes_2)
+		t.SetThread(i + lane)
+		x := *(*float32)(unsafe.Add(frame, 88))
+		x2 := math.Float32frombits(abi.Update[uint32](t.Writable(0, *(*uint64)(unsafe.Add(frame, 72))+*(*uint64)(unsafe.Add(frame, 80)), 4, nil), math.Float32bits(x), arith.AddFlushed32))
+		*(*float32)(unsafe.Add(frame, int(lane)*4+96)) = x2
+		lanes = lanes_2
 	}
 }

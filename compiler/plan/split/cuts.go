@@ -118,9 +118,23 @@ func (s *splitter) canCutAt(b *ssa.Block) bool {
 	if len(b.Succs) == 0 && len(b.Values) == 0 || analysis.Traps(b) {
 		return false
 	}
-	return s.makesSegments() || !s.late[b.ID] && !slices.ContainsFunc(s.flow.Waiting(b), func(p analysis.Place) bool {
+	if s.makesSegments() {
+		return !s.isShortTail(b)
+	}
+	return !s.late[b.ID] && !slices.ContainsFunc(s.flow.Waiting(b), func(p analysis.Place) bool {
 		return p != s.flow.End() && !s.late[s.flow.Blocks[p].ID]
 	})
+}
+
+// isShortTail reports whether threads end so soon after b that a copy of the rest costs less than saving their values.
+func (s *splitter) isShortTail(b *ssa.Block) bool {
+	room := 16
+	var fits func(b *ssa.Block) bool
+	fits = func(b *ssa.Block) bool {
+		room -= 1 + len(b.Values)
+		return room >= 0 && !s.isCut(b) && !slices.ContainsFunc(b.Values, needsWarp) && !slices.ContainsFunc(b.Succs, func(next *ssa.Block) bool { return !fits(next) })
+	}
+	return fits(b)
 }
 
 // isolateCuts leaves each cut's phis alone in its gate, and gives each edge into a gate a block of its own.

@@ -11,10 +11,10 @@ import (
 // That function holds no position and as few constants as it can, so that sites share it.
 type call struct {
 	*widener
-	callee       *ssa.Builder
-	lane         *ssa.Value // the callee's loop counter
-	left, cursor *ssa.Variable
-	head, latch  *ssa.Block
+	callee     *ssa.Builder
+	lane       *ssa.Value    // the callee's loop counter
+	left       *ssa.Variable // the lanes that it has yet to serve
+	head, done *ssa.Block
 }
 
 func newCallee() *ssa.Builder { return ssa.NewBuilder(ssa.BlockLevel.NewFunc("callOut")) }
@@ -24,13 +24,17 @@ func (w *widener) newCall(at diag.Pos) *call {
 	w.Pos = at
 	w.FreeArrays()
 	b := newCallee()
-	c := &call{widener: w, callee: b, left: &ssa.Variable{Type: ssa.I32, Name: "lanes"}, cursor: &ssa.Variable{Type: ssa.I32, Name: "lane"}}
+	c := &call{widener: w, callee: b, left: &ssa.Variable{Type: ssa.I32, Name: "lanes"}}
 	b.Write(c.left, c.pass(w.mask))
 	first := c.pass(w.thread)
-	c.head, c.latch = b.NewBlock(), b.NewBlock()
+	c.head, c.done = b.NewBlock(), b.NewBlock()
 	b.Continue(c.head)
-	c.lane = b.Read(c.cursor)
-	b.Unless(b.OpImm(ssa.OpNe, b.OpImm(ssa.OpAnd, b.Read(c.left), 1), 0), c.latch)
+	left := b.Read(c.left)
+	b.Unless(b.OpImm(ssa.OpNe, left, 0), c.done)
+	rest := b.Op(ssa.OpAnd, left, b.OpImm(ssa.OpAdd, left, -1))
+	b.Write(c.left, rest)
+	c.lane = b.Op(ssa.OpSub, b.Int(ssa.I32, ssa.WarpSize-1), b.Op(ssa.OpLeadingZeros, b.Op(ssa.OpXor, left, rest)))
+	c.lane.Name = "lane"
 	b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, b.Op(ssa.OpAdd, first, c.lane))
 	return c
 }
@@ -79,11 +83,8 @@ func (c *call) perform(v *ssa.Value, operands ...*ssa.Value) (outputs []simd.Arr
 
 // endLoop leaves the callee's builder after its loop.
 func (c *call) endLoop() {
-	b := c.callee
-	b.Continue(c.latch)
-	b.Write(c.left, b.OpImm(ssa.OpShrU, b.Read(c.left), 1))
-	b.Write(c.cursor, b.OpImm(ssa.OpAdd, c.lane, 1))
-	b.Unless(b.OpImm(ssa.OpEq, b.Read(c.left), 0), c.head)
+	c.callee.Jump(c.head)
+	c.callee.Block = c.done
 }
 
 // collect returns the scalars or the vectors of outputs, which have v's shape.

@@ -94,7 +94,7 @@ func (p *Pool) runRound(j *Job, pace *Pace) {
 	}
 	if j.blocks == 1 { // The counters of a share would be a tenth of its cost.
 		j.shares = j.shares[:0]
-		j.caller.work(j, func() (first, count uint64) { return 0, 1 - j.caller.done })
+		j.caller.work(j, func(uint64) (first, count uint64) { return 0, 1 - j.caller.done })
 		return
 	}
 	if p.workers == 1 {
@@ -109,7 +109,7 @@ func (p *Pool) runRound(j *Job, pace *Pace) {
 	if known == 0 || j.Cooperative || j.repaysSharing(j.blocks, known) {
 		j.invite(known)
 	}
-	j.caller.work(j, func() (first, count uint64) {
+	j.caller.work(j, func(most uint64) (first, count uint64) {
 		// A launch that was expected to be small goes in chunks that double, and is shared if it turns out not to be.
 		done := j.caller.done
 		if !j.offered && done > 0 {
@@ -118,9 +118,9 @@ func (p *Pool) runRound(j *Job, pace *Pace) {
 			}
 		}
 		if !j.offered {
-			return j.claim(0, func(uint64) uint64 { return max(done, j.blocks/8, 1) })
+			return j.claim(0, most, func(uint64) uint64 { return max(done, j.blocks/8, 1) })
 		}
-		return j.claim(0, j.chunkSize)
+		return j.claim(0, most, j.chunkSize)
 	})
 	j.ended = simt.Now()
 	if done := j.caller.done; done > 0 {
@@ -144,7 +144,9 @@ func (j *Job) repaysSharing(blocks uint64, each time.Duration) bool {
 
 func (j *Job) runAlone() {
 	j.divide(0, 1)
-	j.caller.work(j, func() (first, count uint64) { return j.claim(0, func(left uint64) uint64 { return left }) })
+	j.caller.work(j, func(most uint64) (first, count uint64) {
+		return j.claim(0, most, func(left uint64) uint64 { return left })
+	})
 }
 
 // invite asks for helpers. Each is how long a block takes, or 0 if that is not known.

@@ -105,7 +105,7 @@ func (p *Pool) help() {
 		if j != nil {
 			start := simt.Now()
 			labels.Adopt(j.labels)
-			w.work(j, func() (first, count uint64) { return j.claim(1+seat, j.chunkSize) })
+			w.work(j, func(most uint64) (first, count uint64) { return j.claim(1+seat, most, j.chunkSize) })
 			p.leave(j)
 			linger = min(max((simt.Now()-start)/lingerShare, leastLinger), mostLinger)
 		}

@@ -31,18 +31,15 @@ const chunksPerShare = 4
 func (j *Job) chunkSize(left uint64) uint64 { return max(left/chunksPerShare, j.shortest) }
 
 // claim takes the next blocks of the first share from home on that has any: as many as size
-// asks for, given how many are left there. It takes none if the launch is over.
-func (j *Job) claim(home int, size func(left uint64) uint64) (first, count uint64) {
+// asks for, given how many are left there, up to most. It takes none if the launch is over.
+func (j *Job) claim(home int, most uint64, size func(left uint64) uint64) (first, count uint64) {
 	for i := range j.shares {
 		s := &j.shares[(home+i)%len(j.shares)]
 		next := s.next.Load()
 		if next >= s.end || j.Stopped() {
 			continue
 		}
-		// A block that is claimed and not started cannot be run by anyone who waits for it.
-		if count = 1; !j.Kernel.Spins {
-			count = size(s.end - next)
-		}
+		count = min(size(s.end-next), most)
 		if first = s.next.Add(count) - count; first < s.end {
 			return first, min(count, s.end-first)
 		}

@@ -19,7 +19,7 @@ func TestEachBlockIsClaimedOnce(t *testing.T) {
 			var workers sync.WaitGroup
 			for _, home := range []int{0, 2, 2, 11} {
 				workers.Go(func() {
-					for from, count := j.claim(home, j.chunkSize); count > 0; from, count = j.claim(home, j.chunkSize) {
+					for from, count := j.claim(home, 1, j.chunkSize); count > 0; from, count = j.claim(home, j.blocks, j.chunkSize) {
 						for i := range count {
 							claims[from+i].Add(1)
 						}

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"iter"
+	"math"
 
 	"github.com/ptxgo/ptxgo/runtime/internal/simt"
 )
@@ -23,21 +24,38 @@ type worker struct {
 	done   uint64 // blocks that it has run directly
 	guests []*guest
 
+	// It has claimed the blocks below end, and those from next on wait for a runner.
+	next, end uint64
+	stride    uint64 // the most that it may claim at once
+
 	patience, spent int
 }
 
+// A block that is claimed and not started holds up those on other workers that wait for it.
+// So if blocks may wait, a worker takes one at a time, and only a few more for as long as none does.
+const longestStride = 8
+
 // work runs the chunks that claim gives it, until that has none left.
-func (w *worker) work(j *Job, claim func() (first, count uint64)) {
-	w.job, w.done = j, 0
+func (w *worker) work(j *Job, claim func(most uint64) (first, count uint64)) {
+	w.job, w.done, w.next, w.end, w.stride = j, 0, 0, 0, math.MaxUint64
+	if j.Kernel.Spins {
+		w.stride = 1
+	}
 	w.runner.Bind(&j.Launch, w)
-	for {
-		first, count := claim()
+	for !j.Stopped() {
+		first, count := w.next, w.end-w.next
+		if count == 0 {
+			first, count = claim(w.stride)
+		}
 		if count == 0 {
 			break
 		}
-		w.patience, w.spent = fullPatience, 0
-		w.runner.Run(first, count)
+		w.next, w.end, w.patience, w.spent = first+count, first+count, fullPatience, 0
+		if w.stride < longestStride {
+			w.stride *= 2
+		}
 		w.done += count
+		w.runner.Run(first, count)
 		w.resumeGuests()
 	}
 	w.runner.Release()
@@ -49,6 +67,8 @@ func (w *worker) work(j *Job, claim func() (first, count uint64)) {
 
 // Wait gives each guest a turn while the worker's own block waits.
 func (w *worker) Wait(progressed bool) {
+	left := w.runner.Abandon()
+	w.next, w.done, w.stride = w.next-left, w.done-left, 1
 	if w.resumeGuests() || progressed {
 		w.spent += fruitfulRoundCost
 	} else {
@@ -93,10 +113,15 @@ func (g *guest) Wait(progressed bool) { g.yield(progressed) }
 // admit makes a guest of the next block, and reports whether there was one.
 func (w *worker) admit() bool {
 	j := w.job
-	index, count := j.claim(0, func(uint64) uint64 { return 1 })
-	if count == 0 {
+	if w.next == w.end {
+		first, count := j.claim(0, 1, j.chunkSize)
+		w.next, w.end = first, first+count
+	}
+	if w.next == w.end {
 		return false
 	}
+	index := w.next
+	w.next++
 	g := new(guest)
 	g.resume, _ = iter.Pull(func(yield func(bool) bool) {
 		g.yield = yield

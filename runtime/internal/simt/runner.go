@@ -50,9 +50,10 @@ type Runner struct {
 	member  *member  // that r is part of, or nil
 	awaited uint64   // the phase of the cluster's barrier for which the scheduler has arrived, or 0
 
-	attached   bool // the machine serves the thread's frame
-	prepared   bool // the lanes version's Setup has run
-	flushing   bool // assembly that flushes subnormals is running, and the goroutine is locked to its thread
+	attached   bool   // the machine serves the thread's frame
+	prepared   bool   // the lanes version's Setup has run
+	flushing   bool   // assembly that flushes subnormals is running, and the goroutine is locked to its thread
+	left       uint64 // clusters that Run has yet to start
 	progressed bool
 	line       int // of the call out in progress
 	polls      uint32
@@ -127,9 +128,16 @@ func (r *Runner) Run(first, count uint64) {
 		r.runBlocks(r.launch.Grid.Position(first), count)
 		return
 	}
-	for i := first; i < first+count && !r.launch.Stopped(); i++ {
-		r.own.run(r.launch, i, r.waiter)
+	for r.left = count; r.left > 0 && !r.launch.Stopped(); first++ {
+		r.left--
+		r.own.run(r.launch, first, r.waiter)
 	}
+}
+
+// Abandon makes Run end after the current cluster, and returns how many it would have gone on to. It is for a [Waiter].
+func (r *Runner) Abandon() (left uint64) {
+	left, r.left = r.left, 0
+	return left
 }
 
 func (r *Runner) runBlocks(first Dim3, count uint64) {
@@ -137,7 +145,8 @@ func (r *Runner) runBlocks(first Dim3, count uint64) {
 	l, t := r.launch, &r.thread
 	t.Ctaid = first
 	paused := uint64(0)
-	for range count {
+	for r.left = count; r.left > 0; {
+		r.left--
 		r.poll()
 		if l.Kernel.Pauses {
 			r.enterResident()
