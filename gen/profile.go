@@ -77,7 +77,7 @@ func (p *Profile) Explain(inputs []Input, opts Options) ([]Explanation, error) {
 			for _, version := range k.Lanes {
 				symbol := printer.Symbol(k, version)
 				if times := p.times[versionPattern.FindStringSubmatch(symbol)[1]]; times != nil {
-					assembly := backendFor(version.Unit).Compile(version.Func, symbol, backend.Options{NoOptimise: opts.NoOptimise})
+					assembly := backendFor(version.Unit).Compile(version.Func, symbol, backend.Options{NoOptimise: opts.NoOptimise, EveryLine: true})
 					found = append(found, m.explainTimes(k, version, text, timesOfPTX(string(assembly.Text), times)))
 				}
 			}

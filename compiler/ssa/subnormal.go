@@ -20,6 +20,9 @@ func (v *Value) Flushes() bool { return v.Op == OpFlush || v.Rounding() == Flush
 
 // KeepsSubnormals reports whether a CPU that flushed subnormals could get v wrong.
 func (v *Value) KeepsSubnormals() bool {
+	if callee, isCall := v.Aux.(*Func); isCall && callee.Level == LanesLevel {
+		return callee.Holds((*Value).KeepsSubnormals)
+	}
 	if v.Op == OpToHalf && v.Rounding() == Nearest { // a subnormal is far below the least f16
 		return false
 	}

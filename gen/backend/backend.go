@@ -42,6 +42,8 @@ type Options struct {
 
 	// NameLine spells a line of the PTX for a comment. If it is nil, comments give the number.
 	NameLine func(line int) string
+	// EveryLine has a comment give the line of each instruction, and not only of the first in a loop. The lines of assembly stay the same.
+	EveryLine bool
 }
 
 // passes is the way through the back end. Once instructions are selected, the SSA no longer changes.
@@ -70,6 +72,7 @@ type compilation struct {
 	writer Writer
 
 	routines map[*ssa.Func]routine
+	hasDots  bool // it or one of those has an operation of legalise.Dots
 }
 
 func (c *compilation) selectInstructions() {
@@ -102,14 +105,14 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 	c.run()
 	flushes := c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
 	features := []string{strings.ToUpper(t.Unit.Name)}
-	if t.DotFeature != "" && c.f.Holds(func(v *ssa.Value) bool { return slices.Contains(legalise.Dots, v.Op) }) {
+	if t.DotFeature != "" && c.hasDots {
 		features = append(features, t.DotFeature)
 	}
 	return Function{c.writer.slotArea, c.writer.sites, flushes, features, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (t *Target) newCompilation(f *ssa.Func, symbol string, opts Options) *compilation {
-	c := &compilation{Target: t, Options: opts, symbol: symbol, f: f.Clone(), writer: Writer{pool: Pool{}, nameLine: opts.NameLine}}
+	c := &compilation{Target: t, Options: opts, symbol: symbol, f: f.Clone(), writer: Writer{pool: Pool{}, nameLine: opts.NameLine, everyLine: opts.EveryLine}}
 	if opts.NameLine == nil {
 		c.writer.nameLine = strconv.Itoa
 	}
@@ -125,6 +128,7 @@ func (c *compilation) run() {
 			c.inspect(pass.name, c.f)
 		}
 	}
+	c.hasDots = c.hasDots || c.f.Holds(func(v *ssa.Value) bool { return slices.Contains(legalise.Dots, v.Op) })
 }
 
 func (opts Options) inspect(pass string, f *ssa.Func) {

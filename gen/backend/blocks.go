@@ -91,8 +91,8 @@ func (w *Writer) block(b *regalloc.Block, e ending) {
 	for i, in := range b.Instrs {
 		if v := w.graph.callOuts[in]; v != nil {
 			w.callOut(v, in.Uses, b.Instrs[i+1:])
-		} else if symbol := w.graph.calls[in]; symbol != "" {
-			w.Line("CALL", symbol)
+		} else if v := w.graph.calls[in]; v != nil {
+			w.call(v)
 		} else if offset, isResult := w.graph.results[in]; !isResult {
 			w.target.Instr(in)
 		} else if !w.delivered[in] {

@@ -60,7 +60,7 @@ func (w *Writer) callOut(v *ssa.Value, uses []regalloc.Operand, rest []*regalloc
 func (w *Writer) deliver(rest []*regalloc.Instr) (places map[int64]string) {
 	var touched regalloc.RegSet
 	for _, in := range rest {
-		if w.graph.callOuts[in] != nil || w.graph.calls[in] != "" {
+		if w.graph.callOuts[in] != nil || w.graph.calls[in] != nil {
 			break
 		}
 		if offset, isResult := w.graph.results[in]; isResult && !touched.Has(in.Def.Reg) {

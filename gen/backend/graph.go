@@ -18,14 +18,14 @@ type Graph struct {
 	blocks []*regalloc.Block // by the ID of the block in Source
 
 	callOuts map[*regalloc.Instr]*ssa.Value
-	results  map[*regalloc.Instr]int64  // of call outs, with their offsets in the frame
-	calls    map[*regalloc.Instr]string // of routines, with their operands
+	results  map[*regalloc.Instr]int64      // of call outs, with their offsets in the frame
+	calls    map[*regalloc.Instr]*ssa.Value // of routines
 	routines map[*ssa.Func]routine
 }
 
 func newGraph(f *ssa.Func, classes []*regalloc.Class) *Graph {
 	g := &Graph{Func: &regalloc.Func{Classes: classes}, Source: f, Loops: analysis.FindLoops(f), blocks: make([]*regalloc.Block, f.BlockCount())}
-	g.callOuts, g.results, g.calls = map[*regalloc.Instr]*ssa.Value{}, map[*regalloc.Instr]int64{}, map[*regalloc.Instr]string{}
+	g.callOuts, g.results, g.calls = map[*regalloc.Instr]*ssa.Value{}, map[*regalloc.Instr]int64{}, map[*regalloc.Instr]*ssa.Value{}
 	if g.order = g.Loops.Order; !g.Loops.Irreducible {
 		g.order = g.Loops.Nested()
 	}

@@ -31,6 +31,7 @@ func (c *compilation) compileRoutines() map[*ssa.Func]routine {
 			}
 		}
 		c.writer.pool.Add(callee.writer.pool)
+		c.hasDots = c.hasDots || callee.hasDots
 		if routines[f] = r; callee.slots > 0 {
 			c.writer.routineSlots = max(c.writer.routineSlots, callee.writer.slotArea)
 		}
@@ -40,8 +41,12 @@ func (c *compilation) compileRoutines() map[*ssa.Func]routine {
 
 // Call makes in, which has no code, stand for the OpCall v.
 func (g *Graph) Call(v *ssa.Value, in *regalloc.Instr) {
-	r := g.routines[v.Aux.(*ssa.Func)]
-	in.Clobbers, in.SideEffect, g.calls[in] = r.clobbers, true, r.symbol
+	in.Clobbers, in.SideEffect, g.calls[in] = g.routines[v.Aux.(*ssa.Func)].clobbers, true, v
+}
+
+func (w *Writer) call(v *ssa.Value) {
+	w.From(int(v.Pos.Line))
+	w.Line("CALL", w.graph.routines[v.Aux.(*ssa.Func)].symbol)
 }
 
 // IsRoutine reports whether the function is one. It then finds the frame in its register, and may keep two words at [RoutineWords].

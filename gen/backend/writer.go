@@ -40,7 +40,8 @@ type Writer struct {
 	text   bytes.Buffer
 	pool   Pool
 
-	nameLine func(int) string
+	nameLine  func(int) string
+	everyLine bool
 
 	isRoutine              bool
 	routineSlots, slotArea int // bytes below the frame: for what it calls, and for all
@@ -81,7 +82,7 @@ func (w *Writer) Line(name string, args ...string) {
 
 // From says which line of the PTX the next line comes from. A comment gives it if it is new in the loop.
 func (w *Writer) From(ptxLine int) {
-	if ptxLine != 0 && !w.isRoutine && !w.named[ptxLine] {
+	if ptxLine != 0 && !w.isRoutine && (w.everyLine || !w.named[ptxLine]) {
 		w.named[ptxLine], w.comment = true, ptxLine
 	}
 }

@@ -43,13 +43,13 @@ func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
 	return g.Func
 }
 
-// MarkFallback notes that the accesses in blocks now serve only the groups that fail a test.
+// MarkFallback notes that the accesses in blocks now serve only the groups that fail a test. Their neighbours do the prefetching.
 func MarkFallback(blocks []*ssa.Block) {
 	for _, b := range blocks {
 		for _, v := range b.Values {
 			if access := v.Access(); access != nil {
 				marked := *access
-				marked.Fallback, v.Aux = true, &marked
+				marked.Fallback, marked.Stream, v.Aux = true, ssa.NoStream, &marked
 			}
 		}
 	}

@@ -13,7 +13,11 @@ import (
 
 // Areas is the frame offsets of the arrays that products use. Results have an array of their
 // own, since the operands of the next product may be put in place before they have all been read.
-type Areas struct{ operands, factors, results int64 }
+type Areas struct {
+	operands, factors, results int64
+
+	uses map[kind]uses
+}
 
 // LayOut reserves areas that are large enough for each of products.
 func LayOut(products []*ssa.Value, reserve func(size int) int) Areas {
@@ -24,7 +28,7 @@ func LayOut(products []*ssa.Value, reserve func(size int) int) Areas {
 		factors = max(factors, (p.Rows+p.Columns)*p.Depth*tileBytes(p))
 		results = max(results, p.Sums()*valueBytes(p))
 	}
-	return Areas{int64(reserve(operands)), int64(reserve(factors)), int64(reserve(results))}
+	return Areas{int64(reserve(operands)), int64(reserve(factors)), int64(reserve(results)), map[kind]uses{}}
 }
 
 // valueBytes returns the size of all lanes of one operand or result.
@@ -72,8 +76,7 @@ type multiplier struct {
 // shallow is the depth, in tiles, up to which it costs more to rearrange the sums than to shuffle A.
 const shallow = 2
 
-// Multiply emits a product whose operands are in place.
-func (areas Areas) Multiply(b *simd.Builder, p ssa.Product, sums Sums) {
+func (areas Areas) emit(b *simd.Builder, p ssa.Product, sums Sums) {
 	m := &multiplier{Builder: b, Product: p, areas: areas, sum: p.Factors.Sum(), sums: sums}
 	m.flipsB = p.Factors.AreBytes() && !b.Dots.Has(p.Factors.Signs())
 	if p.Factors != ssa.Doubles && (p.Factors.AreBytes() || p.Depth <= shallow || p.Columns%m.stripTiles() != 0) {

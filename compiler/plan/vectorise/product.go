@@ -36,11 +36,25 @@ func (w *widener) setOperands(product *ssa.Value, chosen func(arg *ssa.Value) bo
 	if startsFromZero(product) || w.savedSumsOf(product) != nil {
 		operands = operands[:len(operands)-p.Sums()]
 	}
+	left := w.factorsLeftFor(product)
 	for i, arg := range operands {
-		if chosen(arg) {
+		if chosen(arg) && (i >= len(left) || left[i] != arg) {
 			w.frame.products.SetOperand(w.Builder, p, i, w.offered(arg))
 		}
 	}
+}
+
+// factorsLeftFor returns the operands that the last product of the block has left in place, if it was of the same shape.
+func (w *widener) factorsLeftFor(product *ssa.Value) []*ssa.Value {
+	for _, v := range slices.Backward(product.Block.Values[:w.positions[product.ID]]) {
+		switch {
+		case v.Aux == product.Aux:
+			return v.Args[:len(v.Args)-len(v.Addends())]
+		case v.Op == ssa.OpProduct:
+			return nil
+		}
+	}
+	return nil
 }
 
 // findNextProducts finds the values that the next product of their block takes. A product has
