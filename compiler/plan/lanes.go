@@ -18,7 +18,7 @@ import (
 
 // Rebase readies the loops of the phases for lanes. The portable plan, which shares them, has been built by now.
 func (k *Kernel) Rebase() {
-	for _, phase := range phasesOf(k.aligned, k.general) {
+	for _, phase := range phasesOf(k.aligned, k.narrow, k.general) {
 		rebase.Run(phase.Func, func(*analysis.Loops, *ssa.Block) bool { return true })
 	}
 }
@@ -33,7 +33,7 @@ func (k *Kernel) ChooseVersions() {
 		return
 	}
 	for _, unit := range k.module.Units {
-		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Simplify: k.simplify}, unit) {
+		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Narrow: k.narrow, Simplify: k.simplify}, unit) {
 			k.Versions = append(k.Versions, &Version{Version: v, Of: k})
 		}
 	}

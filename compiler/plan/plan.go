@@ -48,7 +48,7 @@ type Kernel struct {
 
 	// The kernel as it is split for single threads, for any groups of lanes, and for those that each lie in a row.
 	// They share the phases that need no further splitting. All are nil if it takes the threads plan.
-	loops, general, aligned *split.Kernel
+	loops, general, aligned, narrow *split.Kernel
 
 	windows guard.Windows
 	guarded bool // its checks are explicit, so stretches can share them
@@ -103,6 +103,11 @@ func (k *Kernel) Split() {
 	default:
 		k.aligned = k.general
 	}
+	if k.narrow = k.aligned.Apart(split.WholeWarps); k.aligned == k.general {
+		k.general = k.narrow
+	} else {
+		k.general = k.general.Apart(split.AnyRows)
+	}
 }
 
 // Guard makes the bounds checks explicit. The plans that follow are right without it, but slow.
@@ -124,7 +129,7 @@ func (k *Kernel) bounds() guard.Bounds {
 }
 
 // phases returns those that run in any plan, each once.
-func (k *Kernel) phases() []*split.Phase { return phasesOf(k.aligned, k.general, k.loops) }
+func (k *Kernel) phases() []*split.Phase { return phasesOf(k.aligned, k.narrow, k.general, k.loops) }
 
 func phasesOf(kernels ...*split.Kernel) (phases []*split.Phase) {
 	seen := map[*split.Phase]bool{}

@@ -16,6 +16,7 @@ const (
 	CtaidX
 	CtaidY
 	CtaidZ
+	BusyWidth // in a block that has been retiled, how many threads of each row there are to run
 
 	NtidX
 	NtidY
@@ -86,7 +87,7 @@ func (s Special) Bounds() (least, greatest int64, ok bool) {
 		return 0, MaxBlockDepth - 1, true
 	case LaneID:
 		return 0, WarpSize - 1, true
-	case NtidX, NtidY, NtidZ:
+	case BusyWidth, NtidX, NtidY, NtidZ:
 		return 1, MaxBlockThreads, true
 	case CtaidX, NctaidX:
 		return 0, MaxGridWidth, true
@@ -106,7 +107,7 @@ func (s Special) PerLaunch() bool { return s >= NtidX }
 
 func (s Special) String() string {
 	return [...]string{
-		"tid.x", "tid.y", "tid.z", "thread", "laneid", "ctaid.x", "ctaid.y", "ctaid.z",
+		"tid.x", "tid.y", "tid.z", "thread", "laneid", "ctaid.x", "ctaid.y", "ctaid.z", "busy_width",
 		"ntid.x", "ntid.y", "ntid.z", "nctaid.x", "nctaid.y", "nctaid.z",
 		"cluster.x", "cluster.y", "cluster.z", "explicit_cluster", "dynamic_shared", "shared_size",
 		"shared_window", "local_window", "const_window", "param_window", "cluster_window", "workspace",

@@ -17,10 +17,10 @@ func init() {
 	kernel.Lanes = []abi.Lanes{
 		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 2432, Frame: 11648, Given: 8768,
 			Setup: _BlackholePTX_Render_lanes_setup, Run: _BlackholePTX_Render_lanesX_avx512, CallOuts: `
-			0 +331 R14 R10 $0 $0 8832 R9 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`},
+			0 +331 R15 R9 $0 $0 8832 R11 [Z3,Z2] [Z7,Z6] [Z4,Z5] $255`},
 		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 704, Frame: 11648, Given: 8768,
 			Setup: _BlackholePTX_Render_lanes_setup2, Run: _BlackholePTX_Render_lanesX, CallOuts: `
-			0 +331 R14 R10 $0 $0 8832 R9 [Y3] [Y5] [Y4] $255`},
+			0 +331 R15 R9 $0 $0 8832 R11 [Y3] [Y5] [Y4] $255`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Write: true, Size: 1, Count: 4, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
@@ -41,13 +41,10 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	t.OpenWindow(0, n, 0, true)
 	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 31, true)
 	// Line +0.
-	width := t.Ntid.X
 	height := t.Ntid.Y
-	n2 := t.Extent
-	n3 := uint64(width)
 	r6 := *(*uint32)(unsafe.Add(params, 36))
 	i := height - 1
-	i2 := width * height
+	i2 := t.Ntid.X * height
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
@@ -74,22 +71,19 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
-	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	*(*uint64)(unsafe.Add(frame, 9368)) = n3
-	*(*uint64)(unsafe.Add(frame, 9376)) = n2
-	*(*uint32)(unsafe.Add(frame, 9384)) = i
-	*(*float32)(unsafe.Add(frame, 9392)) = x8
-	*(*float32)(unsafe.Add(frame, 9400)) = x7
-	*(*float32)(unsafe.Add(frame, 9408)) = x21
-	*(*float32)(unsafe.Add(frame, 9416)) = x16
-	*(*float32)(unsafe.Add(frame, 9424)) = x20
-	*(*float32)(unsafe.Add(frame, 9432)) = x22
-	*(*float32)(unsafe.Add(frame, 9440)) = x24
-	*(*uint32)(unsafe.Add(frame, 9448)) = i2
-	*(*float32)(unsafe.Add(frame, 9456)) = x9
-	*(*float32)(unsafe.Add(frame, 9464)) = x18
-	*(*float32)(unsafe.Add(frame, 9472)) = x15
-	*(*float32)(unsafe.Add(frame, 9480)) = x19
+	*(*uint32)(unsafe.Add(frame, 9368)) = i
+	*(*float32)(unsafe.Add(frame, 9376)) = x8
+	*(*float32)(unsafe.Add(frame, 9384)) = x7
+	*(*float32)(unsafe.Add(frame, 9392)) = x21
+	*(*float32)(unsafe.Add(frame, 9400)) = x16
+	*(*float32)(unsafe.Add(frame, 9408)) = x20
+	*(*float32)(unsafe.Add(frame, 9416)) = x22
+	*(*float32)(unsafe.Add(frame, 9424)) = arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
+	*(*uint32)(unsafe.Add(frame, 9432)) = i2
+	*(*float32)(unsafe.Add(frame, 9440)) = x9
+	*(*float32)(unsafe.Add(frame, 9448)) = x18
+	*(*float32)(unsafe.Add(frame, 9456)) = x15
+	*(*float32)(unsafe.Add(frame, 9464)) = x19
 }
 
 // _BlackholePTX_Render_lanes_setup2 fills the frame for a launch.
@@ -100,13 +94,10 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	t.OpenWindow(0, n, 0, true)
 	t.FindIndices(0, n, 0, 9344, 4, 4, 4, 0, 7, true)
 	// Line +0.
-	width := t.Ntid.X
 	height := t.Ntid.Y
-	n2 := t.Extent
-	n3 := uint64(width)
 	r6 := *(*uint32)(unsafe.Add(params, 36))
 	i := height - 1
-	i2 := width * height
+	i2 := t.Ntid.X * height
 	x := *(*float32)(unsafe.Add(params, 16))
 	x2 := *(*float32)(unsafe.Add(params, 12))
 	x3 := *(*float32)(unsafe.Add(params, 4))
@@ -133,20 +124,17 @@ func _BlackholePTX_Render_lanes_setup2(t *abi.Thread) {
 	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
-	x24 := arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
-	*(*uint64)(unsafe.Add(frame, 9368)) = n3
-	*(*uint64)(unsafe.Add(frame, 9376)) = n2
-	*(*uint32)(unsafe.Add(frame, 9384)) = i
-	*(*float32)(unsafe.Add(frame, 9392)) = x8
-	*(*float32)(unsafe.Add(frame, 9400)) = x7
-	*(*float32)(unsafe.Add(frame, 9408)) = x21
-	*(*float32)(unsafe.Add(frame, 9416)) = x16
-	*(*float32)(unsafe.Add(frame, 9424)) = x20
-	*(*float32)(unsafe.Add(frame, 9432)) = x22
-	*(*float32)(unsafe.Add(frame, 9440)) = x24
-	*(*uint32)(unsafe.Add(frame, 9448)) = i2
-	*(*float32)(unsafe.Add(frame, 9456)) = x9
-	*(*float32)(unsafe.Add(frame, 9464)) = x18
-	*(*float32)(unsafe.Add(frame, 9472)) = x15
-	*(*float32)(unsafe.Add(frame, 9480)) = x19
+	*(*uint32)(unsafe.Add(frame, 9368)) = i
+	*(*float32)(unsafe.Add(frame, 9376)) = x8
+	*(*float32)(unsafe.Add(frame, 9384)) = x7
+	*(*float32)(unsafe.Add(frame, 9392)) = x21
+	*(*float32)(unsafe.Add(frame, 9400)) = x16
+	*(*float32)(unsafe.Add(frame, 9408)) = x20
+	*(*float32)(unsafe.Add(frame, 9416)) = x22
+	*(*float32)(unsafe.Add(frame, 9424)) = arith.SelectF32(arith.Abs32(x23) > 8.507059e+37, float32(x23*4), x23)
+	*(*uint32)(unsafe.Add(frame, 9432)) = i2
+	*(*float32)(unsafe.Add(frame, 9440)) = x9
+	*(*float32)(unsafe.Add(frame, 9448)) = x18
+	*(*float32)(unsafe.Add(frame, 9456)) = x15
+	*(*float32)(unsafe.Add(frame, 9464)) = x19
 }

@@ -61,15 +61,11 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n2, 24, 6296, 4, 4, 4, 0, 31, true)
 	t.FindIndices(0, n, 0, 6320, 4, 4, 4, 0, 0, true)
 	// Line +0.
-	width := t.Ntid.X
-	n3 := t.Extent
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n4 := uint64(uintptr(t.Const))
-	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	n3 := uint64(uintptr(t.Const))
+	*(*uint32)(unsafe.Add(frame, 6344)) = *(*uint32)(unsafe.Add(params, 16)) - 1
 	*(*uint64)(unsafe.Add(frame, 6352)) = n3
-	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
-	*(*uint64)(unsafe.Add(frame, 6368)) = n4
-	*(*uint32)(unsafe.Add(frame, 6376)) = threads
+	*(*uint32)(unsafe.Add(frame, 6360)) = threads
 }
 
 func init() {

@@ -17,14 +17,14 @@ func init() {
 	kernel.Lanes = []abi.Lanes{
 		{Needs: abi.NEON, Retiled: abi.AlongX, Spill: 256, Frame: 9152, Given: 5696,
 			Setup: _HeatPTX_Diffuse_lanes_setup, Run: _HeatPTX_Diffuse_lanesX, CallOuts: `
-			0 +33 R8 -48 R7 $0 5744 R11 [V6,V7,V9,V10,V11,V13,V15,V17]
-			0 +37 R8 -48 R7 $0 5744 R4 [V23,V24,V25,V26,V27,V28,V29,V5]
-			0 +43 R8 -48 R7 $0 5744 R10 [V6,V7,V9,V10,V11,V13,V14,V15]
-			1 +47 R8 -48 R7 $0 5736 R4 [V23,V24,V25,V26,V27,V28,V29,V5]
-			2 +33 R8 -48 R7 $0 5744 [-224,-208,-192,-176,-160,-144,-128,-112] [V6,V13,V14,V20,V21,V22,V23,V24]
-			0 +37 R8 -48 R7 $0 5744 R4 [V26,V27,V28,V29,V30,V31,V19,V16]
-			2 +43 R8 -48 R7 $0 5744 [-256,-240,-96,-80,V15,V17,V18,-64] [V8,V9,V10,V11,V15,V17,V18,V20]
-			1 +47 R8 -48 R7 $0 5736 R4 [V26,V27,V28,V5,V6,V7,V19,V12]`},
+			0 +33 R6 R2 R4 $0 5744 R10 [V6,V7,V9,V10,V11,V13,V15,V17]
+			0 +37 R6 R2 R4 $0 5744 R5 [V23,V24,V25,V26,V27,V28,V29,V5]
+			0 +43 R6 R2 R4 $0 5744 R9 [V6,V7,V9,V10,V11,V13,V14,V15]
+			1 +47 R6 R2 R4 $0 5736 R5 [V23,V24,V25,V26,V27,V28,V29,V5]
+			2 +33 R6 R2 R4 $0 5744 [-224,-208,-192,-176,-160,-144,-128,-112] [V6,V14,V18,V20,V21,V22,V23,V24]
+			0 +37 R6 R2 R4 $0 5744 R5 [V26,V27,V28,V29,V30,V31,V19,V16]
+			2 +43 R6 R2 R4 $0 5744 [-256,-240,-96,V13,V15,V17,-80,-64] [V8,V9,V10,V11,V13,V15,V17,V20]
+			1 +47 R6 R2 R4 $0 5736 R5 [V26,V27,V28,V5,V6,V7,V19,V12]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 4, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 4}}}},
@@ -48,15 +48,11 @@ func _HeatPTX_Diffuse_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n2, 24, 6296, 4, 4, 4, 0, 31, true)
 	t.FindIndices(0, n, 0, 6320, 4, 4, 4, 0, 0, true)
 	// Line +0.
-	width := t.Ntid.X
-	n3 := t.Extent
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	n4 := uint64(uintptr(t.Const))
-	*(*uint64)(unsafe.Add(frame, 6344)) = uint64(width)
+	threads := t.Ntid.X * t.Ntid.Y * t.Ntid.Z
+	n3 := uint64(uintptr(t.Const))
+	*(*uint32)(unsafe.Add(frame, 6344)) = *(*uint32)(unsafe.Add(params, 16)) - 1
 	*(*uint64)(unsafe.Add(frame, 6352)) = n3
-	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 16)) - 1
-	*(*uint64)(unsafe.Add(frame, 6368)) = n4
-	*(*uint32)(unsafe.Add(frame, 6376)) = threads
+	*(*uint32)(unsafe.Add(frame, 6360)) = threads
 }
 
 func init() {

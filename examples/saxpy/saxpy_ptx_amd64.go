@@ -48,11 +48,5 @@ func _SaxpyPTX_Saxpy_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n, 0, 6336, 4, 4, 4, 0, 31, true)
 	t.FindIndices(0, n2, 24, 6360, 4, 4, 4, 0, 31, true)
 	t.FindIndices(0, n2, 48, 6384, 4, 4, 4, 0, 31, true)
-	// Line +0.
-	width := t.Ntid.X
-	n3 := t.Extent
-	threads := width * t.Ntid.Y * t.Ntid.Z
-	*(*uint64)(unsafe.Add(frame, 6408)) = uint64(width)
-	*(*uint64)(unsafe.Add(frame, 6416)) = n3
-	*(*uint32)(unsafe.Add(frame, 6424)) = threads
+	*(*uint32)(unsafe.Add(frame, 6408)) = t.Ntid.X * t.Ntid.Y * t.Ntid.Z
 }

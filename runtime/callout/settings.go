@@ -2,9 +2,10 @@ package callout
 
 // Given is what the runtime puts in a frame for any version, ahead of what the version's own set-up computes.
 type Given struct {
-	Ctaid, Ntid, Nctaid [3]uint32
-	_                   uint32
-	Params              [512]byte // as many of the kernel's as fit
+	Ctaid        [3]uint32
+	BusyWidth    uint32 // if the block has been retiled: the threads of each row that the launch has
+	Ntid, Nctaid [3]uint32
+	Params       [512]byte // as many of the kernel's as fit
 }
 
 // Indices is the range of a 32-bit index for which an access lies in its buffer.

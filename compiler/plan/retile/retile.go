@@ -26,7 +26,7 @@ func Run(f *ssa.Func, axis ssa.Axis) *ssa.Func {
 	old, b := slices.Collect(f.Values), ssa.NewBuilder(f)
 
 	// It is as if each block had one thread, whose index may need 64 bits.
-	wide := map[ssa.Special]*ssa.Value{axis.Of(ssa.CtaidX): Origin(b, axis), axis.Of(ssa.NtidX): b.Int(ssa.I64, 1), axis.Of(ssa.NctaidX): b.Special(ssa.Extent)}
+	wide := map[ssa.Special]*ssa.Value{axis.Of(ssa.CtaidX): origin(b, axis), axis.Of(ssa.NtidX): b.Int(ssa.I64, 1), axis.Of(ssa.NctaidX): b.Special(ssa.Extent)}
 	narrow := map[ssa.Special]*ssa.Value{axis.Of(ssa.TidX): b.Special(ssa.TidX), axis.Of(ssa.CtaidX): b.Op(ssa.OpMul, b.Special(axis.Of(ssa.CtaidX)), b.Special(ssa.NtidX))}
 	narrow[axis.Of(ssa.NtidX)], narrow[axis.Of(ssa.NctaidX)] = b.Int(ssa.I32, 1), b.Convert(ssa.OpTrunc, ssa.I32, b.Special(ssa.Extent))
 	if axis != ssa.AlongX {
@@ -44,8 +44,8 @@ func Run(f *ssa.Func, axis ssa.Axis) *ssa.Func {
 	return f
 }
 
-// Origin emits the I64 position of a block's first thread along the axis that has been cut.
-func Origin(b *ssa.Builder, axis ssa.Axis) *ssa.Value {
+// origin emits the I64 position of a block's first thread along the axis that has been cut.
+func origin(b *ssa.Builder, axis ssa.Axis) *ssa.Value {
 	extend := func(s ssa.Special) *ssa.Value { return b.Convert(ssa.OpZExt, ssa.I64, b.Special(s)) }
 	return b.Op(ssa.OpMul, extend(axis.Of(ssa.CtaidX)), extend(ssa.NtidX))
 }

@@ -1,7 +1,6 @@
 package split
 
 import (
-	"github.com/ptxgo/ptxgo/compiler/plan/retile"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -185,9 +184,8 @@ func (d *Driver) byColumns(step Step, stride *ssa.Value) {
 // ends returns how many threads there are to run along each axis.
 func (d *Driver) ends(step Step) [3]*ssa.Value {
 	width, height := d.blockSize()
-	if axis := d.Kernel.Assumed.Retiled; axis != 0 { // only the last block of such a row has idle groups
-		left := d.Op(ssa.OpSub, d.Special(ssa.Extent), retile.Origin(d.Builder, axis))
-		width = d.Convert(ssa.OpTrunc, ssa.I32, d.Op(ssa.OpMinU, left, d.Convert(ssa.OpZExt, ssa.I64, width)))
+	if d.Kernel.Assumed.Retiled != 0 { // only the last block of such a row has idle groups
+		width = d.Special(ssa.BusyWidth)
 	} else if d.Width(step.Phase) > 1 {
 		width = d.busy(step, ssa.TidX, width)
 	}

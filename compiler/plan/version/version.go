@@ -20,6 +20,7 @@ import (
 type Input struct {
 	General  *split.Kernel   // as it is split for any block
 	Aligned  *split.Kernel   // and for those whose rows are whole warps, which may be the same
+	Narrow   *split.Kernel   // likewise, with as little as can be in phases that need a warp
 	Simplify func(*ssa.Func) // cleans up a phase function that has been rewritten
 }
 
@@ -44,6 +45,10 @@ type Step struct {
 
 // Choose returns the versions for a unit that are worth having, the fastest first.
 func Choose(in Input, unit ssa.Unit) (versions []*Version) {
+	const fewVectors = 4 // for a warp: further phases then cost more than their own widths gain
+	if ssa.WarpSize*ssa.I32.Size()/unit.VectorBytes > fewVectors {
+		in.Aligned = in.Narrow
+	}
 	if alongY := in.retiled(ssa.AlongY); alongY != nil && 2*gathers(alongY) < gathers(in.General) {
 		if versions = in.forRetiled(alongY, unit); unit.Optional {
 			return versions

@@ -15,44 +15,44 @@ func init() {
 	kernel.Lanes = []abi.Lanes{
 		{Needs: abi.AVX512, Retiled: abi.AlongX, Spill: 256, Frame: 10112, Given: 5696,
 			Setup: _SobelPTX_Sobel_lanes_setup, Run: _SobelPTX_Sobel_lanesX_avx512, CallOuts: `
-			0 +44 CX -216 SI $0 5744 DX [Z12,Z13]
-			0 +51 CX -216 SI $0 5744 AX [Z14,Z15]
-			0 +61 CX -216 SI $0 5744 R13 [Z16,Z17]
-			0 +69 CX -216 SI $0 5744 AX [Z18,Z19]
-			0 +74 CX -216 SI $0 5744 R11 [Z20,Z21]
-			0 +80 CX -216 SI $0 5744 R14 [Z20,Z21]
-			0 +87 CX -216 SI $0 5744 R11 [Z22,Z23]
-			0 +95 CX -216 SI $0 5744 R12 [Z18,Z19]
-			1 +106 CX -216 SI $0 5736 R10 [Z12,Z13]
-			2 +44 CX -216 SI $0 5744 [Z14,Z15] [Z14,Z15]
-			2 +51 -152 -216 -168 $0 5744 [Z16,Z17] [Z16,Z17]
-			2 +61 -152 -216 -168 $0 5744 [Z13,Z12] [Z12,Z13]
-			2 +69 -152 -216 -168 $0 5744 [Z20,Z21] [Z20,Z21]
-			2 +74 -152 -216 -168 $0 5744 [Z22,Z23] [Z22,Z23]
-			2 +80 -152 -216 -168 $0 5744 [Z19,Z18] [Z18,Z19]
-			2 +87 -152 -216 -168 $0 5744 [Z24,Z25] [Z24,Z25]
-			2 +95 -152 -216 -168 $0 5744 [Z23,Z22] [Z18,Z19]
-			1 +106 -152 -216 -168 $0 5736 CX [Z12,Z13]`},
+			0 +44 SI -224 CX $0 5744 DX [Z12,Z13]
+			0 +51 SI -224 CX $0 5744 AX [Z14,Z15]
+			0 +61 SI -224 CX $0 5744 R13 [Z16,Z17]
+			0 +69 SI -224 CX $0 5744 AX [Z18,Z19]
+			0 +74 SI -224 CX $0 5744 R10 [Z20,Z21]
+			0 +80 SI -224 CX $0 5744 R14 [Z20,Z21]
+			0 +87 SI -224 CX $0 5744 R10 [Z22,Z23]
+			0 +95 SI -224 CX $0 5744 R12 [Z18,Z19]
+			1 +106 SI -224 CX $0 5736 R11 [Z12,Z13]
+			2 +44 SI -224 CX $0 5744 [Z14,Z15] [Z14,Z15]
+			2 +51 -160 -224 -176 $0 5744 [Z16,Z17] [Z16,Z17]
+			2 +61 -160 -224 -176 $0 5744 [Z13,Z12] [Z12,Z13]
+			2 +69 -160 -224 -176 $0 5744 [Z20,Z21] [Z20,Z21]
+			2 +74 -160 -224 -176 $0 5744 [Z22,Z23] [Z22,Z23]
+			2 +80 -160 -224 -176 $0 5744 [Z19,Z18] [Z18,Z19]
+			2 +87 -160 -224 -176 $0 5744 [Z24,Z25] [Z24,Z25]
+			2 +95 -160 -224 -176 $0 5744 [Z23,Z22] [Z18,Z19]
+			1 +106 -160 -224 -176 $0 5736 BX [Z12,Z13]`},
 		{Needs: abi.AVX2, Retiled: abi.AlongX, Spill: 896, Frame: 10112, Given: 5696,
 			Setup: _SobelPTX_Sobel_lanes_setup, Run: _SobelPTX_Sobel_lanesX, CallOuts: `
-			0 +44 CX -120 SI $0 5744 DX [Y1,Y3,Y5,Y6]
-			0 +51 CX -120 SI $0 5744 AX [Y7,Y8,Y9,Y11]
-			0 +61 CX -120 SI $0 5744 R13 [Y15,Y14,Y12,Y10]
-			0 +69 CX -120 SI $0 5744 R13 [Y4,Y2,Y13,Y0]
-			0 +74 CX -120 SI $0 5744 R13 [Y6,Y5,Y3,Y1]
-			0 +80 CX -120 SI $0 5744 R14 [Y7,Y8,Y9,Y11]
-			0 +87 CX -120 SI $0 5744 R13 [Y1,Y3,Y5,Y6]
-			0 +95 CX -120 SI $0 5744 R12 [Y3,Y4,Y7,Y8]
-			1 +106 CX -120 SI $0 5736 R10 [Y1,Y2,Y3,Y4]
-			2 +44 CX -120 SI $0 5744 [-672,-800,Y10,Y11] [Y4,Y6,Y8,Y9]
-			2 +51 CX -120 SI $0 5744 [-704,-576,-800,-672] [Y2,Y10,Y11,Y12]
-			2 +61 CX -120 SI $0 5744 [-672,Y5,Y7,-800] [Y1,Y3,Y4,Y5]
-			2 +69 CX -120 SI $0 5744 [-800,-672,-480,-448] [Y3,Y4,Y5,Y6]
-			2 +74 CX -120 SI $0 5744 [-448,-480,-672,-800] [Y3,Y4,Y5,Y6]
-			2 +80 CX -120 SI $0 5744 [Y8,Y9,-800,-672] [Y1,Y7,Y8,Y9]
-			2 +87 CX -120 SI $0 5744 [-288,-256,-224,-192] [Y3,Y4,Y5,Y6]
-			2 +95 CX -120 SI $0 5744 [Y11,Y12,Y2,Y10] [Y2,Y3,Y7,Y8]
-			1 +106 CX -120 SI $0 5736 R8 [Y1,Y3,Y2,Y4]`},
+			0 +44 SI -128 CX $0 5744 DX [Y1,Y3,Y5,Y6]
+			0 +51 SI -128 CX $0 5744 AX [Y7,Y8,Y9,Y11]
+			0 +61 SI -128 CX $0 5744 R13 [Y15,Y14,Y12,Y10]
+			0 +69 SI -128 CX $0 5744 R13 [Y4,Y2,Y13,Y0]
+			0 +74 SI -128 CX $0 5744 R13 [Y6,Y5,Y3,Y1]
+			0 +80 SI -128 CX $0 5744 R14 [Y7,Y8,Y9,Y11]
+			0 +87 SI -128 CX $0 5744 R13 [Y1,Y3,Y5,Y6]
+			0 +95 SI -128 CX $0 5744 R12 [Y3,Y4,Y7,Y8]
+			1 +106 SI -128 CX $0 5736 R11 [Y1,Y2,Y3,Y4]
+			2 +44 SI -128 CX $0 5744 [-672,-800,Y10,Y11] [Y4,Y6,Y8,Y9]
+			2 +51 SI -128 CX $0 5744 [-704,-576,-800,-672] [Y2,Y10,Y11,Y12]
+			2 +61 SI -128 CX $0 5744 [-672,Y5,Y7,-800] [Y1,Y3,Y4,Y5]
+			2 +69 SI -128 CX $0 5744 [-800,-672,-480,-448] [Y3,Y4,Y5,Y6]
+			2 +74 SI -128 CX $0 5744 [-448,-480,-672,-800] [Y3,Y4,Y5,Y6]
+			2 +80 SI -128 CX $0 5744 [Y8,Y9,-800,-672] [Y1,Y7,Y8,Y9]
+			2 +87 SI -128 CX $0 5744 [-288,-256,-224,-192] [Y3,Y4,Y5,Y6]
+			2 +95 SI -128 CX $0 5744 [Y11,Y12,Y2,Y10] [Y2,Y3,Y7,Y8]
+			1 +106 SI -128 CX $0 5736 BX [Y1,Y3,Y2,Y4]`},
 	}
 	kernel.Work = []abi.Work{
 		{Line: line, Access: abi.Access{Size: 1, Count: 1, Address: []abi.Term{{Scale: 1}, {Type: abi.S32, Step: 1, Scale: 1}}}},
@@ -79,16 +79,10 @@ func _SobelPTX_Sobel_lanes_setup(t *abi.Thread) {
 	t.FindIndices(0, n2, 24, 6296, 1, 1, 1, 0, 31, true)
 	t.FindIndices(0, n, 0, 6320, 1, 1, 1, 0, 0, true)
 	// Line +0.
-	width := t.Ntid.X
 	height := t.Ntid.Y
-	n3 := t.Extent
-	n4 := uint64(width)
-	i := height - 1
-	threads := width * height * t.Ntid.Z
-	*(*uint64)(unsafe.Add(frame, 6344)) = n4
-	*(*uint64)(unsafe.Add(frame, 6352)) = n3
-	*(*uint32)(unsafe.Add(frame, 6360)) = i
-	*(*uint32)(unsafe.Add(frame, 6368)) = *(*uint32)(unsafe.Add(params, 16)) - 1
-	*(*uint32)(unsafe.Add(frame, 6376)) = *(*uint32)(unsafe.Add(params, 20)) - 1
-	*(*uint32)(unsafe.Add(frame, 6384)) = threads
+	threads := t.Ntid.X * height * t.Ntid.Z
+	*(*uint32)(unsafe.Add(frame, 6344)) = height - 1
+	*(*uint32)(unsafe.Add(frame, 6352)) = *(*uint32)(unsafe.Add(params, 16)) - 1
+	*(*uint32)(unsafe.Add(frame, 6360)) = *(*uint32)(unsafe.Add(params, 20)) - 1
+	*(*uint32)(unsafe.Add(frame, 6368)) = threads
 }

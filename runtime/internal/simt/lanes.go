@@ -59,7 +59,9 @@ func (r *Runner) runLanes(version *Lanes) {
 		version.Setup(t)
 		r.prepared = true
 	}
-	given.Ctaid = t.Ctaid.words()
+	if given.Ctaid = t.Ctaid.words(); version.Retiled != 0 {
+		given.BusyWidth = r.launch.busyWidth(t.Ctaid)
+	}
 	r.enterAssembly()
 	version.Run(t.Frame)
 	r.leaveAssembly()

@@ -55,6 +55,12 @@ func (l *Launch) Retile() {
 	l.Cluster, l.ExplicitCluster = Dim3{1, 1, 1}, false
 }
 
+// busyWidth returns how many threads in each row of a retiled block stand for threads of the launch.
+func (l *Launch) busyWidth(block Dim3) uint32 {
+	width := uint64(l.Block.X)
+	return uint32(min(l.extent-uint64(l.Lanes.Retiled.first(block).X)*width, width))
+}
+
 // asLaunched returns the indices that the program knows a thread by, given those that it runs with.
 func (l *Launch) asLaunched(block, thread Dim3) (_, _ Dim3) {
 	if l.Lanes == nil || l.Lanes.Retiled == 0 {
