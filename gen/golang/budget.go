@@ -7,7 +7,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Checks, look-ups, .ftz and the fused multiply-add of float32 can each be printed as a call, or with their
+// Checks, look-ups and the fused multiply-add of float32 can each be printed as a call, or with their
 // common path apart, as a branch. That is faster, since a call spills every register. But the time that
 // Go takes over a function grows with the square of its branches, so they go to the deepest loops first.
 
@@ -26,7 +26,7 @@ func chooseFastPaths(fn *ssa.Func, nest *analysis.Loops) []bool {
 	}
 	var wanted []*ssa.Value
 	for v := range fn.Values {
-		if v.Op == ssa.OpCheck || isLocated(v) && !isNarrowAtomic(v) || isFMA32(v) && mayTie(v) && nodes > bigFunction || v.Rounding() == ssa.Flushing {
+		if v.Op == ssa.OpCheck || isLocated(v) && !isNarrowAtomic(v) || isFMA32(v) && mayTie(v) && nodes > bigFunction {
 			wanted = append(wanted, v)
 		}
 	}

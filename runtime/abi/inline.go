@@ -4,7 +4,7 @@ package abi
 // such a method there only if it has inlined it here, so this calls the ones that are on hot paths.
 var _ = func(t *Thread) {
 	t.SetThread(t.TidX() + t.TidY() + t.TidZ() + t.LaneID() + t.LocalSize())
-	t.BeginStretch(0, t.EndStretch(0)+t.Take(0, 0))
+	t.BeginStretch(0, t.EndStretch(0))
 	if w := t.Window(0); t.Tick() && w.Holds(0, 1) && w.At(0) == t.Local() {
 		t.Leave(Call{})
 	}

@@ -24,21 +24,21 @@ func SubFlushing(a, b float32) float32 { return Flush32(Flush32(a) - Flush32(b))
 
 // MulFlushing returns a * b.
 func MulFlushing(a, b float32) float32 {
-	return NarrowFlushing(float64(Flush32(a)) * float64(Flush32(b)))
+	return narrowFlushing(float64(Flush32(a)) * float64(Flush32(b)))
 }
 
 // DivFlushing returns a / b.
 func DivFlushing(a, b float32) float32 {
-	return NarrowFlushing(float64(Flush32(a)) / float64(Flush32(b)))
+	return narrowFlushing(float64(Flush32(a)) / float64(Flush32(b)))
 }
 
 // FMAFlushing returns a*b + c, rounded once.
 func FMAFlushing(a, b, c float32) float32 {
-	return NarrowFlushing(NudgedFMA(Flush32(a), Flush32(b), Flush32(c)))
+	return narrowFlushing(nudgedFMA(Flush32(a), Flush32(b), Flush32(c)))
 }
 
-// NarrowFlushing rounds x to a float32, or to a zero of its sign if that would be subnormal.
-func NarrowFlushing(x float64) float32 {
+// narrowFlushing rounds x to a float32, or to a zero of its sign if that would be subnormal.
+func narrowFlushing(x float64) float32 {
 	if math.Float64bits(x)<<1-1 < leastKept<<1-1 {
 		x *= 0
 	}
