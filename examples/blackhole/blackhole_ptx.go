@@ -215,7 +215,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	f64 := math.Float32frombits(i8)
 	f65 := float32(f44 * f64)
 	f208 := -f65
-	f68 := arith.FMA32(f65, f65, arith.FMA32(f209, f209, 0))
+	f68 := arith.FMA32(f65, f65, float32(arith.WideFMA(f209, f209, 0)))
 	f6 := float32(f44 * (f44 + f44))
 	f10 := f48 - f47
 	x7 := arith.SelectF32(arith.Abs32(f10) > 8.507059e+37, float32(f10*4), f10)
@@ -431,7 +431,7 @@ func _BlackholePTX_Render(t *abi.Thread) {
 					r16 := arith.F32ToU32(float32((1 - f203) * 255))
 					rd4 := rd2 + (uint64(int32(i9+r1_2)) << 2)
 					var at unsafe.Pointer
-					if window[0].Holds(rd4, 4) && rd4%4 == 0 {
+					if window[0].Has4(rd4) {
 						at = window[0].At(rd4)
 					} else {
 						at = t.Writable(line+331, rd4, 4, &window[0])

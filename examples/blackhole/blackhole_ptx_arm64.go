@@ -62,7 +62,7 @@ func _BlackholePTX_Render_lanes_setup(t *abi.Thread) {
 	x18 := math.Float32frombits(i5)
 	x19 := float32(x4 * x18)
 	x20 := -x19
-	x21 := arith.FMA32(x19, x19, arith.FMA32(x16, x16, 0))
+	x21 := arith.FMA32(x19, x19, float32(arith.WideFMA(x16, x16, 0)))
 	x22 := float32(x4 * (x4 + x4))
 	x23 := x - x2
 	*(*uint32)(unsafe.Add(frame, 9368)) = i

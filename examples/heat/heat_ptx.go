@@ -459,7 +459,7 @@ func _HeatPTX_Sum(t *abi.Thread) {
 					*(*float32)(unsafe.Add(shared, r7)) = *(*float32)(unsafe.Add(shared, 4)) + *(*float32)(unsafe.Add(shared, r7))
 					f25 := *(*float32)(shared)
 					var at unsafe.Pointer
-					if window[1].Holds(rd1, 4) && rd1%4 == 0 {
+					if window[1].Has4(rd1) {
 						at = window[1].At(rd1)
 					} else {
 						at = t.Writable(line+105, rd1, 4, &window[1])

@@ -147,10 +147,10 @@ func (f *function) negation(v *ssa.Value) expr {
 }
 
 // mayTie reports whether the isFMA32 v could go wrong by being rounded twice.
-// With a power of two as a factor it is a sum of two float32s, which cannot.
+// A mere product cannot. With a power of two as a factor it is a sum of two float32s, which cannot either.
 func mayTie(v *ssa.Value) bool {
 	const fraction = 1<<23 - 1
-	return !slices.ContainsFunc(v.Args[:2], func(factor *ssa.Value) bool {
+	return !v.Args[2].IsConst(0) && !slices.ContainsFunc(v.Args[:2], func(factor *ssa.Value) bool {
 		bits, ok := factor.Const()
 		return ok && bits&fraction == 0
 	})

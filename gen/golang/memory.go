@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/dave/jennifer/jen"
@@ -177,6 +178,9 @@ func (f *function) located(v *ssa.Value) (found, host expr) {
 func (f *function) search(v *ssa.Value) (found, host expr) {
 	span := v.Aux.(*ssa.Span)
 	window, start := f.window(span), f.address(v.Args[0], span.Start)
+	if span.Size == span.Align && span.Size > 1 && span.Size <= 16 {
+		return window.dot(fmt.Sprint("Has", span.Size)).call(start), window.dot("At").call(start)
+	}
 	found = window.dot("Holds").call(start, number(span.Size))
 	if needsAlignmentTest(span) {
 		found = infix(found, "&&", infix(misalignment(start, span), "==", number(0)))

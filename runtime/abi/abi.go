@@ -10,6 +10,7 @@
 //   - the windowed spaces, unchecked (Shared, Local, Const, Params, with their sizes) or checked (SharedAt, LocalAt, ConstAt, ParamAt)
 //   - global and generic memory: Window, Readable, Writable, Symbols, Fence, and the atomics of 16 and 128 bits
 //   - the windows of assembly: OpenWindow, FillWindow, FindIndices
+//   - the same for a stretch of threads: BeginStretch, ReadStretch, WriteStretch, StretchHolds, EndStretch
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
 //   - loops: Tick, Poll, Yield, SetThread, Frame
 //   - faults: Trap, BadSurface, OutsideSurface, NoChildBuffer
@@ -23,7 +24,7 @@
 // A global access tries a [Window] first, and only a miss does the full look-up:
 //
 //	var p unsafe.Pointer
-//	if w := t.Window(0); w.Holds(addr, 4) && addr%4 == 0 {
+//	if w := t.Window(0); w.Has4(addr) {
 //		p = w.At(addr)
 //	} else {
 //		p = t.Readable(line, addr, 4, w)

@@ -24,6 +24,28 @@ func (w *Window) Holds(addr, size uint64) bool {
 	return addr < w.Size && size <= w.Size-addr
 }
 
+// Aligned returns w without the bytes that come before a multiple of 16, as the methods below need it.
+func (w *Window) Aligned() Window {
+	skipped := -w.Base % 16
+	if skipped >= w.Size {
+		return Window{}
+	}
+	return Window{w.Base + skipped, w.Size - skipped, unsafe.Add(w.Host, skipped)}
+}
+
+// Has2 reports whether addr is a multiple of 2, and w holds as many bytes there.
+// That is one compare, since the rotation makes a misaligned offset huge.
+func (w *Window) Has2(addr uint64) bool { addr -= w.Base; return addr>>1|addr<<63 < w.Size>>1 }
+
+// Has4 is Has2 for 4 bytes.
+func (w *Window) Has4(addr uint64) bool { addr -= w.Base; return addr>>2|addr<<62 < w.Size>>2 }
+
+// Has8 is Has2 for 8 bytes.
+func (w *Window) Has8(addr uint64) bool { addr -= w.Base; return addr>>3|addr<<61 < w.Size>>3 }
+
+// Has16 is Has2 for 16 bytes.
+func (w *Window) Has16(addr uint64) bool { addr -= w.Base; return addr>>4|addr<<60 < w.Size>>4 }
+
 // At returns the host address of addr, which w must hold.
 func (w *Window) At(addr uint64) unsafe.Pointer { return unsafe.Add(w.Host, addr-w.Base) }
 

@@ -27,7 +27,7 @@ func (t *Thread) reach(line int, a memory.Access, cache *memory.Window) unsafe.P
 	}
 	w := t.bounds(line, a)
 	if cache != nil && w.Base != t.LocalWindow {
-		*cache = w
+		*cache = w.Aligned()
 	}
 	return w.At(a.Address)
 }
