@@ -34,11 +34,21 @@ func (c costs) from(mode Mode, toll float64) (float64, Mode) {
 type planner struct {
 	loops    *analysis.Loops
 	tininess Tininess
+	routines map[*ssa.Func]bool // whether each depends on starting in Keep
+}
+
+// callsInKeep reports whether v calls a routine that depends on the mode, which like any function takes that to be Keep.
+func (p planner) callsInKeep(v *ssa.Value) bool {
+	f, isCall := v.Aux.(*ssa.Func)
+	if _, known := p.routines[f]; isCall && !known {
+		p.routines[f] = f.Holds(func(v *ssa.Value) bool { return v.KeepsSubnormals() || v.Flushes() || p.callsInKeep(v) })
+	}
+	return p.routines[f]
 }
 
 // costsOf returns what each mode adds to the cost of v.
 func (p planner) costsOf(v *ssa.Value) (c costs) {
-	if v.KeepsSubnormals() {
+	if v.KeepsSubnormals() || p.callsInKeep(v) {
 		return costs{Flush: math.Inf(1)}
 	}
 	if !v.Flushes() {

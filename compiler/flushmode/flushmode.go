@@ -41,7 +41,7 @@ func Run(f *ssa.Func, tininess Tininess) {
 	if !f.Holds((*ssa.Value).Flushes) {
 		return
 	}
-	p := planner{loops: analysis.FindLoops(f), tininess: tininess}
+	p := planner{loops: analysis.FindLoops(f), tininess: tininess, routines: map[*ssa.Func]bool{}}
 	modes := p.chooseLoopModes()
 	modeOf := func(b *ssa.Block) Mode { return modes[p.loops.Of(b)] }
 	r := newRewriter(f, tininess)

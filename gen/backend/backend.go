@@ -73,6 +73,7 @@ type compilation struct {
 
 	routines map[*ssa.Func]routine
 	hasDots  bool // it or one of those has an operation of legalise.Dots
+	flushes  bool // or an OpFlushMode
 }
 
 func (c *compilation) selectInstructions() {
@@ -103,12 +104,11 @@ func (t *Target) Compile(f *ssa.Func, symbol string, opts Options) Function {
 	c := t.newCompilation(f, symbol, opts)
 	c.routines = c.compileRoutines()
 	c.run()
-	flushes := c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
 	features := []string{strings.ToUpper(t.Unit.Name)}
 	if t.DotFeature != "" && c.hasDots {
 		features = append(features, t.DotFeature)
 	}
-	return Function{c.writer.slotArea, c.writer.sites, flushes, features, c.writer.text.Bytes(), c.writer.pool}
+	return Function{c.writer.slotArea, c.writer.sites, c.flushes, features, c.writer.text.Bytes(), c.writer.pool}
 }
 
 func (t *Target) newCompilation(f *ssa.Func, symbol string, opts Options) *compilation {
@@ -128,6 +128,7 @@ func (c *compilation) run() {
 			c.inspect(pass.name, c.f)
 		}
 	}
+	c.flushes = c.flushes || c.f.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpFlushMode })
 	c.hasDots = c.hasDots || c.f.Holds(func(v *ssa.Value) bool { return slices.Contains(legalise.Dots, v.Op) })
 }
 

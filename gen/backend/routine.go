@@ -31,7 +31,7 @@ func (c *compilation) compileRoutines() map[*ssa.Func]routine {
 			}
 		}
 		c.writer.pool.Add(callee.writer.pool)
-		c.hasDots = c.hasDots || callee.hasDots
+		c.hasDots, c.flushes = c.hasDots || callee.hasDots, c.flushes || callee.flushes
 		if routines[f] = r; callee.slots > 0 {
 			c.writer.routineSlots = max(c.writer.routineSlots, callee.writer.slotArea)
 		}

@@ -46,10 +46,11 @@ func (areas Areas) SetOperand(b *simd.Builder, p ssa.Product, i int, vectors []*
 
 // Sums says where a product finds C, and where it leaves D.
 type Sums struct {
-	Base     *ssa.Value
-	C, D     int64 // the offsets of their first values
-	Stride   int   // the bytes from each value to the next
-	FromZero bool  // C is zero, and lies nowhere
+	Base      *ssa.Value
+	C, D      int64 // the offsets of their first values
+	Stride    int   // the bytes from each value to the next
+	FromZero  bool  // C is zero, and lies nowhere
+	AreNormal bool  // no element of C is subnormal
 }
 
 // Sums returns the usual places: C is among the operands, and D has an area of its own.
@@ -169,6 +170,9 @@ func (m *multiplier) finishSums(sums []*ssa.Variable, readC func() []*ssa.Value)
 
 // term returns sum plus the product of x, from A, and y, from B as it is unpacked.
 func (m *multiplier) term(x, y, sum *ssa.Value) *ssa.Value {
+	if m.Factors == ssa.HalfPairs && m.sums.AreNormal { // Terms are multiples of 2^-48, so they leave no sum subnormal.
+		return m.Emit(ssa.OpFMA, sum.Type, ssa.Indifferent, nil, x, y, sum)
+	}
 	if !m.Factors.AreBytes() {
 		return m.Op(ssa.OpFMA, x, y, sum)
 	}

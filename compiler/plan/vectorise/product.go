@@ -15,6 +15,7 @@ func (w *widener) product(v *ssa.Value) wide {
 	w.spend(p.Sums() * p.Depth * p.Factors.TileColumns() * w.VectorCount(p.Factors.Sum()))
 	sums := w.frame.products.Sums(w.Builder, p)
 	sums.FromZero = startsFromZero(v)
+	sums.AreNormal = !slices.ContainsFunc(v.Addends(), func(c *ssa.Value) bool { return c.Type != ssa.F32 || !c.NeverSubnormal() })
 	if saved := w.savedSumsOf(v); saved != nil {
 		c := v.Addends()
 		sums = tensor.Sums{Base: w.frameElement(w.scalar(c[0].Args[0]), c[0].Type), C: c[0].Int, D: c[0].Int, Stride: int(c[1].Int - c[0].Int)}
