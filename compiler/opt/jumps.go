@@ -27,7 +27,7 @@ func threadJumps(f *ssa.Func) (changed bool) {
 		}
 	}
 	if changed {
-		t.repair()
+		t.Repair(t.variables)
 	}
 	return changed
 }
@@ -82,15 +82,4 @@ func (t *threader) skip(pred, b, target *ssa.Block) {
 		t.Write(x, t.Op(ssa.OpCopy, phi.Args[b.PredIndex(edge)]))
 	}
 	redirect(edge, b, target)
-}
-
-func (t *threader) repair() {
-	for _, b := range t.Func.Blocks {
-		b.EachUse(func(operand **ssa.Value, at *ssa.Block) {
-			if x := t.variables[*operand]; x != nil {
-				*operand = t.ReadIn(x, at)
-			}
-		})
-	}
-	t.Finish()
 }

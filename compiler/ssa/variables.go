@@ -59,6 +59,18 @@ func (b *Builder) define(x *Variable, block *Block, v *Value) {
 	b.latest[definition{x, block}] = v
 }
 
+// Repair makes each use of a value read its variable instead, and then finishes. It mends values that new edges have gone round.
+func (b *Builder) Repair(variables map[*Value]*Variable) {
+	for _, block := range b.Func.Blocks {
+		block.EachUse(func(operand **Value, at *Block) {
+			if x := variables[*operand]; x != nil {
+				*operand = b.ReadIn(x, at)
+			}
+		})
+	}
+	b.Finish()
+}
+
 // Finish completes the phis that reads have called for, and tidies the function.
 func (b *Builder) Finish() {
 	if len(b.pending) > 0 {

@@ -1,6 +1,7 @@
 package vectorise
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
@@ -20,7 +21,8 @@ type Frame struct {
 // frame says where things are in a worker's frame, after the values that split saves.
 type frame struct {
 	Frame
-	windows  int // three words for each: its device address, its size and its host address
+	windows  int   // three words for each: its device address, its size and its host address
+	records  int64 // of groups that have broken off
 	products tensor.Areas
 	local    *interleaving // nil if local memory stays where the runtime keeps it
 
@@ -64,6 +66,9 @@ func (z *vectoriser) layOutFrame() {
 	z.plan.Given, z.frame.roomForIndices = layout.Reserve(int(unsafe.Sizeof(callout.Given{}))), (count-spareSettings-pointers)/perIndices
 	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve(count * settings.Size)}
 	z.frame.SettingsEnd = layout.Size
+	if slices.ContainsFunc(z.version.Kernel.Leaves(), z.takesRounds) {
+		z.frame.records = int64(layout.Reserve(ssa.MaxBlockThreads * recordBytes))
+	}
 	if local, size := z.interleave(); local != nil {
 		z.frame.local, local.offset = local, int64(layout.Reserve(size))
 		z.plan.Locals, z.plan.LocalsPersist = int(local.offset), local.persists

@@ -128,8 +128,12 @@ func (l *lineariser) branch(b *ssa.Block) {
 
 // follow sends all the lanes at b to succ.
 func (l *lineariser) follow(b, succ *ssa.Block, lanes *ssa.Value) {
-	if l.Place(succ) <= l.Place(b) {
+	goesRound := l.Place(succ) <= l.Place(b)
+	if goesRound {
 		l.spend(duration(l.Of(succ).Blocks, l.Lanes))
+	}
+	if goesRound && l.rounds != nil && !succ.Cold && stridesGrid(l.Of(succ)) {
+		l.breakOff()
 	}
 	l.edge(b, succ, lanes)
 	route := l.Waiting(b).With(l.Place(succ))

@@ -26,7 +26,9 @@ func (w *widener) prefetch(v *ssa.Value) {
 		return
 	}
 	ahead := max(lookAhead[stream], 2*int64(w.Lanes*v.Access().Size()))
-	if stream == ssa.Sweep && w.Of(v.Block) != nil {
+	if w.rounds != nil {
+		ahead = lookAhead[ssa.Walk] // the next block's turn is many trips away
+	} else if stream == ssa.Sweep && w.Of(v.Block) != nil {
 		ahead *= 2 // to get beyond this block, whose groups take its bytes in no useful order
 	}
 	// The accesses of one span start a few bytes apart, which must not spill into one more line.
