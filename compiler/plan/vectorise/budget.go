@@ -3,8 +3,10 @@ package vectorise
 // Go cannot preempt assembly, so the function pays for its work from a budget, and calls out when that runs out.
 
 import (
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"github.com/ptxgo/ptxgo/runtime/callout"
 )
 
 // startPhase pays for a phase's threads in advance, unless it is long enough to pay for each step.
@@ -18,6 +20,18 @@ func (z *vectoriser) startPhase(phase *split.Phase) {
 }
 
 const longPhase = 1000
+
+// payForLoop pays on an edge to a loop's header: for all of a short loop as it starts, and else for each trip as it ends.
+func (w *widener) payForLoop(loop *analysis.Loop, goesRound bool) {
+	const longLoop = callout.Budget / 16
+	cost := duration(loop.Blocks, w.Lanes)
+	trips, isCounted := w.MostTrips(loop)
+	if isShort := isCounted && trips <= longLoop/int64(cost); isShort && !goesRound {
+		w.spend(int(trips) * cost)
+	} else if !isShort && goesRound {
+		w.spend(cost)
+	}
+}
 
 // spend calls out if the budget has run out.
 func (z *vectoriser) spend(cost int) {

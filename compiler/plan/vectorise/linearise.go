@@ -129,8 +129,8 @@ func (l *lineariser) branch(b *ssa.Block) {
 // follow sends all the lanes at b to succ.
 func (l *lineariser) follow(b, succ *ssa.Block, lanes *ssa.Value) {
 	goesRound := l.Place(succ) <= l.Place(b)
-	if goesRound {
-		l.spend(duration(l.Of(succ).Blocks, l.Lanes))
+	if l.IsHeader(succ) {
+		l.payForLoop(l.Of(succ), goesRound)
 	}
 	if goesRound && l.rounds != nil && !succ.Cold && stridesGrid(l.Of(succ)) {
 		l.breakOff()

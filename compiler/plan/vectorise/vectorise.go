@@ -39,11 +39,12 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	z.layOutFrame()
 	z.startSetUp(name + ".setup")
 	z.driver = &split.Driver{
-		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep,
+		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep, Stretch: z.runAlong,
 		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes },
 		Height: func(p *split.Phase) int { return v.Steps[p].Rows },
 	}
 	z.driver.Build()
+	z.finishRounds()
 	z.lowerScheduling()
 	return z.plan, z.frame.Frame
 }
@@ -57,6 +58,9 @@ type vectoriser struct {
 	plan    *ssa.LanesPlan
 	frame   frame
 	setUp   setUp
+
+	rounds    *rounds // of the phase that is being emitted, or nil
+	allRounds []*rounds
 }
 
 func order(v *version.Version) split.Order {
