@@ -11,6 +11,7 @@ type Layout struct {
 	Lanes int
 
 	// Each lane adds to the base either a constant, or its unsigned index times Scale.
+	// If there are several bases, each PieceDistance in a constant stands for going on to the next.
 	Offsets []int64
 	Scale   int64
 
@@ -23,6 +24,17 @@ type Layout struct {
 	InLoop  bool
 
 	Parts []Type // of the result: for each element, a scalar or some vectors
+}
+
+// PieceDistance is so far that no pattern of offsets spans two pieces of a group.
+const PieceDistance = 1 << 32
+
+// Pieces returns how many bases there are. Each serves as many lanes, in order.
+func (l *Layout) Pieces() int {
+	if l.Offsets == nil {
+		return 1
+	}
+	return 1 + int(l.Offsets[len(l.Offsets)-1]/PieceDistance)
 }
 
 // IsUniform reports whether all lanes have one address.
@@ -61,6 +73,8 @@ func (l *Layout) String() string {
 	lanes := fmt.Sprint(" at ", l.Offsets)
 	if stride, ok := l.Stride(); ok {
 		lanes = fmt.Sprint(" stride ", stride)
+	} else if n := l.Pieces(); n > 1 {
+		lanes = fmt.Sprint(" in ", n, " pieces, the first at ", l.Offsets[:len(l.Offsets)/n])
 	} else if l.Offsets == nil {
 		lanes = fmt.Sprint(" scale ", l.Scale, flag(l.Guessed, fmt.Sprint(" likely ", l.Step)))
 	}

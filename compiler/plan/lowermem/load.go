@@ -22,13 +22,16 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 			elements[i] = []*ssa.Value{a.Load(t, elem, a.Base, a.Shift+a.Offsets[0]+int64(i)*size)}
 		}
 	case count > 1 && size < 4:
-		return a.loadPacked(elem, count)
+		return a.Unpack(elem, count, a.load(simd.Packing(elem, count)))
 	case a.isDenseRows(elem, count):
-		whole := a.LoadVectors(t, a.Lanes*count, a.Base, a.Shift+a.Offsets[0])
+		var whole []*ssa.Value
+		for lane := 0; lane < a.Lanes; lane += a.rowsPerVector() {
+			whole = append(whole, a.loadAt(a.VectorType(t), elem, a.Offsets[lane]))
+		}
 		for i := range elements {
 			elements[i] = a.Rearrange(whole, a.VectorCount(t), func(lane int) int { return lane*count + i })
 		}
-	case formsRows(elem, count):
+	case formsRows(elem, count) && (a.Whole || !a.sharesRows()):
 		a.Remark(ssa.ByLane)
 		lanes := a.spilledAddresses(a.Index)
 		for i := 0; i < count; i += RowElements {
@@ -40,34 +43,9 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	default:
 		r := reader{access: a, elem: elem, perLane: int64(count) * size, chunks: map[chunk]*ssa.Value{}}
-		r.low, r.end = slices.Min(a.Offsets), slices.Max(a.Offsets)+r.perLane
 		for i := range elements {
 			for offsets := range slices.Chunk(a.Offsets, a.PerVector(t)) {
 				elements[i] = append(elements[i], r.vector(offsets, int64(i)*size))
-			}
-		}
-	}
-	return elements
-}
-
-// packing returns the words in which count narrow elements travel.
-func packing(elem ssa.Elem, count int) (word ssa.Elem, words int) {
-	if size := elem.Size() * count; size >= 4 {
-		return ssa.ElemI32, size / 4
-	}
-	return ssa.ElemU16, 1
-}
-
-// loadPacked loads narrow elements as words, and takes those apart.
-func (a access) loadPacked(elem ssa.Elem, count int) (elements [][]*ssa.Value) {
-	word, wordCount := packing(elem, count)
-	width := int64(8 * elem.Size())
-	for _, words := range a.load(word, wordCount) {
-		for bit := int64(0); bit < int64(8*word.Size()); bit += width {
-			if elem.IsSigned() {
-				elements = append(elements, a.EachImm(ssa.OpShrS, a.EachImm(ssa.OpShl, words, 32-width-bit), 32-width))
-			} else {
-				elements = append(elements, a.EachImm(ssa.OpAnd, a.EachImm(ssa.OpShrU, words, bit), 1<<width-1))
 			}
 		}
 	}

@@ -121,9 +121,29 @@ func (a access) spilledAddresses(index []*ssa.Value) laneAddress {
 // addressOf keeps the index out of memory, where reading it would have to wait for the address of any store before.
 func (a access) addressOf(lane int) (*ssa.Value, int64) {
 	if a.Index == nil {
-		return a.Base, a.Shift + a.Offsets[lane]
+		return a.At(a.Offsets[lane])
 	}
 	return a.Advance(a.Base, a.Lane(a.Index, lane), a.Scale), a.Shift
+}
+
+// loadAt reads at an offset like those of the lanes.
+func (a access) loadAt(t ssa.Type, elem ssa.Elem, offset int64) *ssa.Value {
+	base, shift := a.At(offset)
+	return a.Load(t, elem, base, shift)
+}
+
+// storeAt is the inverse of loadAt.
+func (a access) storeAt(elem ssa.Elem, offset int64, x *ssa.Value) {
+	base, shift := a.At(offset)
+	a.Store(elem, base, shift, x)
+}
+
+// setBases puts the host address of each piece into an array.
+func (a access) setBases(array simd.Array) {
+	for i := range a.Pieces() {
+		base, shift := a.At(int64(i) * ssa.PieceDistance)
+		array.Set(a.Int(ssa.I32, int64(i)), a.OpImm(ssa.OpAdd, base, shift))
+	}
 }
 
 // runtimeAddresses is spilledAddresses for a lane that is chosen at run time.
@@ -131,6 +151,14 @@ func (a access) runtimeAddresses() func(lane *ssa.Value) (*ssa.Value, int64) {
 	if stride, ok := a.Stride(); ok && stride > 0 {
 		return func(lane *ssa.Value) (*ssa.Value, int64) {
 			return a.Advance(a.Base, lane, stride), a.Shift + a.Offsets[0]
+		}
+	}
+	if len(a.Later) > 0 {
+		bases, length := a.NewArray(ssa.I64), a.Lanes/a.Pieces()
+		a.setBases(bases)
+		offsets := a.Spill(a.Constants(ssa.I32, func(lane int) uint64 { return uint64(a.Offsets[lane] % ssa.PieceDistance) })...)
+		return func(lane *ssa.Value) (*ssa.Value, int64) {
+			return a.Advance(bases.At(a.OpImm(ssa.OpDivU, lane, int64(length))), offsets.At(lane), 1), 0
 		}
 	}
 	index, scale, shift := a.Index, a.Scale, a.Shift

@@ -9,10 +9,16 @@ import (
 // reader loads vectors whose lanes are at constant offsets, from as few chunks as will cover them.
 type reader struct {
 	access
-	elem     ssa.Elem
-	perLane  int64 // the bytes of all the elements of one lane
-	low, end int64 // the offsets that it may read
-	chunks   map[chunk]*ssa.Value
+	elem    ssa.Elem
+	perLane int64 // the bytes of all the elements of one lane
+	chunks  map[chunk]*ssa.Value
+}
+
+// bounds returns the offsets that may be read with one: those from the first to the last lane of its piece.
+func (r *reader) bounds(offset int64) (low, end int64) {
+	length := r.Lanes / r.Pieces()
+	piece := r.Offsets[int(offset/ssa.PieceDistance)*length:][:length]
+	return slices.Min(piece), slices.Max(piece) + r.perLane
 }
 
 // chunk is elements that lie side by side, and that one load fetches.
@@ -40,7 +46,7 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 	if half := len(offsets) / 2; half*r.elem.Type().Size() >= r.LeastShuffle {
 		return r.Concat(r.vector(offsets[:half], element), r.vector(offsets[half:], element))
 	}
-	at := func(lane int) (*ssa.Value, int64) { return r.Base, r.Shift + offsets[lane] }
+	at := func(lane int) (*ssa.Value, int64) { return r.At(offsets[lane]) }
 	return r.pack(r.elem.Type().Vector(len(offsets)), at, 0, r.elem, element)
 }
 
@@ -48,14 +54,18 @@ func (r *reader) vector(offsets []int64, element int64) *ssa.Value {
 func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
 	const fieldCost = 2 // the shifts that take a field out of a word
 	t, size := r.elem.Type().Vector(len(offsets)), int64(r.elem.Size())
-	if low := slices.Min(offsets); low == slices.Max(offsets) {
-		return r.Emit(ssa.OpSplat, t, 0, nil, r.Load(t.Scalar(), r.elem, r.Base, r.Shift+low+element))
-	}
 	chunks := r.cover(offsets, r.elem)
 	if size < 4 { // A chunk of words reaches further than one that is widened as it is loaded.
 		if words := r.cover(offsets, ssa.ElemI32); words != nil && (chunks == nil || 2*len(words)+fieldCost <= 2*len(chunks)) {
 			chunks = words
 		}
+	}
+	if places := distinct(offsets); len(places) == 1 || 2*len(places) <= len(offsets) && (chunks == nil || len(places) <= len(chunks)) {
+		splats := make([]*ssa.Value, len(places))
+		for i, offset := range places {
+			splats[i] = r.Emit(ssa.OpSplat, t, 0, nil, r.scalar(offset+element))
+		}
+		return r.Pick(splats, func(lane int) int { return slices.Index(places, offsets[lane])*len(offsets) + lane })
 	}
 	if chunks == nil {
 		return nil
@@ -83,21 +93,23 @@ func (r *reader) fromChunks(offsets []int64, element int64) *ssa.Value {
 
 // cover returns the fewest chunks of elem that hold all the elements of each lane, or nil if those are too many or may not be read.
 func (r *reader) cover(offsets []int64, elem ssa.Elem) (chunks []chunk) {
-	size, next := int64(r.elem.Size()), chunk{elem: elem, lanes: int64(len(offsets))}
-	for next.lanes*next.grain() > r.end-r.low && next.lanes*int64(elem.Type().Size()) >= int64(r.LeastShuffle) {
-		next.lanes /= 2
-	}
+	size := int64(r.elem.Size())
 	most := 2
 	if r.FreeShuffles && !r.Stored {
 		most = max(most, len(offsets)/2)
 	}
 	for _, offset := range slices.Sorted(slices.Values(offsets)) {
+		low, end := r.bounds(offset)
+		next := chunk{elem: elem, lanes: int64(len(offsets))}
+		for next.lanes*next.grain() > end-low && next.lanes*int64(elem.Type().Size()) >= int64(r.LeastShuffle) {
+			next.lanes /= 2
+		}
 		for at := offset; at < offset+r.perLane; at += size {
 			if slices.ContainsFunc(chunks, func(c chunk) bool { return c.holds(at, size) }) {
 				continue
 			}
-			excess := max(0, at+next.lanes*next.grain()-r.end)
-			if next.offset = at - (excess+size-1)/size*size; next.offset < r.low || !next.holds(at, size) || len(chunks) == most {
+			excess := max(0, at+next.lanes*next.grain()-end)
+			if next.offset = at - (excess+size-1)/size*size; next.offset < low || !next.holds(at, size) || len(chunks) == most {
 				return nil
 			}
 			chunks = append(chunks, next)
@@ -109,13 +121,22 @@ func (r *reader) cover(offsets []int64, elem ssa.Elem) (chunks []chunk) {
 // chunk returns a vector of type t that starts with c.
 func (r *reader) chunk(t ssa.Type, c chunk) *ssa.Value {
 	if r.chunks[c] == nil {
-		r.chunks[c] = r.Load(t.Vector(int(c.lanes)), c.elem, r.Base, r.Shift+c.offset)
+		r.chunks[c] = r.loadAt(t.Vector(int(c.lanes)), c.elem, c.offset)
 	}
 	x := r.chunks[c]
 	for x.Type != t {
 		x = r.Concat(x, x)
 	}
 	return x
+}
+
+// scalar returns one element.
+func (r *reader) scalar(offset int64) *ssa.Value {
+	c := chunk{r.elem, offset, 1}
+	if r.chunks[c] == nil {
+		r.chunks[c] = r.loadAt(r.elem.Type(), r.elem, offset)
+	}
+	return r.chunks[c]
 }
 
 // field takes a narrow element out of each lane of words, which were loaded from where position counts its bytes.
@@ -138,8 +159,9 @@ func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
 	}
 	var starts, positions []int64
 	for run := range slices.Chunk(offsets, RowElements) {
-		start := min(slices.Min(run), r.end-rowSize)
-		if start < r.low || slices.Max(run)+element+size > start+rowSize {
+		low, end := r.bounds(run[0])
+		start := min(slices.Min(run), end-rowSize)
+		if start < low || slices.Max(run)+element+size > start+rowSize {
 			return nil
 		}
 		starts = append(starts, start)
@@ -148,7 +170,7 @@ func (r *reader) fields(offsets []int64, element int64) *ssa.Value {
 		}
 	}
 	rows := r.fromRows(func(i int) *ssa.Value {
-		return r.Load(ssa.I32.Vector(RowElements), ssa.ElemI32, r.Base, r.Shift+starts[i])
+		return r.loadAt(ssa.I32.Vector(RowElements), ssa.ElemI32, starts[i])
 	})
 	words := r.Shuffle(rows, rows, func(lane int) int { return lane/RowElements*RowElements + int(positions[lane]/4) })
 	return r.field(words, func(lane int) int64 { return positions[lane] })

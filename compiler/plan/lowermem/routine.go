@@ -134,6 +134,9 @@ func (k kind) step(b *simd.Builder, o operands, first, base, active *ssa.Value) 
 	if a.Layout.Lanes = b.Lanes; !k.allActive {
 		a.active = b.Op(ssa.OpAnd, b.Op(ssa.OpShrU, active, b.OpImm(ssa.OpAnd, first, ssa.WarpSize-1)), a.active)
 	}
+	for i := 1; i < a.Pieces(); i++ {
+		a.Later = append(a.Later, o.base.At(b.Int(ssa.I32, int64(i))))
+	}
 	if a.Offsets == nil {
 		index := o.index.From(first)
 		a.Index, a.spilled = index.All(), &index
@@ -190,7 +193,7 @@ func (a access) gainsByGuess() bool {
 func (a access) handOver(op ssa.Op, r *routine, stored [][]*ssa.Value) (loaded []*ssa.Value) {
 	k, zero := a.kind(op), a.Int(ssa.I32, 0)
 	o := k.operands(a.Builder)
-	o.base.Set(zero, a.OpImm(ssa.OpAdd, a.Base, a.Shift))
+	a.setBases(o.base)
 	if !k.allActive {
 		o.active.Set(zero, a.active)
 	}

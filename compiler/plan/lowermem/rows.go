@@ -2,7 +2,11 @@ package lowermem
 
 // Where each lane has several words side by side, it moves them as one short vector, its row, and rows are transposed.
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"slices"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // RowElements is how many 4-byte elements make a row.
 const RowElements = 4
@@ -10,10 +14,27 @@ const RowElements = 4
 // formsRows reports whether count elements are whole rows.
 func formsRows(elem ssa.Elem, count int) bool { return count%RowElements == 0 && elem.Size() == 4 }
 
-// isDenseRows reports whether the lanes' rows leave no gap, and are best moved as whole vectors.
+// isDenseRows reports whether the rows of each vector's worth of lanes leave no gap, and are best moved as whole vectors.
 func (a access) isDenseRows(elem ssa.Elem, count int) bool {
-	return a.FreeShuffles && count == RowElements && elem.Size() == 4 && a.hasStride(count*elem.Size())
+	if !a.FreeShuffles || count != RowElements || elem.Size() != 4 || a.Offsets == nil {
+		return false
+	}
+	for offsets := range slices.Chunk(a.Offsets, a.rowsPerVector()) {
+		if !ssa.AreSpaced(offsets, int64(count*elem.Size())) {
+			return false
+		}
+	}
+	return true
 }
+
+func (a access) rowsPerVector() int { return a.PerVector(ssa.I32) / RowElements }
+
+// sharesRows reports whether so many lanes have each row that shuffling those is less work than loading it for each.
+func (a access) sharesRows() bool {
+	return a.Offsets != nil && len(distinct(a.Offsets))*RowElements <= a.Lanes
+}
+
+func distinct(offsets []int64) []int64 { return slices.Compact(slices.Sorted(slices.Values(offsets))) }
 
 func (a access) hasStride(bytes int) bool {
 	stride, ok := a.Stride()
@@ -55,7 +76,7 @@ func (a access) storeRows(first int, elem ssa.Elem, offset int64, columns [RowEl
 
 // fromRows returns the vector that is made of as many rows as it takes.
 func (a access) fromRows(row func(i int) *ssa.Value) *ssa.Value {
-	parts := make([]*ssa.Value, a.PerVector(ssa.I32)/RowElements)
+	parts := make([]*ssa.Value, a.rowsPerVector())
 	for i := range parts {
 		parts[i] = row(i)
 	}

@@ -13,7 +13,8 @@ func (a access) store(elem ssa.Elem, elements [][]*ssa.Value) {
 	case a.IsUniform():
 		a.storeLane(a.Base, a.Shift+a.Offsets[0], elem, slices.Concat(elements...))
 	case len(elements) > 1 && elem.Size() < 4:
-		a.store(a.packNarrow(elem, elements))
+		word, _ := simd.Packing(elem, len(elements))
+		a.store(word, a.Pack(elem, elements))
 	case len(elements) == 1 && a.LikelySteps(elem.Size()):
 		a.scatterIndexed(elem, elements)
 	case a.allActive():
@@ -33,27 +34,13 @@ func (a access) storeLane(base *ssa.Value, shift int64, elem ssa.Elem, elements 
 	}
 }
 
-// packNarrow is the inverse of loadPacked.
-func (a access) packNarrow(elem ssa.Elem, elements [][]*ssa.Value) (word ssa.Elem, words [][]*ssa.Value) {
-	word, _ = packing(elem, len(elements))
-	width := int64(8 * elem.Size())
-	for fields := range slices.Chunk(elements, word.Size()/elem.Size()) {
-		words = append(words, simd.Map(fields[0], func(i int, x *ssa.Value) *ssa.Value {
-			packed := a.Int(x.Type, 0)
-			for j, field := range fields {
-				packed = a.Op(ssa.OpOr, packed, a.OpImm(ssa.OpShl, a.OpImm(ssa.OpAnd, field[i], 1<<width-1), int64(j)*width))
-			}
-			return packed
-		}))
-	}
-	return word, words
-}
-
 // storeAll stores every lane.
 func (a access) storeAll(elem ssa.Elem, elements [][]*ssa.Value) {
 	if count := len(elements); a.isDenseRows(elem, count) {
 		sources := slices.Concat(elements...)
-		a.StoreVectors(a.Base, a.Shift+a.Offsets[0], a.Rearrange(sources, len(sources), func(i int) int { return i%count*a.Lanes + i/count }))
+		for i, vector := range a.Rearrange(sources, len(sources), func(i int) int { return i%count*a.Lanes + i/count }) {
+			a.storeAt(elem, a.Offsets[i*a.rowsPerVector()], vector)
+		}
 		return
 	}
 	for i := range elements[0] {
@@ -96,11 +83,11 @@ func (a access) storeLanes(first int, elem ssa.Elem, vectors []*ssa.Value) {
 func (a access) storeDense(offsets []int64, elem ssa.Elem, vectors []*ssa.Value) {
 	size, low, lanes := int64(elem.Size()), slices.Min(offsets), len(offsets)
 	if ssa.AreSpaced(offsets, size) {
-		a.Store(elem, a.Base, a.Shift+low, vectors[0])
+		a.storeAt(elem, low, vectors[0])
 		return
 	}
 	for chunk := range vectors {
-		a.Store(elem, a.Base, a.Shift+low+int64(chunk*lanes)*size, a.Pick(vectors, func(i int) int {
+		a.storeAt(elem, low+int64(chunk*lanes)*size, a.Pick(vectors, func(i int) int {
 			position := chunk*lanes + i
 			element := position % len(vectors)
 			return element*lanes + slices.Index(offsets, low+int64(position-element)*size)

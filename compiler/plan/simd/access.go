@@ -12,11 +12,20 @@ import (
 type Place struct {
 	ssa.Layout
 	Base  *ssa.Value
-	Shift int64        // added to Base
+	Later []*ssa.Value // the bases of any further pieces
+	Shift int64        // added to each base
 	Index []*ssa.Value // nil if there are Offsets
 
 	// If Guessed, these are the lanes that are not Step apart from the first of their vector, or that may not be read.
 	Strays *ssa.Value
+}
+
+// At returns the host address that one of the Offsets, or one a little after it, stands for.
+func (p *Place) At(offset int64) (base *ssa.Value, shift int64) {
+	if piece := offset / ssa.PieceDistance; piece > 0 {
+		return p.Later[piece-1], p.Shift + offset%ssa.PieceDistance
+	}
+	return p.Base, p.Shift + offset
 }
 
 // Access emits op for some lanes. Each operand, and each of its results, is a scalar that serves all lanes, or vectors.
@@ -26,7 +35,7 @@ func (b *Builder) Access(op ssa.Op, p *Place, lanes *ssa.Value, results int, ope
 		t, each = b.VectorType(t), b.VectorCount(t)
 	}
 	layout.Lanes, layout.Parts = b.Lanes, slices.Repeat([]ssa.Type{t}, results*each)
-	args := append([]*ssa.Value{p.Base, lanes}, p.Index...)
+	args := slices.Concat([]*ssa.Value{p.Base, lanes}, p.Later, p.Index)
 	if p.Guessed {
 		args = append(args, p.Strays)
 	}
@@ -37,8 +46,8 @@ func (b *Builder) Access(op ssa.Op, p *Place, lanes *ssa.Value, results int, ope
 // Operands is the inverse of Access. It makes b suit v's group.
 func (b *Builder) Operands(v *ssa.Value) (p *Place, lanes *ssa.Value, operands [][]*ssa.Value) {
 	p, lanes = &Place{Layout: *v.Aux.(*ssa.Layout), Base: v.Args[0], Shift: v.Int}, v.Args[1]
-	b.Lanes = p.Lanes
-	for rest := v.Args[2:]; len(rest) > 0; {
+	b.Lanes, p.Later = p.Lanes, v.Args[2:1+p.Pieces()]
+	for rest := v.Args[2+len(p.Later):]; len(rest) > 0; {
 		count := 1
 		if rest[0].Type.IsVector() {
 			count = b.VectorCount(rest[0].Type)

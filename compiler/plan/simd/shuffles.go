@@ -12,7 +12,19 @@ func (b *Builder) Shuffle(x, y *ssa.Value, from func(lane int) int) *ssa.Value {
 	for i := range lanes {
 		lanes[i] = uint64(from(i))
 	}
-	return b.Emit(ssa.OpShuffleVector, x.Type, 0, &ssa.Pattern{Lanes: lanes}, x, y)
+	sources, n := []*ssa.Value{x, y}, uint64(len(lanes))
+	for side, source := range sources {
+		// Where any order costs the same, a source need not be put in order first.
+		if b.FreeShuffles && source.Op == ssa.OpShuffleVector && source.Args[0] == source.Args[1] {
+			sources[side] = source.Args[0]
+			for i, lane := range lanes {
+				if lane/n == uint64(side) {
+					lanes[i] = lane/n*n + source.Aux.(*ssa.Pattern).Lanes[lane%n]%n
+				}
+			}
+		}
+	}
+	return b.Emit(ssa.OpShuffleVector, x.Type, 0, &ssa.Pattern{Lanes: lanes}, sources...)
 }
 
 // Broadcast returns the vector that has one lane of x in every lane.

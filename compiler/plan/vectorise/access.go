@@ -19,6 +19,9 @@ type place struct {
 
 	// clamped returns an index that keeps inactive lanes readable too. It is nil if they already are.
 	clamped func() []*ssa.Value
+
+	// addresses returns the device addresses of the lanes, in less code than the source takes. It is nil unless there are pieces.
+	addresses func() []*ssa.Value
 }
 
 // shifted returns the place so many bytes on.
@@ -46,6 +49,9 @@ func (w *widener) access(v *ssa.Value) wide {
 		results = w.touchAll(b, p)
 	} else {
 		results = w.attempt(b, p)
+	}
+	if b.isPacked() {
+		results = w.Unpack(v.Access().Elem, len(b.members), results)
 	}
 	if len(b.members) == 1 {
 		return w.results(v, results)
@@ -99,6 +105,9 @@ func (w *widener) attempt(b *bundle, p *place) (results [][]*ssa.Value) {
 			for _, member := range b.members {
 				slow = append(slow, w.lookUp(member)...)
 			}
+			if b.isPacked() {
+				slow = w.Pack(b.leader.Access().Elem, slow)
+			}
 		}
 		w.merge(&merged, b.leader, slow)
 	}, p.valid...)
@@ -131,21 +140,25 @@ func (w *widener) touchAll(b *bundle, p *place) (results [][]*ssa.Value) {
 	var operands []*ssa.Value
 	for _, member := range b.members {
 		if !b.isRow {
-			results = append(results, w.touch(member, p.shifted(member.Int-b.members[0].Int), 1, nil)...)
+			results = append(results, w.touch(member, p.shifted(member.Int-b.members[0].Int), member.Access().Elem, 1, nil)...)
 		}
 		operands = append(operands, member.Args[1:]...)
 	}
 	if !b.isRow {
 		return results
 	}
-	return w.touch(b.leader, p, b.leader.Access().Count*len(b.members), operands)
+	elem, count := b.leader.Access().Elem, b.leader.Access().Count*len(b.members)
+	if b.isPacked() {
+		elem, count = simd.Packing(elem, count)
+	}
+	return w.touch(b.leader, p, elem, count, operands)
 }
 
 // touch does what v does, to count elements from p on.
-func (w *widener) touch(v *ssa.Value, p *place, count int, operands []*ssa.Value) (results [][]*ssa.Value) {
+func (w *widener) touch(v *ssa.Value, p *place, elem ssa.Elem, count int, operands []*ssa.Value) (results [][]*ssa.Value) {
 	at := p.Place
 	at.Access, at.Stored, at.InLoop = *v.Access(), w.written[v.Address()], w.Of(v.Block) != nil
-	at.Count = count
+	at.Elem, at.Count = elem, count
 	var parts [][]*ssa.Value
 	switch fenced := at.IsOrdered() && !at.Private; v.Op {
 	case ssa.OpAtomic:

@@ -19,6 +19,12 @@ type bundle struct {
 	isRow   bool         // they are neighbours, to be done as one access
 }
 
+// isPacked reports whether b loads narrow elements. It does so as words, and only takes those apart once its paths
+// have joined, since the kernel often puts them together again.
+func (b *bundle) isPacked() bool {
+	return b.isRow && len(b.members) > 1 && b.leader.Access().Elem.Size() < 4
+}
+
 // bundleOf returns the accesses to do together with v, which is at place p: often v alone.
 func (w *widener) bundleOf(v *ssa.Value, p *place) *bundle {
 	if w.bundles[v] != nil {
@@ -31,6 +37,8 @@ func (w *widener) bundleOf(v *ssa.Value, p *place) *bundle {
 			b = w.findRow(v, stride/size)
 		} else if size == 4 && p.isSparse(4) {
 			b = w.findRow(v, lowermem.RowElements)
+		} else if v.Op == ssa.OpLoad && size < 4 && p.isWordsApart() {
+			b = cmp.Or(w.findRow(v, 8/size), w.findRow(v, 4/size))
 		} else if v.Op == ssa.OpLoad && !access.Proven {
 			b = w.findLoads(v)
 		}
@@ -62,6 +70,20 @@ func (p *place) isSparse(size int) bool {
 	}
 	first := p.Offsets[:min(len(p.Offsets), 2*lowermem.RowElements)]
 	return slices.Max(first)-slices.Min(first) >= int64(4*lowermem.RowElements*size)
+}
+
+// isWordsApart reports whether the lanes of p are likely to differ, and to be no closer than that where they do.
+func (p *place) isWordsApart() bool {
+	if p.Index != nil {
+		return !p.Guessed || p.Step >= 4
+	}
+	offsets := slices.Compact(slices.Sorted(slices.Values(p.Offsets)))
+	for i := range offsets[1:] {
+		if offsets[i+1]-offsets[i] < 4 {
+			return false
+		}
+	}
+	return len(offsets) > 1
 }
 
 func (w *widener) findRow(v *ssa.Value, count int64) *bundle {

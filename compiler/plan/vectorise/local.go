@@ -52,7 +52,7 @@ func (w *widener) interleavedAccess(v *ssa.Value) wide {
 		if v.Op == ssa.OpStore {
 			operands = operands[i : i+1]
 		}
-		results = append(results, w.touch(v, p.shifted(int64(i)*w.frame.local.elemSize*chunk), 1, operands)...)
+		results = append(results, w.touch(v, p.shifted(int64(i)*w.frame.local.elemSize*chunk), v.Access().Elem, 1, operands)...)
 	}
 	return w.results(v, results)
 }

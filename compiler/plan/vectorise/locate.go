@@ -39,6 +39,12 @@ func (w *widener) locate(v *ssa.Value) *place {
 		}
 		return p
 	}
+	if !w.mayOverhang(v) && w.Shape(a.Whole).Varying {
+		if pieces := w.Pieces(a.Whole); pieces != nil && ssa.AreAligned(pieces.Offsets, l.span.Align) {
+			w.prefetched[v] = make([]int64, ssa.WarpSize) // as many lines as it may have, since prefetch knows only one base
+			return l.inPieces(a.Whole, pieces)
+		}
+	}
 	if l.hasOneIndex(a) {
 		return l.indexed(a)
 	}
@@ -110,6 +116,11 @@ func (l *locator) isAligned(x *ssa.Value) *ssa.Value {
 	return l.OpImm(ssa.OpEq, l.OpImm(ssa.OpAnd, x, int64(l.span.Align-1)), 0)
 }
 
+// starts returns the bound on the offset into the window of the lowest of some lanes, if the highest is so far above it.
+func (l *locator) starts(above int64) *ssa.Value {
+	return l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-above-int64(l.span.Size)), 0)
+}
+
 // patterned checks the lowest and the highest lane, active or not, with one compare.
 func (l *locator) patterned(a group.Address, offsets []int64) *place {
 	low, high := slices.Min(offsets), slices.Max(offsets)
@@ -119,8 +130,7 @@ func (l *locator) patterned(a group.Address, offsets []int64) *place {
 		p.valid = append(p.valid, l.staysWhole(index))
 	}
 	offset, fixedAligned, restAligned := l.offsetOf(l.Flattened(a), l.span.Start+low)
-	starts := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-(high-low+int64(l.span.Size))), 0)
-	starts = l.Op(ssa.OpSelect, fixedAligned, starts, l.Int(ssa.I64, 0))
+	starts := l.Op(ssa.OpSelect, fixedAligned, l.starts(high-low), l.Int(ssa.I64, 0))
 	p.valid = append(p.valid, restAligned, l.Op(ssa.OpLtU, offset, starts))
 	p.Base = l.Op(ssa.OpAdd, offset, l.host)
 	return p
@@ -138,7 +148,7 @@ func (l *locator) activeOnly(a group.Address, offsets []int64) *place {
 		p.valid = append(p.valid, l.staysWhole(index))
 	}
 	offset, fixedAligned, restAligned := l.offsetOf(l.Flattened(a), l.span.Start+offsets[0])
-	starts := l.OpImm(ssa.OpMaxS, l.OpImm(ssa.OpAdd, l.extent, 1-int64(l.span.Size)), 0)
+	starts := l.starts(0)
 	first, last := l.LowestLane(l.mask), l.OpImm(ssa.OpXor, l.Op(ssa.OpLeadingZeros, l.mask), ssa.WarpSize-1)
 	holds := func(lane *ssa.Value) *ssa.Value { return l.Op(ssa.OpLtU, l.Advance(offset, lane, stride), starts) }
 	p.valid = append(p.valid, fixedAligned, restAligned, holds(first), holds(last))
@@ -283,10 +293,14 @@ func (l *locator) staysWhole(index group.Term) *ssa.Value {
 	if l.NeverWraps(index.Value, index.Op == ssa.OpSExt) {
 		return l.Bool(true)
 	}
-	offsets := l.LaneOffsets(index.Value)
+	return l.spansNoWrap(l.scalar(index.Value), index.Op, l.LaneOffsets(index.Value))
+}
+
+// spansNoWrap returns the Pred that an I32 plus each of offsets is in the range of an extension.
+func (l *locator) spansNoWrap(first *ssa.Value, extension ssa.Op, offsets []int64) *ssa.Value {
 	low, high := slices.Min(offsets), slices.Max(offsets)
-	lowest, atMost, top := l.OpImm(ssa.OpAdd, l.scalar(index.Value), low), ssa.OpLeU, int64(math.MaxUint32)
-	if index.Op == ssa.OpSExt {
+	lowest, atMost, top := l.OpImm(ssa.OpAdd, first, low), ssa.OpLeU, int64(math.MaxUint32)
+	if extension == ssa.OpSExt {
 		atMost, top = ssa.OpLeS, math.MaxInt32
 	}
 	return l.OpImm(atMost, lowest, top-(high-low))

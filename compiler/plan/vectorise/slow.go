@@ -20,8 +20,8 @@ type slowAccess struct {
 
 var spaces = [...]callout.Space{ssa.Shared: callout.Shared, ssa.Local: callout.Local, ssa.Constant: callout.Const, ssa.Parameter: callout.Param}
 
-// newSlowAccess starts one at address plus offset.
-func (w *widener) newSlowAccess(at diag.Pos, access callout.Access, address *ssa.Value, offset int64) *slowAccess {
+// newSlowAccess starts one at an offset from the address, which must be passed next.
+func (w *widener) newSlowAccess(at diag.Pos, access callout.Access, offset int64) *slowAccess {
 	w.Pos = at
 	s := &slowAccess{widener: w, callOut: ssa.CallOut{Pos: at, Access: &access}}
 	row, column := w.thread, w.Int(ssa.I32, 0)
@@ -31,7 +31,6 @@ func (w *widener) newSlowAccess(at diag.Pos, access callout.Access, address *ssa
 	for _, x := range []*ssa.Value{w.mask, row, column, w.Int(ssa.I64, offset)} {
 		s.pass(x)
 	}
-	s.passAddress(address)
 	return s
 }
 
@@ -124,7 +123,13 @@ func (w *widener) lookUpPlain(v *ssa.Value) [][]*ssa.Value {
 	if span := w.movableWindow(v); span != nil {
 		described.Refills, described.Window = true, uint32(w.windowOffset(span.Window))
 	}
-	s := w.newSlowAccess(v.Pos, described, v.Address(), v.Int)
+	s := w.newSlowAccess(v.Pos, described, v.Int)
+	if p := w.of(v.Args[0]).place; p != nil && p.addresses != nil {
+		s.pass(p.addresses()...)
+		s.callOut.Access.Address = []callout.Term{{Scale: 1}}
+	} else {
+		s.passAddress(v.Address())
+	}
 	if v.Op == ssa.OpLoad {
 		return s.finish(access.Elem, access.Count, w.Lanes == 1 || !w.Shape(v).Varying)
 	}
@@ -146,6 +151,8 @@ func (w *widener) movableWindow(v *ssa.Value) *ssa.Span {
 func (w *widener) probe(address *ssa.Value, span *ssa.Span) {
 	for _, probe := range span.Probes {
 		described := callout.Access{Space: spaces[span.Space], Write: probe.Write, Size: probe.Size, Count: 1}
-		w.newSlowAccess(probe.Pos, described, address, probe.Offset).finish(ssa.ElemI32, 0, true)
+		s := w.newSlowAccess(probe.Pos, described, probe.Offset)
+		s.passAddress(address)
+		s.finish(ssa.ElemI32, 0, true)
 	}
 }
