@@ -6,20 +6,18 @@ package simt
 // word of its result. The first lane to name the operation does it for all. The others still find
 // its results, because the next operation cannot be named until they too have called Give again.
 
-import (
-	"math"
-
-	"github.com/ptxgo/ptxgo/runtime/arith"
-)
+import "math"
 
 // matrixUnit is what a block needs for such operations.
 type matrixUnit struct {
 	warps [MaxThreads / warpSize]exchange
 
-	floats   []float64 // A and B, row by row
-	integers []uint32
-	strips   []strip // or column by column
-	used     bool
+	// The factors, as each way of multiplying them lays them out.
+	floats []float64
+	strips []strip
+	pairs  []pairStrip
+
+	used bool
 }
 
 // forget drops a launch's operands and results. A lane that takes no part in an operation gives zeros, or what it gave before.
@@ -126,23 +124,20 @@ const (
 // A lane holds one number, one pair or four bytes of each tile of factors, and two numbers of each tile of sums.
 // Tiles of pairs may be given as their transposes. If it saturates, integers stop at their limits when C is added.
 func (t *Thread) Multiply(_ int, format, rows, columns, depth uint32, transposedA, transposedB, saturates bool) {
-	p := product{format: format, rows: int(rows), columns: int(columns), depth: int(depth), transposed: [2]bool{transposedA, transposedB}}
-	if p.exchange = t.claim(2 * rows * columns * uint32(p.wordsPerNumber())); p.exchange == nil {
+	wordsPerNumber := 1 + uint32(count(format == doubles))
+	x := t.claim(2 * rows * columns * wordsPerNumber)
+	if x == nil {
 		return
 	}
+	p := product{exchange: x, format: format, rows: int(rows), columns: int(columns), depth: int(depth), transposed: [2]bool{transposedA, transposedB}}
 	unit := &t.runner.matrices
-	switch format {
-	case unsignedBytes, signedBytesInA, signedBytesInB, signedBytes:
-		unit.integers = unpackFactors(&p, unit.integers, func(tile, lane, _ int) uint32 { return p.operands[tile][lane] })
-		accumulate(&p, unit.integers, func(c sums, a, b []uint32) sums { return integerSums(c, a, b, format, saturates) })
-	case doubles:
-		unit.floats = unpackFactors(&p, unit.floats, p.float)
-		accumulate(&p, unit.floats, doubleSums)
-	default:
-		if !unit.multiplySingles(&p) {
-			unit.floats = unpackFactors(&p, unit.floats, p.float)
-			accumulate(&p, unit.floats, singleSums)
-		}
+	switch {
+	case format >= unsignedBytes:
+		unit.multiplyBytes(&p, saturates)
+	case format == doubles:
+		unit.multiplyDoubles(&p, doubleSums)
+	case !unit.multiplySingles(&p):
+		unit.multiplyDoubles(&p, singleSums)
 	}
 }
 
@@ -152,8 +147,6 @@ type product struct {
 	rows, columns, depth int
 	transposed           [2]bool
 }
-
-func (p *product) wordsPerNumber() int { return 1 + int(count(p.format == doubles)) }
 
 func (p *product) factorsPerLane() int { return 1 + int(count(p.format <= brainPairs)) }
 
@@ -187,7 +180,7 @@ func (p *product) float(tile, lane, half int) float64 {
 }
 
 // unpackFactors returns the rows of A and then those of B, in the memory of factors.
-func unpackFactors[T any](p *product, factors []T, factor func(tile, lane, half int) T) []T {
+func (p *product) unpackFactors(factors []float64) []float64 {
 	length, perLane := p.rowLength(), p.factorsPerLane()
 	factors = extended(factors, (p.rows+p.columns)*tileRows*length)
 	for tile := range (p.rows + p.columns) * p.depth {
@@ -198,7 +191,7 @@ func unpackFactors[T any](p *product, factors []T, factor func(tile, lane, half 
 		}
 		for lane := range warpSize {
 			for half := range perLane {
-				corner[lane/quadLanes*down+(lane%quadLanes*perLane+half)*across] = factor(tile, lane, half)
+				corner[lane/quadLanes*down+(lane%quadLanes*perLane+half)*across] = p.float(tile, lane, half)
 			}
 		}
 	}
@@ -208,11 +201,12 @@ func unpackFactors[T any](p *product, factors []T, factor func(tile, lane, half 
 // sums holds the bits of one row of a tile of C. Its sums are independent, so the processor overlaps them.
 type sums [tileRows]uint64
 
-// accumulate computes the results. add returns c plus the products of a with each of the rows in b.
-func accumulate[T any](p *product, factors []T, add func(c sums, a, b []T) sums) {
+// multiplyDoubles computes the results in float64. add returns c plus the products of a with each of the rows in b.
+func (u *matrixUnit) multiplyDoubles(p *product, add func(c sums, a, b []float64) sums) {
+	u.floats = p.unpackFactors(u.floats)
 	length, firstSum := p.rowLength(), (p.rows+p.columns)*p.depth
 	for tile := range p.rows * p.columns {
-		a, b := factors[tile/p.columns*tileRows*length:], factors[(p.rows+tile%p.columns)*tileRows*length:]
+		a, b := u.floats[tile/p.columns*tileRows*length:], u.floats[(p.rows+tile%p.columns)*tileRows*length:]
 		for row := range tileRows {
 			var c sums
 			for column := range c {
@@ -223,30 +217,6 @@ func accumulate[T any](p *product, factors []T, add func(c sums, a, b []T) sums)
 			}
 		}
 	}
-}
-
-func integerSums(c sums, a, b []uint32, format uint32, saturates bool) sums {
-	for column, bits := range c {
-		var terms uint32
-		for k, y := range b[column*len(a):][:len(a)] {
-			switch format {
-			case signedBytes:
-				terms = arith.DotS(a[k], y, terms)
-			case signedBytesInA:
-				terms = arith.DotUS(y, a[k], terms)
-			case signedBytesInB:
-				terms = arith.DotUS(a[k], y, terms)
-			default:
-				terms = arith.DotU(a[k], y, terms)
-			}
-		}
-		sum := int64(int32(bits)) + int64(int32(terms))
-		if saturates {
-			sum = min(max(sum, math.MinInt32), math.MaxInt32)
-		}
-		c[column] = uint64(sum)
-	}
-	return c
 }
 
 func doubleSums(c sums, a, b []float64) sums {

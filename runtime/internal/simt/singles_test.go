@@ -36,7 +36,7 @@ func TestSinglesAgreeWithDoubles(t *testing.T) {
 		trusted++
 		got := p.results
 		p.results = make([]warpWord, sums)
-		accumulate(&p, unpackFactors(&p, nil, p.float), singleSums)
+		new(matrixUnit).multiplyDoubles(&p, singleSums)
 		for i, word := range p.results {
 			if got[i] != word {
 				t.Fatalf("format %d, exponent %d: got %x, want %x", p.format, exponent, got[i], word)
