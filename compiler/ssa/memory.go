@@ -118,7 +118,7 @@ type Access struct {
 	Ordering
 	Whole    bool // four I32 in global memory that another thread sees change at once
 	ReadOnly bool // nothing writes there during the launch, as ld.global.nc promises
-	Proven   bool // the guard pass has shown, or an OpCheck has checked, that it is valid
+	Proven   bool // the guard pass has shown, or an OpCheck or a stretch has checked, that it is valid
 	Fallback bool // its code has a faster copy, which nearly every group takes
 	Stream   Stream
 }

@@ -19,7 +19,7 @@ const (
 	I64
 	F32
 	F64
-	Ptr   // a host pointer or nil, which only OpLocate makes
+	Ptr   // a host pointer or nil, which only Go has
 	Tuple // several results, taken apart by OpExtract
 )
 

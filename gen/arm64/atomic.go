@@ -30,6 +30,7 @@ func (s *selector) fence(ordering ssa.Ordering) {
 
 // atomic selects an OpHostAtomic, which both acquires and releases. It is one instruction if the
 // build may assume the Large System Extensions, and otherwise a loop of an exclusive load and store.
+// The old value always goes to a register, since an instruction that discards it need not acquire.
 func (s *selector) atomic(v *ssa.Value) operand {
 	t, b, place := v.Type, s.reg(v.Args[1]), s.pointer(v)
 	old, wanted, status, width := fixed(oldReg), fixed(newReg), fixed(statusReg), bySize(t, "W", "D")
