@@ -205,17 +205,17 @@ func _BlackholePTX_Render(t *abi.Thread) {
 	x3 := x - x2
 	i6 := math.Float32bits(x2+1.2582912e+07) << 31
 	x4 := float32(x3 * x3)
-	x5 := arith.FMA32(arith.FMA32(x4, 0.07722, -0.5980451), x4, 2.5500314)
-	i7 := math.Float32bits(float32(x3 * arith.FMA32(arith.FMA32(x5, x4, -5.167707), x4, 3.1415925)))
+	x5 := arith.FMA32Once(arith.FMA32Once(x4, 0.07722, -0.5980451), x4, 2.5500314)
+	i7 := math.Float32bits(float32(x3 * arith.FMA32Once(arith.FMA32Once(x5, x4, -5.167707), x4, 3.1415925)))
 	f63 := math.Float32frombits(i7 ^ (i6 ^ (math.Float32bits(f45) & 0x80000000)))
 	// Line +56.
 	f209 := float32(f44 * f63)
-	x6 := arith.FMA32(arith.FMA32(x4, 0.22008017, -1.3320937), x4, 4.058451)
-	i8 := math.Float32bits(arith.FMA32(arith.FMA32(x6, x4, -4.9347954), x4, 1)) ^ i6
+	x6 := arith.FMA32Once(arith.FMA32Once(x4, 0.22008017, -1.3320937), x4, 4.058451)
+	i8 := math.Float32bits(arith.FMA32Once(arith.FMA32Once(x6, x4, -4.9347954), x4, 1)) ^ i6
 	f64 := math.Float32frombits(i8)
 	f65 := float32(f44 * f64)
 	f208 := -f65
-	f68 := arith.FMA32(f65, f65, float32(arith.WideFMA(f209, f209, 0)))
+	f68 := arith.FMA32Once(f65, f65, float32(arith.WideFMA(f209, f209, 0)))
 	f6 := float32(f44 * (f44 + f44))
 	f10 := f48 - f47
 	x7 := arith.SelectF32(arith.Abs32(f10) > 8.507059e+37, float32(f10*4), f10)

@@ -71,6 +71,9 @@ func (f *function) arithmetic(v *ssa.Value) expr {
 	if isFMA32(v) && !mayTie(v) {
 		return qualified(arithPath, "WideFMA").call(args...).to("float32")
 	}
+	if isFMA32(v) && f.runsOnce(v) {
+		return qualified(arithPath, "FMA32Once").call(args...)
+	}
 	if meaning.Directed {
 		args = append(args, qualified(arithPath, directions[v.Rounding()]))
 	}

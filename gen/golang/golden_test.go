@@ -89,11 +89,18 @@ func blockModule(chain int) *ssa.Module {
 	address := b.Emit(ssa.OpParam, ssa.I64, 0, ssa.ElemI64)
 	pair := b.Emit(ssa.OpLocate, ssa.Ptr, 0, &ssa.Span{Space: ssa.Global, Start: -4, Size: 8, Align: 4}, address)
 	y, z := b.Emit(ssa.OpLoad, ssa.F32, -4, global, pair), b.Emit(ssa.OpLoad, ssa.F32, 0, global, pair)
-	for range chain {
-		x = b.Op(ssa.OpFMA, x, y, z)
-	}
+	sum := &ssa.Variable{Type: ssa.F32}
+	b.Write(sum, b.Op(ssa.OpFMA, x, z, y))
+	b.Count("trip", index, b.Int(ssa.I32, 1), func(*ssa.Value) {
+		for range chain {
+			b.Write(sum, b.Op(ssa.OpFMA, b.Read(sum), y, z))
+		}
+	})
+	x = b.Read(sum)
 	single := b.Emit(ssa.OpLocate, ssa.Ptr, 0, &ssa.Span{Space: ssa.Global, Size: 4, Align: 4, Aligned: true, Window: 1, Write: true}, address)
 	b.Store(global, single, x)
+	b.Return()
+	b.Finish()
 
 	kernel := &ssa.Kernel{Name: "block"}
 	kernel.Go, kernel.Windows = &ssa.GoPlan{Plan: ssa.Loops, Func: b.Func, Frame: 4160}, 2

@@ -14,6 +14,7 @@ type layout struct {
 	uses     []int // by what is printed
 	inlined  []bool
 	fastPath []bool
+	runsOnce func(*ssa.Value) bool // for a block or a launch
 
 	phases map[*ssa.Block]int // what findPhases gives
 }
@@ -37,6 +38,7 @@ func size(v *ssa.Value) int {
 func layOut(fn *ssa.Func, role role, nest *analysis.Loops) *layout {
 	order := nest.Order
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
+	l.runsOnce = func(v *ssa.Value) bool { return role == blockFunction && nest.Of(v.Block) == nil }
 	l.fastPath, l.phases = chooseFastPaths(fn, nest), findPhases(fn, role, nest)
 	l.inlineInPhases(nest)
 	for _, b := range order {
@@ -122,7 +124,7 @@ func (l *layout) printedOperands(v *ssa.Value) []*ssa.Value {
 	return v.Args
 }
 
-func (l *layout) isSplit(v *ssa.Value) bool { return isFMA32(v) && l.fastPath[v.ID] }
+func (l *layout) isSplit(v *ssa.Value) bool { return isFMA32(v) && l.fastPath[v.ID] && !l.runsOnce(v) }
 
 // mustRun reports whether v is printed even if nothing uses it.
 func mustRun(v *ssa.Value) bool {
