@@ -82,15 +82,25 @@ func stretchEnds(dependence *analysis.Influence) (ends []point) {
 		}
 		first, anyCollective = nil, true
 	}
+	uses, extracts := dependence.Blocks[0].Func.UseCounts(), 0 // those that are yet to come; no tuple can cross a cut
 	for _, b := range dependence.Blocks {
 		isCommon := dependence.Of(b) == nil && len(dependence.Waiting(b)) == 0
 		for i := len(b.Phis()); i <= len(b.Values); i, values = i+1, values+1 {
-			if isCommon && (i == len(b.Values) || b.Values[i].Op != ssa.OpExtract) {
+			if isCommon && extracts == 0 {
 				if last = (&point{b, i, values}); first == nil {
 					first = last
 				}
 			}
-			if i < len(b.Values) && needsWarp(b.Values[i]) {
+			if i == len(b.Values) {
+				continue
+			}
+			v := b.Values[i]
+			if v.Type == ssa.Tuple {
+				extracts += uses[v.ID]
+			} else if v.Op == ssa.OpExtract {
+				extracts--
+			}
+			if needsWarp(v) {
 				finish(last)
 			}
 		}

@@ -41,7 +41,6 @@ func (w *widener) locate(v *ssa.Value) *place {
 	}
 	if !w.mayOverhang(v) && w.Shape(a.Whole).Varying {
 		if pieces := w.Pieces(a.Whole); pieces != nil && ssa.AreAligned(pieces.Offsets, l.span.Align) {
-			w.prefetched[v] = make([]int64, ssa.WarpSize) // as many lines as it may have, since prefetch knows only one base
 			return l.inPieces(a.Whole, pieces)
 		}
 	}

@@ -34,14 +34,15 @@ func (w *widener) prefetch(v *ssa.Value) {
 	// The accesses of one span start a few bytes apart, which must not spill into one more line.
 	start := p.Shift - p.Shift%split.CacheLine
 	offsets := p.Offsets
-	if _, even := p.Stride(); !even { // The lanes take parts of records, and the last of those goes on.
+	if _, even := p.Stride(); !even && len(p.Later) == 0 { // The lanes take parts of records, and the last of those goes on.
 		offsets = append(slices.Clip(offsets), slices.Max(offsets)+split.CacheLine/2)
 	}
 	for _, offset := range offsets {
 		line := (start + offset) &^ (split.CacheLine - 1)
 		if done := w.prefetched[locate]; len(done) < mostLines && !slices.Contains(done, line) {
 			w.prefetched[locate] = append(done, line)
-			w.Emit(ssa.OpPrefetch, ssa.Void, ahead+line, nil, p.Base)
+			base, shift := p.At(offset)
+			w.Emit(ssa.OpPrefetch, ssa.Void, ahead+line+shift-p.Shift-offset, nil, base)
 		}
 	}
 }
