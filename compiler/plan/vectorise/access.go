@@ -14,8 +14,8 @@ type place struct {
 	simd.Place
 	valid []*ssa.Value // those Preds
 
-	// byLane returns the same place with only its active lanes checked. It is nil unless that is often needed.
-	byLane func() *place
+	// retry returns the same place with a slower check that passes more often. It is nil unless that may be much needed.
+	retry func() *place
 
 	// clamped returns an index that keeps inactive lanes readable too. It is nil if they already are.
 	clamped func() []*ssa.Value
@@ -75,7 +75,7 @@ func (w *widener) placeOf(v *ssa.Value) *place {
 		span := v.Args[0].Aux.(*ssa.Span)
 		p := w.of(v.Args[0]).place.shifted(v.Int - span.Start)
 		if access.IsOrdered() && w.StrictAtomics {
-			p.valid, p.byLane = append(slices.Clip(p.valid), w.isAlignedOnHost(span.Window, access.Elem.Size())), nil
+			p.valid, p.retry = append(slices.Clip(p.valid), w.isAlignedOnHost(span.Window, access.Elem.Size())), nil
 		}
 		return p
 	}
@@ -99,8 +99,8 @@ func (w *widener) attempt(b *bundle, p *place) (results [][]*ssa.Value) {
 	var merged [][]*ssa.Variable
 	w.Mostly(func() { w.merge(&merged, b.leader, w.touchAll(b, p)) }, func() {
 		var slow [][]*ssa.Value
-		if p.byLane != nil {
-			slow = w.attempt(b, p.byLane().shifted(b.members[0].Int-b.leader.Args[0].Aux.(*ssa.Span).Start))
+		if p.retry != nil {
+			slow = w.attempt(b, p.retry().shifted(b.members[0].Int-b.leader.Args[0].Aux.(*ssa.Span).Start))
 		} else {
 			for _, member := range b.members {
 				slow = append(slow, w.lookUp(member)...)

@@ -31,11 +31,16 @@ func (w *widener) locate(v *ssa.Value) *place {
 		var p *place
 		if fixed, index, ok := l.soleIndex(a); ok {
 			p = l.patternedIndex(fixed, index, offsets)
+			if w.Lanes == 1 && w.Of(v.Block) != nil && index.Value.Op == ssa.OpLoad && l.span.Start >= 0 {
+				general := p
+				p = l.naturalIndex(fixed, index)
+				p.retry = func() *place { return general }
+			}
 		} else {
 			p = l.patterned(a, offsets)
 		}
 		if !p.IsUniform() && w.mayOverhang(v) {
-			p.byLane = func() *place { return l.activeOnly(a, offsets) }
+			p.retry = func() *place { return l.activeOnly(a, offsets) }
 		}
 		return p
 	}
@@ -231,6 +236,16 @@ func (l *locator) patternedIndex(fixed group.Address, index group.Term, offsets 
 	above := l.Op(ssa.OpSub, l.scalar(index.Value), r.first)
 	p := &place{valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, above, r.count)}}
 	p.Base, p.Offsets = l.Advance(r.base, above, index.Scale), offsets
+	return p
+}
+
+// naturalIndex is patternedIndex for one lane whose index is not negative, as one from a table seldom is. It needs no subtraction.
+func (l *locator) naturalIndex(fixed group.Address, index group.Term) *place {
+	r, zero := l.indices(fixed, index, 0, 0), l.Int(ssa.I32, 0)
+	skipped := l.Op(ssa.OpSub, zero, r.first)
+	count := l.Op(ssa.OpSelect, l.Op(ssa.OpLtU, skipped, r.count), l.Op(ssa.OpSub, r.count, skipped), zero)
+	p := &place{valid: []*ssa.Value{r.aligned, l.Op(ssa.OpLtU, l.scalar(index.Value), count)}}
+	p.Base, p.Offsets = l.Advance(l.Advance(r.base, skipped, index.Scale), l.scalar(index.Value), index.Scale), []int64{0}
 	return p
 }
 

@@ -240,6 +240,11 @@ func (g *generator) chase() {
 				next := g.compute(b32, "ld.global.u32", g.element(p, g.compute(b32, "and.b32", at, last), 4))
 				g.assign(at, "xor.b32", at, next)
 			}
+			if !g.Narrow && g.oneIn(2) { // an index just as it was loaded, which may be negative
+				step := g.compute(b32, "ld.global"+g.word(".s8 .u8"), g.element(p, g.compute(b32, "and.b32", at, last), 4))
+				near := pointer{base: g.compute(b64, "mad.wide.s32", step, 1, "%half")}
+				g.assign(at, "add.s32", at, g.compute(b32, "ld.global.u8", near))
+			}
 			if g.oneIn(2) {
 				g.statements(end)
 			}
