@@ -29,7 +29,7 @@ func (b Bounds) Of(space ssa.Space) int {
 
 const (
 	maxOffset = 1 << 20 // the largest constant that an access takes over from its address
-	maxSpan   = 1 << 16 // the most bytes that one check covers, which must not reach from one buffer into another
+	maxSpan   = 1 << 16 // the most bytes that one check covers
 )
 
 // Run guards the accesses of f.

@@ -11,6 +11,10 @@ import (
 // maxChecks bounds the checks that one stretch takes over, and so the pointers that stay live throughout its loop.
 const maxChecks = 64
 
+// leastGap is less than the runtime leaves between the device addresses of any two allocations.
+// Valid accesses that are nearer than this are therefore just as far apart on the host.
+const leastGap = 1 << 15
+
 // check is an OpCheck, or accesses of one size and one OpLocate between which nothing else can fault.
 type check []*ssa.Value
 
@@ -35,7 +39,7 @@ func (s *Splitter) chooseChecks() (checks []check) {
 }
 
 func (c check) admits(v *ssa.Value) bool {
-	return v.Op != ssa.OpCheck && v.Args[0] == c[0].Args[0] && v.Access().Size() == c[0].Access().Size()
+	return v.Op != ssa.OpCheck && v.Args[0] == c[0].Args[0] && v.Access().Size() == c[0].Access().Size() && max(v.Int-c[0].Int, c[0].Int-v.Int) < leastGap
 }
 
 func (s *Splitter) canHoist(v *ssa.Value) bool {
@@ -118,7 +122,7 @@ func (s *Splitter) checkBuffer(c check) *ssa.Value {
 	byOffset := func(v, w *ssa.Value) int { return cmp.Compare(v.Int, w.Int) }
 	low, high := slices.MinFunc(c, byOffset).Int, slices.MaxFunc(c, byOffset).Int
 	holds := s.Intrinsic(stretchHolds, s.OpImm(ssa.OpAdd, address.first, low), s.Int(ssa.I64, high-low+size), address.step, window)[0]
-	// If none of the rest faults even so, they are in neighbouring parts of one allocation, since others lie further apart than a span is long.
+	// The rest may be valid even so, as in neighbouring blocks of the heap.
 	s.When(s.Op(ssa.OpNot, holds), func() {
 		s.Block.Cold = true
 		for _, v := range c[1:] {

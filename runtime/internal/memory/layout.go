@@ -14,7 +14,7 @@ type Layout struct {
 
 	buffers, slices span
 	workspace       uint64
-	gap             uint64 // a power of two: regions lie at least this far apart. Generated code counts on 64 KiB
+	gap             uint64 // a power of two: regions lie at least this far apart. Generated code counts on 32 KiB
 	pitch           uint64 // slices start a multiple of this apart, which is no round number
 }
 
