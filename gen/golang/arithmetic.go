@@ -55,6 +55,9 @@ var directions = [...]string{ssa.TowardZero: "TowardZero", ssa.Down: "Down", ssa
 
 // arithmetic prints the Meaning of v, whose operands are not all constants.
 func (f *function) arithmetic(v *ssa.Value) expr {
+	if v.Rounding() == ssa.Flushing && f.fastPath[v.ID] {
+		return f.flushing(v)
+	}
 	meaning := meaningOf(v)
 	switch meaning.Form {
 	case ssa.Infix:
@@ -147,6 +150,24 @@ func (f *function) negation(v *ssa.Value) expr {
 		return f.infix(v, &opposite)
 	}
 	return prefix("!", f.operand(v))
+}
+
+// flushing prints the Meaning of an operation that flushes subnormals, in parts that Go inlines. It spares the operands that have none.
+func (f *function) flushing(v *ssa.Value) expr {
+	flush, narrow, args := qualified(arithPath, "Flush32"), qualified(arithPath, "NarrowFlushing"), f.operands(v.Args)
+	for i, arg := range v.Args {
+		if !arg.NeverSubnormal() {
+			args[i] = flush.call(args[i])
+		}
+	}
+	if v.Op == ssa.OpFMA {
+		return narrow.call(qualified(arithPath, "NudgedFMA").call(args...))
+	}
+	operator := ssa.MeaningOf(v.Op, ssa.F32, ssa.F32, ssa.Nearest).Name
+	if v.Op == ssa.OpFAdd || v.Op == ssa.OpFSub {
+		return flush.call(infix(args[0], operator, args[1]))
+	}
+	return narrow.call(infix(args[0].typed(ssa.F32).to("float64"), operator, args[1].typed(ssa.F32).to("float64")))
 }
 
 // mayTie reports whether the isFMA32 v could go wrong by being rounded twice.

@@ -58,7 +58,7 @@ func (m *Module) function(name string, fn *ssa.Func, role role, lines *lineCount
 		hoisted: map[string]bool{}, at: newHostVariable(),
 		linesSeen: map[int32]bool{0: true},
 	}
-	f.layout = layOut(fn, role, f.nest)
+	f.layout = layOut(fn, role, f.nest, len(m.source.Kernels))
 	f.webs = coalesce(fn, f.nest.Order, f.layout)
 	f.survey()
 	f.enter()

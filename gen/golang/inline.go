@@ -35,11 +35,11 @@ func size(v *ssa.Value) int {
 	return 1
 }
 
-func layOut(fn *ssa.Func, role role, nest *analysis.Loops) *layout {
+func layOut(fn *ssa.Func, role role, nest *analysis.Loops, kernels int) *layout {
 	order := nest.Order
 	l := &layout{folded: map[*ssa.Value]uint64{}, uses: make([]int, fn.ValueCount()), inlined: make([]bool, fn.ValueCount())}
 	l.runsOnce = func(v *ssa.Value) bool { return role == blockFunction && nest.Of(v.Block) == nil }
-	l.fastPath, l.phases = chooseFastPaths(fn, nest), findPhases(fn, role, nest)
+	l.fastPath, l.phases = chooseFastPaths(fn, nest, kernels), findPhases(fn, role, nest)
 	l.inlineInPhases(nest)
 	for _, b := range order {
 		for _, v := range b.Values {

@@ -5,7 +5,7 @@ package arith
 import "math"
 
 // FMA32 returns a*b + c, rounded once to nearest.
-func FMA32(a, b, c float32) float32 { return float32(nudgedFMA(a, b, c)) }
+func FMA32(a, b, c float32) float32 { return float32(NudgedFMA(a, b, c)) }
 
 // WideFMA returns a*b + c rounded to a float64. It and MayTie are the common path
 // of FMA32, in parts that Go inlines even into big functions.

@@ -19,8 +19,8 @@ func TestHotFunctionsAreInlined(t *testing.T) {
 		costs[match[1]], _ = strconv.Atoi(match[2])
 	}
 	for name, budget := range map[string]int{
-		"FMA32": inSmallCallers, "AddFlushing": inSmallCallers, "MulFlushing": inSmallCallers,
-		"WideFMA": inAnyCaller, "MayTie": inAnyCaller, "Flush32": inAnyCaller,
+		"FMA32": inSmallCallers, "NudgedFMA": inSmallCallers,
+		"WideFMA": inAnyCaller, "MayTie": inAnyCaller, "Flush32": inAnyCaller, "NarrowFlushing": inAnyCaller,
 	} {
 		if cost, ok := costs[name]; !ok || cost > budget {
 			t.Errorf("%s is not inlined within a budget of %d", name, budget)
