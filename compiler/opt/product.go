@@ -9,7 +9,7 @@ import (
 
 // FuseProducts rebuilds the large matrix product that a warp does as many small ones, so that each factor is
 // prepared once and the code is one loop nest. No sum changes its order, so no result changes.
-// A product moves down its block to join a later one, if nothing in between needs its results.
+// A product moves down its block to join a later one, if nothing in between needs its results but arithmetic, which follows it.
 //
 //	d1 = product a, b1, c1; d2 = product a, b2, c2    =>    [d1 d2] = product a, [b1 b2], [c1 c2]
 func FuseProducts(f *ssa.Func) {
@@ -110,6 +110,9 @@ var (
 // maxTiles bounds how far a side of a product grows, so that its operands stay in the nearest caches.
 const maxTiles = 8
 
+// maxFollowedSums bounds a product that arithmetic has to wait for, since the other operands of that wait too.
+const maxFollowedSums = 32
+
 // key is the same for products that are of one kind and agree on matrix.
 func (p product) key(matrix [][]*ssa.Value) string {
 	return fmt.Sprint(p.Factors, p.TransposedA, p.TransposedB, p.Saturates, matrix)
@@ -128,11 +131,11 @@ func (rule fusion) apply(b *ssa.Block, uses []int) {
 	if len(extracts) < 2 {
 		return
 	}
-	fu := fuser{fusion: rule, uses: uses, extracts: extracts, offered: map[string]*ssa.Value{}, needed: map[*ssa.Value]bool{}}
+	fu := fuser{fusion: rule, uses: uses, extracts: extracts, offered: map[string]*ssa.Value{}, needed: map[*ssa.Value]bool{}, followed: map[*ssa.Value]bool{}}
 	for _, v := range b.Values {
 		fu.visit(v)
 	}
-	fu.placeExtracts(b)
+	fu.reorder(b)
 }
 
 type fuser struct {
@@ -140,7 +143,8 @@ type fuser struct {
 	uses     []int
 	extracts map[*ssa.Value][]*ssa.Value // of each product, by index; nil once it has joined another
 	offered  map[string]*ssa.Value
-	needed   map[*ssa.Value]bool // the products whose results have been used so far
+	needed   map[*ssa.Value]bool // the products and the arithmetic that must not move past what has been visited
+	followed map[*ssa.Value]bool // the products whose results arithmetic has taken so far
 }
 
 func (fu *fuser) visit(v *ssa.Value) {
@@ -159,13 +163,29 @@ func (fu *fuser) visit(v *ssa.Value) {
 			fu.offered[p.key(offer)] = v
 		}
 	}
-	fu.noteUses(v)
+	if !canFollow(v) {
+		fu.noteUses(v)
+	}
+	for _, arg := range v.Args {
+		if canFollow(v) && arg.Op == ssa.OpExtract {
+			fu.followed[arg.Args[0]] = true
+		}
+	}
 }
 
+// canFollow reports whether v may move down its block after a product whose results it takes.
+func canFollow(v *ssa.Value) bool { return v.Has(ssa.Arithmetic) }
+
+// noteUses records that v needs its operands where it stands, and so the products that they come from.
 func (fu *fuser) noteUses(v *ssa.Value) {
 	for _, arg := range v.Args {
-		if arg.Op == ssa.OpExtract && v.Op != ssa.OpPhi {
+		switch {
+		case v.Op == ssa.OpPhi || arg.Block != v.Block || fu.needed[arg]:
+		case arg.Op == ssa.OpExtract:
 			fu.needed[arg.Args[0]] = true
+		case canFollow(arg):
+			fu.needed[arg] = true
+			fu.noteUses(arg)
 		}
 	}
 }
@@ -186,6 +206,10 @@ func (fu *fuser) fuse(first, second *ssa.Value) product {
 	if p.Rows > max(alone.Rows, maxTiles) || p.Columns > max(alone.Columns, maxTiles) || p.Depth > max(alone.Depth, maxTiles) {
 		return alone
 	}
+	if fu.followed[first] && p.Sums() > maxFollowedSums {
+		return alone
+	}
+	fu.followed[second] = fu.followed[first]
 	second.Aux, second.Args = p.Product, slices.Concat(slices.Concat(p.a, p.b, p.c)...)
 	fu.extracts[first], fu.extracts[second] = nil, slices.Concat(p.d...)
 	for i, extract := range fu.extracts[second] {
@@ -196,18 +220,34 @@ func (fu *fuser) fuse(first, second *ssa.Value) product {
 	return p
 }
 
-// placeExtracts drops the products that have joined others, and puts the extracts after those that are left.
-func (fu *fuser) placeExtracts(b *ssa.Block) {
+// reorder drops the products that have joined others. It puts the extracts after those that are left, and then the arithmetic that waited for them.
+func (fu *fuser) reorder(b *ssa.Block) {
 	values := b.Values
 	b.Values = nil
+	// Each value that is out of the block waits for one product.
+	awaits, waiting := map[*ssa.Value]*ssa.Value{}, map[*ssa.Value][]*ssa.Value{}
+	places := map[*ssa.Value]int{}
+	for i, v := range values {
+		places[v] = i
+	}
 	for _, v := range values {
-		if v.Op == ssa.OpExtract && v.Args[0].Op == ssa.OpProduct || v.Op == ssa.OpProduct && fu.extracts[v] == nil {
-			continue
+		var last *ssa.Value
+		for _, arg := range v.Args {
+			if product := awaits[arg]; product != nil && places[product] > places[v] && (last == nil || places[product] > places[last]) {
+				last = product
+			}
 		}
-		b.Append(v)
-		for _, extract := range fu.extracts[v] {
-			if extract != nil {
-				b.Append(extract)
+		switch {
+		case v.Op == ssa.OpExtract && v.Args[0].Op == ssa.OpProduct:
+			awaits[v] = v.Args[0]
+		case v.Op == ssa.OpProduct && fu.extracts[v] == nil:
+		case last != nil:
+			awaits[v], waiting[last] = last, append(waiting[last], v)
+		default:
+			for _, w := range slices.Concat([]*ssa.Value{v}, fu.extracts[v], waiting[v]) {
+				if w != nil {
+					b.Append(w)
+				}
 			}
 		}
 	}
