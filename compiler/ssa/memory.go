@@ -109,6 +109,12 @@ const (
 
 func (s Stream) suffix() string { return [...]string{"", " tiles", " sweep", " walk"}[s] }
 
+// Distant is the Aux of an OpPrefetch for what will not be read for a while, and so had better stay out of the nearest cache.
+type Distant struct{}
+
+func (Distant) aux()           {}
+func (Distant) String() string { return "distant" }
+
 // Access describes a load, a store or an atomic.
 type Access struct {
 	Space  Space
@@ -121,6 +127,7 @@ type Access struct {
 	Proven   bool // the guard pass has shown, or an OpCheck or a stretch has checked, that it is valid
 	Fallback bool // its code has a faster copy, which nearly every group takes
 	Stream   Stream
+	Strides  bool // a loop with a barrier moves it on, as from one tile to the next
 }
 
 // Size returns the bytes that a touches, which is also the alignment that it needs.
@@ -134,7 +141,7 @@ func (a *Access) String() string {
 	if a.Atomic != AtomicNone {
 		text += " " + a.Atomic.String()
 	}
-	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
+	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Strides, " strides") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
 }
 
 func flag(set bool, name string) string {

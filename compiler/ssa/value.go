@@ -21,7 +21,7 @@ type Value struct {
 	Pos   diag.Pos
 }
 
-// Aux is one of *Access, *Span, *Layout, Elem, AtomicOp, Ordering, *Func, *Intrinsic, *Pattern, Regrouping and Product.
+// Aux is one of *Access, *Span, *Layout, Elem, AtomicOp, Ordering, *Func, *Intrinsic, *Pattern, Regrouping, Product and Distant.
 type Aux interface {
 	fmt.Stringer
 	aux()

@@ -40,7 +40,11 @@ func (s *selector) access(v *ssa.Value) operand {
 		x := v.Args[1]
 		s.effect(asm("VMASKMOV"+floatSuffix(x.Type), s.reg(x), s.fitMask(s.signMask(v.Args[2]), x.Type), at(s.address(v))))
 	case ssa.OpPrefetch:
-		s.effect(asm("PREFETCHT0", at(s.address(v))))
+		name := "PREFETCHT0"
+		if v.Aux == (ssa.Distant{}) {
+			name = "PREFETCHT1"
+		}
+		s.effect(asm(name, at(s.address(v))))
 	case ssa.OpFlushMode:
 		control := backend.BytesOf(word, word, callout.UsualMXCSR|uint64(v.Int)*callout.FlushMXCSR)
 		s.effect(asm("VLDMXCSR", operand{kind: pooled, text: string(control)}))

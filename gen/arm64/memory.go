@@ -42,7 +42,11 @@ func (s *selector) access(v *ssa.Value) operand {
 		if place.address.offset < 0 {
 			place = s.pointer(v)
 		}
-		s.effect(asm("PRFM", place, fixed("PLDL1KEEP")))
+		hint := "PLDL1KEEP"
+		if v.Aux == (ssa.Distant{}) {
+			hint = "PLDL2KEEP"
+		}
+		s.effect(asm("PRFM", place, fixed(hint)))
 	case ssa.OpFlushMode:
 		s.effect(asm("MOVD", imm(v.Int*callout.FlushFPCR), fixed(newReg)), asm("MSR", fixed(newReg), fixed("FPCR")))
 	case ssa.OpFence:

@@ -16,9 +16,14 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// Mark sets the Stream of f's accesses.
+// Mark sets the Stream and the Strides of f's accesses.
 func Mark(f *ssa.Func) {
-	m := marker{loops: analysis.FindLoops(f), trips: map[*analysis.Loop]slopes{}}
+	m := marker{loops: analysis.FindLoops(f), trips: map[*analysis.Loop]slopes{}, hasBarrier: map[*analysis.Loop]bool{}}
+	for v := range f.Values {
+		if loop := m.loops.Of(v.Block); loop != nil && v.Has(ssa.SyncsBlock) {
+			m.hasBarrier[loop] = true
+		}
+	}
 	for index := ssa.CtaidX; index <= ssa.CtaidZ; index++ {
 		axis := findSlopes(f.Values, func(v *ssa.Value) (step int64, isIndex bool) {
 			return 1, v.Op == ssa.OpSpecial && ssa.Special(v.Int) == index
@@ -37,11 +42,14 @@ func Mark(f *ssa.Func) {
 		if access == nil || access.Space.IsWindowed() {
 			continue
 		}
+		marked := *access
+		if marked.Strides = m.strides(v); marked.Strides {
+			v.Aux = &marked
+		}
 		origin, _ := analysis.Origin(v.Address())
 		if first, seen := firstPass[origin]; seen && first != meetings {
 			continue
 		}
-		marked := *access
 		if marked.Stream = m.classify(v); marked.Stream != ssa.NoStream {
 			v.Aux, firstPass[origin] = &marked, meetings
 		}
@@ -52,6 +60,8 @@ type marker struct {
 	loops  *analysis.Loops
 	blocks []slopes // along each axis of the grid that the kernel reads
 	trips  map[*analysis.Loop]slopes
+
+	hasBarrier map[*analysis.Loop]bool // outside its inner loops
 }
 
 func (m *marker) classify(v *ssa.Value) ssa.Stream {
@@ -76,6 +86,13 @@ func (m *marker) classify(v *ssa.Value) ssa.Stream {
 		return ssa.Walk
 	}
 	return ssa.Sweep
+}
+
+// strides reports whether v looks like part of a copy of one tile after another, which kernels do in pieces of 16 bytes.
+func (m *marker) strides(v *ssa.Value) bool {
+	const piece = 16
+	loop := m.loops.Of(v.Block)
+	return v.Op == ssa.OpLoad && v.Access().Size() == piece && m.hasBarrier[loop] && m.along(loop).moves(v.Address())
 }
 
 // along returns the slopes from one trip of loop to the next.

@@ -21,10 +21,11 @@ type Frame struct {
 // frame says where things are in a worker's frame, after the values that split saves.
 type frame struct {
 	Frame
-	windows  int   // three words for each: its device address, its size and its host address
-	records  int64 // of groups that have broken off
-	products tensor.Areas
-	local    *interleaving // nil if local memory stays where the runtime keeps it
+	windows       int   // three words for each: its device address, its size and its host address
+	records       int64 // of groups that have broken off
+	products      tensor.Areas
+	lastAddresses map[*ssa.Access]int64 // an array for each access that strides
+	local         *interleaving         // nil if local memory stays where the runtime keeps it
 
 	roomForIndices int // how many more ranges of them may be taken from the settings
 }
@@ -63,6 +64,7 @@ func (z *vectoriser) layOutFrame() {
 	z.frame.windows = layout.Reserve(len(z.Windows.Guesses) * windowSize)
 	z.Scratch = int64(layout.Reserve((2*operands + spareArrays) * arraySize))
 	z.frame.products = tensor.LayOut(products, layout.Reserve)
+	z.layOutStrides(layout.Reserve)
 	z.plan.Given, z.frame.roomForIndices = layout.Reserve(int(unsafe.Sizeof(callout.Given{}))), (count-spareSettings-pointers)/perIndices
 	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve(count * settings.Size)}
 	z.frame.SettingsEnd = layout.Size

@@ -13,14 +13,17 @@ var lookAhead = [...]int64{ssa.Tiles: 256, ssa.Sweep: 8192, ssa.Walk: 1024}
 
 // prefetch asks for the memory that later groups will want in place of what the access v touches.
 func (w *widener) prefetch(v *ssa.Value) {
-	const longestStep, mostLines = 16, 32
+	const longestStep = 16
 	stream, locate := v.Access().Stream, v.Args[0]
-	if stream == ssa.NoStream || locate.Op != ssa.OpLocate {
+	if stream == ssa.NoStream && !v.Access().Strides || locate.Op != ssa.OpLocate {
 		return
 	}
 	p := w.of(locate).place.shifted(v.Int - locate.Aux.(*ssa.Span).Start)
 	switch {
-	case p.Index != nil, w.Lanes == 1 && stream != ssa.Walk:
+	case w.canStride(v, p):
+		w.prefetchNextTile(v, p)
+		return
+	case stream == ssa.NoStream, p.Index != nil, w.Lanes == 1 && stream != ssa.Walk:
 		return
 	case w.Lanes > 1 && (p.Offsets[1] <= 0 || p.Offsets[1] > longestStep):
 		return
@@ -31,6 +34,12 @@ func (w *widener) prefetch(v *ssa.Value) {
 	} else if stream == ssa.Sweep && w.Of(v.Block) != nil {
 		ahead *= 2 // to get beyond this block, whose groups take its bytes in no useful order
 	}
+	w.eachNewLine(locate, p, func(base *ssa.Value, offset int64) { w.Emit(ssa.OpPrefetch, ssa.Void, ahead+offset, nil, base) })
+}
+
+// eachNewLine visits the cache lines of a place that has Offsets, but for those that it has visited for the same OpLocate.
+func (w *widener) eachNewLine(locate *ssa.Value, p *place, visit func(base *ssa.Value, offset int64)) {
+	const mostLines = 32
 	// The accesses of one span start a few bytes apart, which must not spill into one more line.
 	start := p.Shift - p.Shift%split.CacheLine
 	offsets := p.Offsets
@@ -42,7 +51,7 @@ func (w *widener) prefetch(v *ssa.Value) {
 		if done := w.prefetched[locate]; len(done) < mostLines && !slices.Contains(done, line) {
 			w.prefetched[locate] = append(done, line)
 			base, shift := p.At(offset)
-			w.Emit(ssa.OpPrefetch, ssa.Void, ahead+line+shift-p.Shift-offset, nil, base)
+			visit(base, line+shift-p.Shift-offset)
 		}
 	}
 }
