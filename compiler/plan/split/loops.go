@@ -11,10 +11,10 @@ import (
 func (k *Kernel) Loops(stretches bool) *ssa.Func {
 	one := func(*Phase) int { return 1 }
 	d := &Driver{Builder: ssa.NewBuilder(ssa.BlockLevel.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
-	if !k.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
-		d.Order = Flat
-	}
 	d.Start = func(phase *Phase) {
+		if d.Order = Flat; phase.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
+			d.Order = ByRows
+		}
 		if phase.heads {
 			d.Emit(ssa.OpPoll, ssa.Void, ssa.EachTrip, nil)
 		}
