@@ -54,13 +54,20 @@ var optimiser = []pass[unit]{
 
 // planner runs on every kernel.
 var planner = []pass[*plan.Kernel]{
+	{name: "plan", run: (*plan.Kernel).ChoosePlan, required: true, shows: nothing},
+	{name: "choices", run: (*plan.Kernel).SplitChoices},
+	{name: "streams", run: (*plan.Kernel).MarkStreams},
 	{name: "grid", run: (*plan.Kernel).FindGridBarriers},
+	{name: "turns", run: (*plan.Kernel).AddTurns, required: true},
 	{name: "split", run: (*plan.Kernel).Split, required: true},
 	{name: "guard", run: (*plan.Kernel).Guard},
 	{name: "portable", run: (*plan.Kernel).Portable, required: true, shows: func(k *plan.Kernel) []*ssa.Func { return []*ssa.Func{k.Go.Func} }},
 	{name: "rebase", run: (*plan.Kernel).Rebase},
-	{name: "version", run: (*plan.Kernel).ChooseVersions, required: true, shows: func(*plan.Kernel) []*ssa.Func { return nil }},
+	{name: "retile", run: (*plan.Kernel).Retile, shows: (*plan.Kernel).Retiled},
+	{name: "version", run: (*plan.Kernel).ChooseVersions, required: true, shows: nothing},
 }
+
+func nothing(*plan.Kernel) []*ssa.Func { return nil }
 
 // vectoriser runs on every version of a kernel. The back end's own table carries on from here.
 var vectoriser = slices.Concat([]pass[*plan.Version]{

@@ -23,7 +23,7 @@ import (
 
 // FindGridBarriers makes cuts of the kernel's grid barriers, if it can of them all.
 func (k *Kernel) FindGridBarriers() {
-	if k.module.Limit < ssa.Loops || !k.thread.Holds(isWorkspace) || k.thread.Holds(reachesOtherFrames) {
+	if !k.splits || !k.thread.Holds(isWorkspace) || k.thread.Holds(reachesOtherFrames) {
 		return
 	}
 	f := k.thread.Clone()
@@ -34,7 +34,7 @@ func (k *Kernel) FindGridBarriers() {
 		return
 	}
 	opt.SimplifyFlow(f)
-	trial := f.Clone()
+	trial := f.Clone() // goes through what AddTurns and Split will do, since segments have no such barrier
 	k.module.addTurns(trial, analysis.EndsAlone)
 	if phased := split.AtBarriers(trial, k.RequiredBlock); phased != nil && phased.Suits(split.AnyRows) {
 		k.thread = f
@@ -43,7 +43,7 @@ func (k *Kernel) FindGridBarriers() {
 
 // reachesOtherFrames reports whether v may need more of a block than its own frame, which is all that a pause keeps.
 func reachesOtherFrames(v *ssa.Value) bool {
-	return v.Op == ssa.OpCall || v.IsSpecial(ssa.ClusterWindow) || isPrivate(v)
+	return v.Op == ssa.OpCall || v.IsSpecial(ssa.ClusterWindow)
 }
 
 // replaceGridBarrier does so if one starts at the end of b.

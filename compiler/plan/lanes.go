@@ -7,6 +7,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
+	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/lowermem"
 	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
 	"github.com/ptxgo/ptxgo/compiler/plan/settings"
@@ -23,6 +24,39 @@ func (k *Kernel) Rebase() {
 	}
 }
 
+// Retile frees the kernel from the shape of its blocks, if it can: along x, and also along y if that spares most of its gathers.
+func (k *Kernel) Retile() {
+	if k.general == nil {
+		return
+	}
+	along := func(axis ssa.Axis) *split.Kernel {
+		retiled := k.general.Retiled(axis)
+		if retiled != nil {
+			k.simplify(retiled.Phases[0].Func)
+		}
+		return retiled
+	}
+	if k.alongX = along(ssa.AlongX); k.general.Reads(ssa.TidY) {
+		if down := along(ssa.AlongY); down != nil && 2*gathers(down) < gathers(k.general) {
+			k.alongY = down
+		}
+	}
+}
+
+// gathers counts those of a kernel that has one phase.
+func gathers(k *split.Kernel) int {
+	a := group.Analyse(k.Phases[0].Func, analysis.Group{Lanes: ssa.WarpSize, Multiple: ssa.WarpSize})
+	return a.Gathers(a.Blocks)
+}
+
+// Retiled returns the functions that Retile has made.
+func (k *Kernel) Retiled() (funcs []*ssa.Func) {
+	for _, phase := range phasesOf(k.alongX, k.alongY) {
+		funcs = append(funcs, phase.Func)
+	}
+	return funcs
+}
+
 // ChooseVersions sets k.Versions.
 func (k *Kernel) ChooseVersions() {
 	if k.general == nil {
@@ -33,7 +67,7 @@ func (k *Kernel) ChooseVersions() {
 		return
 	}
 	for _, unit := range k.module.Units {
-		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Narrow: k.narrow, Simplify: k.simplify}, unit) {
+		for _, v := range version.Choose(version.Input{General: k.general, Aligned: k.aligned, Narrow: k.narrow, AlongX: k.alongX, AlongY: k.alongY, Simplify: k.simplify}, unit) {
 			k.Versions = append(k.Versions, &Version{Version: v, Of: k})
 		}
 	}

@@ -44,11 +44,15 @@ type Kernel struct {
 	simplify func(*ssa.Func)
 	module   *Module
 	thread   *ssa.Func // the optimised thread function
+	splits   bool      // it need not take the threads plan
 	spins    bool      // a loop of it may wait for another block
 
 	// The kernel as it is split for single threads, for any groups of lanes, and for those that each lie in a row.
 	// They share the phases that need no further splitting. All are nil if it takes the threads plan.
 	loops, general, aligned, narrow *split.Kernel
+
+	// It is cut afresh along these axes, where that is possible and worth it.
+	alongX, alongY *split.Kernel
 
 	windows guard.Windows
 	guarded bool // its checks are explicit, so stretches can share them
@@ -68,19 +72,39 @@ func (m *Module) Kernel(kernel *ssa.Kernel, f *ssa.Func, simplify func(*ssa.Func
 	return &Kernel{Kernel: kernel, simplify: simplify, module: m, thread: f, windows: guard.Windows{First: m.windows.Count()}}
 }
 
-// Split cuts the kernel into phases, unless something in it needs the threads plan.
-func (k *Kernel) Split() {
+// ChoosePlan settles whether the kernel must take the threads plan. The steps up to Split then leave it alone.
+func (k *Kernel) ChoosePlan() {
 	if k.module.Limit < ssa.Loops {
 		k.Obstacle = "the threads plan was asked for"
-		return
-	}
-	if reason, at := k.module.needsThreads(k.thread); at != nil {
+	} else if reason, at := k.module.needsThreads(k.thread); at != nil {
 		k.Obstacle, k.ObstaclePos = reason, at.Pos
+	} else {
+		k.splits = true
+	}
+}
+
+// SplitChoices gives an access through a choice of buffers a copy for each.
+func (k *Kernel) SplitChoices() { k.beforeSplit(guard.SplitChoices) }
+
+// MarkStreams marks the accesses that are worth prefetching for.
+func (k *Kernel) MarkStreams() { k.beforeSplit(stream.Mark) }
+
+// AddTurns makes the loops that may be waiting let others run.
+func (k *Kernel) AddTurns() {
+	k.beforeSplit(func(f *ssa.Func) { k.module.addTurns(f, analysis.EndsAlone) })
+}
+
+func (k *Kernel) beforeSplit(pass func(*ssa.Func)) {
+	if k.splits {
+		pass(k.thread)
+	}
+}
+
+// Split cuts the kernel into phases.
+func (k *Kernel) Split() {
+	if !k.splits {
 		return
 	}
-	guard.SplitChoices(k.thread)
-	stream.Mark(k.thread)
-	k.module.addTurns(k.thread, analysis.EndsAlone)
 	k.spins = k.thread.Holds(split.IsYield)
 	phased := split.AtBarriers(gatherAtClusterWaits(k.thread), k.RequiredBlock)
 	base := phased

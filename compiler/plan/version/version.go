@@ -18,10 +18,11 @@ import (
 
 // Input is a kernel whose phases have been guarded.
 type Input struct {
-	General  *split.Kernel   // as it is split for any block
-	Aligned  *split.Kernel   // and for those whose rows are whole warps, which may be the same
-	Narrow   *split.Kernel   // likewise, with as little as can be in phases that need a warp
-	Simplify func(*ssa.Func) // cleans up a phase function that has been rewritten
+	General        *split.Kernel   // as it is split for any block
+	Aligned        *split.Kernel   // and for those whose rows are whole warps, which may be the same
+	Narrow         *split.Kernel   // likewise, with as little as can be in phases that need a warp
+	AlongX, AlongY *split.Kernel   // as it is retiled, or nil
+	Simplify       func(*ssa.Func) // cleans up a phase function that has been rewritten
 }
 
 // Version is one way to put the threads of a block into groups.
@@ -49,32 +50,15 @@ func Choose(in Input, unit ssa.Unit) (versions []*Version) {
 	if ssa.WarpSize*ssa.I32.Size()/unit.VectorBytes > fewVectors {
 		in.Aligned = in.Narrow
 	}
-	if alongY := in.retiled(ssa.AlongY); alongY != nil && 2*gathers(alongY) < gathers(in.General) {
-		if versions = in.forRetiled(alongY, unit); unit.Optional {
+	if in.AlongY != nil { // which a launch with few threads along y leaves to what follows
+		if versions = in.forRetiled(in.AlongY, unit); unit.Optional {
 			return versions
 		}
 	}
-	if alongX := in.retiled(ssa.AlongX); alongX != nil {
-		return append(versions, in.forRetiled(alongX, unit)...)
+	if in.AlongX != nil {
+		return append(versions, in.forRetiled(in.AlongX, unit)...)
 	}
 	return append(versions, in.forLaunchedBlocks(unit)...)
-}
-
-func (in Input) retiled(axis ssa.Axis) *split.Kernel {
-	if axis == ssa.AlongY && !in.General.Reads(ssa.TidY) {
-		return nil
-	}
-	k := in.General.Retiled(axis)
-	if k != nil {
-		in.Simplify(k.Phases[0].Func)
-	}
-	return k
-}
-
-// gathers counts those of a kernel that has one phase.
-func gathers(k *split.Kernel) int {
-	a := group.Analyse(k.Phases[0].Func, analysis.Group{Lanes: ssa.WarpSize, Multiple: ssa.WarpSize})
-	return a.Gathers(a.Blocks)
 }
 
 // forRetiled returns the one version that a retiled kernel needs, unless an optional unit would add nothing.
