@@ -16,7 +16,7 @@
 //   - faults: Trap, BadSurface, OutsideSurface, NoChildBuffer
 //   - the driver's functions: Printf, Malloc, Free, AssertFail
 //   - child launches: SwapLastError, and the methods that start with Child
-//   - matrices that a warp holds: Give, Regroup, Multiply, Take
+//   - matrices and reductions of a warp: Give, Regroup, Multiply, Butterfly, Take
 //   - mbarriers: the methods that start with MBarrier
 //   - clusters, bulk copies and textures: ClusterSync, and the methods that start with Bulk, Tensor and Texture
 //   - waiting for other threads: Schedule, or Wait if Kernel.Synchronises is set and Kernel.Loops is not

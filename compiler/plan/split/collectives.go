@@ -13,6 +13,7 @@ import (
 func (k *Kernel) atCollectives(p *Phase) *Sequence {
 	before := *k
 	x := exchanger{Builder: ssa.NewBuilder(p.Func.Clone()), kernel: k}
+	joinButterflies(x.Func)
 	ExpandMatrices(x.Func)
 	x.expandAll()
 	inner := k.split(x.Func)

@@ -75,8 +75,19 @@ func (g *generator) ballot() {
 	}
 }
 
+// butterfly adds up a word over the warp in a few steps, which the loops plan joins.
+func (g *generator) butterfly() {
+	sum := g.pooled(b32)
+	for range 2 + g.IntN(4) {
+		sum = g.compute(b32, "add.s32", sum, g.compute(b32, "shfl.sync.bfly.b32", sum, 1<<g.IntN(5), 31, g.scope.mask))
+	}
+	g.observe(b32, "mov.b32", sum)
+}
+
 func (g *generator) warpSum() {
-	if g.meets && g.oneIn(3) {
+	if g.scope.tile == warpSize && g.threads%warpSize == 0 && g.warpsExitWhole && g.oneIn(2) {
+		g.butterfly()
+	} else if g.meets && g.oneIn(3) {
 		depth := g.compute(b32, "mov.b32", g.rounds(oneThread))
 		g.record(g.callFor("sumAtDepth", depth, g.pooled(b32), g.compute(b32, "mov.b32", g.members())))
 	} else {
