@@ -103,7 +103,7 @@ func (m *marker) along(loop *analysis.Loop) slopes {
 				return 0, false
 			}
 			for _, next := range v.Args {
-				if next.Op == ssa.OpAdd && next.Args[0] == v {
+				if next.Op == ssa.OpAdd && next.Args[0] == v && next.Args[1].Op == ssa.OpConst { // not the width of a block, which is many groups
 					step = factor(next.Args[1])
 				}
 			}
