@@ -21,17 +21,40 @@ func losesDigit(v *ssa.Value) bool {
 }
 
 // roundsUpToNormal reports whether v's exact result may be subnormal, and yet round to the least normal number with all 24 digits.
-// No quotient comes so near. Nor does a product with a whole number, which has no digit below those of the subnormals.
+// No quotient comes so near. A product must have a digit below those of the subnormals.
 func roundsUpToNormal(v *ssa.Value) bool {
-	return (v.Op == ssa.OpFMul || v.Op == ssa.OpFMA) && !isWhole(v.Args[0]) && !isWhole(v.Args[1])
+	if v.Op != ssa.OpFMul && v.Op != ssa.OpFMA {
+		return false
+	}
+	x, y := unsplat(v.Args[0]), unsplat(v.Args[1])
+	switch {
+	case isWhole(x), isWhole(y), x.Op == ssa.OpFromHalf && y.Op == ssa.OpFromHalf:
+		return false
+	case v.Op == ssa.OpFMul:
+		return !isAtLeast(y, 1)
+	}
+	return !isAtLeast(v.Args[2], 0x1p-100) // a product that nearly cancels this has no such digit among its 48
 }
 
-func isWhole(v *ssa.Value) bool {
-	if bits, ok := v.Const(); ok {
-		x := float64(math.Float32frombits(uint32(bits)))
-		return x == math.Trunc(x)
+func unsplat(v *ssa.Value) *ssa.Value {
+	if v.Op == ssa.OpSplat {
+		return v.Args[0]
 	}
-	return v.Op == ssa.OpSToF || v.Op == ssa.OpUToF || v.Op == ssa.OpFRound || v.Op == ssa.OpSplat && isWhole(v.Args[0])
+	return v
+}
+
+// size returns that of a constant, or else NaN.
+func size(v *ssa.Value) float64 {
+	if bits, ok := v.Const(); ok {
+		return math.Abs(float64(math.Float32frombits(uint32(bits))))
+	}
+	return math.NaN()
+}
+
+func isAtLeast(v *ssa.Value, least float64) bool { return size(v) >= least }
+
+func isWhole(v *ssa.Value) bool {
+	return v.Op == ssa.OpSToF || v.Op == ssa.OpUToF || v.Op == ssa.OpFRound || size(v) == math.Trunc(size(v))
 }
 
 type rewriter struct {

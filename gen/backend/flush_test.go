@@ -29,6 +29,9 @@ func flushing(u unit, seed uint64, t ssa.Type, run int) trial {
 		for range op.Arity() {
 			args = append(args, g.Emit(ssa.OpHostLoad, t, inputsOf(t)+4*g.Int64N(48), ssa.ElemOf(t), g.frame()))
 		}
+		if len(args) > 1 && g.IntN(4) == 0 { // some constants rule out the results that need care
+			args[len(args)-1] = g.Float(t, pick(g, 0x1p-126, 0x1p-125, 0x1p-100, 1-0x1p-23, 1, 1+0x1p-23, 3))
+		}
 		return args
 	}
 	for range 120 / run {
