@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
-	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
@@ -40,7 +39,7 @@ func chooseRoutines(b *simd.Builder) map[*ssa.Value]*routine {
 		k := a.kind(v.Op)
 		key := fmt.Sprintf("%#v", k)
 		if kinds[key] == nil {
-			kinds[key] = k.build(b.Unit, b.Scratch)
+			kinds[key] = k.build(b)
 		}
 		if r := kinds[key]; r.inlineSize > 3*r.callSize {
 			r.sites++
@@ -102,29 +101,23 @@ func (k kind) operands(b *simd.Builder) (o operands) {
 }
 
 // build lowers the access. One with an index loops over the vectors of that.
-func (k kind) build(unit ssa.Unit, scratch int64) *routine {
-	name := map[ssa.Op]string{ssa.OpGather: "gather", ssa.OpScatter: "scatter"}[k.op]
-	b := &simd.Builder{Builder: ssa.NewBuilder(ssa.LanesLevel.NewFunc(name)), Unit: unit, Lanes: k.layout.Lanes, Scratch: scratch}
-	o, zero, trips := k.operands(b), b.Int(ssa.I32, 0), 1
-	base, active := o.base.At(zero), o.active.At(zero)
-	r := &routine{Func: b.Func, callSize: 3 + k.layout.Count*b.VectorCount(k.layout.Elem.Type())}
-	if b.Scratch = o.end; k.layout.Offsets == nil {
-		trips = b.VectorCount(ssa.I32)
-		b.Lanes, r.callSize = b.PerVector(ssa.I32), r.callSize+trips
+func (k kind) build(caller *simd.Builder) *routine {
+	elements, trips, indices := k.layout.Count*caller.VectorCount(k.layout.Elem.Type()), 1, 0
+	if k.layout.Offsets == nil {
+		trips, indices = caller.VectorCount(ssa.I32), caller.VectorCount(ssa.I32)
 	}
-	step := func(first *ssa.Value) { k.step(b, o, first, base, active) }
-	if trips == 1 {
-		step(zero)
-	} else {
-		b.Count("lane", b.Int(ssa.I32, int64(k.layout.Lanes)), b.Int(ssa.I32, int64(b.Lanes)), step)
-	}
-	b.Return()
-	b.Finish()
-	for _, pass := range []func(*ssa.Func){opt.Fold, opt.SimplifyFlow, opt.CSE, opt.Fold} {
-		pass(b.Func)
-	}
-	r.inlineSize = trips * b.Func.Size()
-	return r
+	f := caller.Routine(k.op.String(), func(b *simd.Builder) {
+		o, zero := k.operands(b), b.Int(ssa.I32, 0)
+		base, active := o.base.At(zero), o.active.At(zero)
+		step := func(first *ssa.Value) { k.step(b, o, first, base, active) }
+		if b.Scratch, b.Lanes = o.end, b.Lanes/trips; trips == 1 {
+			step(zero)
+		} else {
+			b.Count("lane", b.Int(ssa.I32, int64(k.layout.Lanes)), b.Int(ssa.I32, int64(b.Lanes)), step)
+		}
+	})
+	const scalarsAndCall = 3
+	return &routine{Func: f, inlineSize: trips * f.Size(), callSize: scalarsAndCall + indices + elements}
 }
 
 // step does the access for b.Lanes lanes, from the lane first on.
