@@ -70,7 +70,7 @@ type Unit struct {
 	FewCompares      bool // of integer vectors, only OpEq, OpLtS and OpLeU need no inverting
 	StrictAtomics    bool // only a scalar that is aligned on the host can be read or changed at once
 
-	Dots Dots
+	Dots Dots // the signs with which it multiplies bytes
 }
 
 // LanesPlan is a version of a kernel for a vector unit.

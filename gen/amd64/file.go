@@ -1,4 +1,4 @@
-// Package amd64 is the target of package backend for two levels of x86-64: v3, with AVX2, and v4, with AVX-512.
+// Package amd64 is the target of package backend for two levels of x86-64: v3, with AVX2, and v4, with AVX-512, and VNNI for products of bytes.
 // It lists their registers (target.go), the operations that they lack (legalise.go) and their costs (costs.go).
 // The other files select instructions on virtual registers, and print them once those have been allocated.
 package amd64

@@ -1,4 +1,4 @@
-// Package arm64 is the target of package backend for NEON, as every Armv8.0 processor has it.
+// Package arm64 is the target of package backend for NEON, as every Armv8.0 processor has it. Only dot products of bytes need more.
 // It lists its registers and costs (target.go), and the operations that it lacks (legalise.go).
 // The other files select instructions on virtual registers, and print them once those have been allocated.
 package arm64

@@ -1,6 +1,6 @@
 // Package tensor builds the matrix product of a warp as a loop nest, on operands in the frame. It unpacks the factors once,
 // and then keeps a block of sums in registers while it runs down the depth, as in Goto and van de Geijn,
-// "Anatomy of High-Performance Matrix Multiplication" (2008). rows.go and quads.go are two ways to lay out that block.
+// "Anatomy of High-Performance Matrix Multiplication" (2008). That block has two layouts, in rows.go and quads.go.
 package tensor
 
 import (
