@@ -33,13 +33,19 @@ type exchanger struct {
 	kernel *Kernel
 	words  []int64 // the offsets of arrays that hold a set of lanes for each warp
 
-	allHere bool // every thread of the block comes to the collective at hand
+	// The same threads come to all the collectives of one block, so only the first of them has to find out which.
+	allHere bool       // they are all there are
+	first   *ssa.Value // that asks
+	present int64      // the offset of the array that then holds them
 }
 
 func (x *exchanger) expandAll() {
 	flow := analysis.ThreadDependence(x.Func, canon.Loops(x.Func), analysis.MayRace)
 	for _, b := range slices.Clone(x.Func.Blocks) {
 		x.allHere = len(flow.Waiting(b)) == 0
+		if i := slices.IndexFunc(b.Values, asksWhoIsPresent); i >= 0 && !x.allHere {
+			x.first, x.present = b.Values[i], x.newWords()
+		}
 		for i, v := range slices.Backward(b.Values) {
 			if !needsWarp(v) {
 				continue
@@ -56,39 +62,60 @@ func (x *exchanger) expandAll() {
 	x.Finish()
 }
 
+func asksWhoIsPresent(v *ssa.Value) bool {
+	return v.Op == ssa.OpActiveMask || v.Op == ssa.OpShuffle || v.Op == ssa.OpMatch || v.Op == ssa.OpReduce
+}
+
 // expand emits what goes before v, and returns what replaces v, if anything does.
 func (x *exchanger) expand(v *ssa.Value) *ssa.Value {
-	everyone := x.Int(ssa.Pred, 1)
 	switch v.Op {
 	case ssa.OpActiveMask:
-		return x.gather(everyone)
+		return x.meet(v)
 	case ssa.OpBallot:
-		return x.Op(ssa.OpAnd, x.gather(v.Args[1]), v.Args[0])
+		words := x.newWords()
+		x.vote(words, v.Args[1])
+		return x.Op(ssa.OpAnd, x.votes(words), v.Args[0])
 	case ssa.OpShuffle, ssa.OpMatch, ssa.OpReduce:
 		valueOf := x.publish(v.Args[1])
-		return x.combine(v, x.Op(ssa.OpAnd, x.gather(everyone), v.Args[0]), valueOf)
+		return x.combine(v, x.Op(ssa.OpAnd, x.meet(v), v.Args[0]), valueOf)
 	}
 	x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
 	if v.Op == ssa.OpWarpSync {
-		return everyone
+		return x.Bool(true)
 	}
 	return nil
 }
 
-// gather waits for all threads, and returns the lanes of this warp that are here with cond true.
-func (x *exchanger) gather(cond *ssa.Value) *ssa.Value {
-	if x.allHere && cond.IsConst(1) {
+// meet waits for all threads, and returns the lanes of this warp that have come to v.
+func (x *exchanger) meet(v *ssa.Value) *ssa.Value {
+	if x.allHere {
 		x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
 		left := x.Op(ssa.OpSub, threadCount(x.Builder), x.OpImm(ssa.OpAnd, x.Special(ssa.ThreadIndex), -ssa.WarpSize))
 		return x.Op(ssa.OpNot, x.Op(ssa.OpShl, x.Int(ssa.I32, -1), left))
 	}
-	words := int64(x.kernel.Frame.Reserve(ssa.MaxBlockThreads / ssa.WarpSize * ssa.I32.Size()))
-	x.words = append(x.words, words)
+	if v == x.first {
+		x.vote(x.present, x.Bool(true))
+	}
+	return x.votes(x.present)
+}
+
+// newWords returns the frame offset of an array that holds a set of lanes for each warp.
+func (x *exchanger) newWords() int64 {
+	x.words = append(x.words, int64(x.kernel.Frame.Reserve(ssa.MaxBlockThreads/ssa.WarpSize*ssa.I32.Size())))
+	return x.words[len(x.words)-1]
+}
+
+// vote adds this lane to its warp's set in words, if cond holds.
+func (x *exchanger) vote(words int64, cond *ssa.Value) {
 	warp := warpOf(x.Builder, x.Special(ssa.ThreadIndex))
 	mine := x.laneBit(cond, x.Special(ssa.LaneID))
 	x.Emit(ssa.OpFrameStore, ssa.Void, words, nil, warp, x.Op(ssa.OpOr, x.Emit(ssa.OpFrameLoad, ssa.I32, words, nil, warp), mine))
+}
+
+// votes waits for all threads, and returns this warp's set in words.
+func (x *exchanger) votes(words int64) *ssa.Value {
 	x.Emit(ssa.OpBarrier, ssa.Void, 0, nil)
-	return x.Emit(ssa.OpFrameLoad, ssa.I32, words, nil, warp)
+	return x.Emit(ssa.OpFrameLoad, ssa.I32, words, nil, warpOf(x.Builder, x.Special(ssa.ThreadIndex)))
 }
 
 func (x *exchanger) laneBit(cond, lane *ssa.Value) *ssa.Value {
