@@ -48,7 +48,7 @@ var indices = []string{
 	"shr.s32 j, i, 4;",
 	"and.b32 j, i, -16; mov.u32 k, %laneid; sub.u32 j, j, k;",
 	"setp.lt.u32 q, i, bound; selp.u32 j, i, step, q;",
-	"mul.wide.s32 wide, i, step; cvt.u32.u64 j, wide;",
+	"mul.wide.s32 wide, i, step; cvt.s64.s32 at, bound; max.s64 wide, wide, at; cvt.u32.u64 j, wide;",
 }
 
 var tests = []string{
@@ -75,6 +75,8 @@ var accesses = []string{
 	signed + "@p st.global.u32 [at], 7;\n@!p st.global.u32 [at+4], 7;",
 	"@!p bra END; mov.u32 k, table; mad.lo.u32 k, j, 4, k; ld.shared.u32 x, [k+8]; add.u32 x, x, j;",
 	"@!p bra END;" + signed + "ld.global.u32 x, [at]; cvt.rn.f32.u32 f, x; mov.f32 g, f;\n" + strings.Repeat(link, 12) + "mov.b32 x, g;",
+	"@!p bra END; cvt.rn.f32.u32 g, j; mov.u32 k, table; and.b32 y, bound, 7;\nAGAIN: ld.shared.f32 f, [k]; add.f32 f, f, 0f3f800000;\n" +
+		strings.Repeat(link, 12) + "mad.lo.u32 k, step, 16, k; sub.u32 y, y, 1; setp.ge.s32 q, y, 0; @q bra AGAIN; mov.b32 x, g;",
 	signed + "@p ld.global.u32 x, [at];\nmad.wide.u32 at, x, 4, data;\nld.global.u32 x, [at];",
 }
 
