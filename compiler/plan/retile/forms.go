@@ -37,18 +37,21 @@ var (
 // dependsOnPositionAlone reports whether all that f does would be the same if the axis were cut in any other way.
 func dependsOnPositionAlone(f *ssa.Func, axis ssa.Axis) bool {
 	seeds := map[ssa.Special]form{axis.Of(ssa.TidX): thread, axis.Of(ssa.CtaidX): block, axis.Of(ssa.NtidX): width, axis.Of(ssa.NctaidX): blocks}
-	forms, ok := map[*ssa.Value]form{}, true
+	forms := map[*ssa.Value]form{}
 	for v := range f.Values {
-		if v.Op == ssa.OpSpecial {
+		switch {
+		case v.Op == ssa.OpSpecial:
 			forms[v] = seeds[ssa.Special(v.Int)]
-		} else if v.Op != ssa.OpPhi && slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return forms[arg] != invariant }) {
-			if forms[v], ok = formOf(v, forms); !ok {
-				return false
-			}
-		} else if v.Op == ssa.OpPhi {
+		case v.Op == ssa.OpPhi:
 			for _, arg := range v.Args {
 				forms[v] = max(forms[v], forms[arg])
 			}
+		case slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return forms[arg] != invariant }):
+			result, ok := formOf(v, forms)
+			if !ok {
+				return false
+			}
+			forms[v] = result
 		}
 	}
 	// What comes round a loop is known only now.
