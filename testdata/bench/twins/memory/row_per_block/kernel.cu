@@ -9,11 +9,10 @@ KERNEL k(const float *w, float *sums, const int *order, int width) {
   part[t] = 0;
   __syncthreads();
   float s = 0;
-#pragma unroll 4
 #ifdef EASY
-  for (int i = 0; i < width / 256; i++) s += row[t / 32 * (width / 8) + i * 32 + t % 32];
+  for (int i = t % 32; i < width / 8; i += 32) s += row[t / 32 * (width / 8) + i];
 #else
-  for (int i = 0; i < width / 256; i++) s += row[i * 256 + t];
+  for (int i = t; i < width; i += blockDim.x) s += row[i];
 #endif
   sums[blockIdx.x * 256 + t] = s + part[255 - t];
 }

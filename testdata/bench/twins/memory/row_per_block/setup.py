@@ -2,7 +2,7 @@
 
 import numpy as np
 
-BOUND = 1.25
+BOUND = 1.5
 
 
 def build(case, rng, easy):
