@@ -68,7 +68,7 @@ func (a access) pack(t ssa.Type, lanes laneAddress, first int, elem ssa.Elem, of
 func (a access) gather(elem ssa.Elem, offset int64) (vectors []*ssa.Value) {
 	t, perIndex := a.VectorType(elem.Type()), a.PerVector(ssa.I32)
 	var spilled laneAddress
-	if a.FreeArrays(); !a.LikelySteps(elem.Size()) && a.Strays != a.NoLanes() { // a load right after the store of its index would wait for it
+	if a.FreeArrays(); !a.LikelySteps(elem.Size()) && !a.LikelySteps(0) { // a load right after the store of its index would wait for it
 		spilled = a.spilledAddresses(a.Index)
 	}
 	for i := range a.Index {

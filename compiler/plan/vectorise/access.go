@@ -278,6 +278,9 @@ func (w *widener) expect(p *simd.Place, bytes int64, index, readable []*ssa.Valu
 	if bytes%p.Scale != 0 {
 		return
 	}
+	if bytes == 0 { // only the first lane is read, and p's own index keeps that in bounds
+		index, readable = p.Index, nil
+	}
 	regular := w.RisingBy(index, bytes/p.Scale)
 	if readable != nil {
 		regular = w.Op(ssa.OpAnd, regular, w.MaskBits(readable...))
