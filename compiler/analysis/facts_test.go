@@ -149,8 +149,8 @@ func (p *program) statements(depth int) {
 }
 
 func (p *program) arithmetic(t ssa.Type) *ssa.Value {
-	switch op := ssa.OpAdd + ssa.Op(p.rng.IntN(int(ssa.OpEq-ssa.OpAdd+1))); {
-	case op == ssa.OpEq:
+	switch op := ssa.OpAdd + ssa.Op(p.rng.IntN(int(ssa.OpLeadingZeros-ssa.OpAdd+2))); {
+	case op > ssa.OpLeadingZeros:
 		return p.Op(ssa.OpSelect, p.condition(), p.operand(t), p.operand(t))
 	case op.Arity() == 1:
 		return p.Op(op, p.operand(t))

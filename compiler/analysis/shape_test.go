@@ -71,6 +71,8 @@ func randomIndices(rng *rand.Rand) *ssa.Func {
 		switch op := ssa.OpAdd + ssa.Op(rng.IntN(int(ssa.OpSelect-ssa.OpAdd+1))); {
 		case op == ssa.OpSelect:
 			v = b.Op(op, pick(ssa.Pred), pick(t), either(t))
+		case op >= ssa.OpDotS && op <= ssa.OpDotUS:
+			v = b.Op(op, pick(ssa.I32), pick(ssa.I32), pick(ssa.I32))
 		case op == ssa.OpMulHiS:
 			v = b.Convert(ssa.OpTrunc, ssa.I32, pick(ssa.I64))
 		case op == ssa.OpMulHiU || op == ssa.OpDivS:
