@@ -69,9 +69,11 @@ func (u *updater) looped() {
 }
 
 func (u *updater) unrolled() {
-	for lane := range u.Lanes {
-		base, shift := u.addressOf(lane)
-		u.one(base, shift, u.Int(ssa.I32, int64(lane)))
+	addressOf := u.runtimeAddresses() // loads of them are cheaper than moves out of a vector
+	for i := range u.Lanes {
+		lane := u.Int(ssa.I32, int64(i))
+		base, shift := addressOf(lane)
+		u.one(base, shift, lane)
 	}
 }
 

@@ -54,6 +54,9 @@ func stridesGrid(loop *analysis.Loop) bool {
 			scales && depth > 0 && slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return spansGrid(arg, depth-1) })
 	}
 	const maxDepth = 5
+	if loop.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpAtomic }) { // which go lane by lane, and so hide the wait for memory
+		return false
+	}
 	return loop.Parent == nil && loop.Holds(func(v *ssa.Value) bool { return v.Op == ssa.OpLocate }) && loop.Holds(func(v *ssa.Value) bool {
 		return v.Op == ssa.OpAdd && (spansGrid(v.Args[0], maxDepth) || spansGrid(v.Args[1], maxDepth))
 	})
