@@ -1,7 +1,7 @@
 package plan
 
 // A barrier that counts its threads is a plain one in a block that has just so many. That is known only at launch,
-// so a version assumes it, and leaves other blocks to one that schedules them.
+// so each plan has a form that assumes it, and leaves other blocks to one that schedules them.
 //
 //	wait [barrier] 1<<12 | ntid.x    =>    barrier 1        if the block is one row
 

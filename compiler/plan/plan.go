@@ -51,6 +51,8 @@ type Kernel struct {
 	// They share the phases that need no further splitting. All are nil if it takes the threads plan.
 	loops, general, aligned, narrow *split.Kernel
 
+	counted *split.Kernel // for single threads, in blocks that fill the count of each barrier; or nil
+
 	// It is cut afresh along these axes, where that is possible and worth it.
 	alongX, alongY *split.Kernel
 
@@ -111,14 +113,16 @@ func (k *Kernel) Split() {
 	if phased == nil || !phased.Suits(split.AnyRows) {
 		base = split.Whole(k.thread, k.RequiredBlock)
 	}
+	if phased == nil {
+		if phased = k.splitAtCountedBarriers(); phased != nil && phased.Suits(split.AnyRows) {
+			k.counted = phased.InLoops()
+		}
+	}
 	if k.loops = base.InLoops(); k.module.Limit < ssa.Lanes {
 		k.Obstacle = "the loops plan was asked for"
 		return
 	}
 	k.general = base.InLanes(split.AnyRows)
-	if phased == nil {
-		phased = k.splitAtCountedBarriers()
-	}
 	switch {
 	case base != phased && phased != nil && phased.Suits(split.WholeWarps):
 		k.aligned = phased.InLanes(split.WholeWarps)
@@ -153,7 +157,9 @@ func (k *Kernel) bounds() guard.Bounds {
 }
 
 // phases returns those that run in any plan, each once.
-func (k *Kernel) phases() []*split.Phase { return phasesOf(k.aligned, k.narrow, k.general, k.loops) }
+func (k *Kernel) phases() []*split.Phase {
+	return phasesOf(k.aligned, k.narrow, k.general, k.loops, k.counted)
+}
 
 func phasesOf(kernels ...*split.Kernel) (phases []*split.Phase) {
 	seen := map[*split.Phase]bool{}
@@ -173,10 +179,13 @@ func phasesOf(kernels ...*split.Kernel) (phases []*split.Phase) {
 // Portable builds the plan that is printed as Go.
 func (k *Kernel) Portable() {
 	if k.loops != nil {
-		f := k.loops.Loops(k.guarded)
+		f := k.loops.Loops(k.counted, k.guarded)
 		k.simplify(f)
 		k.Go = &ssa.GoPlan{Plan: ssa.Loops, Func: f, Frame: k.loops.Frame.Size, Segments: k.loops.HasSegments(), Spins: k.spins}
 		k.Go.Pauses, k.Go.Pause = k.loops.Pauses(), k.loops.Pause
+		if k.counted != nil {
+			k.Go.Frame = max(k.Go.Frame, k.counted.Frame.Size)
+		}
 		return
 	}
 	does := k.module.effectsOf(k.thread)

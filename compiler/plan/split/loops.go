@@ -8,9 +8,28 @@ import (
 )
 
 // Loops returns the block function that runs k one thread at a time, and in stretches if asked to.
-func (k *Kernel) Loops(stretches bool) *ssa.Func {
+// A block that suits the assumptions of faster runs that instead, unless it is nil.
+func (k *Kernel) Loops(faster *Kernel, stretches bool) *ssa.Func {
+	b := ssa.NewBuilder(ssa.BlockLevel.NewFunc(k.Name))
+	if faster != nil {
+		otherwise, threads := b.NewBlock(), threadCount(b)
+		if faster.Assumed.Threads > 0 {
+			b.Unless(b.OpImm(ssa.OpEq, threads, int64(faster.Assumed.Threads)), otherwise)
+		}
+		if faster.Assumed.OneRow {
+			b.Unless(b.Op(ssa.OpEq, threads, b.Special(ssa.NtidX)), otherwise)
+		}
+		faster.emitLoops(b, stretches)
+		b.Block = otherwise
+	}
+	k.emitLoops(b, stretches)
+	b.Finish()
+	return b.Func
+}
+
+func (k *Kernel) emitLoops(b *ssa.Builder, stretches bool) {
 	one := func(*Phase) int { return 1 }
-	d := &Driver{Builder: ssa.NewBuilder(ssa.BlockLevel.NewFunc(k.Name)), Kernel: k, Width: one, Height: one}
+	d := &Driver{Builder: b, Kernel: k, Width: one, Height: one}
 	d.Start = func(phase *Phase) {
 		if d.Order = Flat; phase.Reads(ssa.TidX, ssa.TidY, ssa.TidZ) {
 			d.Order = ByRows
@@ -28,8 +47,8 @@ func (k *Kernel) Loops(stretches bool) *ssa.Func {
 	if stretches {
 		d.Stretch = d.runStretch
 	}
-	d.Build()
-	return d.Func
+	d.sequence(&k.Sequence, nil)
+	d.Return()
 }
 
 // runStretch emits loops over as many threads as can share the checks and branches of the first, and returns how many that is.
