@@ -20,7 +20,7 @@ type place struct {
 	// clamped returns an index that keeps inactive lanes readable too. It is nil if they already are.
 	clamped func() []*ssa.Value
 
-	// addresses returns the device addresses of the lanes, in less code than the source takes. It is nil unless there are pieces.
+	// addresses emits the device addresses of the lanes, which the usual path does without. It is nil unless there are pieces.
 	addresses func() []*ssa.Value
 }
 

@@ -11,15 +11,14 @@ import (
 // inPieces is patterned for each piece of an address in turn. One that has no active lane is read from the start of the buffer.
 func (l *locator) inPieces(address *ssa.Value, pieces *group.Pieces) *place {
 	p, misaligned := &place{}, l.Int(ssa.I64, 0)
-	var firsts, bases []*ssa.Value
+	var bases []*ssa.Value
 	for first := 0; first < l.Lanes; first += pieces.Length {
 		scalars, offsets := map[*ssa.Value]*ssa.Value{}, pieces.Offsets[first:][:pieces.Length]
 		for _, index := range pieces.Indices {
 			p.valid = append(p.valid, l.spansNoWrap(l.inLane(index.Value, first, scalars), index.Op, index.Offsets[first:][:pieces.Length]))
 		}
 		low, high := slices.Min(offsets), slices.Max(offsets)
-		firsts = append(firsts, l.inLane(address, first, scalars))
-		offset := l.Op(ssa.OpAdd, firsts[len(firsts)-1], l.Op(ssa.OpSub, l.Int(ssa.I64, l.span.Start+low), l.start))
+		offset := l.Op(ssa.OpAdd, l.inLane(address, first, scalars), l.Op(ssa.OpSub, l.Int(ssa.I64, l.span.Start+low), l.start))
 		if !l.allActive() {
 			isIdle := l.IsEmpty(l.OpImm(ssa.OpAnd, l.mask, (1<<pieces.Length-1)<<first))
 			offset = l.Op(ssa.OpSelect, isIdle, l.Int(ssa.I64, 0), offset)
@@ -33,16 +32,30 @@ func (l *locator) inPieces(address *ssa.Value, pieces *group.Pieces) *place {
 	}
 	p.valid = append(p.valid, l.isAligned(l.Op(ssa.OpOr, misaligned, l.start)))
 	p.Base, p.Later = bases[0], bases[1:]
-	p.addresses = func() []*ssa.Value { return l.fromPieces(firsts, pieces) }
+	p.addresses = func() []*ssa.Value { return l.anew(address) }
 	return p
 }
 
-// fromPieces returns the vectors of an address, given its first lane in each piece.
-func (w *widener) fromPieces(firsts []*ssa.Value, pieces *group.Pieces) []*ssa.Value {
-	splats, lanes := simd.Map(firsts, func(_ int, x *ssa.Value) *ssa.Value { return w.Splat(x) }), w.PerVector(ssa.I64)
-	return simd.Map(w.Constants(ssa.I64, func(lane int) uint64 { return uint64(pieces.Offsets[lane]) }), func(i int, offsets *ssa.Value) *ssa.Value {
-		return w.Op(ssa.OpAdd, w.Pick(splats, func(lane int) int { return (i*lanes+lane)/pieces.Length*lanes + lane }), offsets)
-	})
+// anew computes the vectors of v again, so that the path which has them first need not. What varies in v must be arithmetic.
+// The pieces cannot stand in for them, since an index that wraps within a piece is one of the ways to come here.
+func (w *widener) anew(v *ssa.Value) []*ssa.Value {
+	before := map[*ssa.Value]wide{}
+	var redo func(v *ssa.Value)
+	redo = func(v *ssa.Value) {
+		if _, done := before[v]; done || !w.Shape(v).Varying {
+			return
+		}
+		for _, arg := range v.Args {
+			redo(arg)
+		}
+		before[v], w.wides[v.ID] = w.wides[v.ID], w.arithmetic(v)
+	}
+	redo(v)
+	vectors := w.vectors(v)
+	for v, x := range before {
+		w.wides[v.ID] = x
+	}
+	return vectors
 }
 
 // inLane computes one lane of v as a scalar. What varies in v must be arithmetic.

@@ -85,7 +85,7 @@ func (g *generator) butterfly() {
 }
 
 func (g *generator) warpSum() {
-	if g.scope.tile == warpSize && g.threads%warpSize == 0 && g.warpsExitWhole && g.oneIn(2) {
+	if g.scope.tile == warpSize && g.threads%warpSize == 0 && g.warpsExitWhole && !g.meets && g.oneIn(2) {
 		g.butterfly()
 	} else if g.meets && g.oneIn(3) {
 		depth := g.compute(b32, "mov.b32", g.rounds(oneThread))
