@@ -7,12 +7,12 @@ import (
 
 // runInParts emits a body that is written for fewer lanes than the step has, in a loop over the step's threads.
 func (z *vectoriser) runInParts(step split.Step, body *ssa.Func, lanes int) {
-	whole := z.Lanes
+	whole, rounds := z.Lanes, z.rounds
 	threads := z.Int(ssa.I32, int64(whole))
 	if z.plan.Retiled != 0 {
 		threads = z.Op(ssa.OpMinU, step.Left, threads)
 	}
-	z.Lanes = lanes
+	z.Lanes, z.rounds = lanes, nil // to come back into the middle of this loop would make the flow irreducible
 	z.Count("part", threads, z.Int(ssa.I32, int64(lanes)), func(first *ssa.Value) {
 		part, end := step, z.NewBlock()
 		part.Tid[0], part.Index = z.Op(ssa.OpAdd, step.Tid[0], first), z.Op(ssa.OpAdd, step.Index, first)
@@ -20,5 +20,5 @@ func (z *vectoriser) runInParts(step split.Step, body *ssa.Func, lanes int) {
 		z.newWidener(body, part).linearise(end, nil)
 		z.Block = end
 	})
-	z.Lanes = whole
+	z.Lanes, z.rounds = whole, rounds
 }
