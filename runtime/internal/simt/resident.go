@@ -75,6 +75,7 @@ func (r *Runner) enterResident() {
 	if rs.frameStride != 0 {
 		block := (uint64(t.Ctaid.Z)*uint64(l.Grid.Y)+uint64(t.Ctaid.Y))*uint64(l.Grid.X) + uint64(t.Ctaid.X)
 		r.takeUp(l.frameOf(block), unsafe.Add(rs.locals.start, block*rs.localStride))
+		clear(r.windows) // which may hold the last block's shared memory
 		if r.attached, r.prepared = false, rs.resumed; rs.resumed {
 			return
 		}
