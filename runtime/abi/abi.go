@@ -78,3 +78,9 @@ const (
 	VNNI    = cpu.VNNI
 	DotProd = cpu.DotProd
 )
+
+// The axes along which a version's blocks may be cut afresh.
+const (
+	AlongX = simt.AlongX
+	AlongY = simt.AlongY
+)
