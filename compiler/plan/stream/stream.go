@@ -77,10 +77,11 @@ func (m *marker) classify(v *ssa.Value) ssa.Stream {
 			return ssa.NoStream
 		}
 	}
+	isNarrow := slices.ContainsFunc(m.blocks, func(axis slopes) bool { return axis.rises(address, widestTile) })
 	switch {
 	case len(m.blocks) == 0 && inner == nil:
 		return ssa.NoStream
-	case len(m.blocks) > 1 && slices.ContainsFunc(m.blocks, func(axis slopes) bool { return axis.rises(address, widestTile) }):
+	case isNarrow && (len(m.blocks) > 1 || inner != nil && m.along(inner)[address] == 0): // the grid or a loop goes down the rows
 		return ssa.Tiles
 	case inner != nil && m.along(inner).rises(address, longestStride):
 		return ssa.Walk

@@ -28,7 +28,7 @@ func (w *widener) prefetch(v *ssa.Value) {
 	case w.Lanes > 1 && (p.Offsets[1] <= 0 || p.Offsets[1] > longestStep):
 		return
 	}
-	if stream == ssa.Tiles && w.plan.Retiled != 0 { // its blocks are so wide that it goes along whole rows
+	if stream == ssa.Tiles && w.plan.Retiled != 0 && w.Of(v.Block) == nil { // its blocks are so wide that it goes along whole rows
 		stream = ssa.Sweep
 	}
 	ahead := max(lookAhead[stream], 2*int64(w.Lanes*v.Access().Size()))
