@@ -29,7 +29,7 @@ type Guards struct {
 func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	k := v.Kernel
 	name := k.Name + "." + v.String()
-	z := &vectoriser{Guards: guards, Builder: &simd.Builder{Builder: ssa.NewBuilder(ssa.GroupLevel.NewFunc(name)), Unit: v.Unit}, version: v}
+	z := &vectoriser{Guards: guards, Builder: &simd.Builder{Builder: ssa.NewBuilder(ssa.GroupLevel.NewFunc(name)), Unit: v.Unit}, version: v, order: order(v)}
 	z.plan = &ssa.LanesPlan{Func: z.Func, Unit: v.Unit, Multiple: v.Multiple, Assumption: k.Assumed, Segments: k.HasSegments()}
 	for _, phase := range k.Leaves() {
 		if !phase.Once {
@@ -39,7 +39,7 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	z.layOutFrame()
 	z.startSetUp(name + ".setup")
 	z.driver = &split.Driver{
-		Builder: z.Builder.Builder, Kernel: k, Order: order(v), Start: z.startPhase, Body: z.runStep, Stretch: z.runAlong,
+		Builder: z.Builder.Builder, Kernel: k, Order: z.order, Start: z.startPhase, Body: z.runStep, Stretch: z.runAlong,
 		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes },
 		Height: func(p *split.Phase) int { return v.Steps[p].Rows },
 	}
@@ -54,6 +54,7 @@ type vectoriser struct {
 	Guards
 	*simd.Builder
 	version *version.Version
+	order   split.Order
 	driver  *split.Driver
 	plan    *ssa.LanesPlan
 	frame   frame
