@@ -7,7 +7,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/opt"
 	"github.com/ptxgo/ptxgo/compiler/plan/canon"
-	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/lowermem"
 	"github.com/ptxgo/ptxgo/compiler/plan/rebase"
 	"github.com/ptxgo/ptxgo/compiler/plan/settings"
@@ -37,16 +36,10 @@ func (k *Kernel) Retile() {
 		return retiled
 	}
 	if k.alongX = along(ssa.AlongX); k.general.Reads(ssa.TidY) {
-		if down := along(ssa.AlongY); down != nil && 2*gathers(down) < gathers(k.general) {
+		if down := along(ssa.AlongY); down != nil && 2*down.Gathers() < k.general.Gathers() {
 			k.alongY = down
 		}
 	}
-}
-
-// gathers counts those of a kernel that has one phase.
-func gathers(k *split.Kernel) int {
-	a := group.Analyse(k.Phases[0].Func, analysis.Group{Lanes: ssa.WarpSize, Multiple: ssa.WarpSize})
-	return a.Gathers(a.Blocks)
 }
 
 // Retiled returns the functions that Retile has made.

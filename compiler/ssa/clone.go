@@ -32,6 +32,18 @@ func (c *Cloner) All(values []*Value) []*Value {
 	return copies
 }
 
+// Recompute returns what stands for the pure value v, after appending to b copies of it and of the operands that have none yet.
+func (c *Cloner) Recompute(b *Block, v *Value) *Value {
+	if v = v.Source(); v.Block != nil && c.Values[v] == nil {
+		again := c.Into.NewLike(v)
+		for _, arg := range v.Args {
+			again.Args = append(again.Args, c.Recompute(b, arg))
+		}
+		c.Values[v] = b.Append(again)
+	}
+	return c.Value(v)
+}
+
 // Clone copies blocks, with the edges among them and the phi operands of those edges.
 // The caller supplies the edges that enter and leave the copies.
 func (c *Cloner) Clone(blocks []*Block) {

@@ -70,31 +70,19 @@ func UpFront(f *ssa.Func) []bool {
 type Guard struct {
 	*ssa.Builder
 	body, fail *ssa.Block
-	copies     map[*ssa.Value]*ssa.Value
+	copies     *ssa.Cloner
 }
 
 // NewGuard opens a place for tests ahead of f's code.
 func NewGuard(f *ssa.Func) *Guard {
-	g := &Guard{Builder: ssa.NewBuilder(f), body: f.Entry().SplitAt(0), fail: f.NewBlock(), copies: map[*ssa.Value]*ssa.Value{}}
+	g := &Guard{Builder: ssa.NewBuilder(f), body: f.Entry().SplitAt(0), fail: f.NewBlock(), copies: ssa.NewCloner(f)}
 	f.Entry().RemoveEdge(g.body)
 	g.fail.Kind = ssa.Return
 	return g
 }
 
 // Compute returns a copy of a value that is up front.
-func (g *Guard) Compute(v *ssa.Value) *ssa.Value {
-	if v = v.Source(); v.Block == nil {
-		return v
-	}
-	if g.copies[v] == nil {
-		again := g.Func.NewLike(v)
-		for _, arg := range v.Args {
-			again.Args = append(again.Args, g.Compute(arg))
-		}
-		g.copies[v] = g.Block.Append(again)
-	}
-	return g.copies[v]
-}
+func (g *Guard) Compute(v *ssa.Value) *ssa.Value { return g.copies.Recompute(g.Block, v) }
 
 // Require leaves unless cond holds in every active lane.
 func (g *Guard) Require(cond *ssa.Value) {

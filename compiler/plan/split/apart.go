@@ -52,6 +52,9 @@ func (k *Kernel) aroundCollectives(p *Phase, rows Rows) *Sequence {
 	return inner
 }
 
+// Gathers counts the accesses whose lanes follow no constant pattern, where rows are whole warps.
+func (k *Kernel) Gathers() int { return k.gathers(k.Leaves(), WholeWarps) }
+
 func (k *Kernel) gathers(phases []*Phase, rows Rows) (count int) {
 	for _, p := range phases {
 		a := group.Analyse(p.Func, k.refine(rows).warp())

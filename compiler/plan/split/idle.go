@@ -26,10 +26,14 @@ func (d *Driver) busy(step Step, tid ssa.Special, size *ssa.Value) *ssa.Value {
 	if d.Kernel.LosesThreads { // the idle ones may be all that are left
 		return size
 	}
+	copies := ssa.NewCloner(d.Func)
+	for i, param := range step.Phase.Func.Params {
+		copies.Values[param] = step.Args[i]
+	}
 	for _, bound := range findBounds(step.Phase.Func, tid) {
-		first, limit := d.Int(ssa.I32, 0), d.compute(bound.limit, step)
+		first, limit := d.Int(ssa.I32, 0), copies.Recompute(d.Block, bound.limit)
 		for _, offset := range bound.offsets {
-			first = d.Op(ssa.OpAdd, first, d.compute(offset, step))
+			first = d.Op(ssa.OpAdd, first, copies.Recompute(d.Block, offset))
 		}
 		more, less := d.Op(ssa.OpSub, limit, first), ssa.OpLtU
 		if bound.op == ssa.OpLtS || bound.op == ssa.OpLeS {
@@ -43,21 +47,6 @@ func (d *Driver) busy(step Step, tid ssa.Special, size *ssa.Value) *ssa.Value {
 		size = d.Op(ssa.OpSelect, d.Op(less, first, d.Op(ssa.OpAdd, first, size)), count, size) // an index that wraps starts afresh
 	}
 	return size
-}
-
-// compute emits a copy of a value that isFixed.
-func (d *Driver) compute(v *ssa.Value, step Step) *ssa.Value {
-	switch {
-	case v.Op == ssa.OpArg:
-		return step.Args[v.Int]
-	case v.Block == nil:
-		return d.Func.Import(v)
-	}
-	again := d.Func.NewLike(v)
-	for _, arg := range v.Args {
-		again.Args = append(again.Args, d.compute(arg, step))
-	}
-	return d.Block.Append(again)
 }
 
 // findBounds returns those on tid that the branches at the start of f set.

@@ -41,8 +41,6 @@ func (l *Lanes) vectorBytes() int {
 	return 16
 }
 
-func (d Dim3) words() [3]uint32 { return [...]uint32{d.X, d.Y, d.Z} }
-
 func (r *Runner) runLanes(version *Lanes) {
 	t := &r.thread
 	given := (*callout.Given)(unsafe.Add(t.Frame, version.Given))
@@ -54,12 +52,12 @@ func (r *Runner) runLanes(version *Lanes) {
 		r.attached = true
 	}
 	if !r.prepared {
-		given.Ntid, given.Nctaid = t.Ntid.words(), t.Nctaid.words()
+		given.Ntid, given.Nctaid = t.Ntid.Array(), t.Nctaid.Array()
 		copy(given.Params[:], unsafe.Slice((*byte)(t.Params), t.ParamSize))
 		version.Setup(t)
 		r.prepared = true
 	}
-	if given.Ctaid = t.Ctaid.words(); version.Retiled != 0 {
+	if given.Ctaid = t.Ctaid.Array(); version.Retiled != 0 {
 		given.BusyWidth = r.launch.busyWidth(t.Ctaid)
 	}
 	r.enterAssembly()
