@@ -59,6 +59,7 @@ var planner = []pass[*plan.Kernel]{
 	{name: "streams", run: (*plan.Kernel).MarkStreams},
 	{name: "grid", run: (*plan.Kernel).FindGridBarriers},
 	{name: "turns", run: (*plan.Kernel).AddTurns, required: true},
+	{name: "deferrable", run: (*plan.Kernel).MarkDeferrable},
 	{name: "split", run: (*plan.Kernel).Split, required: true},
 	{name: "guard", run: (*plan.Kernel).Guard},
 	{name: "portable", run: (*plan.Kernel).Portable, required: true, shows: func(k *plan.Kernel) []*ssa.Func { return []*ssa.Func{k.Go.Func} }},

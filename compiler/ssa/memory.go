@@ -128,6 +128,8 @@ type Access struct {
 	Fallback bool // its code has a faster copy, which nearly every group takes
 	Stream   Stream
 	Strides  bool // a loop with a barrier moves it on, as from one tile to the next
+
+	Deferrable bool // an atomic addition that other workers need not see until the launch is over
 }
 
 // Size returns the bytes that a touches, which is also the alignment that it needs.
@@ -141,7 +143,8 @@ func (a *Access) String() string {
 	if a.Atomic != AtomicNone {
 		text += " " + a.Atomic.String()
 	}
-	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Strides, " strides") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
+	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Strides, " strides") +
+		flag(a.Deferrable, " deferrable") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
 }
 
 func flag(set bool, name string) string {

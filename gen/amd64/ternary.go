@@ -65,7 +65,7 @@ func (s *selector) logicInputs(v *ssa.Value) []*ssa.Value {
 // lookFurther replaces an input by its own operands, if that removes an operation. Otherwise it returns nil.
 func (s *selector) lookFurther(inputs []*ssa.Value) []*ssa.Value {
 	for i, input := range inputs {
-		if _, _, rotates := backend.Rotation(input); rotates || !isBitwise(input) || input.Op != ssa.OpNot && !s.IsPrivate(input) {
+		if !s.canTakeIn(input) {
 			continue
 		}
 		next := slices.Delete(slices.Clone(inputs), i, i+1)
@@ -74,11 +74,21 @@ func (s *selector) lookFurther(inputs []*ssa.Value) []*ssa.Value {
 				next = append(next, arg)
 			}
 		}
+		// An operand may itself be made of the others, as in the majority a&b | c&(a|b).
+		isNew := func(v *ssa.Value) bool { return !slices.Contains(next, v) }
+		if made := slices.IndexFunc(next, func(v *ssa.Value) bool { return s.canTakeIn(v) && !slices.ContainsFunc(v.Args, isNew) }); made >= 0 {
+			next = slices.Delete(next, made, made+1)
+		}
 		if len(next) <= len(inputTables) {
 			return next
 		}
 	}
 	return nil
+}
+
+func (s *selector) canTakeIn(v *ssa.Value) bool {
+	_, _, rotates := backend.Rotation(v)
+	return !rotates && isBitwise(v) && (v.Op == ssa.OpNot || s.IsPrivate(v))
 }
 
 func tableOf(v *ssa.Value, inputs []*ssa.Value) truthTable {

@@ -53,6 +53,7 @@ var passes = []struct {
 	required bool
 }{
 	{name: "legalise", run: func(c *compilation) { legalise.Run(c.f, c.Rules) }, required: true},
+	{name: "reassociate", run: func(c *compilation) { schedule.Reassociate(c.f, c.Costs) }},
 	{name: "sink", run: func(c *compilation) { opt.Sink(c.f) }},
 	{name: "flushmode", run: func(c *compilation) { flushmode.Run(c.f, c.Tininess) }, required: true},
 	{name: "schedule", run: func(c *compilation) { schedule.Run(c.f, c.Unit, c.Costs) }},

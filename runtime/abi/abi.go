@@ -9,7 +9,7 @@
 //   - the special registers: Index, Ctaid, Ntid, Nctaid, Cluster, ExplicitCluster, TidX, TidY, TidZ, LaneID, Clock, Workspace
 //   - the windowed spaces, unchecked (Shared, Local, Const, Params, with their sizes) or checked (SharedAt, LocalAt, ConstAt, ParamAt)
 //   - global and generic memory: Window, Readable, Writable, Symbols, Fence, and the atomics of 16 and 128 bits
-//   - the windows of assembly: OpenWindow, FillWindow, FindIndices
+//   - the windows of assembly: OpenWindow, FillWindow, FindIndices, KeepPartialSums
 //   - the same for a stretch of threads: BeginStretch, ReadStretch, WriteStretch, StretchHolds, EndStretch
 //   - calls: Enter, Leave, Exiting, Alloca, StackSave, StackRestore
 //   - loops: Tick, Poll, Yield, SetThread, Frame

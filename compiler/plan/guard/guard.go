@@ -55,6 +55,15 @@ type runKey struct {
 	address *ssa.Value
 	space   ssa.Space
 	write   bool
+	sumSize int
+}
+
+// sumSize returns the bytes of a deferrable addition, and 0 for any other access.
+func sumSize(v *ssa.Value) int {
+	if !v.Access().Deferrable {
+		return 0
+	}
+	return v.Access().Size()
 }
 
 func (g *guard) block(b *ssa.Block) {
@@ -77,7 +86,7 @@ func (g *guard) block(b *ssa.Block) {
 			markProven(v)
 			continue
 		}
-		key := runKey{v.Args[0], access.Space, write && !access.Space.IsWindowed()}
+		key := runKey{v.Args[0], access.Space, write && !access.Space.IsWindowed(), sumSize(v)}
 		if r := open[key]; r != nil && r.admits(v) {
 			*r = append(*r, v)
 		} else {
@@ -161,7 +170,7 @@ func (g *guard) cover(r run) *ssa.Value {
 	}
 	check.Op, check.Type = ssa.OpLocate, ssa.Ptr
 	span.Write = first.Op != ssa.OpLoad
-	span.Window = g.windows.find(first.Args[0], span.Write)
+	span.Window = g.windows.find(first.Args[0], span.Write, sumSize(first))
 	for _, v := range r {
 		v.Args[0] = check
 	}

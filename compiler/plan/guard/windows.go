@@ -20,6 +20,7 @@ type Guess struct {
 	Pointer *ssa.Value
 	Write   bool
 	Fixed   bool // Pointer is known at launch and nearly sure to be right, so the window need never change
+	SumSize int  // if the window serves only deferrable additions, the bytes of each
 }
 
 type windowKey struct {
@@ -27,6 +28,7 @@ type windowKey struct {
 	op           ssa.Op
 	index        int64
 	write, fixed bool
+	sumSize      int
 }
 
 // maxWindows bounds what a worker clears for each launch. Beyond it, origins share.
@@ -35,17 +37,25 @@ const maxWindows = 128
 // Count returns a bound on the numbers in use.
 func (w *Windows) Count() int { return w.First + len(w.Guesses) }
 
-func (w *Windows) find(address *ssa.Value, write bool) int {
+// Sums returns how many of them serve only deferrable additions.
+func (w *Windows) Sums() (count int) {
+	for _, guess := range w.Guesses {
+		count += min(guess.SumSize, 1)
+	}
+	return count
+}
+
+func (w *Windows) find(address *ssa.Value, write bool, sumSize int) int {
 	origin, sole := analysis.Origin(address)
 	key := windowKey{value: origin, write: write}
 	if analysis.IsLaunchPointer(origin) {
-		key = windowKey{op: origin.Op, index: origin.Int, write: write, fixed: sole}
+		key = windowKey{op: origin.Op, index: origin.Int, write: write, fixed: sole, sumSize: sumSize}
 	}
 	if w.numbers == nil {
 		w.numbers = map[windowKey]int{}
 	}
 	if _, found := w.numbers[key]; !found {
-		w.numbers[key] = w.First + w.add(Guess{origin, write, key.fixed})
+		w.numbers[key] = w.First + w.add(Guess{origin, write, key.fixed, key.sumSize})
 	}
 	return w.numbers[key]
 }

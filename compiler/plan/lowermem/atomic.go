@@ -13,6 +13,9 @@ type updater struct {
 }
 
 func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
+	if a.Private && a.Lanes > 1 && a.hasStride(a.Size()) && a.Atomic == ssa.AtomicAdd && a.Elem.Type().IsInt() {
+		return a.addDense(operands[0])
+	}
 	u := updater{access: a}
 	for _, operand := range operands {
 		u.operands = append(u.operands, a.ByLane(operand))
@@ -43,6 +46,16 @@ func (a access) atomic(operands [][]*ssa.Value) []*ssa.Value {
 		return nil
 	}
 	return u.olds.All()
+}
+
+// addDense adds to elements that lie side by side, and that no other worker touches.
+func (a access) addDense(x []*ssa.Value) (olds []*ssa.Value) {
+	if !x[0].Type.IsVector() {
+		x = a.Splats(x[0])
+	}
+	olds = a.load(a.Elem, 1)[0]
+	a.store(a.Elem, [][]*ssa.Value{a.Zip(ssa.OpAdd, olds, x)})
+	return olds
 }
 
 // addUniform adds x for every lane at once, as in handing out tickets.

@@ -67,11 +67,6 @@ type marker struct {
 func (m *marker) classify(v *ssa.Value) ssa.Stream {
 	const widestTile, longestStride = 1024, 512 // bytes
 	address, inner := v.Address(), m.loops.Of(v.Block)
-	for _, axis := range m.blocks {
-		if !axis.moves(address) {
-			return ssa.NoStream
-		}
-	}
 	for loop := inner; loop != nil; loop = loop.Parent {
 		if !m.along(loop).moves(address) {
 			return ssa.NoStream
@@ -79,6 +74,11 @@ func (m *marker) classify(v *ssa.Value) ssa.Stream {
 	}
 	isNarrow := slices.ContainsFunc(m.blocks, func(axis slopes) bool { return axis.rises(address, widestTile) })
 	switch {
+	case slices.ContainsFunc(m.blocks, func(axis slopes) bool { return !axis.moves(address) }):
+		if inner != nil && m.blocks[0].rises(address, widestTile) && m.along(inner)[address] == 0 {
+			return ssa.Tiles // a whole row of blocks has run since these were last used
+		}
+		return ssa.NoStream
 	case len(m.blocks) == 0 && inner == nil:
 		return ssa.NoStream
 	case isNarrow && (len(m.blocks) > 1 || inner != nil && m.along(inner)[address] == 0): // the grid or a loop goes down the rows

@@ -165,7 +165,7 @@ func (w *widener) touch(v *ssa.Value, p *place, elem ssa.Elem, count int, operan
 		for _, operand := range operands {
 			parts = append(parts, w.parts(operand))
 		}
-		return w.Access(ssa.OpGroupAtomic, &at, w.mask, min(w.uses[v.ID], 1), parts...)
+		return w.atomic(v, at, parts)
 	case ssa.OpStore:
 		for _, operand := range operands {
 			parts = append(parts, w.stored(&at, operand))
@@ -185,6 +185,21 @@ func (w *widener) touch(v *ssa.Value, p *place, elem ssa.Elem, count int, operan
 		}
 		return results
 	}
+}
+
+// atomic needs no lock where the runtime has given the worker partial sums.
+func (w *widener) atomic(v *ssa.Value, at simd.Place, operands [][]*ssa.Value) [][]*ssa.Value {
+	apply := func(at simd.Place) [][]*ssa.Value {
+		return w.Access(ssa.OpGroupAtomic, &at, w.mask, min(w.uses[v.ID], 1), operands...)
+	}
+	span, located := v.Args[0].Aux.(*ssa.Span)
+	if !located || w.frame.isPartial[span.Window] == nil {
+		return apply(at)
+	}
+	own := at
+	own.Private = true
+	w.Either(func() { apply(own) }, func() { apply(at) }, w.OpImm(ssa.OpNe, w.frame.isPartial[span.Window], 0))
+	return nil
 }
 
 // stored returns v as a store to p takes it.

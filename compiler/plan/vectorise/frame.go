@@ -25,6 +25,7 @@ type frame struct {
 	records       int64 // of groups that have broken off
 	products      tensor.Areas
 	lastAddresses map[*ssa.Access]int64 // an array for each access that strides
+	isPartial     map[int]*ssa.Value    // by window: the setting that is 1 if it holds a worker's partial sums
 	local         *interleaving         // nil if local memory stays where the runtime keeps it
 
 	roomForIndices int // how many more ranges of them may be taken from the settings
@@ -66,7 +67,7 @@ func (z *vectoriser) layOutFrame() {
 	z.frame.products = tensor.LayOut(products, layout.Reserve)
 	z.layOutStrides(layout.Reserve)
 	z.plan.Given, z.frame.roomForIndices = layout.Reserve(int(unsafe.Sizeof(callout.Given{}))), (count-spareSettings-pointers)/perIndices
-	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve(count * settings.Size)}
+	z.frame.Frame = Frame{Scratch: z.Scratch, Settings: layout.Reserve((count + z.Windows.Sums()) * settings.Size)}
 	z.frame.SettingsEnd = layout.Size
 	if slices.ContainsFunc(z.version.Kernel.Leaves(), z.takesRounds) {
 		z.frame.records = int64(layout.Reserve(ssa.MaxBlockThreads * recordBytes))

@@ -23,6 +23,9 @@ func (w *widener) prefetch(v *ssa.Value) {
 	case w.canStride(v, p):
 		w.prefetchNextTile(v, p)
 		return
+	case stream != ssa.NoStream && p.Index != nil && w.takesRecords(locate):
+		w.prefetchNextRecords(locate, p)
+		return
 	case stream == ssa.NoStream, p.Index != nil, w.Lanes == 1 && stream != ssa.Walk:
 		return
 	case w.Lanes > 1 && (p.Offsets[1] <= 0 || p.Offsets[1] > longestStep):
@@ -38,6 +41,37 @@ func (w *widener) prefetch(v *ssa.Value) {
 		ahead *= 2 // to get beyond this block, whose groups take its bytes in no useful order
 	}
 	w.eachNewLine(locate, p, func(base *ssa.Value, offset int64) { w.Emit(ssa.OpPrefetch, ssa.Void, ahead+offset, nil, base) })
+}
+
+// takesRecords reports whether each lane takes much of a cache line at once, and the lanes are evenly spaced, as in a[i*length+j].
+func (w *widener) takesRecords(locate *ssa.Value) bool {
+	const maxDepth = 12
+	var isEven func(v *ssa.Value, depth int) bool
+	isEven = func(v *ssa.Value, depth int) bool {
+		if shape := w.Shape(v); !shape.Varying {
+			_, hasStride := shape.Stride(v.Type)
+			return hasStride
+		}
+		isLinear := v.Op == ssa.OpAdd || v.Op == ssa.OpSub || v.Op == ssa.OpSExt || v.Op == ssa.OpZExt ||
+			(v.Op == ssa.OpMul || v.Op == ssa.OpShl) && slices.ContainsFunc(v.Args, w.IsUniform)
+		return isLinear && depth > 0 && !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return !isEven(arg, depth-1) })
+	}
+	return locate.Aux.(*ssa.Span).Size >= split.CacheLine/2 && isEven(locate.Args[0], maxDepth)
+}
+
+// prefetchNextRecords asks for the start of the span in each lane of the next group.
+func (w *widener) prefetchNextRecords(locate *ssa.Value, p *place) {
+	if w.prefetched[locate] != nil {
+		return
+	}
+	w.prefetched[locate] = []int64{0}
+	first := w.Advance(p.Base, w.Lane(p.Index, 0), p.Scale)
+	pitch := w.Op(ssa.OpSub, w.Advance(p.Base, w.Lane(p.Index, 1), p.Scale), first)
+	next := w.Op(ssa.OpAdd, first, w.OpImm(ssa.OpMul, pitch, int64(w.Lanes)))
+	for range w.Lanes {
+		w.Emit(ssa.OpPrefetch, ssa.Void, p.Shift, nil, next)
+		next = w.Op(ssa.OpAdd, next, pitch)
+	}
 }
 
 // eachNewLine visits the cache lines of a place that has Offsets, but for those that it has visited for the same OpLocate.

@@ -26,10 +26,15 @@ func (t *Thread) reach(line int, a memory.Access, cache *memory.Window) unsafe.P
 		return cache.At(a.Address)
 	}
 	w := t.bounds(line, a)
-	if cache != nil && w.Base != t.LocalWindow {
+	if cache != nil && t.mayCache(w) {
 		*cache = w.Aligned()
 	}
 	return w.At(a.Address)
+}
+
+// mayCache reports whether w serves every thread, and needs no look-up to bring it up to date.
+func (t *Thread) mayCache(w memory.Window) bool {
+	return w.Base != t.LocalWindow && !t.runner.hasPartialSums(w)
 }
 
 // bounds returns the region that a is in, or faults.
@@ -44,6 +49,7 @@ func (t *Thread) region(line int, a memory.Access) memory.Window {
 	if !ok {
 		t.raise(line, t.explain(a))
 	}
+	t.runner.settle(w.At(a.Address), a.Size)
 	return w
 }
 

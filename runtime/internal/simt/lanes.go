@@ -136,6 +136,10 @@ func (l *lookUp) Locate(a *callout.Access, thread uint32, address uint64) unsafe
 // frameWindow is a window as assembly reads it.
 type frameWindow struct{ base, size, host uint64 }
 
+func frameWindowOf(w memory.Window) frameWindow {
+	return frameWindow{w.Base, w.Size, uint64(uintptr(w.Host))}
+}
+
 func (t *Thread) frameWindow(offset uint32) *frameWindow {
 	return (*frameWindow)(unsafe.Add(t.Frame, offset))
 }
@@ -158,8 +162,8 @@ func (t *Thread) FillWindow(_ int, addr uint64, frameOffset uint32, write bool) 
 	if !ok {
 		w, ok = t.runner.launch.Memory.Guess(a)
 	}
-	if ok && w.Base != t.LocalWindow {
-		*t.frameWindow(frameOffset) = frameWindow{w.Base, w.Size, uint64(uintptr(w.Host))}
+	if ok && t.mayCache(w) {
+		*t.frameWindow(frameOffset) = frameWindowOf(w)
 	}
 }
 

@@ -36,6 +36,7 @@ type Runner struct {
 	frame, local scratch
 	windows      []memory.Window
 	buffers      memory.Cache
+	partials     []partialSums
 	stacks       [MaxThreads]uint32
 	deepest      [MaxThreads]uint32 // the most that each stack has held in this launch
 	scheduler    scheduler
@@ -106,6 +107,9 @@ func (r *Runner) takeUp(frame, local unsafe.Pointer) {
 
 // Release ends r's part in its launch. It leaves no coroutine, and no pointer to a buffer.
 func (r *Runner) Release() {
+	if len(r.partials) > 0 {
+		r.releasePartialSums()
+	}
 	r.own.release()
 	r.threads.close()
 	r.scheduler.release()
