@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -15,7 +16,7 @@ const mostTerms = 8
 //
 //	a = add late, x; b = add a, y    =>    a = add x, y; b = add a, late
 func Reassociate(f *ssa.Func, costs *Costs) {
-	r := reassociator{Costs: costs, uses: f.UseCounts(), ready: make([]int, f.ValueCount()), inSum: make([]bool, f.ValueCount())}
+	r := reassociator{Costs: costs, loops: analysis.FindLoops(f), uses: f.UseCounts(), ready: make([]int, f.ValueCount()), inSum: make([]bool, f.ValueCount())}
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			for _, arg := range v.Args {
@@ -34,6 +35,7 @@ func Reassociate(f *ssa.Func, costs *Costs) {
 
 type reassociator struct {
 	*Costs
+	loops *analysis.Loops
 	uses  []int  // by value ID
 	ready []int  // likewise: when it would be, if nothing had to wait for a port
 	inSum []bool // likewise: it is a part of a larger sum, and has no other use
@@ -48,10 +50,14 @@ func (r *reassociator) latency(op ssa.Op) int { return cmp.Or(r.Timings[op], r.O
 
 // time sets when v is ready. Scalars and loads run well ahead of vector arithmetic.
 func (r *reassociator) time(v *ssa.Value) {
-	if r.ready[v.ID] = 0; v.Type.IsVector() && v.Op != ssa.OpHostLoad {
-		for _, arg := range v.Args {
-			r.ready[v.ID] = max(r.ready[v.ID], r.ready[arg.ID]+r.latency(v.Op))
-		}
+	if r.ready[v.ID] = 0; !v.Type.IsVector() || v.Op == ssa.OpHostLoad {
+		return
+	}
+	for _, arg := range v.Args {
+		r.ready[v.ID] = max(r.ready[v.ID], r.ready[arg.ID]+r.latency(v.Op))
+	}
+	if v.Op == ssa.OpPhi && r.loops.IsHeader(v.Block) {
+		r.ready[v.ID] += r.LookAhead // the next trip can start on all else
 	}
 }
 

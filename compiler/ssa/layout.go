@@ -15,6 +15,9 @@ type Layout struct {
 	Offsets []int64
 	Scale   int64
 
+	// If this is not 0, so many elements from the base on may be read, and each active lane has one of those. It is a power of two.
+	Entries int
+
 	// If Guessed, the lanes of most vectors of the index are Step bytes apart.
 	Guessed bool
 	Step    int64
@@ -76,7 +79,7 @@ func (l *Layout) String() string {
 	} else if n := l.Pieces(); n > 1 {
 		lanes = fmt.Sprint(" in ", n, " pieces, the first at ", l.Offsets[:len(l.Offsets)/n])
 	} else if l.Offsets == nil {
-		lanes = fmt.Sprint(" scale ", l.Scale, flag(l.Guessed, fmt.Sprint(" likely ", l.Step)))
+		lanes = fmt.Sprint(" scale ", l.Scale, flag(l.Guessed, fmt.Sprint(" likely ", l.Step)), flag(l.Entries > 0, fmt.Sprint(" among ", l.Entries)))
 	}
 	return l.Access.String() + lanes + flag(l.Private, " private")
 }

@@ -163,6 +163,7 @@ const (
 	OpHostLoadRepeated // reads 16 bytes, and repeats them to fill T, which is larger
 	OpHostStore        // writes b to a+Int likewise
 	OpHostStoreMasked  // writes only the lanes of b that the mask c has; elements of 4 and 8 bytes, or as the Unit says
+	OpHostScatter      // writes each lane of b that the mask c has at a + Int + d*e, for signed I32 lanes d and a constant e of 1, 2, 4 or 8; if the Unit HasMasks
 	OpPrefetch         // hints that a+Int, which may be any number, will be read soon
 	OpHostAtomic       // atomically applies the AtomicOp in Aux (Add, Exchange or CompareSwap) at a+Int
 	OpSplat            // the scalar a in every lane; not for Pred
@@ -171,6 +172,7 @@ const (
 	OpHalf             // the low (Int 0) or high (Int 1) lanes of a vector, or of a mask for 4-byte elements
 	OpConcat           // the inverse of OpHalf
 	OpPermute          // lane b[i], modulo the lane count, of a; 4-byte elements
+	OpPermuteTwo       // likewise lane c[i] of a followed by b, if the Unit has FreeShuffles
 	OpShuffleVector    // lane Pattern[i] of a followed by b, for the Pattern in Aux; not for Pred, nor for under 32 bytes
 	OpMaskBits         // an I32 with bit i set if the mask a has lane i
 	OpBitsMask         // the mask whose lane i is bit Int+i of the I32 a

@@ -66,7 +66,7 @@ type Unit struct {
 	LeastShuffle     int  // the bytes of the smallest vector that an OpShuffleVector takes
 	LeastMaskedStore int  // the bytes of the smallest element that an OpHostStoreMasked takes, or 0 if there is no such store
 	FreeShuffles     bool // any OpShuffleVector is one instruction
-	HasMasks         bool // it has OpHostLoadMasked, and masked accesses cost no more than plain ones
+	HasMasks         bool // it has OpHostLoadMasked and OpHostScatter, and masked accesses cost no more than plain ones
 	FewCompares      bool // of integer vectors, only OpEq, OpLtS and OpLeU need no inverting
 	StrictAtomics    bool // only a scalar that is aligned on the host can be read or changed at once
 

@@ -169,6 +169,9 @@ func lanesWellTyped(v *Value) bool {
 	case OpHostStoreMasked:
 		lanes := v.Args[1].Type.Lanes()
 		return haveTypes(v.Args, I64, v.Aux.(Elem).Type().Vector(lanes), Pred.Vector(lanes))
+	case OpHostScatter:
+		lanes := v.Args[1].Type.Lanes()
+		return haveTypes(v.Args, I64, v.Aux.(Elem).Type().Vector(lanes), Pred.Vector(lanes), I32.Vector(lanes), I32)
 	case OpHostAtomic:
 		return t.IsInt() && v.Args[0].Type == I64 && allHaveType(v.Args[1:], t)
 	case OpPrefetch:
@@ -185,6 +188,8 @@ func lanesWellTyped(v *Value) bool {
 		return haveTypes(v.Args, half, half)
 	case OpPermute:
 		return haveTypes(v.Args, t, I32.Vector(t.Lanes()))
+	case OpPermuteTwo:
+		return haveTypes(v.Args, t, t, I32.Vector(t.Lanes()))
 	case OpShuffleVector:
 		return haveTypes(v.Args, t, t) && len(v.Aux.(*Pattern).Lanes) == t.Lanes()
 	case OpMaskBits:

@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
@@ -57,15 +58,26 @@ func (s *selector) address(v *ssa.Value) address {
 	return a
 }
 
-// freshIndex returns an index, loading it only now if it comes from the frame and is for an OpPack,
-// whose eight loads then need one register and not eight.
+// freshIndex returns an index, loading it only now if it comes from the frame and is for an OpPack, whose loads then need
+// few registers. Neighbours share a load, since a vector that has just been stored is slow to give up its parts.
 func (s *selector) freshIndex(v *ssa.Value) operand {
-	if v.Op == ssa.OpZExt && s.IsPrivate(v) && s.Current().Op == ssa.OpPack {
-		if load := v.Args[0]; s.CanFold(load) && analysis.IsInFrame(load.Args[0]) {
-			return s.load(load)
-		}
+	pack := s.Current()
+	if v.Op != ssa.OpZExt || !s.IsPrivate(v) || pack.Op != ssa.OpPack {
+		return s.reg(v)
 	}
-	return s.reg(v)
+	load := v.Args[0]
+	if !s.CanFold(load) || !analysis.IsInFrame(load.Args[0]) || load.Aux != ssa.ElemI32 {
+		return s.reg(v)
+	}
+	both := *load
+	both.Int &^= word - 1
+	pair := s.share(fmt.Sprint("pair ", pack.ID, load.Args[0].ID, both.Int), operand{}, operand{}, func() operand {
+		return s.op(ssa.I64, "MOVQ", at(s.address(&both)))
+	})
+	if load.Int == both.Int {
+		return s.op(ssa.I32, "MOVL", pair)
+	}
+	return s.inPlace(ssa.I64, "SHRQ", pair, imm(32))
 }
 
 func (s *selector) absorb(m addressMatch, v *ssa.Value, depth int) (addressMatch, bool) {

@@ -16,7 +16,7 @@ var costs = schedule.Costs{
 		With(schedule.Adder, 4, 10, ssa.OpFRound, ssa.OpSToF, ssa.OpFToS, ssa.OpFExt, ssa.OpFTrunc, ssa.OpFromHalf, ssa.OpToHalf).
 		With(schedule.Divider, 18, 30, ssa.OpFDiv, ssa.OpFSqrt).
 		With(schedule.Shifter, 4, 4, ssa.OpShl, ssa.OpShrS, ssa.OpShrU).
-		With(schedule.Shifter, 4, 10, ssa.OpPermute, ssa.OpPack, ssa.OpConcat),
+		With(schedule.Shifter, 4, 10, ssa.OpPermute, ssa.OpPermuteTwo, ssa.OpPack, ssa.OpConcat),
 	Other:     schedule.Timing{Port: schedule.AnyPort, Busy: 1, Latency: 3},
 	Spill:     3,
 	LookAhead: 200,

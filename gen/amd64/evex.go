@@ -5,6 +5,7 @@ import (
 
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
+	"github.com/ptxgo/ptxgo/gen/regalloc"
 )
 
 // This file selects what AVX-512 does with its mask registers. Bits of one beyond its lanes may hold anything.
@@ -18,6 +19,9 @@ func (s *selector) withMaskRegisters(v *ssa.Value) (_ operand, ok bool) {
 		return s.op(v.Type, loadName(v)+".Z", at(s.address(v)), s.reg(v.Args[1])), true
 	case v.Op == ssa.OpHostStoreMasked:
 		s.effect(s.maskedStore(v))
+		return operand{}, true
+	case v.Op == ssa.OpHostScatter:
+		s.scatter(v)
 		return operand{}, true
 	case !v.Type.IsMask():
 		return operand{}, false
@@ -114,6 +118,15 @@ func (s *selector) maskedStore(v *ssa.Value) line {
 		name = narrowingMoves[size]
 	}
 	return asm(name, s.reg(x), s.reg(v.Args[2]), at(s.address(v)))
+}
+
+// scatter gives the instruction a copy of its mask, which it destroys.
+func (s *selector) scatter(v *ssa.Value) {
+	const spare = regK1 + 6
+	x, mask := v.Args[1], fixed(regName(spare, word))
+	to := address{base: s.reg(v.Args[0]), index: s.reg(v.Args[3]), scale: v.Args[4].Int, offset: v.Int}
+	s.effect(asm("KMOVW", s.reg(v.Args[2]), mask), asm("VSCATTERD"+floatSuffix(x.Type), s.reg(x), mask, at(to)))
+	s.Last().Clobbers = regalloc.SetOf(spare)
 }
 
 // narrowingMoves holds the instructions that cut 32-bit lanes to so many bytes.

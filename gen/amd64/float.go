@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 	"github.com/ptxgo/ptxgo/gen/backend"
 )
@@ -138,10 +140,33 @@ func (s *selector) orderedExtreme(v *ssa.Value) operand {
 
 // quiet returns v, but never as a signalling NaN.
 func (s *selector) quiet(v *ssa.Value) operand {
-	if v.Op == ssa.OpFAdd || v.Op == ssa.OpFSub || v.Op == ssa.OpFMul || v.Op == ssa.OpFMA {
+	if isQuiet(v, map[*ssa.Value]bool{}) {
 		return s.reg(v)
 	}
 	return s.op(v.Type, "VADD"+floatSuffix(v.Type), s.constant(v.Type, v.Type.SignBit()).orMemory(), s.reg(v))
+}
+
+// isQuiet reports whether a short search shows that arithmetic made each lane of v, and so left no signalling NaN.
+func isQuiet(v *ssa.Value, seen map[*ssa.Value]bool) bool {
+	const budget = 32
+	sources := v.Args
+	switch v.Op {
+	case ssa.OpFAdd, ssa.OpFSub, ssa.OpFMul, ssa.OpFMA, ssa.OpFDiv, ssa.OpFSqrt, ssa.OpFMin, ssa.OpFMax, ssa.OpFromHalf, ssa.OpSToF, ssa.OpUndef:
+		return true
+	case ssa.OpConst:
+		bits, ok := v.Const()
+		return ok && !v.Type.IsNaN(bits)
+	case ssa.OpSelect:
+		sources = sources[1:]
+	case ssa.OpPhi, ssa.OpFAbs, ssa.OpFNeg, ssa.OpShuffleVector:
+	default:
+		return false
+	}
+	if seen[v] {
+		return true
+	}
+	seen[v] = true
+	return len(seen) <= budget && !slices.ContainsFunc(sources, func(source *ssa.Value) bool { return !isQuiet(source, seen) })
 }
 
 // clamp matches the selects a < b ? a : b and a < b ? b : a, which are what the machine means by minimum and maximum.

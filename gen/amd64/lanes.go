@@ -23,6 +23,8 @@ func (s *selector) lanesOp(v *ssa.Value) operand {
 		return s.concat(v)
 	case ssa.OpPermute:
 		return s.permute(v)
+	case ssa.OpPermuteTwo:
+		return s.inPlace(v.Type, "VPERMT2PS", s.reg(v.Args[0]), s.arg(v.Args[1]).orMemory(), s.reg(v.Args[2]))
 	case ssa.OpShuffleVector:
 		return s.shuffleVector(v)
 	case ssa.OpMaskBits:

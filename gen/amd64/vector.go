@@ -48,6 +48,10 @@ func (s *selector) vectorOp(v *ssa.Value) operand {
 		return s.binary(v.Type, "VPCMPGT"+laneSuffix(a.Type), s.arg(b), s.arg(a))
 	case ssa.OpSub:
 		return s.binary(v.Type, name, s.arg(a), s.arg(b))
+	case ssa.OpMaxS:
+		if b.Op == ssa.OpSub && b.Args[0].IsConst(0) && b.Args[1] == a {
+			return s.op(v.Type, "VPABS"+laneSuffix(v.Type), s.reg(a).orMemory())
+		}
 	}
 	return s.commutative(v.Type, name, s.arg(a), s.arg(b))
 }

@@ -102,6 +102,12 @@ func (m *machine) evaluate(v *ssa.Value) lanes {
 	switch v.Op {
 	case ssa.OpHostStore, ssa.OpHostStoreMasked:
 		m.poke(v, args)
+	case ssa.OpHostScatter:
+		for i := range v.Args[1].Type.Lanes() {
+			if args[2][i] != 0 {
+				m.pokeLane(v, args[0][0]+uint64(v.Int+int64(int32(args[3][i]))*v.Args[4].Int), args[1][i])
+			}
+		}
 	case ssa.OpCallOut:
 		write(m.frame, frameAddress, 4, read(m.frame, frameAddress, 4)*31+uint64(v.Int)+1)
 		m.budget, m.handed = 1<<20, args
@@ -115,18 +121,17 @@ func (m *machine) evaluate(v *ssa.Value) lanes {
 }
 
 func (m *machine) poke(v *ssa.Value, args []lanes) {
-	t := v.Args[1].Type
-	size := t.Size()
-	if elem, ok := v.Aux.(ssa.Elem); ok {
-		size = elem.Size()
-	}
-	for i := range max(t.Lanes(), 1) {
-		if address := args[0][0] + uint64(v.Int) + uint64(i*size); v.Op == ssa.OpHostStore || args[2][i] != 0 {
-			write(m.frame, address, size, args[1][i])
-			if t.IsFloat() {
-				m.floats[address] = t.Scalar()
-			}
+	for i := range max(v.Args[1].Type.Lanes(), 1) {
+		if v.Op == ssa.OpHostStore || args[2][i] != 0 {
+			m.pokeLane(v, args[0][0]+uint64(v.Int)+uint64(i*v.Aux.(ssa.Elem).Size()), args[1][i])
 		}
+	}
+}
+
+func (m *machine) pokeLane(store *ssa.Value, address, bits uint64) {
+	write(m.frame, address, store.Aux.(ssa.Elem).Size(), bits)
+	if t := store.Args[1].Type; t.IsFloat() {
+		m.floats[address] = t.Scalar()
 	}
 }
 
@@ -159,6 +164,8 @@ func (m *machine) lane(v *ssa.Value, args []lanes, i int) uint64 {
 		return args[2*i/n][i%(n/2)]
 	case ssa.OpPermute:
 		return args[0][args[1][i]%uint64(n)]
+	case ssa.OpPermuteTwo:
+		return args[args[2][i]/uint64(n)%2][args[2][i]%uint64(n)]
 	case ssa.OpShuffleVector:
 		from := int(v.Aux.(*ssa.Pattern).Lanes[i])
 		return args[from/n][from%n]

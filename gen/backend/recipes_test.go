@@ -150,6 +150,17 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 		})
 	}
 	if r.HasMasks {
+		r.add("scatter", t, func(g *generator) *ssa.Value {
+			g.results++
+			scale, below := pick(g, 1, 2, 4, t.Size()), g.IntN(n)
+			var index []uint64
+			for _, place := range g.Perm(n) {
+				index = append(index, uint64(uint32((place-below)*t.Size()/scale)))
+			}
+			offset := int64(outputs + outputBytes*(g.results-1) + below*t.Size())
+			return g.Emit(ssa.OpHostScatter, ssa.Void, offset, ssa.ElemOf(t),
+				g.frame(), g.operand(t), g.operand(mask), g.Func.VectorConst(ssa.I32.Vector(n), index), g.Func.Const(ssa.I32, uint64(scale)))
+		})
 		r.add("peekmasked", t, func(g *generator) *ssa.Value {
 			whole := g.peek(t)
 			return g.Emit(ssa.OpHostLoadMasked, t, whole.Int, whole.Aux, whole.Args[0], g.operand(mask))
@@ -184,6 +195,11 @@ func (r *recipes) addLaneOps(scalar ssa.Type) {
 	r.addHalves(t)
 	if r.half(t).Lanes()*t.Size() > 16 {
 		r.addHalves(r.half(t))
+	}
+	if t.Size() == 4 && r.FreeShuffles {
+		r.add("permutetwo", t, func(g *generator) *ssa.Value {
+			return g.emit(ssa.OpPermuteTwo, t, g.operand(t), g.operand(t), g.operand(r.full(ssa.I32)))
+		})
 	}
 	if t.Size() == 4 {
 		r.add("permute", t, func(g *generator) *ssa.Value {

@@ -37,6 +37,8 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		for i := 0; i < count; i += RowElements {
 			copy(elements[i:], a.loadRows(lanes, elem, int64(i)*size))
 		}
+	case a.Entries > 0:
+		elements[0] = a.lookUp(elem)
 	case a.Index != nil:
 		for i := range elements {
 			elements[i] = a.gather(elem, int64(i)*size)

@@ -1,6 +1,7 @@
 package lowermem
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
@@ -139,7 +140,10 @@ func (a access) scatterIndexed(elem ssa.Elem, elements [][]*ssa.Value) {
 
 // scatter stores lanes one at a time.
 func (a access) scatter(lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value) {
-	a.Remark(ssa.ByLane)
+	if a.Remark(ssa.ByLane); a.canScatter(elem) {
+		a.scatterVectors(lanes, elem, elements)
+		return
+	}
 	addressOf := a.runtimeAddresses()
 	arrays := make([]simd.Array, len(elements))
 	for i, vectors := range elements {
@@ -153,4 +157,26 @@ func (a access) scatter(lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value
 		}
 		a.storeLane(base, shift, elem, scalars)
 	})
+}
+
+// canScatter reports whether the unit has an instruction that stores each lane where its index says.
+func (a access) canScatter(elem ssa.Elem) bool {
+	return a.HasMasks && elem.Size() >= 4 && !a.Whole && len(a.Later) == 0 && (a.Index == nil || 8%a.Scale == 0)
+}
+
+func (a access) scatterVectors(lanes *ssa.Value, elem ssa.Elem, elements [][]*ssa.Value) {
+	base, index, scale := a.Base, a.Index, a.Scale
+	if index == nil {
+		index, scale = a.Constants(ssa.I32, func(lane int) uint64 { return uint64(a.Offsets[lane]) }), 1
+	} else { // the instruction takes it as signed
+		base, index = a.OpImm(ssa.OpAdd, base, scale<<31), a.EachImm(ssa.OpXor, index, math.MinInt32)
+	}
+	if len(elements[0]) > len(index) {
+		index = a.Halves(index)
+	}
+	for i, mask := range a.Masks(elem.Type(), lanes) {
+		for j, vectors := range elements {
+			a.Emit(ssa.OpHostScatter, ssa.Void, a.Shift+int64(j*elem.Size()), elem, base, vectors[i], mask, index[i], a.Int(ssa.I32, scale))
+		}
+	}
 }

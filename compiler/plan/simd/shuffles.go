@@ -64,6 +64,9 @@ func (b *Builder) Permute(vectors []*ssa.Value, from *ssa.Value) *ssa.Value {
 	if len(vectors) == 1 {
 		return b.Emit(ssa.OpPermute, vectors[0].Type, 0, nil, vectors[0], from)
 	}
+	if len(vectors) == 2 && b.FreeShuffles {
+		return b.Emit(ssa.OpPermuteTwo, vectors[0].Type, 0, nil, vectors[0], vectors[1], from)
+	}
 	half := len(vectors) / 2
 	inLow := b.OpImm(ssa.OpEq, b.OpImm(ssa.OpAnd, from, int64(half*from.Type.Lanes())), 0)
 	return b.Op(ssa.OpSelect, inLow, b.Permute(vectors[:half], from), b.Permute(vectors[half:], from))

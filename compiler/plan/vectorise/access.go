@@ -219,6 +219,9 @@ func (w *widener) provenPlace(v *ssa.Value) *place {
 		p.Shift, p.Offsets = p.Shift+v.Int, offsets
 		return p
 	}
+	if table := w.provenTable(v); table != nil {
+		return table
+	}
 	p.Index, p.Scale = w.EachImm(ssa.OpAdd, w.vectors(address), v.Int), 1
 	if space == ssa.Local {
 		p.Index = w.Zip(ssa.OpAdd, p.Index, w.Each(ssa.OpMul, w.Constants(ssa.I32, simd.Steps(1)), w.Splat(w.Special(ssa.LocalStride))))

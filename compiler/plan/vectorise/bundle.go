@@ -33,7 +33,9 @@ func (w *widener) bundleOf(v *ssa.Value, p *place) *bundle {
 	var b *bundle
 	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.IsOrdered() {
 		stride, _ := p.Stride()
-		if size := int64(access.Elem.Size()); size >= 4 && (stride == 2*size || stride == 3*size) {
+		if size := int64(access.Elem.Size()); p.Entries > 0 {
+			b = w.findLoads(v)
+		} else if size >= 4 && (stride == 2*size || stride == 3*size) {
 			b = w.findRow(v, stride/size)
 		} else if size == 4 && p.isSparse(4) {
 			b = w.findRow(v, lowermem.RowElements)

@@ -50,6 +50,9 @@ func (w *widener) locate(v *ssa.Value) *place {
 		}
 	}
 	if l.hasOneIndex(a) {
+		if p := l.table(v, a); p != nil {
+			return p
+		}
 		return l.indexed(a)
 	}
 	return l.scattered(a.Whole)

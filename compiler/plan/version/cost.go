@@ -4,6 +4,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
+	"os"
 )
 
 // cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
@@ -38,6 +39,9 @@ func size(blocks []*ssa.Block) int {
 func prefersScalars(a *group.Analysis) bool {
 	if a.Source.Holds(func(v *ssa.Value) bool { return isContended(a, v) }) {
 		return true
+	}
+	if e := os.Getenv("FORCE"); e != "" {
+		return e == "s"
 	}
 	addresses := a.OnlyAddresses()
 	uneven := map[*analysis.Loop]bool{}
@@ -108,6 +112,11 @@ func isIrregular(a *group.Analysis, address *ssa.Value) bool {
 	step, ok := a.LikelyStep(address, a.Lanes/2)
 	if !a.Shape(address).Varying || ok && step >= 0 && step <= 16 {
 		return false
+	}
+	if address.Type == ssa.I64 {
+		if sum := a.Decompose(address); !sum.Opaque && len(sum.Indices) == 1 && a.LikelyNear(sum.Indices[0].Value) {
+			return false
+		}
 	}
 	return !a.LikelyPatterned(address)
 }
