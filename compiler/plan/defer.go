@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"github.com/ptxgo/ptxgo/compiler/plan/split"
-	"github.com/ptxgo/ptxgo/compiler/ssa"
-)
+import "github.com/ptxgo/ptxgo/compiler/ssa"
 
 // MarkDeferrable marks the atomic additions that other workers need not see until the launch is over.
 // That is so if nothing uses their results, and the kernel neither orders its accesses for other blocks nor waits for them.
@@ -29,5 +26,9 @@ func mayOrderBlocks(v *ssa.Value) bool {
 	if access := v.Access(); access != nil {
 		return access.Order > ssa.Relaxed
 	}
-	return v.Op == ssa.OpFence || v.Op == ssa.OpCall || v.Op == ssa.OpIntrinsic || v.Op == ssa.OpWait || split.IsYield(v)
+	switch v.Op {
+	case ssa.OpFence, ssa.OpCall, ssa.OpIntrinsic, ssa.OpWait, ssa.OpYield:
+		return true
+	}
+	return v.Op == ssa.OpBarrier && v.Int == ssa.GridBarrier
 }

@@ -1,13 +1,13 @@
-// Package jam runs several rows of a block at once, by unroll-and-jam of the loop over rows.
+// Package jam runs several groups at once, by unroll-and-jam of a loop over threads.
 //
-// A row of 16 threads is only two vectors, which cannot hide the latency of a running sum, and in a matrix
-// product every row loads the same operand. So each thread also does the work of those below it:
+// A group is only one or two of the widest vectors, which cannot hide the latency of a long chain of arithmetic, and in a
+// matrix product every row loads the same operand. So each thread also does the work of those below it, or a warp further on:
 //
 //	x = load b[tid.x]                  x = load b[tid.x]
 //	s = fma a[tid.y], x, s       =>    s0 = fma a[tid.y], x, s0
 //	                                   s1 = fma a[tid.y+1], x, s1
 //
-// The result starts with a guard, which leaves unless the rows branch alike.
+// The result starts with a guard, which leaves unless the copies branch alike.
 package jam
 
 import (
@@ -18,35 +18,42 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
-// rows says what differs among the rows of a phase.
-type rows struct {
+// copies says what differs among the groups along an axis.
+type copies struct {
 	*group.Analysis
-	perRow []bool       // by ID
-	forks  []*ssa.Value // the conditions that differ
+	axis    ssa.Special  // TidY for rows, or TidX for the warps of a row
+	perCopy []bool       // by ID
+	forks   []*ssa.Value // the conditions that differ
 }
 
-func compareRows(a *group.Analysis) *rows {
-	r := &rows{Analysis: a, perRow: make([]bool, a.Source.ValueCount())}
+func compare(a *group.Analysis, axis ssa.Special) *copies {
+	c := &copies{Analysis: a, axis: axis, perCopy: make([]bool, a.Source.ValueCount())}
 	for changed := true; changed; {
 		changed = false
 		for v := range a.Source.Values {
-			if !r.perRow[v.ID] && (isRowSpecial(v) || slices.ContainsFunc(v.Args, r.differs)) {
-				r.perRow[v.ID], changed = true, true
+			if !c.perCopy[v.ID] && (c.isPlace(v) || slices.ContainsFunc(v.Args, c.differs)) {
+				c.perCopy[v.ID], changed = true, true
 			}
 		}
 	}
 	for _, b := range a.Blocks {
-		if b.Kind == ssa.If && r.differs(b.Controls[0]) {
-			r.forks = append(r.forks, b.Controls[0])
+		if b.Kind == ssa.If && c.differs(b.Controls[0]) {
+			c.forks = append(c.forks, b.Controls[0])
 		}
 	}
-	return r
+	return c
 }
 
-func (r *rows) differs(v *ssa.Value) bool { return v.Block != nil && r.perRow[v.ID] }
+func (c *copies) differs(v *ssa.Value) bool { return v.Block != nil && c.perCopy[v.ID] }
 
-func isRowSpecial(v *ssa.Value) bool {
-	return v.IsSpecial(ssa.TidY) || v.IsSpecial(ssa.ThreadIndex) || v.IsSpecial(ssa.LaneID)
+func (c *copies) isPlace(v *ssa.Value) bool {
+	return v.IsSpecial(c.axis) || v.IsSpecial(ssa.ThreadIndex) || v.IsSpecial(ssa.LaneID) && c.axis == ssa.TidY
+}
+
+// canJam reports whether the copies may share the rest, and a guard can tell that they branch alike.
+func (c *copies) canJam() bool {
+	upFront := c.UpFront()
+	return !c.Source.Holds(isPersonal) && !slices.ContainsFunc(c.forks, func(v *ssa.Value) bool { return !upFront[v.ID] })
 }
 
 // isPersonal reports whether each thread must do v for itself, even with the same operands.
@@ -60,85 +67,68 @@ func isPersonal(v *ssa.Value) bool {
 	return v.Has(ssa.SideEffect)
 }
 
-// Height returns how many rows are worth running at once on a unit: more than one if they share a good part of many loads.
-func Height(a *group.Analysis, unit ssa.Unit) int {
-	r, upFront := compareRows(a), a.UpFront()
-	if a.Source.Holds(isPersonal) || slices.ContainsFunc(r.forks, func(v *ssa.Value) bool { return !upFront[v.ID] }) {
-		return 1
-	}
-	shared, all := 0, 0
-	for v := range a.Source.Values {
-		if v.Op == ssa.OpLoad {
-			all += a.Frequency(v.Block)
-			if !r.differs(v) && !a.IsUniform(v) {
-				shared += a.Frequency(v.Block)
-			}
-		}
-	}
-	if shared < 8 || 4*shared < all {
-		return 1
-	}
-	height := 1
-	for live := a.Pressure() * a.Lanes * ssa.I32.Size() / unit.VectorBytes; height < 4 && 2*live <= unit.Registers; live *= 2 {
-		height *= 2
-	}
-	return height
-}
-
-// Run returns the function that does the work of height rows, which Height must have allowed.
-func Run(a *group.Analysis, height int) *ssa.Func {
-	r, clone := compareRows(a), a.Source.Cloned()
+// Run returns the function that does the work of count groups along an axis, which Height or Breadth must have allowed.
+func Run(a *group.Analysis, axis ssa.Special, count int) *ssa.Func {
+	c, clone := compare(a, axis), a.Source.Cloned()
 	b := ssa.NewBuilder(clone.Into)
-	copies := make([]map[*ssa.Value]*ssa.Value, height)
-	for row := range copies {
-		copies[row] = map[*ssa.Value]*ssa.Value{}
+	others := make([]map[*ssa.Value]*ssa.Value, count)
+	for n := 1; n < count; n++ {
+		others[n] = map[*ssa.Value]*ssa.Value{}
 		for v := range a.Source.Values {
-			if r.differs(v) && row > 0 {
-				copies[row][v] = b.Func.NewLike(v)
+			if c.differs(v) {
+				others[n][v] = b.Func.NewLike(v)
 			}
 		}
 	}
-	in := func(row int, v *ssa.Value) *ssa.Value { return cmp.Or(copies[row][v], clone.Value(v)) }
+	in := func(n int, v *ssa.Value) *ssa.Value { return cmp.Or(others[n][v], clone.Value(v)) }
 	for _, block := range a.Source.Blocks {
 		b.Block = clone.Blocks[block]
 		b.Block.Values = nil
 		for _, v := range block.Values {
 			b.Block.Append(in(0, v))
-			for row := 1; row < height && r.differs(v); row++ {
-				again := in(row, v)
+			for n := 1; n < count && c.differs(v); n++ {
+				again := in(n, v)
 				for _, arg := range v.Args {
-					again.Args = append(again.Args, in(row, arg))
+					again.Args = append(again.Args, in(n, arg))
 				}
-				appendForRow(b, again, row)
+				c.appendFor(b, again, n)
 			}
 		}
 	}
 	guard := group.NewGuard(b.Func)
-	for row := 1; row < height; row++ {
-		for _, fork := range r.forks {
-			guard.Require(guard.Op(ssa.OpNot, guard.Op(ssa.OpXor, guard.Compute(in(row, fork)), guard.Compute(in(0, fork)))))
+	for n := 1; n < count; n++ {
+		for _, fork := range c.forks {
+			guard.Require(guard.Op(ssa.OpNot, guard.Op(ssa.OpXor, guard.Compute(in(n, fork)), guard.Compute(in(0, fork)))))
 		}
 	}
 	guard.Close()
 	return b.Func
 }
 
-// appendForRow appends v as the thread so many rows down does it.
-func appendForRow(b *ssa.Builder, v *ssa.Value, row int) {
-	index := func(row int) *ssa.Value {
-		return b.Op(ssa.OpAdd, b.Special(ssa.ThreadIndex), b.OpImm(ssa.OpMul, b.Special(ssa.NtidX), int64(row)))
+// appendFor appends v as the thread so many groups on does it.
+func (c *copies) appendFor(b *ssa.Builder, v *ssa.Value, n int) {
+	step := int64(n)
+	if c.axis == ssa.TidX {
+		step *= ssa.WarpSize
+	}
+	index := func() *ssa.Value {
+		pitch := b.Int(ssa.I32, 1)
+		if c.axis == ssa.TidY {
+			pitch = b.Special(ssa.NtidX)
+		}
+		return b.Op(ssa.OpAdd, b.Special(ssa.ThreadIndex), b.OpImm(ssa.OpMul, pitch, step))
 	}
 	switch {
-	case v.IsSpecial(ssa.TidY):
-		v.ReplaceWith(b.OpImm(ssa.OpAdd, b.Special(ssa.TidY), int64(row)))
+	case v.IsSpecial(c.axis):
+		v.ReplaceWith(b.OpImm(ssa.OpAdd, b.Special(c.axis), step))
 	case v.IsSpecial(ssa.ThreadIndex):
-		v.ReplaceWith(index(row))
+		v.ReplaceWith(index())
 	case v.IsSpecial(ssa.LaneID):
-		v.ReplaceWith(b.OpImm(ssa.OpAnd, index(row), ssa.WarpSize-1))
+		v.ReplaceWith(b.OpImm(ssa.OpAnd, index(), ssa.WarpSize-1))
 	case v.Access() != nil || v.Op == ssa.OpCheck: // a fault must name the right thread
-		b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, index(row))
+		b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, index())
 		b.Block.Append(v)
-		b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, index(0))
+		b.Emit(ssa.OpSetThread, ssa.Void, 0, nil, b.Special(ssa.ThreadIndex))
 	default:
 		b.Block.Append(v)
 	}

@@ -219,6 +219,12 @@ func (s Step) Below(b *ssa.Builder, rows *ssa.Value) Step {
 	return s
 }
 
+// Beside returns the step for the threads so many further along the row.
+func (s Step) Beside(b *ssa.Builder, threads *ssa.Value) Step {
+	s.Tid[0], s.Index, s.Left = b.Op(ssa.OpAdd, s.Tid[0], threads), b.Op(ssa.OpAdd, s.Index, threads), b.Op(ssa.OpSub, s.Left, threads)
+	return s
+}
+
 // First returns the first thread's value of a special register that differs among threads.
 func (s Step) First(b *ssa.Builder, special ssa.Special) *ssa.Value {
 	switch special {

@@ -14,10 +14,8 @@ func (z *vectoriser) runInParts(step split.Step, body *ssa.Func, lanes int) {
 	}
 	z.Lanes, z.rounds = lanes, nil // to come back into the middle of this loop would make the flow irreducible
 	z.Count("part", threads, z.Int(ssa.I32, int64(lanes)), func(first *ssa.Value) {
-		part, end := step, z.NewBlock()
-		part.Tid[0], part.Index = z.Op(ssa.OpAdd, step.Tid[0], first), z.Op(ssa.OpAdd, step.Index, first)
-		part.Left = z.Op(ssa.OpSub, step.Left, first)
-		z.newWidener(body, part).linearise(end, nil)
+		end := z.NewBlock()
+		z.newWidener(body, step.Beside(z.Builder.Builder, first)).linearise(end, nil)
 		z.Block = end
 	})
 	z.Lanes, z.rounds = whole, rounds

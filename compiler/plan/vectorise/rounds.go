@@ -36,7 +36,7 @@ type breakOff struct{ fork, save, restore, rest *ssa.Block }
 // takesRounds reports whether a phase has a loop to go round together, and keeps nothing in room that its groups share.
 func (z *vectoriser) takesRounds(phase *split.Phase) bool {
 	step := z.version.Steps[phase]
-	if step.Lanes == 1 || step.Rows > 1 || phase.IsSegment || z.order == split.ByColumns || !phase.Reads(ssa.NctaidX, ssa.Extent) {
+	if step.Lanes == 1 || step.Jammed != nil || phase.IsSegment || z.order == split.ByColumns || !phase.Reads(ssa.NctaidX, ssa.Extent) {
 		return false
 	}
 	sharesRoom := func(v *ssa.Value) bool {
@@ -64,7 +64,7 @@ func stridesGrid(loop *analysis.Loop) bool {
 
 // runAlong emits a step along a row, and returns how far on the next is. At the end of a round, that may be the row's start.
 func (z *vectoriser) runAlong(step split.Step) *ssa.Value {
-	lanes, zero := z.Int(ssa.I32, int64(z.version.Steps[step.Phase].Lanes)), z.Int(ssa.I32, 0)
+	lanes, zero := z.Int(ssa.I32, int64(z.driver.Width(step.Phase))), z.Int(ssa.I32, 0)
 	if !z.takesRounds(step.Phase) {
 		z.runStep(step)
 		return lanes

@@ -40,7 +40,7 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	z.startSetUp(name + ".setup")
 	z.driver = &split.Driver{
 		Builder: z.Builder.Builder, Kernel: k, Order: z.order, Start: z.startPhase, Body: z.runStep, Stretch: z.runAlong,
-		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes },
+		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes * v.Steps[p].Warps },
 		Height: func(p *split.Phase) int { return v.Steps[p].Rows },
 	}
 	z.driver.Build()
@@ -59,6 +59,8 @@ type vectoriser struct {
 	plan    *ssa.LanesPlan
 	frame   frame
 	setUp   setUp
+
+	isWhole bool // each lane of the step that is being emitted has a thread
 
 	rounds    *rounds // of the phase that is being emitted, or nil
 	allRounds []*rounds
@@ -79,16 +81,23 @@ func order(v *version.Version) split.Order {
 // runStep emits one trip round a loop over threads.
 func (z *vectoriser) runStep(step split.Step) {
 	how := z.version.Steps[step.Phase]
-	if z.Lanes = how.Lanes; how.Rows == 1 {
+	if z.Lanes = how.Lanes; how.Jammed == nil {
 		z.runBodies(step, how.Bodies, nil)
 		return
 	}
+	present, most, each, move := step.Rows, how.Rows, 1, step.Below
+	if how.Warps > 1 {
+		most, each, move = how.Warps*how.Lanes, how.Lanes, step.Beside
+		present = z.OpImm(ssa.OpMinS, step.Left, int64(most))
+	}
 	apart, after := z.NewBlock(), z.NewBlock()
-	z.Unless(z.OpImm(ssa.OpEq, step.Rows, int64(how.Rows)), apart)
+	z.Unless(z.OpImm(ssa.OpEq, present, int64(most)), apart)
+	z.isWhole = how.Warps > 1
 	z.runBodies(step, how.Jammed, apart)
+	z.isWhole = false
 	z.Jump(after)
 	z.Block = apart
-	z.Count("row", step.Rows, z.Int(ssa.I32, 1), func(row *ssa.Value) { z.runBodies(step.Below(z.Builder.Builder, row), how.Bodies, nil) })
+	z.Count("part", present, z.Int(ssa.I32, int64(each)), func(n *ssa.Value) { z.runBodies(move(z.Builder.Builder, n), how.Bodies, nil) })
 	z.Continue(after)
 }
 

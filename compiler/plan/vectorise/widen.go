@@ -54,7 +54,7 @@ func (w *widener) threadsInStep() *ssa.Value {
 	switch {
 	case w.Mask != nil && w.Lanes > 1:
 		return w.Mask
-	case w.Lanes == 1, w.Multiple >= w.Lanes && w.plan.Retiled == 0:
+	case w.Lanes == 1, w.isWhole, w.Multiple >= w.Lanes && w.plan.Retiled == 0:
 		return w.AllLanes()
 	}
 	return w.LowLanes(w.OpImm(ssa.OpMinU, w.Left, int64(w.Lanes)))

@@ -4,7 +4,6 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
-	"os"
 )
 
 // cheapestWidth chooses the lanes for a phase, up to most. More vectors in flight hide latency and
@@ -39,9 +38,6 @@ func size(blocks []*ssa.Block) int {
 func prefersScalars(a *group.Analysis) bool {
 	if a.Source.Holds(func(v *ssa.Value) bool { return isContended(a, v) }) {
 		return true
-	}
-	if e := os.Getenv("FORCE"); e != "" {
-		return e == "s"
 	}
 	addresses := a.OnlyAddresses()
 	uneven := map[*analysis.Loop]bool{}

@@ -38,10 +38,11 @@ type Version struct {
 
 // Step says how a version runs one phase. A group takes the first of its bodies whose guard it passes.
 type Step struct {
-	Lanes, Rows int
+	Lanes       int
+	Rows, Warps int         // it runs so many of one or the other at once
 	Bodies      []*ssa.Func // for one row; the last has no guard
 	LastLanes   int         // if this is not 0, the last of those takes a group in parts of so many
-	Jammed      []*ssa.Func // for Rows at once, if that is more than one
+	Jammed      []*ssa.Func // for those at once, if they are more than one
 }
 
 // Choose returns the versions for a unit that are worth having, the fastest first.
@@ -186,7 +187,7 @@ func (v *Version) Analyse(body *ssa.Func, lanes int) *group.Analysis {
 func (v *Version) chooseWidths(most int) {
 	v.Steps = map[*split.Phase]*Step{}
 	for _, phase := range v.Kernel.Leaves() {
-		step := &Step{Rows: 1, Bodies: []*ssa.Func{v.body(phase)}}
+		step := &Step{Rows: 1, Warps: 1, Bodies: []*ssa.Func{v.body(phase)}}
 		switch v.Steps[phase] = step; {
 		case phase.Once:
 			step.Lanes = 1
@@ -217,15 +218,25 @@ func (v *Version) body(phase *split.Phase) *ssa.Func {
 	return f
 }
 
-// Jam adds a body for several rows to each step that gains by one.
+// Jam adds a body for several rows, or for several warps of a row, to each step that gains by one.
 func (v *Version) Jam() {
 	for phase, step := range v.Steps {
-		if v.Flat || v.Multiple < step.Lanes || step.Lanes == 1 || phase.IsSegment || !phase.Reads(ssa.TidY) {
+		if v.Flat || v.Multiple < step.Lanes || step.Lanes == 1 || phase.IsSegment {
 			continue
 		}
-		a := v.Analyse(step.Bodies[0], step.Lanes)
-		if step.Rows = jam.Height(a, v.Unit); step.Rows > 1 {
-			step.Jammed = []*ssa.Func{jam.Run(a, step.Rows)}
+		hasRows, mayWiden := phase.Reads(ssa.TidY), step.Lanes == ssa.WarpSize && 2*v.vectorLanes() >= ssa.WarpSize
+		if !hasRows && !mayWiden {
+			continue
+		}
+		a, axis := v.Analyse(step.Bodies[0], step.Lanes), ssa.TidY
+		if hasRows {
+			step.Rows = jam.Height(a, v.Unit)
+		}
+		if step.Rows == 1 && mayWiden {
+			step.Warps, axis = jam.Breadth(a, v.Unit), ssa.TidX
+		}
+		if count := step.Rows * step.Warps; count > 1 {
+			step.Jammed = []*ssa.Func{jam.Run(a, axis, count)}
 			v.simplify(step.Jammed[0])
 		}
 	}

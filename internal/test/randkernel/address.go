@@ -138,6 +138,10 @@ func (g *generator) affine() index {
 		sum = index{g.compute(b32, "and.b32", sum.register, 15), 15}
 	case 9, 10:
 		sum.register = g.dividedInTwoWidths(sum.register, sum.most)
+	case 15, 16: // as in resampling
+		scale := pick(g, 0.4, 1, 1.5, 1.99, 2.1)
+		place := g.compute(f32, "mul.rn.f32", g.compute(f32, "cvt.rn.f32.s32", sum.register), fmt.Sprintf("%f", scale))
+		sum = index{g.compute(b32, "cvt.rzi.s32.f32", place), int(float64(sum.most)*scale) + 1}
 	case 0:
 		sum.register = g.compute(b32, "sub.s32", sum.most, sum.register)
 	case 1:

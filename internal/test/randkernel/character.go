@@ -8,6 +8,7 @@ type character struct {
 	wordsOnly bool            // its accesses are to 4-byte elements
 	generic   bool            // it makes generic addresses where it need not
 	fastMath  bool            // most of its arithmetic has .ftz
+	sumClass  class           // of what it adds to the sums
 
 	warpsExitWhole bool // no lane leaves its warp behind, which tensor cores need
 
@@ -46,6 +47,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).readBoard, weight: 2, shares: true},
 	{write: (*generator).atomicOnOwn, weight: 1},
 	{write: (*generator).count, weight: 2, shares: true},
+	{write: (*generator).addToSums, weight: 2},
 	{write: (*generator).watchRise, weight: 1, shares: true},
 	{write: (*generator).drawLots, weight: 1, shares: true},
 	{write: (*generator).storeSameValue, weight: 1, shares: true},
@@ -80,6 +82,13 @@ var (
 		{write: (*generator).meet, weight: 3, nests: true, needs: wholeWarp},
 		{write: (*generator).inTiles, weight: 1, nests: true, needs: wholeWarp},
 	}
+	plainKinds = []statementKind{
+		{write: (*generator).chain},
+		{write: (*generator).integer},
+		{write: (*generator).readInput},
+		{write: (*generator).addToSums},
+		{write: (*generator).useOwn},
+	}
 	pausingKinds = []statementKind{
 		{write: (*generator).publishToGrid, weight: 4, needs: wholeGrid},
 		{write: (*generator).loop, weight: 2, nests: true},
@@ -94,6 +103,11 @@ var (
 
 func (g *generator) chooseCharacter() {
 	g.wordsOnly, g.generic, g.warpsExitWhole, g.fastMath = g.oneIn(3), g.oneIn(2), g.oneIn(3), g.oneIn(3)
+	if g.sumClass = pick(g, b32, b32, b64); g.oneIn(10) { // A short kernel with few branches may run two warps at once.
+		g.kinds = slices.DeleteFunc(slices.Clone(plainKinds), func(statementKind) bool { return g.oneIn(3) })
+		g.kinds = append(g.kinds, statementKind{write: (*generator).chain})
+		return
+	}
 	g.reshapes, g.meets, g.waits = g.IntN(5) < 2, g.oneIn(7), g.oneIn(5) && g.threads <= 256
 	if g.pauses = g.oneIn(8); g.mesh != nil {
 		g.meets, g.waits, g.pauses = false, false, false

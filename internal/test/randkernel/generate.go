@@ -36,7 +36,7 @@ type generator struct {
 func Generate(seed uint64) *Kernel {
 	g := &generator{
 		Rand:      rand.New(rand.NewPCG(seed, 0)),
-		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed), ScratchSize: verdictSize},
+		Kernel:    &Kernel{Name: fmt.Sprintf("k%d", seed), ScratchSize: verdictSize, SumsSize: sumsSize},
 		current:   &statement{},
 		registers: map[string]int{},
 	}
@@ -44,7 +44,7 @@ func Generate(seed uint64) *Kernel {
 	g.chooseCharacter()
 	g.scope = g.outermost()
 	g.prologue()
-	for g.budget = 4 + g.IntN(pick(g, 12, 24)); g.budget > 0; {
+	for g.budget = 4 + g.IntN(min(pick(g, 12, 24), len(g.kinds))); g.budget > 0; {
 		g.statement()
 	}
 	g.epilogue()
@@ -161,7 +161,7 @@ func (g *generator) label() string {
 }
 
 // buffers are the names of the first parameters, and of the registers that hold them.
-var buffers = []string{"in", "half", "out", "alias", "scratch"}
+var buffers = []string{"in", "half", "out", "alias", "scratch", "sums"}
 
 func (g *generator) declarations() string {
 	var text strings.Builder

@@ -17,7 +17,7 @@ import (
 
 // Kernel is a random kernel with its launch. Its parameters are, in order: the input buffer, an
 // alias of its second half, the output buffer, an alias of all of that, the scratch buffer,
-// the two Scalars, and Fields.
+// the sums, the two Scalars, and Fields.
 type Kernel struct {
 	Name        string
 	Narrow      bool // its addresses have 32 bits
@@ -27,6 +27,7 @@ type Kernel struct {
 	Input       []byte
 	OutputSize  int
 	ScratchSize int // it starts as zeros, and only its first 16 bytes have a right answer, which is zeros
+	SumsSize    int
 	Fields      [tableSize]byte
 	Scalars     [2]uint32
 

@@ -123,7 +123,7 @@ func (g *generator) input() (p pointer, length int) {
 	p, length = pointer{space: global, base: "%in", readOnly: g.oneIn(3)}, len(g.Input)
 	switch g.IntN(10) {
 	case 0:
-		p.base = g.computeAddress("add.s", "%out", g.computeAddress("xor.b", g.computeAddress("sub.s", "%in", "%out"), g.zeroOffset()))
+		p = g.byWayOfOutput(p)
 	case 1:
 		p.base, p.offset = "%half", -length/2
 	case 2:
@@ -132,6 +132,12 @@ func (g *generator) input() (p pointer, length int) {
 		p.base, length = "%half", length/2
 	}
 	return p, length
+}
+
+// byWayOfOutput returns p as if it were derived from the output buffer.
+func (g *generator) byWayOfOutput(p pointer) pointer {
+	p.base = g.computeAddress("add.s", "%out", g.computeAddress("xor.b", g.computeAddress("sub.s", p.base, "%out"), g.zeroOffset()))
+	return p
 }
 
 // zeroWord returns a zero that no compiler can foresee, but which it can tell is the same in the given threads.

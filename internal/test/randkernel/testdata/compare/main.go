@@ -12,6 +12,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -27,6 +28,7 @@ type launch struct {
 	Input       []byte
 	OutputSize  int
 	ScratchSize int
+	SumsSize    int
 	Fields      [64]byte
 	Scalars     [2]uint32
 }
@@ -106,6 +108,8 @@ const verdictSize = 16
 // run launches the kernel with each buffer against the guard page at its start, or at its end.
 func (l *launch) run(m *ptx.Module, atEnd bool, patience time.Duration) ([]byte, error) {
 	in, out, scratch := newBuffer(len(l.Input), atEnd), newBuffer(l.OutputSize, atEnd), newBuffer(l.ScratchSize, atEnd)
+	sums := newBuffer(l.SumsSize, atEnd)
+	defer sums.free()
 	defer in.free()
 	defer out.free()
 	defer scratch.free()
@@ -116,16 +120,16 @@ func (l *launch) run(m *ptx.Module, atEnd bool, patience time.Duration) ([]byte,
 	ctx, stop := watchForHang(patience)
 	defer stop()
 	config := ptx.Config{Grid: dim3(l.Grid), Block: dim3(l.Block), Shared: l.Shared, Cooperative: l.Cooperative}
-	err := m.Launch(ctx, l.Name, config, in.data, in.data[len(in.data)/2:], out.data, out.data, scratch.data, l.Scalars[0], l.Scalars[1], l.Fields)
+	err := m.Launch(ctx, l.Name, config, in.data, in.data[len(in.data)/2:], out.data, out.data, scratch.data, sums.data, l.Scalars[0], l.Scalars[1], l.Fields)
 	switch verdict := scratch.data[:verdictSize]; {
-	case out.overflowed() || scratch.overflowed():
+	case out.overflowed() || scratch.overflowed() || sums.overflowed():
 		return nil, errors.New("the launch wrote outside its buffer")
 	case err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err == nil && !isAll(verdict, 0):
 		return nil, fmt.Errorf("an invariant is broken: the verdict is %x", verdict)
 	}
-	return bytes.Clone(out.data), err
+	return slices.Concat(out.data, sums.data), err
 }
 
 // A launch hangs if it takes too much CPU time. A busy machine stretches wall time, so that only catches a launch that sleeps.
