@@ -1,6 +1,11 @@
 package opt
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // Constants move outward in addresses, so that accesses which differ by one share a base and a check.
 // Elsewhere that would only add work.
@@ -47,6 +52,30 @@ func (fo *folder) liftOffset(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 		return fo.imm(op, fo.op(op, x, right), rightOffset)
 	}
 	return nil
+}
+
+// exposeIndex rewrites x op y so that a field of an I64 becomes an I32 index times the size of an element,
+// which lanes can check and follow in half as many vectors. Compilers write t[x&255] as t + (x<<2 & 1020).
+func (fo *folder) exposeIndex(op ssa.Op, x, y *ssa.Value) *ssa.Value {
+	const mostScaling = 4 // bits
+	asIndex := func(v *ssa.Value) *ssa.Value {
+		return fo.convert(ssa.OpZExt, ssa.I64, fo.convert(ssa.OpTrunc, ssa.I32, v))
+	}
+	switch c, isConst := y.Const(); {
+	case x.Type != ssa.I64:
+	case op == ssa.OpAnd && isConst && c%2 == 0 && c>>32 == 0:
+		n := uint64(min(bits.TrailingZeros64(c), mostScaling))
+		return fo.imm(ssa.OpShl, asIndex(fo.imm(ssa.OpAnd, fo.imm(ssa.OpShrU, x, n), c>>n)), n)
+	case op == ssa.OpShl && isConst && c <= mostScaling && fo.isField(x):
+		return fo.op(op, asIndex(x), y)
+	case op == ssa.OpAdd && fo.isField(y):
+		return fo.op(op, x, asIndex(y))
+	}
+	return nil
+}
+
+func (fo *folder) isField(v *ssa.Value) bool {
+	return (v.Op == ssa.OpAnd || v.Op == ssa.OpShrU) && fo.facts.Of(v).UnsignedMax() < math.MaxUint32
 }
 
 // liftThroughConversion moves the constant that x adds out of a change of width, unless the sum may wrap.

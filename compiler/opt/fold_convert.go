@@ -77,12 +77,15 @@ func (fo *folder) resize(v, x *ssa.Value) *ssa.Value {
 		if x.Op == ssa.OpSExt || x.Op == ssa.OpZExt {
 			return x.Args[0]
 		}
+		if wide, n, ok := withConst(x, ssa.OpShrU); ok && wide.Op == ssa.OpZExt {
+			return fo.imm(ssa.OpShrU, wide.Args[0], n)
+		}
 		if simpler := fo.within(x, ssa.I32.Ones()); simpler != x {
 			return fo.convert(ssa.OpTrunc, ssa.I32, simpler)
 		}
 		return nil
 	}
-	if x.Op != ssa.OpTrunc {
+	if x.Op != ssa.OpTrunc || fo.isField(x.Args[0]) { // as exposeIndex left it
 		return nil
 	}
 	switch wide := x.Args[0]; {

@@ -25,6 +25,9 @@ func (fo *folder) integer(v *ssa.Value) *ssa.Value {
 		if w := fo.liftOffset(v.Op, x, y); w != nil {
 			return w
 		}
+		if w := fo.exposeIndex(v.Op, x, y); w != nil {
+			return w
+		}
 	}
 	switch v.Op {
 	case ssa.OpAdd:

@@ -60,7 +60,9 @@ func (g *generator) element(p pointer, index string, size int) pointer {
 		return p
 	}
 	var bytes string
-	switch from := g.word(".s32 .u32"); g.IntN(4) {
+	switch from := g.word(".s32 .u32"); g.IntN(5) {
+	case 2: // a mask that changes nothing here
+		bytes = g.compute(b64, "and.b64", g.compute(b64, "mul.wide.u32", index, size), (1<<31-1)&-(size&-size))
 	case 0:
 		bytes = g.compute(b64, "mul.lo.s64", g.compute(b64, "cvt.s64"+from, index), size)
 	case 1:
