@@ -15,8 +15,8 @@ type Layout struct {
 	Offsets []int64
 	Scale   int64
 
-	// If this is not 0, so many elements from the base on may be read, and each active lane has one of those. It is a power of two.
-	Entries int
+	// If this is not 0, the index of each active lane is below it, and the place of any such index may be read. That of another lane may not.
+	Entries int64
 
 	// If Guessed, the lanes of most vectors of the index are Step bytes apart.
 	Guessed bool

@@ -17,6 +17,11 @@ type Address struct {
 	Opaque  bool   // it has a varying part that is no index
 }
 
+// HasFixedParts reports whether all but its indices is the same throughout the launch.
+func (a Address) HasFixedParts() bool {
+	return !slices.ContainsFunc(a.Parts, func(t Term) bool { return !IsLaunchConstant(t.Value) })
+}
+
 // Term is a value of the source times a constant.
 type Term struct {
 	Value *ssa.Value

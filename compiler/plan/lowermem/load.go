@@ -21,6 +21,10 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		for i := range elements {
 			elements[i] = []*ssa.Value{a.Load(t, elem, a.Base, a.Shift+a.Offsets[0]+int64(i)*size)}
 		}
+	case a.isTable():
+		for i := range elements {
+			elements[i] = a.lookUp(elem, int64(i)*size)
+		}
 	case count > 1 && size < 4:
 		return a.Unpack(elem, count, a.load(simd.Packing(elem, count)))
 	case a.isDenseRows(elem, count):
@@ -37,8 +41,9 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		for i := 0; i < count; i += RowElements {
 			copy(elements[i:], a.loadRows(lanes, elem, int64(i)*size))
 		}
-	case a.Entries > 0:
-		elements[0] = a.lookUp(elem)
+	case a.Index != nil && count == 2 && size == 4:
+		pairs := a.gather(ssa.ElemI64, 0)
+		elements[0], elements[1] = a.lowWords(t, pairs), a.lowWords(t, a.EachImm(ssa.OpShrU, pairs, 32))
 	case a.Index != nil:
 		for i := range elements {
 			elements[i] = a.gather(elem, int64(i)*size)
@@ -52,6 +57,15 @@ func (a access) load(elem ssa.Elem, count int) [][]*ssa.Value {
 		}
 	}
 	return elements
+}
+
+// lowWords returns the low halves of some I64 as t.
+func (a access) lowWords(t ssa.Type, longs []*ssa.Value) []*ssa.Value {
+	words := a.Join(simd.Map(longs, func(_ int, x *ssa.Value) *ssa.Value { return a.Convert(ssa.OpTrunc, ssa.I32.Vector(x.Type.Lanes()), x) }))
+	if t == ssa.I32 {
+		return words
+	}
+	return simd.Map(words, func(_ int, x *ssa.Value) *ssa.Value { return a.Convert(ssa.OpBitcast, a.VectorType(t), x) })
 }
 
 // pack loads the vector that starts at lane first, one lane at a time. Gather instructions

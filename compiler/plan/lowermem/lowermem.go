@@ -77,6 +77,9 @@ func lowerAccess(b *simd.Builder, v *ssa.Value, r *routine) []*ssa.Value {
 	b.FreeArrays()
 	p, active, operands := b.Operands(v)
 	a := access{Builder: b, Place: p, active: active}
+	if a.Entries > 0 && !a.isTable() {
+		a.Index = a.EachImm(ssa.OpMinU, a.Index, a.Entries-1)
+	}
 	if r != nil {
 		return a.call(v, r, operands)
 	}

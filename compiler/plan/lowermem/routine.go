@@ -33,7 +33,7 @@ func chooseRoutines(b *simd.Builder) map[*ssa.Value]*routine {
 		}
 		p, active, _ := b.Operands(v)
 		a := access{Builder: b, Place: p, active: active}
-		if b.Lanes == 1 || a.IsUniform() || a.hasStride(a.Size()) || a.Entries > 0 {
+		if b.Lanes == 1 || a.IsUniform() || a.hasStride(a.Size()) || a.isTable() {
 			continue
 		}
 		k := a.kind(v.Op)

@@ -13,7 +13,7 @@ func (a access) store(elem ssa.Elem, elements [][]*ssa.Value) {
 	switch {
 	case a.IsUniform():
 		a.storeLane(a.Base, a.Shift+a.Offsets[0], elem, slices.Concat(elements...))
-	case len(elements) > 1 && elem.Size() < 4:
+	case len(elements) > 1 && elem.Size() < 4 && len(elements) != 3:
 		word, _ := simd.Packing(elem, len(elements))
 		a.store(word, a.Pack(elem, elements))
 	case len(elements) == 1 && a.LikelySteps(elem.Size()):
@@ -44,12 +44,32 @@ func (a access) storeAll(elem ssa.Elem, elements [][]*ssa.Value) {
 		}
 		return
 	}
+	if len(elements) == 3 && elem.Size() == 1 && a.hasStride(3) && a.Lanes >= 2*RowElements {
+		a.storeTriples(a.Pack(elem, elements)[0])
+		return
+	}
 	for i := range elements[0] {
 		vectors := make([]*ssa.Value, len(elements))
 		for j := range elements {
 			vectors[j] = elements[j][i]
 		}
 		a.storeLanes(i*a.PerVector(elem.Type()), elem, vectors)
+	}
+}
+
+// storeTriples stores the low three bytes of each lane side by side, as for the pixels of an image.
+func (a access) storeTriples(pixels []*ssa.Value) {
+	t, total := pixels[0].Type, a.Lanes*3/4 // words
+	for first := 0; first < total; first += min(t.Lanes(), a.Lanes/2) {
+		start := min(first, total-min(t.Lanes(), a.Lanes/2))
+		at := func(i int) int { return 4 * min(start+i, total-1) }
+		low := a.Op(ssa.OpShrU, a.Pick(pixels, func(i int) int { return at(i) / 3 }), a.Constant(t, func(i int) uint64 { return uint64(at(i) % 3 * 8) }))
+		high := a.Op(ssa.OpShl, a.Pick(pixels, func(i int) int { return at(i)/3 + 1 }), a.Constant(t, func(i int) uint64 { return uint64(24 - at(i)%3*8) }))
+		words := a.Op(ssa.OpOr, low, high)
+		if len(pixels) == 1 {
+			words = a.Half(words, 0)
+		}
+		a.storeAt(ssa.ElemI32, a.Offsets[0]+int64(4*start), words)
 	}
 }
 

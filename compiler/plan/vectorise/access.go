@@ -45,7 +45,7 @@ func (w *widener) access(v *ssa.Value) wide {
 		return w.wides[v.ID]
 	}
 	var results [][]*ssa.Value
-	if p = p.shifted(b.members[0].Int - v.Int); v.Access().Proven {
+	if p = p.shifted(b.start - v.Int); v.Access().Proven {
 		results = w.touchAll(b, p)
 	} else {
 		results = w.attempt(b, p)
@@ -100,7 +100,7 @@ func (w *widener) attempt(b *bundle, p *place) (results [][]*ssa.Value) {
 	w.Mostly(func() { w.merge(&merged, b.leader, w.touchAll(b, p)) }, func() {
 		var slow [][]*ssa.Value
 		if p.retry != nil {
-			slow = w.attempt(b, p.retry().shifted(b.members[0].Int-b.leader.Args[0].Aux.(*ssa.Span).Start))
+			slow = w.attempt(b, p.retry().shifted(b.start-b.leader.Args[0].Aux.(*ssa.Span).Start))
 		} else {
 			for _, member := range b.members {
 				slow = append(slow, w.lookUp(member)...)
@@ -139,19 +139,26 @@ func (w *widener) merge(merged *[][]*ssa.Variable, v *ssa.Value, results [][]*ss
 func (w *widener) touchAll(b *bundle, p *place) (results [][]*ssa.Value) {
 	var operands []*ssa.Value
 	for _, member := range b.members {
-		if !b.isRow {
-			results = append(results, w.touch(member, p.shifted(member.Int-b.members[0].Int), member.Access().Elem, 1, nil)...)
+		if b.rowLength == 0 {
+			results = append(results, w.touch(member, p.shifted(member.Int-b.start), member.Access().Elem, 1, nil)...)
 		}
 		operands = append(operands, member.Args[1:]...)
 	}
-	if !b.isRow {
+	if b.rowLength == 0 {
 		return results
 	}
-	elem, count := b.leader.Access().Elem, b.leader.Access().Count*len(b.members)
+	elem, count := b.leader.Access().Elem, b.leader.Access().Count*b.rowLength
 	if b.isPacked() {
 		elem, count = simd.Packing(elem, count)
 	}
-	return w.touch(b.leader, p, elem, count, operands)
+	row := w.touch(b.leader, p, elem, count, operands)
+	if len(b.members) == b.rowLength {
+		return row
+	}
+	for _, member := range b.members {
+		results = append(results, row[(member.Int-b.start)/int64(elem.Size())])
+	}
+	return results
 }
 
 // touch does what v does, to count elements from p on.

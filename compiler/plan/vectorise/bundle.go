@@ -16,13 +16,16 @@ import (
 type bundle struct {
 	members []*ssa.Value // by rising offset
 	leader  *ssa.Value   // where they are done: at the first load, or at the last store
-	isRow   bool         // they are neighbours, to be done as one access
+	start   int64        // the offset of the first, or of their row
+
+	// If this is not 0, they lie in a row of so many, to be done as one access. Loads need not fill it.
+	rowLength int
 }
 
 // isPacked reports whether b loads narrow elements. It does so as words, and only takes those apart once its paths
 // have joined, since the kernel often puts them together again.
 func (b *bundle) isPacked() bool {
-	return b.isRow && len(b.members) > 1 && b.leader.Access().Elem.Size() < 4
+	return b.rowLength > 1 && b.leader.Op == ssa.OpLoad && b.leader.Access().Elem.Size() < 4
 }
 
 // bundleOf returns the accesses to do together with v, which is at place p: often v alone.
@@ -32,26 +35,35 @@ func (w *widener) bundleOf(v *ssa.Value, p *place) *bundle {
 	}
 	var b *bundle
 	if access := v.Access(); v.Op != ssa.OpAtomic && access.Count == 1 && !access.IsOrdered() {
-		stride, _ := p.Stride()
-		if size := int64(access.Elem.Size()); p.Entries > 0 {
-			b = w.findLoads(v)
-		} else if size >= 4 && (stride == 2*size || stride == 3*size) {
-			b = w.findRow(v, stride/size)
-		} else if size == 4 && p.isSparse(4) {
-			b = w.findRow(v, lowermem.RowElements)
-		} else if v.Op == ssa.OpLoad && size < 4 && p.isWordsApart() {
-			b = cmp.Or(w.findRow(v, 8/size), w.findRow(v, 4/size))
-		} else if v.Op == ssa.OpLoad && !access.Proven {
-			b = w.findLoads(v)
-		}
+		b = w.findBundle(v, p)
 	}
 	if b == nil {
-		return &bundle{members: []*ssa.Value{v}, leader: v, isRow: true}
+		return &bundle{members: []*ssa.Value{v}, leader: v, start: v.Int, rowLength: 1}
 	}
 	for _, member := range b.members {
 		w.bundles[member] = b
 	}
 	return b
+}
+
+func (w *widener) findBundle(v *ssa.Value, p *place) *bundle {
+	size, loads := int64(v.Access().Elem.Size()), v.Op == ssa.OpLoad
+	switch stride, _ := p.Stride(); {
+	case p.Entries > 0:
+	case stride == 2*size && (size >= 4 || !loads), stride == 3*size && (size >= 4 || size == 1 && !loads), stride == 4*size && size < 4 && !loads:
+		return w.findRow(v, stride/size)
+	case size == 4 && p.isSparse(4):
+		if b := w.findRow(v, lowermem.RowElements); b != nil || !loads || p.Index == nil {
+			return b
+		}
+		return w.findRow(v, 2)
+	case loads && size < 4 && p.isWordsApart():
+		return cmp.Or(w.findRow(v, 8/size), w.findRow(v, 4/size), w.findRow(v, 2))
+	}
+	if loads && !v.Access().Proven {
+		return w.findLoads(v)
+	}
+	return nil
 }
 
 // findLoads returns v and as many of the next loads like it as there are likely to be registers for.
@@ -60,7 +72,7 @@ func (w *widener) findLoads(v *ssa.Value) *bundle {
 	members := slices.SortedFunc(maps.Values(w.peers(v)), w.byPosition)
 	members = members[:min(len(members), max(1, registers/max(1, w.VectorCount(v.Type))))]
 	slices.SortFunc(members, func(x, y *ssa.Value) int { return cmp.Compare(x.Int, y.Int) })
-	return &bundle{members: members, leader: v}
+	return &bundle{members: members, leader: v, start: members[0].Int}
 }
 
 func (w *widener) byPosition(x, y *ssa.Value) int { return w.positions[x.ID] - w.positions[y.ID] }
@@ -88,24 +100,32 @@ func (p *place) isWordsApart() bool {
 	return len(offsets) > 1
 }
 
-func (w *widener) findRow(v *ssa.Value, count int64) *bundle {
-	size := int64(v.Access().Elem.Size())
-	peers := w.peers(v)
-	start := v.Int
-	for start > v.Int-(count-1)*size && peers[start-size] != nil {
-		start -= size
+// findRow returns the row of count elements that holds v and the most of its peers, if that is enough of them.
+// Words may leave gaps where they are loaded from a span, since that has been checked whole.
+func (w *widener) findRow(v *ssa.Value, count int64) (best *bundle) {
+	size, peers, least := int64(v.Access().Elem.Size()), w.peers(v), int(count)
+	span, located := v.Args[0].Aux.(*ssa.Span)
+	if located && v.Op == ssa.OpLoad && size == 4 && count == lowermem.RowElements {
+		least = 2
 	}
-	b := &bundle{leader: v, isRow: true}
-	for i := range count {
-		b.members = append(b.members, peers[start+i*size])
+	for start := v.Int - (count-1)*size; start <= v.Int; start += size {
+		if located && (start < span.Start || start+count*size > span.Start+int64(span.Size)) {
+			continue
+		}
+		b := &bundle{leader: v, start: start, rowLength: int(count)}
+		for i := range count {
+			if peer := peers[start+i*size]; peer != nil {
+				b.members = append(b.members, peer)
+			}
+		}
+		if len(b.members) >= least {
+			best, least = b, len(b.members)+1
+		}
 	}
-	if slices.Contains(b.members, nil) {
-		return nil
+	if best != nil && v.Op == ssa.OpStore {
+		best.leader = slices.MaxFunc(best.members, w.byPosition)
 	}
-	if v.Op == ssa.OpStore {
-		b.leader = slices.MaxFunc(b.members, w.byPosition)
-	}
-	return b
+	return best
 }
 
 // peers returns, by offset, v and the accesses like it that follow, as far as they may be reordered.

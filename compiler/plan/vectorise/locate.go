@@ -182,7 +182,7 @@ func (l *locator) soleIndex(a group.Address) (fixed group.Address, index group.T
 
 // suits reports whether an index's scale is positive and keeps the address aligned.
 func (l *locator) suits(index group.Term) bool {
-	return index.Scale > 0 && group.IsNear(index.Scale) && index.Scale%int64(l.span.Align) == 0
+	return index.Scale > 0 && group.IsNear(index.Scale) && l.keepsAlignment(index)
 }
 
 // hasOneIndex reports whether a is a uniform base plus an index that suits.
@@ -206,7 +206,7 @@ type indexRange struct {
 // indices returns the values that index may have in the sum with a's parts. Each must leave room
 // for lanes whose index is from below less to above more, without wrapping.
 func (l *locator) indices(a group.Address, index group.Term, below, above int64) indexRange {
-	if l.isFixed(l.span.Window) && !slices.ContainsFunc(a.Parts, func(t group.Term) bool { return !group.IsLaunchConstant(t.Value) }) {
+	if l.isFixed(l.span.Window) && a.HasFixedParts() {
 		if r, ok := l.settledIndices(a, index, below, above); ok {
 			return r
 		}
@@ -261,8 +261,21 @@ func (l *locator) indexed(a group.Address) *place {
 	valid := []*ssa.Value{r.aligned, r.isAny, l.Cover(inside, l.mask)}
 	p := &place{valid: valid}
 	p.Base, p.Index, p.Scale = r.base, clamped, index.Scale
-	l.guessStep(p, index.Value, index.Scale, l.vectors(index.Value), inside)
+	if l.guessStep(p, index.Value, index.Scale, l.vectors(index.Value), inside); !p.Guessed && l.isStrided(a) {
+		l.expect(&p.Place, index.Scale, l.vectors(index.Value), inside)
+	}
 	return p
+}
+
+// isStrided reports whether a span is one element of x[i*increment], where as in BLAS the increment is mostly 1.
+func (l *locator) isStrided(a group.Address) bool {
+	rises := func(x *ssa.Value) bool {
+		step, ok := l.LikelyStep(x, l.Lanes)
+		return ok && step == 1
+	}
+	index := a.Indices[0].Value
+	return index.Op == ssa.OpMul && slices.ContainsFunc(index.Args, l.IsUniform) && slices.ContainsFunc(index.Args, rises) &&
+		l.span.Size == l.span.Align && a.HasFixedParts()
 }
 
 func (l *locator) isNatural(x *ssa.Value) *ssa.Value { return l.Op(ssa.OpLeS, l.Int(x.Type, 0), x) }

@@ -13,7 +13,7 @@ var lookAhead = [...]int64{ssa.Tiles: 256, ssa.Sweep: 8192, ssa.Walk: 1024}
 
 // prefetch asks for the memory that later groups will want in place of what the access v touches.
 func (w *widener) prefetch(v *ssa.Value) {
-	const longestStep = 16
+	const longestStep = split.CacheLine
 	stream, locate := v.Access().Stream, v.Args[0]
 	if stream == ssa.NoStream && !v.Access().Strides || locate.Op != ssa.OpLocate {
 		return
@@ -43,7 +43,7 @@ func (w *widener) prefetch(v *ssa.Value) {
 	w.eachNewLine(locate, p, func(base *ssa.Value, offset int64) { w.Emit(ssa.OpPrefetch, ssa.Void, ahead+offset, nil, base) })
 }
 
-// takesRecords reports whether each lane takes much of a cache line at once, and the lanes are evenly spaced, as in a[i*length+j].
+// takesRecords reports whether each lane takes a cache line at once, and the lanes are evenly spaced, as in a[i*length+j].
 func (w *widener) takesRecords(locate *ssa.Value) bool {
 	const maxDepth = 12
 	var isEven func(v *ssa.Value, depth int) bool
@@ -56,10 +56,10 @@ func (w *widener) takesRecords(locate *ssa.Value) bool {
 			(v.Op == ssa.OpMul || v.Op == ssa.OpShl) && slices.ContainsFunc(v.Args, w.IsUniform)
 		return isLinear && depth > 0 && !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return !isEven(arg, depth-1) })
 	}
-	return locate.Aux.(*ssa.Span).Size >= split.CacheLine/2 && isEven(locate.Args[0], maxDepth)
+	return locate.Aux.(*ssa.Span).Size >= split.CacheLine && isEven(locate.Args[0], maxDepth)
 }
 
-// prefetchNextRecords asks for the start of the span in each lane of the next group.
+// prefetchNextRecords asks for what each lane of the next group will take, unless records are so long that it would not stay in the cache.
 func (w *widener) prefetchNextRecords(locate *ssa.Value, p *place) {
 	if w.prefetched[locate] != nil {
 		return
@@ -67,11 +67,13 @@ func (w *widener) prefetchNextRecords(locate *ssa.Value, p *place) {
 	w.prefetched[locate] = []int64{0}
 	first := w.Advance(p.Base, w.Lane(p.Index, 0), p.Scale)
 	pitch := w.Op(ssa.OpSub, w.Advance(p.Base, w.Lane(p.Index, 1), p.Scale), first)
-	next := w.Op(ssa.OpAdd, first, w.OpImm(ssa.OpMul, pitch, int64(w.Lanes)))
-	for range w.Lanes {
-		w.Emit(ssa.OpPrefetch, ssa.Void, p.Shift, nil, next)
-		next = w.Op(ssa.OpAdd, next, pitch)
-	}
+	w.When(w.OpImm(ssa.OpLtU, pitch, lookAhead[ssa.Walk]), func() {
+		next := w.Op(ssa.OpAdd, first, w.OpImm(ssa.OpMul, pitch, int64(w.Lanes)))
+		for range w.Lanes {
+			w.Emit(ssa.OpPrefetch, ssa.Void, p.Shift, nil, next)
+			next = w.Op(ssa.OpAdd, next, pitch)
+		}
+	})
 }
 
 // eachNewLine visits the cache lines of a place that has Offsets, but for those that it has visited for the same OpLocate.

@@ -23,7 +23,6 @@ type widener struct {
 	bundles       map[*ssa.Value]*bundle
 	written       map[*ssa.Value]bool         // the addresses through which the body stores
 	prefetched    map[*ssa.Value][]int64      // the cache lines from each OpLocate on
-	tableElements map[*ssa.Value]int64        // for each OpLocate, the tableElement that all its accesses have
 	nextProducts  map[*ssa.Value]*ssa.Value   // the products for which values are put in place as soon as they exist
 	savedSums     map[*ssa.Value][]*ssa.Value // the stores of each product's results, if it can do without them
 	storedAlready map[*ssa.Value]bool         // the stores that products have done without
@@ -31,7 +30,7 @@ type widener struct {
 
 func (z *vectoriser) newWidener(body *ssa.Func, step split.Step) *widener {
 	w := &widener{vectoriser: z, Analysis: z.version.Analyse(body, z.Lanes), Step: step, bundles: map[*ssa.Value]*bundle{}, written: map[*ssa.Value]bool{}}
-	w.prefetched, w.tableElements = map[*ssa.Value][]int64{}, map[*ssa.Value]int64{}
+	w.prefetched = map[*ssa.Value][]int64{}
 	count := w.Source.ValueCount()
 	w.uses, w.positions, w.wides = w.Source.UseCounts(), make([]int, count), make([]wide, count)
 	for _, b := range w.Blocks {
@@ -39,9 +38,6 @@ func (z *vectoriser) newWidener(body *ssa.Func, step split.Step) *widener {
 			w.positions[v.ID] = i
 			if v.Op == ssa.OpStore {
 				w.written[v.Address()] = true
-			}
-			if v.Access() != nil {
-				w.noteTableElement(v)
 			}
 		}
 	}

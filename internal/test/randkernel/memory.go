@@ -79,7 +79,7 @@ func (g *generator) store(f format, p pointer) {
 // layOut divides the output buffer, and leaves room for the code that fills other memory.
 func (g *generator) layOut() {
 	for range 1 + g.IntN(3) {
-		g.planes = append(g.planes, g.newPlane(global, pick(g, 1, 2, 4, 4, 4, 8, 12, 16, 32), pick(g, 1, maxCount)))
+		g.planes = append(g.planes, g.newPlane(global, pick(g, 1, 2, 3, 4, 4, 4, 8, 12, 16, 32), pick(g, 1, maxCount)))
 	}
 	g.planes = append(g.planes, g.newPlane(global, 4, maxCount))
 	g.prepare = g.group(func() {})
