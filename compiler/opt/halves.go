@@ -28,16 +28,21 @@ func unpackHalfPhis(f *ssa.Func) (changed bool) {
 	if len(chosen) == 0 {
 		return false
 	}
-	// Each source is converted in its own block, where selection can pair that with the conversion that made it.
+	// Each source is converted at once. Selection can then pair that with the conversion that made it, and other work overlaps both.
 	convertOperands := func(v *ssa.Value) {
 		for i, arg := range v.Args {
 			build := ssa.Builder{Func: f, Block: cmp.Or(arg.Block, f.Entry()), Pos: v.Pos}
+			end := len(build.Block.Values)
 			for half, w := range unpacked[v] {
 				if unpacked[arg] != nil {
 					w.Args[i] = unpacked[arg][half]
 				} else if arg.Type == v.Type {
 					w.Args[i] = build.Convert(ssa.OpFromHalf, ssa.F32, build.OpImm(ssa.OpShrU, arg, int64(16*half)))
 				}
+			}
+			if values := build.Block.Values; len(values) > end && arg.Block != nil && v.Op == ssa.OpPhi {
+				after := slices.Index(values, arg) + 1
+				build.Block.Values = slices.Concat(values[:after], values[end:], values[after:end])
 			}
 		}
 	}

@@ -35,11 +35,25 @@ func (s *selector) scalarConversion(v *ssa.Value) operand {
 	case ssa.OpFToS:
 		return s.op(t, "VCVTT"+floatSuffix(a.Type)+bySize(t, "2SI", "2SIQ"), s.arg(a).orMemory())
 	case ssa.OpFromHalf:
-		return s.op(t, "VCVTPH2PS", s.op(t, "VMOVD", s.arg(a).orMemory()))
+		if a.Op == ssa.OpShrU && a.Args[1].IsConst(16) && s.IsLocal(a) {
+			return s.op(t, "VMOVSHDUP", s.bothHalves(a.Args[0]))
+		}
+		return s.bothHalves(a)
 	case ssa.OpToHalf:
 		return s.op(t, "VPEXTRW", imm(0), s.toHalves(v))
 	}
 	panic(unsupported(v))
+}
+
+// bothHalves converts the two f16s of a scalar at once, into the first lanes of a register.
+func (s *selector) bothHalves(pair *ssa.Value) operand {
+	return s.share("halves", s.reg(pair), operand{}, func() operand {
+		x := s.reg(pair)
+		if s.Uses(pair) == 1 {
+			x = s.arg(pair)
+		}
+		return s.op(ssa.F32, "VCVTPH2PS", s.op(ssa.F32, "VMOVD", x.orMemory()))
+	})
 }
 
 // zeroExtended returns an I32 as an I64. Registers and slots hold it so already, but a setting has only four bytes.

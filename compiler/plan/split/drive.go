@@ -34,12 +34,11 @@ type Driver struct {
 	Width  func(*Phase) int // how many threads a step runs
 	Height func(*Phase) int // and in how many rows, at most
 	Start  func(*Phase)     // emits what precedes a phase's loops
-	Body   func(Step)       // emits a step, and leaves the builder after it
 
-	// Stretch, if it is set, takes the place of Body in a loop over threads, and says how many it has run.
-	Stretch func(Step) *ssa.Value
-	// Loops, if it is set, takes the place of all the loops round a phase.
-	Loops func(Step)
+	// Body emits a step, and leaves the builder after it. In a loop along a row, it says how far on the next step is.
+	Body func(Step) (threads *ssa.Value)
+
+	confined func(Step) // if this is set, it takes the place of the loops round a phase
 }
 
 // Build emits the whole function.
@@ -95,29 +94,19 @@ func (d *Driver) run(phase *Phase) {
 		return
 	}
 	d.Pos = phase.Func.Pos
-	stride := d.Int(ssa.I32, int64(d.Width(phase)))
 	switch {
-	case d.Loops != nil:
-		d.Loops(step)
+	case d.confined != nil:
+		d.confined(step)
 	case d.Order == Flat:
 		threads := threadCount(d.Builder)
 		d.Advance("thread", threads, func(index *ssa.Value) *ssa.Value {
-			return d.step(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)}, stride)
+			return d.Body(Step{Phase: phase, Args: step.Args, Index: index, Left: d.Op(ssa.OpSub, threads, index)})
 		})
 	case d.Order == ByColumns && d.Width(phase) > 1:
-		d.byColumns(step, stride)
+		d.byColumns(step)
 	default:
-		d.byRows(step, stride)
+		d.byRows(step)
 	}
-}
-
-// step emits a step along a row, and returns how far that goes.
-func (d *Driver) step(step Step, stride *ssa.Value) *ssa.Value {
-	if d.Stretch != nil {
-		return d.Stretch(step)
-	}
-	d.Body(step)
-	return stride
 }
 
 func (d *Driver) inputs(phase *Phase) (args []*ssa.Value) {
@@ -133,7 +122,7 @@ func (d *Driver) Mark(v *ssa.Value, step Step, lanes *ssa.Value) {
 	d.Write(set, d.Op(ssa.OpOr, d.Read(set), d.Op(ssa.OpShl, lanes, step.First(d.Builder, ssa.LaneID))))
 }
 
-func (d *Driver) byRows(step Step, stride *ssa.Value) {
+func (d *Driver) byRows(step Step) {
 	zero := d.Int(ssa.I32, 0)
 	width, height := d.blockSize()
 	end := d.ends(step)
@@ -148,7 +137,7 @@ func (d *Driver) byRows(step Step, stride *ssa.Value) {
 		d.Advance("tidX", end[0], func(x *ssa.Value) *ssa.Value {
 			step.Tid[0], step.Index, step.Left = x, d.Op(ssa.OpAdd, row, x), d.Op(ssa.OpSub, end[0], x)
 			step.Index.Name = "thread"
-			return d.step(step, stride)
+			return d.Body(step)
 		})
 		nextY, rows := d.Op(ssa.OpAdd, step.Tid[1], step.Rows), step.Rows
 		wraps := d.Op(ssa.OpEq, nextY, end[1])
@@ -161,13 +150,13 @@ func (d *Driver) byRows(step Step, stride *ssa.Value) {
 	})
 }
 
-func (d *Driver) byColumns(step Step, stride *ssa.Value) {
+func (d *Driver) byColumns(step Step) {
 	width, height := d.blockSize()
 	end := d.ends(step)
 	index := &ssa.Variable{Type: ssa.I32, Name: "thread"}
 	d.Count("tidZ", end[2], d.Int(ssa.I32, 1), func(z *ssa.Value) {
 		plane := d.Op(ssa.OpMul, z, d.Op(ssa.OpMul, width, height))
-		d.Count("tidX", end[0], stride, func(x *ssa.Value) {
+		d.Count("tidX", end[0], d.Int(ssa.I32, int64(d.Width(step.Phase))), func(x *ssa.Value) {
 			step.Left = d.Op(ssa.OpSub, end[0], x)
 			d.Write(index, d.Op(ssa.OpAdd, plane, x))
 			d.Advance("tidY", end[1], func(y *ssa.Value) *ssa.Value {

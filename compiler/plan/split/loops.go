@@ -39,16 +39,22 @@ func (k *Kernel) emitLoops(b *ssa.Builder, stretches bool) {
 		}
 		d.clearWarpWords(phase.clears)
 	}
-	d.Body = func(step Step) {
-		f := step.Phase.Func.Clone()
-		AddPolls(f)
-		d.inline(f, step)
-	}
-	if stretches {
-		d.Stretch = d.runStretch
+	d.Body = func(step Step) *ssa.Value {
+		if stretches && !step.Phase.Once && !step.Phase.IsSegment {
+			return d.runStretch(step)
+		}
+		return d.runThread(step)
 	}
 	d.sequence(&k.Sequence, nil)
 	d.Return()
+}
+
+// runThread emits a step of one thread.
+func (d *Driver) runThread(step Step) (threads *ssa.Value) {
+	f := step.Phase.Func.Clone()
+	AddPolls(f)
+	d.inline(f, step)
+	return d.Int(ssa.I32, 1)
 }
 
 // runStretch emits loops over as many threads as can share the checks and branches of the first, and returns how many that is.
@@ -56,8 +62,7 @@ func (d *Driver) runStretch(first Step) *ssa.Value {
 	f := first.Phase.Func.Clone()
 	s := stretch.New(f)
 	if !s.Gains() && !stretch.CutChains(f.Clone()) {
-		d.Body(first)
-		return d.Int(ssa.I32, 1)
+		return d.runThread(first)
 	}
 	row := stretch.Row{
 		Args: first.Args, Left: first.Left,
@@ -66,18 +71,18 @@ func (d *Driver) runStretch(first Step) *ssa.Value {
 	}
 	return s.Build(d.Builder, row, func(args []*ssa.Value, length *ssa.Value) {
 		within := *d
-		within.Loops = func(step Step) {
+		within.confined = func(step Step) {
 			d.Count("k", length, d.Int(ssa.I32, 1), func(k *ssa.Value) {
 				if step.Tid, step.Index = first.Tid, d.Op(ssa.OpAdd, first.Index, k); first.Tid[0] != nil {
 					step.Tid[0] = d.Op(ssa.OpAdd, first.Tid[0], k)
 				}
-				d.Body(step)
+				d.runThread(step)
 			})
 		}
 		if stretch.CutChains(f) {
 			within.sequence(d.Kernel.split(f), args)
 		} else {
-			within.Loops(Step{Phase: &Phase{Func: f}, Args: args})
+			within.confined(Step{Phase: &Phase{Func: f}, Args: args})
 		}
 	})
 }

@@ -39,7 +39,7 @@ func Run(v *version.Version, guards Guards) (*ssa.LanesPlan, Frame) {
 	z.layOutFrame()
 	z.startSetUp(name + ".setup")
 	z.driver = &split.Driver{
-		Builder: z.Builder.Builder, Kernel: k, Order: z.order, Start: z.startPhase, Body: z.runStep, Stretch: z.runAlong,
+		Builder: z.Builder.Builder, Kernel: k, Order: z.order, Start: z.startPhase, Body: z.runAlong,
 		Width:  func(p *split.Phase) int { return v.Steps[p].Lanes * v.Steps[p].Warps },
 		Height: func(p *split.Phase) int { return v.Steps[p].Rows },
 	}
