@@ -82,11 +82,15 @@ func (u *updater) looped() {
 }
 
 func (u *updater) unrolled() {
-	addressOf := u.runtimeAddresses() // loads of them are cheaper than moves out of a vector
-	for i := range u.Lanes {
-		lane := u.Int(ssa.I32, int64(i))
-		base, shift := addressOf(lane)
-		u.one(base, shift, lane)
+	if u.Index == nil {
+		for lane, offset := range u.Offsets {
+			base, shift := u.At(offset)
+			u.one(base, shift, u.Int(ssa.I32, int64(lane)))
+		}
+		return
+	}
+	for lane, index := range u.Spill(u.Index...).Indices { // loads of them are cheaper than moves out of a vector
+		u.one(u.Op(ssa.OpAdd, u.Base, u.OpImm(ssa.OpMul, index, u.Scale)), u.Shift, lane)
 	}
 }
 

@@ -1,6 +1,10 @@
 package simd
 
-import "github.com/ptxgo/ptxgo/compiler/ssa"
+import (
+	"math"
+
+	"github.com/ptxgo/ptxgo/compiler/ssa"
+)
 
 // Frame returns the host address of the frame.
 func (b *Builder) Frame() *ssa.Value { return b.Func.Floating(ssa.OpFrame, ssa.I64, 0, nil) }
@@ -89,6 +93,19 @@ func (a Array) From(lane *ssa.Value) Array {
 func (a Array) At(lane *ssa.Value) *ssa.Value {
 	base, offset := a.address(lane)
 	return a.b.Load(a.typ, ssa.ElemOf(a.typ), base, offset)
+}
+
+// Indices emits each lane of an array of I32 in turn, extended to I64. It reads two at once,
+// since a vector that has just been stored is slow to give up its parts.
+func (a Array) Indices(yield func(lane, index *ssa.Value) bool) {
+	b := a.b
+	for first := int64(0); first < int64(b.Lanes); first += 2 {
+		base, offset := a.address(b.Int(ssa.I32, first))
+		pair := b.Load(ssa.I64, ssa.ElemI64, base, offset)
+		if !yield(b.Int(ssa.I32, first), b.OpImm(ssa.OpAnd, pair, math.MaxUint32)) || !yield(b.Int(ssa.I32, first+1), b.OpImm(ssa.OpShrU, pair, 32)) {
+			return
+		}
+	}
 }
 
 // Set writes one element.
