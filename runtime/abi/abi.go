@@ -1,7 +1,6 @@
 // Package abi is what the code that ptxgo generates calls. Programs use package ptx instead.
 //
-// Go picks one version of this package for a whole program. Once a version of generated code is released, the names that
-// it uses may therefore only be added to. Version 2 is not released yet.
+// Go picks one version of this package for a whole program, so its names may only be added to.
 //
 // A generated file describes its module in a [Module], which is constant data. Each of its functions
 // takes a [Thread], whose fields and methods give it:

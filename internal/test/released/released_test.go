@@ -16,9 +16,8 @@ const (
 	list    = "testdata/runtime.txt"
 )
 
-// frozen names the packages of the runtime whose names are promised. Packages abi and arith join it
-// when the version of generated code that they serve is released.
-var frozen = []string{"ptx"}
+// frozen names the packages of the runtime whose names are promised: those that programs and generated code import.
+var frozen = []string{"ptx", "abi", "arith", "sanitizer", "sanitizer/site"}
 
 var record = flag.Bool("release", false, "add the runtime's new names to the list, after which they can never be taken back")
 
