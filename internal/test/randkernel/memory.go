@@ -220,7 +220,11 @@ func (g *generator) stride() {
 	bound := g.compute(b32, "add.s32", "%count", places-int(g.Scalars[0])-pick(g, 0, 0, 0, g.IntN(places), g.IntN(8)-2))
 	step := pick[any](g, places/40+1, places/3+1, g.compute(b32, "add.s32", g.blockSize(), places/40))
 	if g.oneIn(2) {
-		step = g.compute(b32, "mul.lo.s32", g.compute(b32, "mul.lo.s32", g.special("nctaid.x"), g.special("ntid.x")), places/40/g.Block[0]+1)
+		axis := "x"
+		if g.mesh != nil { // along any other, steps could be so short that nested loops seem to hang
+			axis = g.mesh.axes[0]
+		}
+		step = g.compute(b32, "mul.lo.s32", g.compute(b32, "mul.lo.s32", g.special("nctaid."+axis), g.special("ntid."+axis)), places/40/g.Block[0]+1)
 	}
 	i := g.compute(b32, "mov.b32", g.affine().register)
 	g.emit("@%s bra %s", g.compute(pred, "setp.ge.s32", i, bound), end)
