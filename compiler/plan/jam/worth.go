@@ -41,7 +41,7 @@ func Breadth(a *group.Analysis, unit ssa.Unit) int {
 		longChain = 100 // cycles; a processor sees past a shorter one to the next group
 		inLoop    = 4   // and how much more a cycle counts in a loop
 	)
-	if a.Source.Size() > largest || a.Source.Holds(stridesGrid) {
+	if a.Source.Size() > largest {
 		return 1
 	}
 	ready, chain := make([]int, a.Source.ValueCount()), 0
@@ -60,9 +60,6 @@ func Breadth(a *group.Analysis, unit ssa.Unit) int {
 	}
 	return 2
 }
-
-// stridesGrid reports whether v suggests a grid-stride loop, which gains more by having all the groups of a row go round together.
-func stridesGrid(v *ssa.Value) bool { return v.IsSpecial(ssa.NctaidX) || v.IsSpecial(ssa.Extent) }
 
 // latency returns the cycles that most processors take over v.
 func latency(v *ssa.Value) int {

@@ -147,6 +147,9 @@ func (p *Phase) Reads(specials ...ssa.Special) bool {
 	return p.Func.Holds(func(v *ssa.Value) bool { return slices.ContainsFunc(specials, v.IsSpecial) })
 }
 
+// MayStrideGrid reports whether p knows the grid's width, as a grid-stride loop must.
+func (p *Phase) MayStrideGrid() bool { return p.Reads(ssa.NctaidX, ssa.Extent) }
+
 // NeedsWarp reports whether p relies on the lanes of a warp running together.
 func (p *Phase) NeedsWarp() bool { return p.warp || p.Func.Holds(needsWarp) }
 

@@ -36,7 +36,7 @@ type breakOff struct{ fork, save, restore, rest *ssa.Block }
 // takesRounds reports whether a phase has a loop to go round together, and keeps nothing in room that its groups share.
 func (z *vectoriser) takesRounds(phase *split.Phase) bool {
 	step := z.version.Steps[phase]
-	if step.Lanes == 1 || step.Jammed != nil || phase.IsSegment || z.order == split.ByColumns || !phase.Reads(ssa.NctaidX, ssa.Extent) {
+	if step.Lanes == 1 || step.Jammed != nil || phase.IsSegment || z.order == split.ByColumns || !phase.MayStrideGrid() {
 		return false
 	}
 	sharesRoom := func(v *ssa.Value) bool {

@@ -224,7 +224,9 @@ func (v *Version) Jam() {
 		if v.Flat || v.Multiple < step.Lanes || step.Lanes == 1 || phase.IsSegment {
 			continue
 		}
-		hasRows, mayWiden := phase.Reads(ssa.TidY), step.Lanes == ssa.WarpSize && 2*v.vectorLanes() >= ssa.WarpSize
+		// A grid-stride loop gains more by having all the groups of a row go round together.
+		mayWiden := step.Lanes == ssa.WarpSize && 2*v.vectorLanes() >= ssa.WarpSize && !phase.MayStrideGrid()
+		hasRows := phase.Reads(ssa.TidY)
 		if !hasRows && !mayWiden {
 			continue
 		}
