@@ -36,6 +36,23 @@ func (fo *folder) compare(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	return nil
 }
 
+// raiseBound makes "n > c and n != c+1" one compare. A loop that counts down leaves such chains when it is unrolled.
+func (fo *folder) raiseBound(above, differs *ssa.Value) *ssa.Value {
+	if differs.Op != ssa.OpNe || above.Op != ssa.OpLtU && (above.Op != ssa.OpNe || !above.Args[1].IsConst(0)) {
+		return nil
+	}
+	floor, n := above.Args[0], above.Args[1]
+	if above.Op == ssa.OpNe {
+		floor, n = n, floor
+	}
+	c, isBound := floor.Const()
+	base, offset := splitOffset(differs.Args[0])
+	if !isBound || !n.Type.IsInt() || c == n.Type.Ones() || base != n || !differs.Args[1].IsConst(int64(c+1)+offset) {
+		return nil
+	}
+	return fo.op(ssa.OpLtU, fo.like(n, c+1), n)
+}
+
 // compareNarrow compares two I64 as I32, if both are extended from that in the same way.
 func (fo *folder) compareNarrow(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 	isWidened := func(v *ssa.Value) bool { return v.Op == ssa.OpSExt || v.Op == ssa.OpZExt || v.Op == ssa.OpConst }

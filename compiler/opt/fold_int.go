@@ -168,7 +168,7 @@ func (fo *folder) and(x, y *ssa.Value) *ssa.Value {
 	if simpler := fo.within(x, ky.May); simpler != x {
 		return fo.op(ssa.OpAnd, simpler, y)
 	}
-	return cmp.Or(absorb(ssa.OpAnd, ssa.OpOr, x, y), absorb(ssa.OpAnd, ssa.OpOr, y, x))
+	return cmp.Or(absorb(ssa.OpAnd, ssa.OpOr, x, y), absorb(ssa.OpAnd, ssa.OpOr, y, x), fo.raiseBound(x, y), fo.raiseBound(y, x))
 }
 
 func (fo *folder) or(x, y *ssa.Value) *ssa.Value {

@@ -98,7 +98,7 @@ const (
 	// Lowering and the optimiser leave Int zero. An access that is not Proven faults unless it is
 	// aligned to its whole size and in bounds. After the guard pass, a may be an OpLocate.
 
-	OpLoad   // gives T, or a Tuple of Access.Count elements when that is above 1
+	OpLoad   // gives T, or a Tuple of Access.Count elements when that is above 1; see also [Value.Condition]
 	OpStore  // stores Args[1:], Access.Count elements; integers are truncated
 	OpAtomic // applies Access.Atomic with b (and c) to one element, and gives the old one
 	OpFence  // orders this thread's accesses, as the Ordering in Aux says

@@ -111,7 +111,7 @@ var opTable = [opCount]opInfo{
 	OpSymbol:  {"symbol", 0, 0, anywhere},
 	OpLocals:  {"locals", 0, 0, inThread},
 
-	OpLoad:   {"load", 1, Reads | SideEffect, inScalars},
+	OpLoad:   {"load", variadic, Reads | SideEffect, inScalars},
 	OpStore:  {"store", variadic, Writes | SideEffect, inScalars},
 	OpAtomic: {"atomic", variadic, effect, inScalars},
 	OpFence:  {"fence", 0, effect, anywhere},

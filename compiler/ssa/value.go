@@ -100,6 +100,15 @@ func (v *Value) Address() *Value {
 	return v.Args[0]
 }
 
+// Condition returns the Pred that a located load for one lane may have as its second operand, or nil.
+// Where that is false, the load never faults, and may give any value.
+func (v *Value) Condition() *Value {
+	if v.Op == OpLoad && len(v.Args) == 2 {
+		return v.Args[1]
+	}
+	return nil
+}
+
 // Results returns the types of the parts of a tuple.
 func (v *Value) Results() []Type {
 	switch aux := v.Aux.(type) {

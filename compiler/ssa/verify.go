@@ -204,9 +204,13 @@ func lanesWellTyped(v *Value) bool {
 
 func accessWellTyped(v *Value) bool {
 	access := v.Access()
-	return (v.Address().Type == I32) == access.Space.IsWindowed() &&
-		allHaveType(v.Args[1:], access.Elem.Type()) &&
-		(v.Op != OpStore || len(v.Args) == 1+access.Count)
+	switch {
+	case (v.Address().Type == I32) != access.Space.IsWindowed():
+		return false
+	case v.Op == OpLoad:
+		return len(v.Args) == 1 || haveTypes(v.Args, Ptr, Pred)
+	}
+	return allHaveType(v.Args[1:], access.Elem.Type()) && (v.Op != OpStore || len(v.Args) == 1+access.Count)
 }
 
 func arithmeticWellTyped(v *Value) bool {

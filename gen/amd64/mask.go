@@ -120,6 +120,9 @@ func (s *selector) blendMask(cond *ssa.Value, t ssa.Type) maybeInverted {
 	if s.evex() {
 		return maybeInverted{s.maskOf(bits), false}
 	}
+	if t == ssa.F32 {
+		return maybeInverted{s.op(t, "VMOVD", bits), false}
+	}
 	spread := s.share("broadcast", bits, operand{}, func() operand { return s.broadcast(s.full(ssa.I32), bits) })
 	return maybeInverted{spread.sized(s.sizeOf(t)), false}
 }

@@ -72,7 +72,7 @@ func (g *guard) block(b *ssa.Block) {
 	for _, v := range b.Values {
 		access := v.Access()
 		if access == nil {
-			if v.Has(ssa.SideEffect) && v.Op != ssa.OpFrameStore { // it may never return
+			if endsRuns(v) {
 				clear(open)
 			}
 			continue
@@ -102,6 +102,11 @@ func (g *guard) block(b *ssa.Block) {
 		}
 		b.Append(v)
 	}
+}
+
+// endsRuns reports whether v may never return, and is no access.
+func endsRuns(v *ssa.Value) bool {
+	return v.Has(ssa.SideEffect) && v.Access() == nil && v.Op != ssa.OpFrameStore
 }
 
 func peelOffset(v *ssa.Value) {

@@ -54,14 +54,16 @@ func hasFewClasses(a *group.Analysis, v *ssa.Value, seen map[*ssa.Value]bool) bo
 	return !slices.ContainsFunc(v.Args, func(arg *ssa.Value) bool { return !hasFewClasses(a, arg, seen) })
 }
 
+// mostOddTrips is more than nvcc leaves over when it unrolls a loop by four or eight.
+const mostOddTrips = 8
+
 // isShort reports whether the end of a loop depends on a small number that comes into it.
 func isShort(a *group.Analysis, loop *analysis.Loop) (found bool) {
-	const mostTrips = 8
 	marked := make([]bool, a.Source.ValueCount())
 	for _, exit := range exitsOf(a, loop) {
 		group.MarkOperands(marked, exit[0].Controls[0], func(v *ssa.Value) bool {
 			isInside := a.Contains(loop, v.Block)
-			found = found || !isInside && v.Type.IsInt() && a.Shape(v).Varying && a.Facts.Of(v).Max < mostTrips
+			found = found || !isInside && v.Type.IsInt() && a.Shape(v).Varying && a.Facts.Of(v).Max < mostOddTrips
 			return isInside
 		})
 	}

@@ -95,7 +95,7 @@ func isNative(access *ssa.Access) bool {
 }
 
 // attempt does the accesses of b at p if that is valid, and otherwise in the next best way.
-func (w *widener) attempt(b *bundle, p *place) (results [][]*ssa.Value) {
+func (w *widener) attempt(b *bundle, p *place) [][]*ssa.Value {
 	var merged [][]*ssa.Variable
 	w.Mostly(func() { w.merge(&merged, b.leader, w.touchAll(b, p)) }, func() {
 		var slow [][]*ssa.Value
@@ -111,6 +111,10 @@ func (w *widener) attempt(b *bundle, p *place) (results [][]*ssa.Value) {
 		}
 		w.merge(&merged, b.leader, slow)
 	}, p.valid...)
+	return w.readMerged(merged)
+}
+
+func (w *widener) readMerged(merged [][]*ssa.Variable) (results [][]*ssa.Value) {
 	for _, variables := range merged {
 		results = append(results, w.ReadAll(variables))
 	}

@@ -136,7 +136,7 @@ func (w *widener) peers(v *ssa.Value) map[int64]*ssa.Value {
 	for _, next := range rest[:min(reach, len(rest))] {
 		alike := next.Op == v.Op && next.Args[0] == v.Args[0] && *next.Access() == *v.Access()
 		if alike && peers[next.Int] == nil {
-			if w.bundles[next] == nil {
+			if cond := next.Condition(); w.bundles[next] == nil && (cond == nil || cond.Block != v.Block || w.byPosition(cond, v) < 0) {
 				peers[next.Int] = next
 			}
 		} else if keepsOrder(v, next) {

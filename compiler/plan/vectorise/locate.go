@@ -31,7 +31,7 @@ func (w *widener) locate(v *ssa.Value) *place {
 		var p *place
 		if fixed, index, ok := l.soleIndex(a); ok {
 			p = l.patternedIndex(fixed, index, offsets)
-			if w.Lanes == 1 && w.Of(v.Block) != nil && index.Value.Op == ssa.OpLoad && l.span.Start >= 0 {
+			if w.Lanes == 1 && index.Value.Op == ssa.OpLoad && (w.Of(v.Block) != nil || index.Value.Condition() != nil) && l.span.Start >= 0 {
 				general := p
 				p = l.naturalIndex(fixed, index)
 				p.retry = func() *place { return general }

@@ -4,6 +4,8 @@ package vectorise
 // The operands are those that the usual path needs too, so the slow one computes nothing and keeps nothing else alive.
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/diag"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/plan/simd"
@@ -114,7 +116,19 @@ func (w *widener) lookUp(v *ssa.Value) [][]*ssa.Value {
 	if access := v.Access(); v.Op == ssa.OpAtomic || !access.Space.IsWindowed() && (access.IsOrdered() || access.Whole) {
 		return w.lookUpOrdered(v)
 	}
+	if v.Condition() != nil {
+		return w.lookUpIfWanted(v)
+	}
 	return w.lookUpPlain(v)
+}
+
+// lookUpIfWanted gives zeros for a load whose condition is false.
+func (w *widener) lookUpIfWanted(v *ssa.Value) (results [][]*ssa.Value) {
+	var merged [][]*ssa.Variable
+	zero := []*ssa.Value{w.Func.Const(v.Access().Elem.Type(), 0)}
+	w.merge(&merged, v, slices.Repeat([][]*ssa.Value{zero}, v.Access().Count))
+	w.When(w.scalar(v.Condition()), func() { w.merge(&merged, v, w.lookUpPlain(v)) })
+	return w.readMerged(merged)
 }
 
 func (w *widener) lookUpPlain(v *ssa.Value) [][]*ssa.Value {

@@ -1,6 +1,8 @@
 package version
 
 import (
+	"slices"
+
 	"github.com/ptxgo/ptxgo/compiler/analysis"
 	"github.com/ptxgo/ptxgo/compiler/plan/group"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
@@ -53,6 +55,10 @@ func prefersScalars(a *group.Analysis) bool {
 			if !addresses[v.ID] {
 				inLanes += vectorCost(a, v)
 			}
+			// The lanes wait for one gather before they can start on the next, where one thread would run ahead.
+			if uneven[a.Of(b)] && isIndirect(a, v) {
+				inLanes += 3 * a.Lanes / 2
+			}
 			scalars += a.Lanes * scalarCost(v) * a.Frequency(b)
 		}
 		if a.Of(b) != nil && a.Diverges(b) {
@@ -75,6 +81,14 @@ func isContended(a *group.Analysis, v *ssa.Value) bool {
 	}
 	loop := a.Of(v.Block)
 	return loop != nil && 16*size(loop.Blocks) > size(a.Blocks)
+}
+
+// isIndirect reports whether v is an access to x[index[i]], with both gathers in the same block.
+func isIndirect(a *group.Analysis, v *ssa.Value) bool {
+	isGathered := func(t group.Term) bool {
+		return t.Value.Op == ssa.OpLoad && t.Value.Block == v.Block && isIrregular(a, t.Value.Address())
+	}
+	return v.Access() != nil && v.Address().Type == ssa.I64 && slices.ContainsFunc(a.Decompose(v.Address()).Indices, isGathered)
 }
 
 func scalarCost(v *ssa.Value) int {

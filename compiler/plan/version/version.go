@@ -261,8 +261,11 @@ func isLongAndStraight(body *ssa.Func) bool {
 }
 
 func (v *Version) speculate(bodies []*ssa.Func, lanes int) []*ssa.Func {
-	if len(bodies) == 0 || lanes == 1 {
-		return bodies
+	if len(bodies) == 0 {
+		return nil
+	}
+	if lanes == 1 {
+		return []*ssa.Func{cmp.Or(speculate.Peel(bodies[0], v.simplify), bodies[0])}
 	}
 	a := v.Analyse(bodies[0], lanes)
 	if fast := speculate.Body(a, v.simplify); fast != nil {

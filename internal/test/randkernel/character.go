@@ -38,6 +38,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).walkInput, weight: 2},
 	{write: (*generator).stride, weight: 3},
 	{write: (*generator).chase, weight: 2},
+	{write: (*generator).sumSparseRows, weight: 2},
 	{write: (*generator).readTable, weight: 1},
 	{write: (*generator).useOwn, weight: 6},
 	{write: (*generator).storeIfLess, weight: 2},
