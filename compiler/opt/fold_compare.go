@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ptxgo/ptxgo/compiler/analysis"
@@ -34,23 +35,6 @@ func (fo *folder) compare(op ssa.Op, x, y *ssa.Value) *ssa.Value {
 		return fo.op(op, x.Args[0], x.Args[1])
 	}
 	return nil
-}
-
-// raiseBound makes "n > c and n != c+1" one compare. A loop that counts down leaves such chains when it is unrolled.
-func (fo *folder) raiseBound(above, differs *ssa.Value) *ssa.Value {
-	if differs.Op != ssa.OpNe || above.Op != ssa.OpLtU && (above.Op != ssa.OpNe || !above.Args[1].IsConst(0)) {
-		return nil
-	}
-	floor, n := above.Args[0], above.Args[1]
-	if above.Op == ssa.OpNe {
-		floor, n = n, floor
-	}
-	c, isBound := floor.Const()
-	base, offset := splitOffset(differs.Args[0])
-	if !isBound || !n.Type.IsInt() || c == n.Type.Ones() || base != n || !differs.Args[1].IsConst(int64(c+1)+offset) {
-		return nil
-	}
-	return fo.op(ssa.OpLtU, fo.like(n, c+1), n)
 }
 
 // compareNarrow compares two I64 as I32, if both are extended from that in the same way.
@@ -89,7 +73,7 @@ func (fo *folder) choice(cond, x, y *ssa.Value) *ssa.Value {
 	case cond.Op == ssa.OpLtS && cond.Args[0].Type == x.Type && cond.Args[1].IsConst(0) && x.IsConst(-1) && y.IsConst(0):
 		return fo.imm(ssa.OpShrS, cond.Args[0], uint64(x.Type.Bits()-1))
 	case cond.Op.Has(ssa.Compares) && x.Type.IsInt():
-		return fo.orderedChoice(cond, x, y)
+		return cmp.Or(fo.orderedChoice(cond, x, y), fo.countChoice(cond, x, y))
 	}
 	return nil
 }
