@@ -50,7 +50,9 @@ func (a access) loadRuns(i int, elem ssa.Elem, offset int64, loaded *ssa.Variabl
 func (a access) storeRuns(i int, elem ssa.Elem, vector, lanes *ssa.Value) *ssa.Value {
 	runs, covered := a.twoRuns(i)
 	for _, r := range runs {
-		a.Emit(ssa.OpHostStoreMasked, ssa.Void, r.shift, elem, r.base, vector, a.Op(ssa.OpAnd, r.mask, a.Masks(ssa.I32, lanes)[i]))
+		// A run of inactive lanes may be in no page, and a processor takes a hundred cycles to find that it need not fault.
+		mask := a.Op(ssa.OpAnd, r.mask, a.Masks(ssa.I32, lanes)[i])
+		a.When(a.OpImm(ssa.OpNe, a.MaskBits(mask), 0), func() { a.Emit(ssa.OpHostStoreMasked, ssa.Void, r.shift, elem, r.base, vector, mask) })
 	}
 	return a.Without(lanes, covered)
 }
