@@ -73,6 +73,7 @@ func nothing(*plan.Kernel) []*ssa.Func { return nil }
 // vectoriser runs on every version of a kernel. The back end's own table carries on from here.
 var vectoriser = slices.Concat([]pass[*plan.Version]{
 	{name: "jam", run: (*plan.Version).Jam},
+	{name: "straggle", run: (*plan.Version).Straggle},
 	{name: "speculate", run: (*plan.Version).Speculate},
 	{name: "vectorise", run: (*plan.Version).Vectorise, required: true},
 	{name: "lowermem", run: (*plan.Version).LowerMemory, required: true},

@@ -148,7 +148,7 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return uniformIf(s.allUniform(v.Args) && !isPrivate(s.f, v.Access().Space))
 	case ssa.OpAtomic, ssa.OpCall, ssa.OpIntrinsic, ssa.OpWait, ssa.OpMatch, ssa.OpRegroup, ssa.OpProduct:
 		return varying
-	case ssa.OpFrameBroadcast, ssa.OpFirstLane, ssa.OpAllLanes:
+	case ssa.OpFrameBroadcast, ssa.OpFirstLane, ssa.OpAllLanes, ssa.OpCountLanes:
 		return Shape{}
 	case ssa.OpLanePattern:
 		return s.lanewise(v.Type, v.Type.Bits(), func(lane int) uint64 { return v.Aux.(*ssa.Pattern).Lanes[lane] })
@@ -161,6 +161,20 @@ func (s *Shapes) compute(v *ssa.Value) Shape {
 		return s.arithmetic(v)
 	}
 	return uniformIf(s.allUniform(v.Args))
+}
+
+// DiffersAnyway reports whether v is one number that would differ among lanes even if its operands did not.
+func (s *Shapes) DiffersAnyway(v *ssa.Value) bool {
+	if v.Type == ssa.Void || v.Type == ssa.Tuple || v.Type == ssa.Ptr || s.Shape(v).IsUniform() {
+		return false
+	}
+	if v.Op == ssa.OpExtract {
+		v = v.Args[0]
+	}
+	if v.Op == ssa.OpLoad {
+		return isPrivate(s.f, v.Access().Space)
+	}
+	return v.Op != ssa.OpPhi && !v.Has(ssa.Arithmetic)
 }
 
 func uniformIf(uniform bool) Shape { return Shape{Varying: !uniform} }

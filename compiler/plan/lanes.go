@@ -88,7 +88,7 @@ func nestsTooDeeply(k *split.Kernel) *ssa.Block {
 	return nil
 }
 
-// Version takes one version of a kernel into lanes. Its methods, and Jam and Speculate, are the steps.
+// Version takes one version of a kernel into lanes. Its methods, and Jam, Straggle and Speculate, are the steps.
 type Version struct {
 	*version.Version
 	Of   *Kernel

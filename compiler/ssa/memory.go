@@ -126,6 +126,7 @@ type Access struct {
 	ReadOnly bool // nothing writes there during the launch, as ld.global.nc promises
 	Proven   bool // the guard pass has shown, or an OpCheck or a stretch has checked, that it is valid
 	Fallback bool // its code has a faster copy, which nearly every group takes
+	Alone    bool // only one lane of its group is active
 	Stream   Stream
 	Strides  bool // a loop with a barrier moves it on, as from one tile to the next
 
@@ -144,7 +145,7 @@ func (a *Access) String() string {
 		text += " " + a.Atomic.String()
 	}
 	return text + flag(a.IsOrdered(), " "+a.Ordering.String()) + flag(a.Whole, " whole") + flag(a.ReadOnly, " readonly") + flag(a.Strides, " strides") +
-		flag(a.Deferrable, " deferrable") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + a.Stream.suffix()
+		flag(a.Deferrable, " deferrable") + flag(a.Proven, " proven") + flag(a.Fallback, " fallback") + flag(a.Alone, " alone") + a.Stream.suffix()
 }
 
 func flag(set bool, name string) string {

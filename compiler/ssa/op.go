@@ -134,6 +134,7 @@ const (
 	OpFrameBroadcast // OpFrameLoad as the first active lane does it
 	OpFirstLane      // a in the first active lane
 	OpAllLanes       // whether the Pred a is true in every active lane
+	OpCountLanes     // how many lanes are active, as an I32
 
 	OpLanePattern // the constant that the Pattern in Aux has for this lane of the group
 

@@ -140,6 +140,7 @@ var opTable = [opCount]opInfo{
 	OpFirstLane:      {"firstlane", 1, SideEffect, inPhase},
 	OpLanePattern:    {"lanepattern", 0, 0, inPhase},
 	OpAllLanes:       {"alllanes", 1, SideEffect, inPhase},
+	OpCountLanes:     {"countlanes", 0, SideEffect, inPhase},
 	OpPoll:           {"poll", 0, SideEffect, inThread | inBlock},
 	OpYield:          {"yield", 0, effect | SyncsBlock, inScalars},
 	OpSetThread:      {"setthread", 1, effect, inPhase | inBlock},

@@ -71,6 +71,9 @@ func (w *widener) interleavedPlace(v *ssa.Value) (_ *place, chunk int64) {
 	if w.IsUniform(address) {
 		p.Base = w.Op(ssa.OpAdd, p.Base, w.OpImm(ssa.OpMul, w.Convert(ssa.OpSExt, ssa.I64, w.scalar(address)), chunk))
 		p.Shift, p.Offsets = p.Shift+v.Int*chunk, w.denseOffsets(layout.elemSize)
+		if v.Access().Alone {
+			p.Base, p.Offsets = w.Advance(p.Base, w.LowestLane(w.mask), layout.elemSize), w.denseOffsets(0)
+		}
 		return p, chunk
 	}
 	lanes := w.Constants(ssa.I32, func(lane int) uint64 { return uint64(int64(lane)*layout.elemSize + v.Int*chunk) })

@@ -93,6 +93,9 @@ func (w *widener) firstLane(v *ssa.Value) *ssa.Value {
 	if w.allActive() && v.Type != ssa.Pred {
 		return w.Lane(w.vectors(v), 0)
 	}
+	if vectors := slices.Compact(slices.Clone(w.of(v).vectors)); len(vectors) == 1 && vectors[0].Op == ssa.OpSplat {
+		return vectors[0].Args[0]
+	}
 	return w.fromNumber(v.Type, w.Spill(w.numbers(w.vectors(v))...).At(w.LowestLane(w.mask)))
 }
 

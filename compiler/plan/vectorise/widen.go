@@ -81,6 +81,8 @@ func (w *widener) widen(v *ssa.Value) wide {
 		return wide{scalar: w.firstLane(v.Args[0])}
 	case ssa.OpAllLanes:
 		return wide{scalar: w.holdsForActive(v.Args[0])}
+	case ssa.OpCountLanes:
+		return wide{scalar: w.Op(ssa.OpPopCount, w.mask)}
 	case ssa.OpSetThread:
 		w.thread = w.scalar(v.Args[0])
 	case ssa.OpFence: // in full, since an atomic after it may be done with just a load

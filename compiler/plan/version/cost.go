@@ -41,6 +41,7 @@ func prefersScalars(a *group.Analysis) bool {
 	if a.Source.Holds(func(v *ssa.Value) bool { return isContended(a, v) }) {
 		return true
 	}
+	const wrongGuess = 56 // instructions that a processor loses, at the end of a loop whose trips it cannot foresee
 	addresses := a.OnlyAddresses()
 	uneven := map[*analysis.Loop]bool{}
 	for _, b := range a.Blocks {
@@ -57,7 +58,7 @@ func prefersScalars(a *group.Analysis) bool {
 			}
 			// The lanes wait for one gather before they can start on the next, where one thread would run ahead.
 			if uneven[a.Of(b)] && isIndirect(a, v) {
-				inLanes += 3 * a.Lanes / 2
+				inLanes += perLane * a.Lanes
 			}
 			scalars += a.Lanes * scalarCost(v) * a.Frequency(b)
 		}
@@ -68,9 +69,22 @@ func prefersScalars(a *group.Analysis) bool {
 		if uneven[a.Of(b)] {
 			inLanes *= 2
 		}
+		if a.IsHeader(b) && a.EndsByData(a.Of(b)) {
+			scalars += a.Lanes * wrongGuess * a.Frequency(a.Parent(b))
+		}
 		lanes += inLanes * a.Frequency(b)
 	}
-	return scalars < lanes+lanes/16 // scalar units are more numerous, but pay for each branch that they guess wrong
+	return scalars < lanes+lanes/16 // scalar units are more numerous
+}
+
+// breakEven returns how many threads can go round a loop one at a time while a whole group goes round once.
+func (v *Version) breakEven(a *group.Analysis, loop *analysis.Loop) int {
+	lanes, scalar := a.Gathers(loop.Blocks)*a.Lanes*perLane, 0
+	for x := range loop.Values {
+		scalar += scalarCost(x)
+	}
+	lanes += scalar * a.Lanes / v.vectorLanes()
+	return min(max(lanes/scalar, 2), a.Lanes/2)
 }
 
 // isContended reports whether v is a compare-and-swap in a loop that is a good part of the phase.
@@ -103,8 +117,11 @@ func scalarCost(v *ssa.Value) int {
 	return 1
 }
 
+// perLane is the instructions that a gather takes for each lane.
+const perLane = 3
+
 func vectorCost(a *group.Analysis, v *ssa.Value) int {
-	const check, perLane = 24, 3
+	const check = 24
 	switch {
 	case v.Op == ssa.OpLocate && isIrregular(a, v.Args[0]):
 		return check

@@ -13,6 +13,7 @@ import (
 	"github.com/ptxgo/ptxgo/compiler/plan/jam"
 	"github.com/ptxgo/ptxgo/compiler/plan/speculate"
 	"github.com/ptxgo/ptxgo/compiler/plan/split"
+	"github.com/ptxgo/ptxgo/compiler/plan/straggle"
 	"github.com/ptxgo/ptxgo/compiler/ssa"
 )
 
@@ -240,6 +241,20 @@ func (v *Version) Jam() {
 		if count := step.Rows * step.Warps; count > 1 {
 			step.Jammed = []*ssa.Func{jam.Run(a, axis, count)}
 			v.simplify(step.Jammed[0])
+		}
+	}
+}
+
+// Straggle lets the last lanes in a loop finish it one at a time, where they may be few.
+func (v *Version) Straggle() {
+	for _, step := range v.Steps {
+		if step.Lanes == 1 || len(analysis.FindLoops(step.Bodies[0]).All) == 0 {
+			continue
+		}
+		a := v.Analyse(step.Bodies[0], step.Lanes)
+		if f := straggle.Run(a, func(loop *analysis.Loop) int { return v.breakEven(a, loop) }); f != nil {
+			step.Bodies[0] = f
+			v.simplify(f)
 		}
 	}
 }
