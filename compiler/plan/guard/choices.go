@@ -14,11 +14,12 @@ import (
 func SplitChoices(f *ssa.Func) {
 	const most = 64 // in a function
 	split := 0
-	for _, b := range slices.Clone(f.Blocks) {
+	for work := slices.Clone(f.Blocks); len(work) > 0; work = work[1:] {
+		b := work[0]
 		for i, v := range slices.Backward(b.Values) {
 			if access := v.Access(); split < most && access != nil && !access.Space.IsWindowed() && access.Order != ssa.Volatile {
 				if path := pathToChoice(v.Args[0], 0); path != nil {
-					splitAccess(b, i, path)
+					work = append(work, splitAccess(b, i, path)...)
 					split++
 				}
 			}
@@ -27,14 +28,15 @@ func SplitChoices(f *ssa.Func) {
 	f.Tidy()
 }
 
-// pathToChoice returns the sums that lead from an address to a select between two buffers, the select first.
+// pathToChoice returns the sums that lead from an address to a select between two buffers or further choices, the select first.
 func pathToChoice(v *ssa.Value, depth int) []*ssa.Value {
 	const deepest = 4
 	switch {
 	case v.Op == ssa.OpSelect:
 		first, _ := analysis.Origin(v.Args[1])
 		second, _ := analysis.Origin(v.Args[2])
-		if analysis.IsLaunchPointer(first) && analysis.IsLaunchPointer(second) && (first.Op != second.Op || first.Int != second.Int) {
+		differ := analysis.IsLaunchPointer(first) && analysis.IsLaunchPointer(second) && (first.Op != second.Op || first.Int != second.Int)
+		if differ || depth < deepest && (pathToChoice(v.Args[1], depth+1) != nil || pathToChoice(v.Args[2], depth+1) != nil) {
 			return []*ssa.Value{v}
 		}
 	case v.Op == ssa.OpAdd && depth < deepest:
@@ -47,12 +49,13 @@ func pathToChoice(v *ssa.Value, depth int) []*ssa.Value {
 	return nil
 }
 
-func splitAccess(block *ssa.Block, index int, path []*ssa.Value) {
+// splitAccess returns the blocks that hold the two accesses.
+func splitAccess(block *ssa.Block, index int, path []*ssa.Value) (arms []*ssa.Block) {
 	v := block.Values[index]
 	rest := block.SplitAt(index)
 	block.RemoveEdge(rest)
 	b := &ssa.Builder{Func: block.Func, Block: block, Pos: v.Pos}
-	arms := []*ssa.Block{b.NewBlock(), b.NewBlock()}
+	arms = []*ssa.Block{b.NewBlock(), b.NewBlock()}
 	b.If(path[0].Args[0], arms[0], arms[1])
 	var results [2][]*ssa.Value
 	for arm := range arms {
@@ -73,4 +76,5 @@ func splitAccess(block *ssa.Block, index int, path []*ssa.Value) {
 			user.ReplaceWith(rest.NewPhi(user.Type, results[0][user.Int], results[1][user.Int]))
 		}
 	}
+	return arms
 }

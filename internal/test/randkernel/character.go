@@ -39,6 +39,7 @@ var statementKinds = []statementKind{
 	{write: (*generator).stride, weight: 3},
 	{write: (*generator).chase, weight: 2},
 	{write: (*generator).sumSparseRows, weight: 2},
+	{write: (*generator).readRecord, weight: 1},
 	{write: (*generator).readTable, weight: 1},
 	{write: (*generator).useOwn, weight: 6},
 	{write: (*generator).storeIfLess, weight: 2},

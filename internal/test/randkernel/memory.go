@@ -128,6 +128,9 @@ func (g *generator) input() (p pointer, length int) {
 		p.base, p.offset = "%half", -length/2
 	case 2:
 		p.base, length = g.computeAddress("selp.b", "%in", "%half", g.condition(g.narrower())), length/2
+		if g.oneIn(3) {
+			p.base = g.computeAddress("selp.b", g.word("%in %half"), p.base, g.condition(g.narrower()))
+		}
 	case 3:
 		p.base, length = "%half", length/2
 	}
@@ -261,6 +264,19 @@ func (g *generator) chase() {
 		})
 	})
 	g.assign(g.pooled(b32), "mov.b32", at)
+}
+
+// readRecord reads a cache line of the thread's record, whose length the compiler does not know.
+func (g *generator) readRecord() {
+	const line = 64
+	p, length := g.input()
+	words, end := g.compute(b32, "add.s32", g.zeroWord(wholeBlock), line/4+g.IntN(4)), g.label()
+	first := g.compute(b32, "mul.lo.s32", "%global", words)
+	g.emit("@%s bra %s", g.compute(pred, "setp.gt.u32", first, (length-line)/4), end)
+	for record, at := g.element(p, first, 4), 0; at < line; at += 4 {
+		g.load(word, record.plus(at))
+	}
+	g.emit("%s:", end)
 }
 
 func (g *generator) readTable() {
