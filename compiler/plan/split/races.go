@@ -43,8 +43,16 @@ func (s *splitter) findUniformValues() *analysis.Influence {
 	return analysis.ThreadDependence(s.f, canon.Loops(s.f), func(v *ssa.Value) bool { return analysis.MayRace(v) && !agreed[v] })
 }
 
+// cutLoosely cuts b before a value, but for the parts of earlier tuples, since no tuple can cross a cut.
 func (s *splitter) cutLoosely(b *ssa.Block, i int) (gate *ssa.Block) {
 	gate = b.SplitAt(i)
+	gate.Values = slices.DeleteFunc(gate.Values, func(v *ssa.Value) bool {
+		stays := v.Op == ssa.OpExtract && v.Args[0].Block == b
+		if stays {
+			b.Append(v)
+		}
+		return stays
+	})
 	s.cutAt[gate] = &cut{gate: gate}
 	return gate
 }
