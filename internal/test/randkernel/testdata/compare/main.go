@@ -134,9 +134,9 @@ func (l *launch) run(m *ptx.Module, atEnd bool, patience time.Duration) ([]byte,
 
 // A launch hangs if it takes too much CPU time. A busy machine stretches wall time, so that only catches a launch that sleeps.
 const (
-	referencePatience = 5 * time.Second
-	leastPatience     = 2 * time.Second // for another plan, which may also be
-	slowdown          = 10              // so many times slower than the reference
+	referencePatience = 30 * time.Second // which allows for an emulator
+	leastPatience     = 2 * time.Second  // for another plan, which may also be
+	slowdown          = 10               // so many times slower than the reference
 	mostWallTime      = 2 * time.Minute
 )
 
