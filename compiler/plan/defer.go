@@ -15,8 +15,8 @@ func (k *Kernel) MarkDeferrable() {
 			if v.Op != ssa.OpAtomic || uses[v.ID] > 0 {
 				continue
 			}
-			if a := *v.Access(); a.Atomic == ssa.AtomicAdd && v.Type.IsInt() && a.Space == ssa.Global && a.Scope < ssa.SystemScope {
-				a.Deferrable, v.Aux = true, &a
+			if a := v.Access(); a.Atomic == ssa.AtomicAdd && v.Type.IsInt() && a.Space == ssa.Global && a.Scope < ssa.SystemScope {
+				v.OwnAccess().Deferrable = true
 			}
 		}
 	})

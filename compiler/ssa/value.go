@@ -92,6 +92,13 @@ func (v *Value) Access() *Access {
 	return access
 }
 
+// OwnAccess gives a load, store or atomic a copy of its Access to change, since values may share one.
+func (v *Value) OwnAccess() *Access {
+	own := *v.Access()
+	v.Aux = &own
+	return &own
+}
+
 // Address returns the device address to which a load, store or atomic adds its Int.
 func (v *Value) Address() *Value {
 	if v.Args[0].Op == OpLocate {

@@ -65,6 +65,15 @@ func UpFront(f *ssa.Func) []bool {
 	return known
 }
 
+// LanePattern emits the integer that is each lane's own offset.
+func LanePattern(b *ssa.Builder, t ssa.Type, offsets []int64) *ssa.Value {
+	p := &ssa.Pattern{}
+	for _, offset := range offsets {
+		p.Lanes = append(p.Lanes, uint64(offset)&t.Ones())
+	}
+	return b.Emit(ssa.OpLanePattern, t, 0, p)
+}
+
 // Guard builds the tests at the start of a phase function that is right only for some groups.
 // For the others it ends in Return, before it has done anything, and the group goes on to a more general one.
 type Guard struct {

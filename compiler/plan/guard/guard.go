@@ -83,7 +83,7 @@ func (g *guard) block(b *ssa.Block) {
 			continue
 		}
 		if g.isProven(v) {
-			markProven(v)
+			v.OwnAccess().Proven = true
 			continue
 		}
 		key := runKey{v.Args[0], access.Space, write && !access.Space.IsWindowed(), sumSize(v)}
@@ -133,12 +133,6 @@ func (g *guard) isProven(v *ssa.Value) bool {
 	return k.Within(-v.Int, int64(g.bounds.Of(access.Space))-size-v.Int) && k.Aligned(v.Int, access.Size())
 }
 
-func markProven(v *ssa.Value) {
-	proven := *v.Access()
-	proven.Proven = true
-	v.Aux = &proven
-}
-
 func size(v *ssa.Value) int64 { return int64(v.Access().Size()) }
 
 // widest returns the access whose alignment settles that of the others.
@@ -169,7 +163,7 @@ func (g *guard) cover(r run) *ssa.Value {
 			if v == first || v == last || v == widest {
 				span.Probes = append(span.Probes, ssa.Probe{Offset: v.Int, Size: int(size(v)), Write: v.Op != ssa.OpLoad, Pos: v.Pos})
 			}
-			markProven(v)
+			v.OwnAccess().Proven = true
 		}
 		return check
 	}

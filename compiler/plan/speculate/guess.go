@@ -35,7 +35,7 @@ func isExtension(v *ssa.Value) bool { return v.Op == ssa.OpSExt || v.Op == ssa.O
 func (g guess) test(b *ssa.Builder, actual *ssa.Value) (regular, holds *ssa.Value) {
 	if g.operand == nil {
 		first, holds := laneZero(b, actual, g.offsets)
-		return b.Op(ssa.OpAdd, first, pattern(b, actual.Type, g.offsets)), holds
+		return b.Op(ssa.OpAdd, first, group.LanePattern(b, actual.Type, g.offsets)), holds
 	}
 	first, holds := laneZero(b, actual.Args[0], g.operand)
 	require := func(op ssa.Op, x, y *ssa.Value) { holds = b.Op(ssa.OpAnd, holds, b.Op(op, x, y)) }
@@ -46,7 +46,7 @@ func (g guess) test(b *ssa.Builder, actual *ssa.Value) (regular, holds *ssa.Valu
 	low, high := b.OpImm(ssa.OpAdd, first, slices.Min(g.operand)), b.OpImm(ssa.OpAdd, first, slices.Max(g.operand))
 	require(atMost, low, high)
 	if isExtension(actual) {
-		return b.Op(ssa.OpAdd, b.Convert(actual.Op, actual.Type, first), pattern(b, actual.Type, g.operand)), holds
+		return b.Op(ssa.OpAdd, b.Convert(actual.Op, actual.Type, first), group.LanePattern(b, actual.Type, g.operand)), holds
 	}
 	divisor := actual.Args[1]
 	quotient := b.Op(divide, low, divisor)
@@ -56,20 +56,12 @@ func (g guess) test(b *ssa.Builder, actual *ssa.Value) (regular, holds *ssa.Valu
 	if isQuotient(actual) {
 		return quotient, holds
 	}
-	return b.Op(ssa.OpAdd, b.Op(ssa.OpSub, first, whole), pattern(b, actual.Type, g.operand)), holds
+	return b.Op(ssa.OpAdd, b.Op(ssa.OpSub, first, whole), group.LanePattern(b, actual.Type, g.operand)), holds
 }
 
 // laneZero returns what lane 0 of v would hold, and the Pred that this lane is its offset beyond that. Both are free if v is known to be so.
 func laneZero(b *ssa.Builder, v *ssa.Value, offsets []int64) (first, holds *ssa.Value) {
-	start := b.Op(ssa.OpSub, v, pattern(b, v.Type, offsets))
+	start := b.Op(ssa.OpSub, v, group.LanePattern(b, v.Type, offsets))
 	first = b.Emit(ssa.OpFirstLane, v.Type, 0, nil, start)
 	return first, b.Op(ssa.OpEq, start, first)
-}
-
-func pattern(b *ssa.Builder, t ssa.Type, offsets []int64) *ssa.Value {
-	p := &ssa.Pattern{}
-	for _, offset := range offsets {
-		p.Lanes = append(p.Lanes, uint64(offset)&t.Ones())
-	}
-	return b.Emit(ssa.OpLanePattern, t, 0, p)
 }

@@ -47,9 +47,9 @@ func Body(a *group.Analysis, simplify func(*ssa.Func)) *ssa.Func {
 func MarkFallback(blocks []*ssa.Block) {
 	for _, b := range blocks {
 		for _, v := range b.Values {
-			if access := v.Access(); access != nil {
-				marked := *access
-				marked.Fallback, marked.Stream, v.Aux = true, ssa.NoStream, &marked
+			if v.Access() != nil {
+				marked := v.OwnAccess()
+				marked.Fallback, marked.Stream = true, ssa.NoStream
 			}
 		}
 	}

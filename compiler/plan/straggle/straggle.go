@@ -49,7 +49,11 @@ func (t *tail) build(breakEven int) {
 	}
 	turn, enter := t.NewBlock(), t.NewBlock()
 	t.Block = turn
-	lane := t.Emit(ssa.OpLanePattern, ssa.I32, 0, laneNumbers(t.Lanes))
+	numbers := make([]int64, t.Lanes)
+	for i := range numbers {
+		numbers[i] = int64(i)
+	}
+	lane := group.LanePattern(t.Builder, ssa.I32, numbers)
 	t.If(t.Op(ssa.OpEq, lane, t.firstLane(lane)), enter, turn)
 	t.Block = enter
 	t.copyLoop(blocks)
@@ -77,9 +81,8 @@ func (t *tail) copyLoop(blocks []*ssa.Block) {
 		t.Block, copied.Values = copied, nil
 		for _, v := range b.Values {
 			own := t.alone.Values[t.clone.Values[v]]
-			if access := own.Access(); access != nil {
-				marked := *access
-				marked.Alone, own.Aux = true, &marked
+			if own.Access() != nil {
+				own.OwnAccess().Alone = true
 			}
 			if !t.DiffersAnyway(v) {
 				copied.Append(own)
@@ -134,12 +137,4 @@ func (t *tail) leaveWhenFew(header *ssa.Block, breakEven int, rest *ssa.Block) {
 	next := t.OpImm(ssa.OpMaxS, t.Op(ssa.OpAdd, lost, idle), 0)
 	lost.Args[t.loop.Header.PredIndex(latches[0])] = next
 	t.If(t.OpImm(ssa.OpLtS, next, int64(patience*breakEven)), body, rest)
-}
-
-func laneNumbers(lanes int) *ssa.Pattern {
-	p := &ssa.Pattern{}
-	for lane := range lanes {
-		p.Lanes = append(p.Lanes, uint64(lane))
-	}
-	return p
 }

@@ -157,10 +157,9 @@ func (s *Splitter) rely(pointers []*ssa.Variable) {
 		}
 		if isHoisted {
 			place := b.Convert(ssa.OpZExt, ssa.I64, b.Op(ssa.OpSub, b.Special(ssa.ThreadIndex), first))
-			proven := *v.Access()
-			proven.Proven = true
 			v.Args[0] = b.Emit(ssa.OpAdvance, ssa.Ptr, 0, nil, from.pointer, b.Op(ssa.OpMul, place, from.step))
-			v.Int, v.Aux = v.Int-from.offset, &proven
+			v.Int -= from.offset
+			v.OwnAccess().Proven = true
 		}
 		b.Block.Append(v)
 	})
